@@ -64,10 +64,11 @@ peers:
 	touch $@
 
 # From conda-forge where possible: PyPI's PyTorch brings gigabytes of CUDA.
-$(TRAINING)/installed: models/pyproject.toml
+$(TRAINING)/installed: models/pyproject.toml models/tests/peers.txt
 	if command -v micromamba >/dev/null; then \
 		micromamba create --quiet --yes --prefix $(CURDIR)/$(TRAINING) --channel conda-forge \
-			python=3.11 pip pytorch-cpu=2.13.0 torchvision; \
+			python=3.11 pip pytorch-cpu=2.13.0 torchvision=0.28.0; \
 	else scripts/make-venv $(TRAINING); fi
 	$(TRAINING)/bin/python -m pip install --quiet --editable 'models[dev]'
+	$(TRAINING)/bin/python -m pip install --quiet --no-deps --requirement models/tests/peers.txt
 	touch $@

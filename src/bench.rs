@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::detect::{Model, NetworkFile};
-use crate::infer::{Network, Shape};
+use crate::detect::{Effort, Model, NetworkFile};
+use crate::infer::Shape;
 use crate::merge::MethodName;
-use crate::search::{Effort, Search, timed};
+use crate::search::{Findings, Search};
 use crate::source::read_photo;
+use crate::time::timed;
 
 /// A fast network is run more often, since short timings are noisier.
 const TIME_PER_ROUND: Duration = Duration::from_millis(50);
@@ -32,6 +33,8 @@ pub struct StageTimes {
     pub width: u32,
     pub height: u32,
     pub second_looks: usize,
+    /// Billions of multiply-adds, for networks on the int8 path.
+    pub gmac: Option<f64>,
     pub decode_ms: f64,
     pub first_pass_ms: f64,
     pub second_look_ms: f64,
@@ -43,10 +46,10 @@ pub struct StageTimes {
 pub fn time_network(file: &NetworkFile, rounds: NonZeroUsize) -> Result<NetworkTimes> {
     let shape = file.input_shape;
     let pixels = pattern(shape);
-    let mut sessions = [file.network.session(), Network::load_stock(&file.onnx)?.session()];
+    let mut sessions = [file.network.session(), file.network.on_stock_tract(&file.onnx)?.session()];
     let (tuned, stock) = (sessions[0].run(shape, &pixels)?, sessions[1].run(shape, &pixels)?);
-    let max_difference =
-        tuned.values.iter().zip(&stock.values).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+    let pairs = tuned.iter().zip(&stock).flat_map(|(a, b)| a.values.iter().zip(&b.values));
+    let max_difference = pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
     let mut best = [Duration::MAX; 2];
     for _ in 0..rounds.get() {
         for (session, best) in sessions.iter_mut().zip(&mut best) {
@@ -85,12 +88,13 @@ pub fn time_stages(model: &Model, photo: &Path, rounds: NonZeroUsize) -> Result<
     let once = || -> Result<StageTimes> {
         let (frame, decode) = timed(|| read_photo(photo));
         let frame = frame.with_context(|| format!("cannot read {}", photo.display()))?;
-        let Effort { first_pass, second_look, merge, second_looks } =
-            search.search(&frame, None)?.effort;
+        let Findings { effort, merging: merge, .. } = search.search(&frame, None)?;
+        let Effort { first_pass, second_look, second_looks, multiply_adds } = effort;
         Ok(StageTimes {
             width: frame.picture.width(),
             height: frame.picture.height(),
             second_looks,
+            gmac: (multiply_adds > 0).then_some(multiply_adds as f64 / 1e9),
             decode_ms: milliseconds(decode),
             first_pass_ms: milliseconds(first_pass),
             second_look_ms: milliseconds(second_look),

@@ -22,6 +22,15 @@ impl Detection {
     }
 }
 
+pub fn sigmoid(logit: f64) -> f64 {
+    (1.0 + (-logit).exp()).recip()
+}
+
+/// At most 1, and to six decimals.
+pub fn rounded_score(score: f64) -> f64 {
+    (1e6 * score.min(1.0)).round() / 1e6
+}
+
 /// The class that a label names: `Person` and `person ` are one.
 pub fn class_of(label: &str) -> String {
     folded(label.trim())

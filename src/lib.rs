@@ -25,6 +25,7 @@ mod metadata;
 mod motion;
 mod picture;
 mod records;
+mod thermal;
 
 // Stages
 mod camera;

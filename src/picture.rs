@@ -9,6 +9,9 @@ use turbojpeg::{Image, PixelFormat, Subsamp};
 
 use crate::bbox::BBox;
 
+/// Five people on scrub, drawn by the training package's generator.
+pub const SCENE: &[u8] = include_bytes!("../models/demo/synthetic-scene.jpg");
+
 /// Ground to show on each side of an alert's box: about 2 m at the usual resolution.
 const CONTEXT_PX: f64 = 96.0;
 const LEAST_VIEW_PX: f64 = 64.0;
@@ -98,7 +101,8 @@ pub fn overview(picture: &RgbImage) -> Result<RgbImage> {
 }
 
 pub fn scaled(picture: &RgbImage, factor: f64) -> Result<RgbImage> {
-    resize(picture, factor, ResizeAlg::Convolution(FilterType::Hamming))
+    let filter = if factor > 1.0 { FilterType::Bilinear } else { FilterType::Hamming };
+    resize(picture, factor, ResizeAlg::Convolution(filter))
 }
 
 fn resize(picture: &RgbImage, factor: f64, how: ResizeAlg) -> Result<RgbImage> {

@@ -1,15 +1,16 @@
 //! One frame in, merged detections out. Everything that looks for people goes through here.
 
 use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::detect::{Detector, Model};
+use crate::detect::{Detector, Effort, Model};
 use crate::detection::Detection;
 use crate::frame::Frame;
 use crate::locator::Resolution;
 use crate::merge::{Method, merge};
+use crate::time::timed;
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
 /// Enlarging adds no detail, so it stretches the model's range only this far.
@@ -31,14 +32,7 @@ pub struct Findings {
     /// Where the ground is coarser than this, people were too small to find.
     pub coarsest_cm_per_px: f64,
     pub effort: Effort,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Effort {
-    pub first_pass: Duration,
-    pub second_look: Duration,
-    pub merge: Duration,
-    pub second_looks: usize,
+    pub merging: Duration,
 }
 
 impl Search {
@@ -74,26 +68,20 @@ impl Search {
         let (zooms, mut boxes, mut effort) =
             (self.zooms(resolution), Vec::new(), Effort::default());
         for &zoom in &zooms {
-            let start = Instant::now();
-            let zoomed = self.detector.zoomed(&frame.picture, zoom)?;
-            let candidates = zoomed.first_pass()?;
-            effort.first_pass += start.elapsed();
-            let (found, time) = timed(|| zoomed.second_look(&candidates));
-            effort.second_look += time;
-            boxes.extend(found?);
+            boxes.extend(self.detector.detect(
+                &frame.picture,
+                zoom,
+                self.list_threshold,
+                &mut effort,
+            )?);
         }
-        effort.second_looks = boxes.len();
-        boxes.retain(|detection| {
-            detection.score >= self.list_threshold && detection.bbox.area() > 0.0
-        });
-        let detections;
-        (detections, effort.merge) = timed(|| match self.method {
+        let (detections, merging) = timed(|| match self.method {
             Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),
             None => boxes,
         });
-        tracing::debug!(?zooms, ?effort, "searched");
+        tracing::debug!(?zooms, ?effort, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
-        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], effort })
+        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], effort, merging })
     }
 
     /// A frame outside the model's range is brought to the middle of it. If the height is in doubt,
@@ -108,9 +96,4 @@ impl Search {
         let zoom = (cm_per_px / (finest * coarsest).sqrt()).clamp(ZOOMS[0], ZOOMS[1]);
         if is_trusted { vec![zoom] } else { vec![1.0, zoom] }
     }
-}
-
-pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
 }

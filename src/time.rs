@@ -86,6 +86,11 @@ fn timestamp(moment_s: f64) -> Timestamp {
     Timestamp::from_second(moment_s as i64).unwrap_or_default()
 }
 
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, std::time::Duration) {
+    let start = std::time::Instant::now();
+    (work(), start.elapsed())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

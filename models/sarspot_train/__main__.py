@@ -4,39 +4,112 @@ import argparse
 import logging
 from pathlib import Path
 
+import cv2
+import numpy as np
+import torch
+
 from .demo_scene import draw_demo_scene
-from .export import export
-from .stock import draw_stock, load_stock, save_stock
-from .train_first_pass import train_first_pass
-from .train_second_look import train_second_look
+from .folders import read_grounds, training_frames
+from .recipes import RECIPES, RETINANET
+from .retinanet.network import DEPTHS
+from .retinanet.training import Size, train_retinanet
+from .run import Run
+from .stock import gather_stock
+from .two_stage import train_two_stage
+
+
+def _device(name: str | None) -> str:
+    if name is None:
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name)
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"cannot train on {name} ({error}); give --device cpu") from error
+    return name
 
 
 def train(args: argparse.Namespace) -> None:
-    if not (args.run / "stock.pickle").exists():
-        save_stock(draw_stock(args.terrain, args.people, args.figures, args.seed), args.run)
-    stock = load_stock(args.run)
-    train_first_pass(stock, args.run, args.first_steps, args.seed, args.start_from)
-    train_second_look(stock, args.run, args.second_steps, args.seed, args.start_from)
-    export(stock, args.run, args.name, args.seed)
-    logging.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", args.run / "int8")
+    recipe = RECIPES[args.recipe]
+    if recipe is RETINANET and args.start_from:
+        raise ValueError("--start-from is for two-stage models; RetinaNet resumes from its run")
+    if args.threads:
+        torch.set_num_threads(args.threads)
+        cv2.setNumThreads(args.threads)
+    run = Run(
+        folder=args.run,
+        name=args.name or recipe.name,
+        seed=args.seed,
+        rounds=args.rounds,
+        device=_device(args.device),
+        pretrained=not (args.start_from or args.random_start),
+        start_from=args.start_from,
+        validation=args.validate,
+        classes=args.classes,
+    )
+    figures = recipe.figures if args.figures is None else args.figures
+    if recipe.grey and figures:
+        raise ValueError("drawn figures are in daylight colours; leave out --figures")
+    run.begin({"recipe": recipe.name, "figures": figures, "depth": args.depth, "width": args.width})
+    rng = np.random.default_rng(run.seed)
+    real = read_grounds(rng, training_frames(args.data, run.validation, run.classes), recipe)
+    stock = gather_stock(rng, recipe, real, figures, run.folder)
+    if recipe is RETINANET:
+        train_retinanet(stock, run, Size(args.depth, args.width, args.tile), args.steps)
+        run.check("float")
+    else:
+        train_two_stage(stock, run, (args.first_steps, args.second_steps), args.tuning_steps)
+        run.check_int8()
+    model = run.folder / ("float" if recipe is RETINANET else "int8")
+    logging.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", model)
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if count(text) == 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def _add_training_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", type=Path, help="a folder for checkpoints and results; training resumes from it")
+    add("--data", "--terrain", "--people", type=Path, action="append", required=True,
+        help="photos with VOC, YOLO, COCO or JSON lines labels; may be repeated")  # fmt: skip
+    add("--validate", type=Path, metavar="DATA", help="other such photos, to score each round on")
+    add("--class", dest="classes", action="append", default=[], metavar="NAME",
+        help="a class to take as people, besides person and human; may be repeated")  # fmt: skip
+    add("--recipe", type=str.lower, choices=RECIPES, default="rgb")
+    add("--name", help="the model's name in its manifest [default: the recipe's]")
+    add("--figures", type=count, help="how many people to draw [default: the recipe's]")
+    add("--rounds", type=positive, default=5, help="how often to mine and validate")
+    add("--random-start", action="store_true", help="do not download ImageNet's weights")
+    add("--device", help="such as cpu or cuda [default: cuda if there is one]")
+    add("--threads", type=positive, help="[default: one per core]")
+    add("--seed", type=count, default=0)
+
+    add = parser.add_argument_group("rgb and thermal").add_argument
+    add("--start-from", type=Path, metavar="MODEL", help="fine-tune this model folder")
+    add("--first-steps", type=count, default=30_000)
+    add("--second-steps", type=count, default=8_000)
+    add("--tuning-steps", type=count, default=200, help="of quantization-aware fine-tuning")
+
+    add = parser.add_argument_group("retinanet").add_argument
+    add("--depth", type=int, choices=DEPTHS, default=18, help="of the ResNet; the paper has 152")
+    add("--width", type=positive, default=256, help="the channels of the pyramid and the heads")
+    add("--tile", type=positive, default=512, metavar="PX", help="the side of a training tile")
+    add("--steps", type=count, default=20_000)
+    parser.set_defaults(command=train)
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m sarspot_train", description=__doc__)
     commands = parser.add_subparsers(required=True)
-
-    add = (training := commands.add_parser("train", help="train, quantize and export")).add_argument
-    add("run", type=Path, help="a folder for checkpoints and results; training resumes from it")
-    add("--terrain", type=Path, required=True, help="person-free photos, with a truth.jsonl")
-    add("--people", type=Path, required=True, help="photos of people, with a truth.jsonl")
-    add("--name", default="rgb", help="the model's name in its manifest")
-    add("--figures", type=int, default=12_000, help="how many people to draw")
-    add("--first-steps", type=int, default=30_000)
-    add("--second-steps", type=int, default=8_000)
-    add("--start-from", type=Path, metavar="MODEL", help="fine-tune this model folder")
-    add("--seed", type=int, default=0)
-    training.set_defaults(command=train)
-
+    _add_training_options(commands.add_parser("train", help="train, quantize and export"))
     demo = commands.add_parser("demo-scene", help="draw the scene of `sarspot demo`")
     demo.add_argument("folder", type=Path)
     demo.add_argument("--seed", type=int, default=0)
@@ -48,6 +121,8 @@ def main(argv: list[str] | None = None) -> None:
         args.command(args)
     except (OSError, ValueError) as error:
         parser.exit(1, f"error: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130, "stopped; the same command goes on from the last checkpoint\n")
 
 
 if __name__ == "__main__":

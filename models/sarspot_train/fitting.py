@@ -1,75 +1,77 @@
-"""The training loop that both networks share: schedule, weight averaging, checkpoints."""
+"""The training loop that every network shares: schedule, weight averaging, checkpoints."""
 
 import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Generic, TypeVar, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-
-from .networks import Network
 
 log = logging.getLogger(__name__)
 CHECKPOINT_STEPS = 250
 WARM_UP_STEPS = 100
+STEPS_PER_AVERAGE = 4
+Net = TypeVar("Net", bound=nn.Module)
 
 
-def fit(
-    network: Network,
-    loss_at: Callable[[int], Tensor],
-    steps: int,
-    peak_rate: float,
-    checkpoint: Path,
-) -> None:
-    """Trains up to step `steps`, going on from `checkpoint` if it exists."""
-    decayed = [p for p in network.parameters() if p.ndim > 1]
-    others = [p for p in network.parameters() if p.ndim <= 1]
-    groups = [{"params": decayed, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    moving_average = get_ema_multi_avg_fn(0.98)  # type: ignore[no-untyped-call]
-    average = AveragedModel(network, multi_avg_fn=moving_average, use_buffers=True)
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        network.load_state_dict(saved["network"])
-        optimizer.load_state_dict(saved["optimizer"])
-        average.module.load_state_dict(saved["average"])
-        done = saved["step"]
-    losses = []
-    for step in range(done + 1, steps + 1):
-        decay = 0.02 + 0.49 * (1 + math.cos(math.pi * step / steps))
-        for group in optimizer.param_groups:
-            group["lr"] = peak_rate * min(1, step / WARM_UP_STEPS) * decay
-        loss = loss_at(step)
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
-        optimizer.step()
-        losses.append(loss.item())
-        if step % 4 == 0 or step == steps:
-            average.update_parameters(network)
-        if step % CHECKPOINT_STEPS == 0 or step == steps:
-            log.info(
-                "%s step %d of %d: loss %.4f",
-                checkpoint.stem,
-                step,
-                steps,
-                sum(losses) / len(losses),
-            )
-            losses.clear()
-            state = {
-                "step": step,
-                "network": network.state_dict(),
-                "optimizer": optimizer.state_dict(),
-                "average": average.module.state_dict(),
-            }
-            torch.save(state, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
+class Fitter(Generic[Net]):
+    """Takes `network` through `steps` steps in all, going on from `checkpoint` if it exists."""
 
+    def __init__(self, network: Net, steps: int, peak_rate: float, checkpoint: Path) -> None:
+        self.network, self.steps, self.peak_rate = network, steps, peak_rate
+        self.checkpoint, self.done = checkpoint, 0
+        decayed = [p for p in network.parameters() if p.ndim > 1]
+        others = [p for p in network.parameters() if p.ndim <= 1]
+        groups = [{"params": decayed, "weight_decay": 0.05}, {"params": others, "weight_decay": 0}]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        # It remembers about the last tenth of a short run, and 400 steps of a long one.
+        memory = min(0.99, max(0, 1 - 10 * STEPS_PER_AVERAGE / max(steps, 1)))
+        moving_average = get_ema_multi_avg_fn(memory)  # type: ignore[no-untyped-call]
+        self._average = AveragedModel(network, multi_avg_fn=moving_average, use_buffers=True)
+        if checkpoint.exists():
+            saved = torch.load(checkpoint, map_location="cpu")
+            network.load_state_dict(saved["network"])
+            self.optimizer.load_state_dict(saved["optimizer"])
+            self._average.module.load_state_dict(saved["average"])
+            self._average.n_averaged += 1
+            self.done = saved["step"]
 
-def trained(network: Network, checkpoint: Path) -> Network:
-    """`network` with the checkpoint's averaged weights, ready to predict."""
-    network.load_state_dict(torch.load(checkpoint)["average"])
-    return network.eval()
+    @property
+    def averaged(self) -> Net:
+        """The running mean of the weights, ready to predict."""
+        return cast(Net, self._average.module.eval())
+
+    def train_until(self, last: int, loss_at: Callable[[int], Tensor]) -> None:
+        losses = []
+        self.network.train()
+        for step in range(self.done + 1, last + 1):
+            decay = 0.02 + 0.49 * (1 + math.cos(math.pi * step / self.steps))
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.peak_rate * min(1, step / WARM_UP_STEPS) * decay
+            loss = loss_at(step)
+            self.optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)
+            self.optimizer.step()
+            self.done = step
+            losses.append(loss.item())
+            if step % STEPS_PER_AVERAGE == 0 or step == self.steps:
+                self._average.update_parameters(self.network)
+            if step % CHECKPOINT_STEPS == 0 or step == last:
+                name, mean = self.checkpoint.stem, sum(losses) / len(losses)
+                log.info("%s step %d of %d: loss %.4f", name, step, self.steps, mean)
+                losses.clear()
+                self._save()
+
+    def _save(self) -> None:
+        state = {
+            "step": self.done,
+            "network": self.network.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "average": self._average.module.state_dict(),
+        }
+        torch.save(state, self.checkpoint.with_suffix(".partial"))
+        self.checkpoint.with_suffix(".partial").replace(self.checkpoint)

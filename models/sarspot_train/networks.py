@@ -61,11 +61,16 @@ class Network(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         """From `to_input` to [batch, 5, rows, columns]."""
-        values = [pixels]
+        values = [pixels.to(next(self.parameters()).device)]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training and HAS_BFLOAT16):
             for step in self.steps:
                 values.append(step(values))
         return values[-1].float()
+
+    def heat(self, picture: Array) -> Tensor:
+        """The logits for one uint8 picture."""
+        logits: Tensor = self(to_input(picture[None]))[:, 0]
+        return logits
 
 
 def to_input(pictures: Array) -> Tensor:

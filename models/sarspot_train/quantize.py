@@ -66,15 +66,34 @@ def _best_grid(values: Tensor, signed: bool) -> Grid:
     return min(grids, key=lambda grid: float((grid.snap(sample) - sample).square().sum()))
 
 
-def _worst_lane_sums(weights: Array, run: int) -> Array:
-    """For each filter, the most that one 16-bit lane could add up over `run` groups."""
+def _lanes(weights: Array, run: int) -> Array:
+    """[filter, run, group, lane, byte], with zeros for padding."""
     filters, _, rows, _ = weights.shape
     by_row = weights.transpose(0, 2, 3, 1).reshape(filters, rows, -1)
     groups = np.pad(by_row, ((0, 0), (0, 0), (0, -by_row.shape[2] % 4))).reshape(filters, -1, 4)
     runs = np.pad(groups, ((0, 0), (0, -groups.shape[1] % run), (0, 0)))
-    lanes = runs.reshape(filters, -1, run, 2, 2)
+    return runs.reshape(filters, -1, run, 2, 2)
+
+
+def _worst_lane_sums(weights: Array, run: int) -> Array:
+    """For each filter, the most that one 16-bit lane could add up over `run` groups."""
+    lanes = _lanes(weights, run)
     sums = [np.maximum(sign * lanes, 0).sum(axis=(2, 4)) for sign in (1, -1)]
     return np.asarray(np.max(sums, axis=(0, 2, 3)))
+
+
+def within_narrow_sums(weights: Array, original: Array) -> Array:
+    """Int8 `weights`, but `original` in any lane that would shorten the kernels' runs."""
+    wide = original.astype(np.int32)
+    fitting = (run for run in NARROW_RUNS if _worst_lane_sums(wide, run).max() <= NARROW_SUM_LIMIT)
+    run = next(fitting, 1)
+    lanes = _lanes(weights, run)
+    sums = np.maximum(*(np.maximum(sign * lanes, 0).sum((2, 4), keepdims=True) for sign in (1, -1)))
+    places = _lanes(np.arange(1, weights.size + 1).reshape(weights.shape), run)
+    undone = places[(sums > NARROW_SUM_LIMIT) & (places > 0)] - 1
+    result = weights.astype(np.int8, order="C")
+    result.flat[undone] = original.flat[undone]
+    return result
 
 
 def quantize_weights(weights: Array, least_scales: Array) -> tuple[Array, Array]:

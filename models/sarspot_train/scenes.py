@@ -1,54 +1,78 @@
-"""Training pictures, at the half size that the networks see."""
+"""Training pictures, at the size that the networks see."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from .draw.basics import Array, Rng, Sprite, log_uniform, noise
-from .draw.camera import photograph
+from .draw.basics import Array, Rng, Sprite, log_uniform
+from .draw.camera import choose_exposure, photograph, thermograph
+from .draw.decoys import cut_blob, draw_litter
 from .draw.pasting import Box, paste
+from .grounds import Ground
 from .stock import Stock
 
-REAL_GROUND_SHARE = 0.62
-REAL_PEOPLE_SHARE = 0.04
-HIDDEN_SHARE = 0.25
+HIDDEN_SHARE = 0.28
+GROUP_SHARE = 0.2
 SAMPLE_PICTURES = 384
+MAX_TRIES = 1000
+NO_USABLE_GROUND = "nearly all of the photos are covered by labels or `difficult` boxes; add others"
 
 
 @dataclass(frozen=True)
 class Spot:
-    """A place on one of the stock's grounds, in half-size pixels, and the zoom to see it at."""
+    """A place on one of the stock's grounds, in network pixels, and the zoom to see it at."""
 
     ground: int
     centre: Array
     zoom: float
 
 
+@dataclass
+class _Scene:
+    picture: Array
+    boxes: list[Box]
+    exposure: float
+
+    def has_person_at(self, point: Array, margin_px: float) -> bool:
+        x, y = point
+        return any(
+            left - margin_px < x < right + margin_px and top - margin_px < y < bottom + margin_px
+            for left, top, right, bottom in self.boxes
+        )
+
+
 class Scenes:
     def __init__(self, stock: Stock, rng: Rng) -> None:
-        self.stock, self.rng = stock, rng
+        self.stock, self.rng, self.recipe = stock, rng, stock.recipe
 
-    def random_spot(self) -> Spot:
+    def _random_spot(self) -> Spot:
         rng, stock = self.rng, self.stock
-        real = rng.random() < REAL_GROUND_SHARE
-        index = int(
-            rng.integers(
-                *((0, stock.real_count) if real else (stock.real_count, len(stock.grounds)))
-            )
-        )
-        centre = rng.uniform(0.04, 0.96, 2) * stock.grounds[index].half.shape[1::-1]
-        return Spot(index, centre, log_uniform(rng, 0.8, 2.4 if real else 1.6))
+        index = int(np.searchsorted(stock.ground_odds[:-1], rng.random()))
+        centre = rng.uniform(0.04, 0.96, 2) * stock.grounds[index].size
+        if not stock.figures:
+            return Spot(index, centre, log_uniform(rng, *self.recipe.zooms))
+        return Spot(index, centre, log_uniform(rng, 0.55, 2.4 if index < stock.real_count else 1.5))
 
-    def _background(self, spot: Spot | None, size_px: int, jitter_px: float) -> Array:
+    def _crop(self, ground: Ground, centre: Array, size_px: int, zoom: float) -> _Scene | None:
+        upright = self.rng.random() < self.recipe.upright_share
+        crop = ground.crop(self.rng, centre, size_px, zoom, upright)
+        if crop is None:
+            return None
+        picture = crop[0] if self.recipe.grey else self._recoloured(crop[0])
+        exposure = choose_exposure(self.rng, float(picture.mean()))
+        return _Scene(picture, [tuple(box) for box in crop[1]], exposure)
+
+    def _background(self, spot: Spot | None, size_px: int, jitter_px: float) -> _Scene:
         rng = self.rng
-        while True:
-            spot = spot or self.random_spot()
+        for _ in range(MAX_TRIES):
+            spot = spot or self._random_spot()
             centre = spot.centre + rng.uniform(-jitter_px, jitter_px, 2) / spot.zoom
             zoom = spot.zoom * log_uniform(rng, 0.85, 1.18)
-            if crop := self.stock.grounds[spot.ground].crop(rng, centre, size_px, zoom):
-                return self._recoloured(crop[0])
+            if scene := self._crop(self.stock.grounds[spot.ground], centre, size_px, zoom):
+                return scene
             spot = None
+        raise ValueError(NO_USABLE_GROUND)
 
     def _recoloured(self, ground: Array) -> Array:
         """Other soil and other light, before anyone is pasted on."""
@@ -56,100 +80,114 @@ class Scenes:
         if rng.random() < 0.5:
             return ground
         brightness = float(ground.mean()) + 0.02
-        gain = (rng.uniform(0.25, 0.6) / brightness) ** rng.random() * np.exp(
-            rng.normal(0, 0.09, 3)
-        )
-        if rng.random() < 0.25:
-            gain *= np.array([1.15, 1.0, 0.8]) ** rng.uniform(0.3, 1.3)
-        return cv2.transform(ground, np.diag(gain))
+        gain = (rng.uniform(0.25, 0.65) / brightness) ** rng.random()
+        gains = gain * np.exp(rng.normal(0, 0.09, 3))
+        if rng.random() < 0.3:
+            gains *= np.array([1.15, 1.0, 0.8]) ** rng.uniform(0.3, 1.5)
+        return cv2.transform(ground, np.diag(gains))
 
-    def _place(self, scene: Array, sprites: list[Sprite], centre: Array) -> Box | None:
-        for _ in range(4):
+    def _place(self, scene: _Scene, sprites: list[Sprite], centre: Array) -> Box | None:
+        for _ in range(4 if sprites else 0):
             sprite = sprites[self.rng.integers(len(sprites))]
-            if box := paste(self.rng, scene, sprite, centre, HIDDEN_SHARE):
+            white = 1 / max(scene.exposure, 1)
+            if box := paste(self.rng, scene.picture, sprite, centre, HIDDEN_SHARE, white):
                 return box
         return None
 
-    def _place_decoy(self, scene: Array, centre: Array) -> None:
-        rng = self.rng
-        if rng.random() < 0.75:
-            self._place(scene, self.stock.decoys, centre)
-            return
-        # Other terrain in the outline of a blob.
-        size_px = int(rng.integers(14, 48))
-        ys, xs = np.ogrid[-1 : 1 : size_px * 1j, -1 : 1 : size_px * 1j]
-        outline = 0.7 - np.hypot(xs, ys * rng.uniform(1, 2))
-        coverage = np.clip((outline + 0.15 * noise(rng, size_px, size_px, 6)) * 12, 0, 1)[..., None]
-        texture = self._background(None, size_px, 0) * rng.uniform(0.8, 1.5)
-        layers = np.dstack([texture * coverage, coverage, np.roll(coverage, 2, axis=0)])
-        self._place(scene, [Sprite(layers, (0, 0, size_px, size_px))], centre)
+    def _place_figure(self, scene: _Scene, centre: Array) -> Box | None:
+        if box := self._place(scene, self.stock.figures, centre):
+            scene.boxes.append(box)
+        return box
 
-    def _real_people(self, size_px: int, jitter_px: float) -> tuple[Array, Array] | None:
+    def _place_decoy(self, scene: _Scene, centre: Array) -> None:
         rng = self.rng
-        if not self.stock.peopled or rng.random() > REAL_PEOPLE_SHARE:
+        if not self.stock.decoys or scene.has_person_at(centre, 20):
+            return
+        roll, zoom = rng.random(), self.recipe.drawing_zoom
+        if roll < 0.6:
+            self._place(scene, self.stock.decoys, centre)
+        elif roll < 0.82:
+            self._place(scene, [draw_litter(rng, zoom)], centre)
+        elif not (other := self._background(None, int(rng.integers(14, 48) * zoom), 0)).boxes:
+            self._place(scene, [cut_blob(rng, other.picture * rng.uniform(0.8, 1.5))], centre)
+
+    def _real_people(self, size_px: int, jitter_px: float, share: float = 1) -> _Scene | None:
+        rng, people = self.rng, self.stock.people
+        if not people or rng.random() > share * self.stock.real_people_share:
             return None
-        ground = self.stock.peopled[rng.integers(len(self.stock.peopled))]
-        box = ground.people[rng.integers(len(ground.people))]
-        zoom = log_uniform(rng, 0.6, 1.5)
+        ground, box = people[rng.integers(len(people))]
+        zoom = log_uniform(rng, *self.recipe.zooms)
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-jitter_px, jitter_px, 2) / zoom
-        # A crop past the edge would mirror the person into a second, unlabelled one.
-        room = min(*centre, *(np.array(ground.half.shape[1::-1]) - centre))
-        if room < 0.35 * size_px / zoom:
-            return None
-        crop = ground.crop(rng, centre, size_px, zoom)
-        return (photograph(rng, crop[0]), crop[1]) if crop else None
+        return self._crop(ground, centre, size_px, zoom)
+
+    def _aside(self, distance_px: tuple[float, float]) -> Array:
+        bearing = self.rng.uniform(0, 6.3)
+        distance = self.rng.uniform(*distance_px) * self.recipe.drawing_zoom
+        return np.asarray(distance * np.array([np.cos(bearing), np.sin(bearing)]))
+
+    def _exposed(self, scene: _Scene) -> Array:
+        if self.recipe.grey:
+            return thermograph(self.rng, scene.picture)
+        return photograph(self.rng, scene.picture, scene.exposure)
 
     def scene(self, size_px: int, spot: Spot | None) -> tuple[Array, Array]:
         """A picture with a few people and decoys, and the people's boxes. `spot` is in view."""
         rng = self.rng
-        if real := self._real_people(size_px, size_px / 4):
-            return real
-        scene = self._background(spot, size_px, size_px / 3)
-        for _ in range(rng.poisson(0.8)):
-            self._place_decoy(scene, rng.uniform(0, size_px, 2))
-        boxes: list[Box] = []
-        for _ in range(rng.choice([0, 1, 2, 3, 4], p=[0.2, 0.2, 0.25, 0.2, 0.15])):
+        scene = None if spot else self._real_people(size_px, size_px / 2.5, share=0.85)
+        if scene is None:
+            scene = self._background(spot, size_px, size_px / 3)
+            for _ in range(rng.poisson(0.8)):
+                self._place_decoy(scene, rng.uniform(0, size_px, 2))
             centre = rng.uniform(0, size_px, 2)
-            crowded = any(
-                b[0] - 5 < centre[0] < b[2] + 5 and b[1] - 5 < centre[1] < b[3] + 5 for b in boxes
-            )
-            if not crowded and (box := self._place(scene, self.stock.figures, centre)):
-                boxes.append(box)
-        return photograph(rng, scene), np.reshape(boxes, (-1, 4))
+            for _ in range(rng.choice([0, 1, 2, 3, 4], p=[0.2, 0.2, 0.25, 0.2, 0.15])):
+                beside = centre + self._aside((16, 34))
+                centre = beside if rng.random() < GROUP_SHARE else rng.uniform(-6, size_px + 6, 2)
+                if not scene.has_person_at(centre, 2):
+                    self._place_figure(scene, centre)
+        return self._exposed(scene), np.reshape(scene.boxes, (-1, 4))
 
-    def close_up(self, size_px: int, spot: Spot | None, subject: str) -> tuple[Array, Box | None]:
-        """A picture centred on a "person", a "decoy" or bare "ground", and the person's box."""
+    def _centred_on(self, subject: str, size_px: int, spot: Spot | None) -> _Scene | None:
+        """A "person" is the scene's last box."""
         rng, middle = self.rng, np.full(2, size_px / 2)
-        if subject == "person" and (real := self._real_people(size_px, 4)):
-            nearest = np.argmin(abs(real[1][:, :2] + real[1][:, 2:] - size_px).sum(axis=1))
-            return real[0], tuple(real[1][nearest])
+        if subject == "person" and (scene := self._real_people(size_px, 4.5)):
+            scene.boxes.sort(key=lambda b: -np.hypot(b[0] + b[2] - size_px, b[1] + b[3] - size_px))
+            return scene if scene.boxes else None
         scene = self._background(spot, size_px, 4 if subject == "ground" else size_px / 2)
-        bearing = rng.uniform(0, 6.3)
-        aside = np.array([np.cos(bearing), np.sin(bearing)])
+        if scene.has_person_at(middle, 0):
+            return None
         if rng.random() < 0.1:
-            self._place_decoy(scene, middle - aside * rng.uniform(22, 40))
-        box = None
+            self._place_decoy(scene, middle + self._aside((22, 40)))
         if subject == "decoy":
             self._place_decoy(scene, middle + rng.normal(0, 5, 2))
         elif subject == "person":
-            if rng.random() < 0.2:
-                self._place(scene, self.stock.figures, middle + aside * rng.uniform(16, 40))
-            box = self._place(scene, self.stock.figures, middle + rng.normal(0, 3.5, 2))
-            if box is None:
-                return self.close_up(size_px, None, subject)
-        picture = photograph(rng, scene)
-        if rng.random() < 0.06:
+            if rng.random() < GROUP_SHARE:
+                self._place_figure(scene, middle + self._aside((14, 40)))
+            if not self._place_figure(scene, middle + rng.normal(0, 3.5, 2)):
+                return None
+        return scene
+
+    def close_up(self, size_px: int, spot: Spot | None, subject: str) -> tuple[Array, Box | None]:
+        """A picture centred on a "person", a "decoy" or bare "ground", and the person's box."""
+        rng = self.rng
+        attempts = (
+            self._centred_on(subject, size_px, None if n else spot) for n in range(MAX_TRIES)
+        )
+        scene = next(filter(None, attempts), None)
+        if scene is None:
+            raise ValueError(NO_USABLE_GROUND)
+        picture = self._exposed(scene)
+        if rng.random() < 0.08:
             # sarspot repeats the edge pixels where a crop leaves the photo.
-            cut = int(rng.integers(4, size_px // 2 - 3))
+            cut = int(rng.integers(4, size_px // 2 - 1))
             edge = np.rot90(picture, int(rng.integers(4)))
             edge[:cut] = edge[cut]
-        return picture, box
+        return picture, scene.boxes[-1] if subject == "person" else None
 
-    def sample_scenes(self, size_px: int) -> Array:
-        """Enough pictures to measure the first pass's activations on."""
-        return np.stack([self.scene(size_px, None)[0] for _ in range(SAMPLE_PICTURES)])
+    def sample_scenes(self, size_px: int, count: int = SAMPLE_PICTURES) -> Array:
+        """By default, enough pictures to measure the first pass's activations on."""
+        return np.stack([self.scene(size_px, None)[0] for _ in range(count)])
 
-    def sample_close_ups(self, size_px: int) -> Array:
-        """Enough pictures to measure the second look's activations on."""
-        subjects = ["person", "decoy", "ground"] * (SAMPLE_PICTURES // 3)
+    def sample_close_ups(self, size_px: int, count: int = SAMPLE_PICTURES) -> Array:
+        """By default, enough pictures to measure the second look's activations on."""
+        subjects = (("person", "decoy", "ground")[index % 3] for index in range(count))
         return np.stack([self.close_up(size_px, None, subject)[0] for subject in subjects])

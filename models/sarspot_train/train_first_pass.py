@@ -1,7 +1,7 @@
-"""Trains the first pass as a centre heat map with boxes, mining hard ground as it goes."""
+"""What the first pass learns: a centre heat map with boxes."""
 
 from collections import deque
-from pathlib import Path
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -10,29 +10,26 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, smooth_l1_loss
 
 from .draw.basics import Array, Rng
-from .fitting import fit
-from .mining import mine_spots
-from .networks import STRIDE_PX, encode_boxes, first_pass, to_input
+from .networks import STRIDE_PX, Network, encode_boxes, to_input
 from .scenes import Scenes, Spot
 from .stock import Stock
-from .warm_start import load_export
 
 SCENE_PX = 112
 BATCH = 32
-# Drawing a scene costs more than learning from it, so each is used several times, turned.
-FRESH_SCENES = 6
+FRESH_DRAWN_SCENES = 8
 KEPT_SCENES = 20_000
-MINING_ROUNDS = 5
 CELLS = SCENE_PX // STRIDE_PX
 ANCHORS = np.dstack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) * STRIDE_PX
 
 
-def turned(rng: Rng, picture: Array, boxes: Array) -> tuple[Array, Array]:
-    """One of a scene's eight flips and quarter turns."""
+def turned(rng: Rng, picture: Array, boxes: Array, upright: bool) -> tuple[Array, Array]:
+    """One of a scene's eight flips and quarter turns, or of the two that leave it `upright`."""
     for _ in range(2):
         if rng.random() < 0.5:
             picture = cv2.flip(picture, 1)
             boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [SCENE_PX, 0, SCENE_PX, 0]
+        if upright:
+            return picture, boxes
         picture, boxes = cv2.transpose(picture), boxes[:, [1, 0, 3, 2]]
     if rng.random() < 0.5:
         return cv2.transpose(picture), boxes[:, [1, 0, 3, 2]]
@@ -64,28 +61,26 @@ def heat_map_loss(output: Tensor, target: Tensor) -> Tensor:
     return (hits + alarms) / (centres.sum() + 1) + 0.35 * boxes
 
 
-def train_first_pass(stock: Stock, run: Path, steps: int, seed: int, start: Path | None) -> None:
-    """Begins with the model in the folder `start`, or else with random weights."""
-    torch.manual_seed(seed)
-    network = first_pass()
-    spots: list[Spot] = []
-    if start:
-        sample = Scenes(stock, np.random.default_rng(seed)).sample_scenes(SCENE_PX)
-        load_export(network, start / "first-pass.onnx", sample)
-        spots += mine_spots(np.random.default_rng(seed), network, stock, [1.2])
+def first_pass_loss(
+    network: Network, stock: Stock, spots: list[Spot], seed: int
+) -> Callable[[int], Tensor]:
+    """The loss at each step. Half of the scenes have one of `spots` in view."""
+    # Drawing a scene costs more than learning from it, so each is used several times, turned.
+    fresh = FRESH_DRAWN_SCENES if stock.figures else BATCH // 2
     kept: deque[tuple[Array, Array]] = deque(maxlen=KEPT_SCENES)
 
     def loss_at(step: int) -> Tensor:
         rng = np.random.default_rng([seed, step])
-        if step < steps and step % max(1, steps // (MINING_ROUNDS + 1)) == 0:
-            spots.extend(mine_spots(rng, network, stock, [rng.choice([1.0, 1.5])]))
         scenes = Scenes(stock, rng)
-        for index in range(FRESH_SCENES if len(kept) > 50 * BATCH else BATCH):
-            spot = spots[rng.integers(len(spots))] if spots and index % 2 else None
-            kept.append(scenes.scene(SCENE_PX, spot))
-        batch = (turned(rng, *kept[index]) for index in rng.integers(len(kept), size=BATCH))
+        for index in range(fresh if len(kept) > 50 * BATCH else BATCH):
+            is_hard = spots and index % (2 if stock.figures else 4) == 1
+            kept.append(
+                scenes.scene(SCENE_PX, spots[rng.integers(len(spots))] if is_hard else None)
+            )
+        chosen = [kept[index] for index in rng.integers(len(kept), size=BATCH)]
+        batch = (turned(rng, *scene, stock.recipe.upright_share > 0) for scene in chosen)
         pictures, boxes = zip(*batch, strict=True)
-        target = torch.from_numpy(np.stack([targets(b) for b in boxes]))
-        return heat_map_loss(network(to_input(np.stack(pictures))), target)
+        output = network(to_input(np.stack(pictures))).cpu()
+        return heat_map_loss(output, torch.from_numpy(np.stack([targets(b) for b in boxes])))
 
-    fit(network, loss_at, steps, 5e-3, run / "first-pass.pt")
+    return loss_at

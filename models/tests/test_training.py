@@ -1,6 +1,7 @@
+"""Tiny trainings, from a labelled folder to a model that sarspot runs."""
+
 import json
-import shutil
-import subprocess
+import sqlite3
 from pathlib import Path
 
 import cv2
@@ -8,18 +9,49 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from sarspot_train import networks
+from sarspot_train import folders, networks, run, scenes
 from sarspot_train.__main__ import main
 from sarspot_train.draw.terrain import draw_terrain
+from sarspot_train.grounds import Ground
+from sarspot_train.program import sarspot
+from sarspot_train.recipes import RGB
+from sarspot_train.retinanet.network import MEAN, STD, RetinaNet, anchors
 from sarspot_train.warm_start import load_export
+from torchvision.ops import box_convert, box_iou
 
 MODELS = Path(__file__).parent.parent
-SARSPOT = MODELS.parent / "target/release/sarspot"
+DEMO = MODELS / "demo"
+SCENE = cv2.imread(str(DEMO / "synthetic-scene.jpg"))
+PEOPLE = [own["box"] for own in json.loads((DEMO / "truth.jsonl").read_text())["detections"]]
+BRIEFLY = ["--first-steps", 2, "--second-steps", 2, "--rounds", 1, "--tuning-steps", 0]
+
+
+@pytest.fixture(autouse=True)
+def _few_samples(monkeypatch):
+    for method in (scenes.Scenes.sample_scenes, scenes.Scenes.sample_close_ups):
+        monkeypatch.setattr(method, "__defaults__", (60,))
+
+
+def train(folder, *options):
+    main(["train", *map(str, [folder, "--device", "cpu", *options])])
+
+
+def found(photo, model, out, *options):
+    sarspot("scan", photo, "--out", out, "--model", model, *options)
+    return json.loads((out / "detections.jsonl").read_text())["detections"]
+
+
+def as_yolo(folder, picture, suffix=".jpg"):
+    for part in ("images", "labels"):
+        (folder / part).mkdir(parents=True)
+    cv2.imwrite(str(folder / f"images/scene{suffix}"), picture)
+    rows = box_convert(torch.tensor(PEOPLE) / torch.tensor([1920, 1080] * 2), "xyxy", "cxcywh")
+    np.savetxt(folder / "labels/scene.txt", np.c_[np.zeros(len(rows)), rows], "%g")
+    return folder
 
 
 def scene_in_squares(side_px):
-    scene = cv2.imread(str(MODELS / "demo/synthetic-scene.jpg"))[:1024:2, :1024:2, ::-1]
-    squares = scene.reshape(512 // side_px, side_px, 512 // side_px, side_px, 3)
+    squares = SCENE[:1024:2, :1024:2, ::-1].reshape(512 // side_px, side_px, -1, side_px, 3)
     return squares.transpose(0, 2, 1, 3, 4).reshape(-1, side_px, side_px, 3)
 
 
@@ -39,18 +71,138 @@ def test_a_shipped_network_loads_back_for_training(file, network, side_px):
     assert abs(trainable - shipped).mean() < 0.1 * shipped.std()
 
 
-def test_a_short_fine_tuning_gives_models_that_sarspot_runs(tmp_path):
-    terrain, people, run = tmp_path / "terrain", tmp_path / "people", tmp_path / "run"
-    shutil.copytree(MODELS / "demo", people)
+@pytest.mark.parametrize("scale", [0.5, 1.0, 2.0])
+def test_a_crops_boxes_stay_on_their_people(scale):
+    photo = np.zeros((400, 600, 3), np.uint8)
+    photo[180:220, 288:312] = 255
+    ground = Ground.of(photo, scale, np.array([[288.0, 180, 312, 220]]), np.zeros((0, 4)))
+    for seed in range(50):
+        rng = np.random.default_rng(seed)
+        centre = np.array([300, 200]) * scale + rng.uniform(-9, 9, 2)
+        picture, (box,) = ground.crop(rng, centre, 200, rng.uniform(0.5, 1.5), upright=False)
+        mass = cv2.moments(picture[..., 0])
+        middle = np.array([mass["m10"], mass["m01"]]) / mass["m00"] + 0.5
+        assert abs(middle - (box[:2] + box[2:]) / 2).max() < 0.2
+        assert mass["m00"] == pytest.approx((box[2:] - box[:2]).prod(), rel=0.08)
+
+
+def test_a_set_too_large_for_memory_keeps_every_person(monkeypatch):
+    monkeypatch.setattr(folders, "MAX_MEGAPIXELS", 1)
+    frames = folders.training_frames([DEMO], None, [])
+    chips = folders.read_grounds(np.random.default_rng(0), frames, RGB)
+    assert all(chip.levels[0].shape == (640, 640, 3) for chip in chips)
+    seen = {
+        chip.levels[0][top:bottom, left:right].tobytes()
+        for chip in chips
+        for left, top, right, bottom in (2 * chip.people).astype(int)
+    }
+    assert {SCENE[t:b, x0:x1, ::-1].tobytes() for x0, t, x1, b in PEOPLE} <= seen
+
+
+def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, capsys):
+    terrain, people, folder = (
+        tmp_path / "terrain",
+        as_yolo(tmp_path / "yolo", SCENE),
+        tmp_path / "run",
+    )
     terrain.mkdir()
     cv2.imwrite(str(terrain / "a.jpg"), draw_terrain(np.random.default_rng(0), "scrub", (600, 800)))
     (terrain / "truth.jsonl").write_text('{"frame": "a.jpg", "detections": []}\n')
-    folders = ["--terrain", terrain, "--people", people, "--start-from", MODELS / "rgb"]
-    sizes = ["--figures", 40, "--first-steps", 2, "--second-steps", 2]
-    main(["train", *map(str, [run, *folders, *sizes])])
+    options = ["--terrain", terrain, "--people", people, "--start-from", MODELS / "rgb"]
+    options += ["--validate", DEMO, "--figures", 40, "--name", 'the "north" team']
+    options += ["--first-steps", 4, "--second-steps", 4, "--rounds", 2, "--tuning-steps", 2]
 
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(run, "score", interrupt)
+        train(folder, *options)
+    assert torch.load(folder / "second-look.pt")["step"] == 2
+    train(folder, *options)
+    # Round 1 was not done again.
+    stages = [line.split(":")[0] for line in (folder / "validation.txt").read_text().splitlines()]
+    assert stages == ["at the end, float", "at the end, int8"]
     for form in ("int8", "float"):
-        command = [SARSPOT, "eval", "--truth", people, "--model", run / form, "--json"]
-        result = subprocess.run(command, capture_output=True, text=True, check=True)
-        assert json.loads(result.stdout)["recall"] == 1
-        assert ("stock tract" in result.stderr) == (form == "float")
+        scores = sarspot("eval", "--truth", DEMO, "--model", folder / form, "--json")
+        assert json.loads(scores)["ap"] > 0.9
+
+    with pytest.raises(SystemExit):
+        train(folder, "--data", people, "--recipe", "thermal")
+    assert "was begun with --recipe rgb" in capsys.readouterr().err
+
+
+def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
+    counts = 29_000 + cv2.cvtColor(SCENE, cv2.COLOR_BGR2GRAY).astype(np.uint16)
+    data = as_yolo(tmp_path / "data", counts[::2, ::2], ".png")
+    for name in "ab":
+        train(tmp_path / name, "--data", data, "--recipe", "thermal", "--random-start", *BRIEFLY)
+    for file in ("model.toml", "first-pass.onnx", "second-look.onnx"):
+        assert (tmp_path / "a/int8" / file).read_bytes() == (
+            tmp_path / "b/int8" / file
+        ).read_bytes()
+    assert "grey = true" in (tmp_path / "a/int8/model.toml").read_text()
+
+
+def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
+    photo, mission = DEMO / "synthetic-scene.jpg", tmp_path / "mission"
+    before = [own for own in found(photo, "rgb", mission) if own["alert"]]
+    with sqlite3.connect(mission / "mission.db") as database:
+        for own in before:
+            verdict = "dismissed" if own is before[-1] else "confirmed"
+            database.execute(
+                "INSERT INTO verdicts VALUES (NULL, ?, ?, '', 0)", (own["alert_id"], verdict)
+            )
+    sarspot("dataset", mission, "--out", tmp_path / "verdicts")
+    options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]
+    train(tmp_path / "run", *options, *BRIEFLY, "--first-steps", 30, "--second-steps", 30)
+    after = found(photo, tmp_path / "run/int8", tmp_path / "again")
+    overlaps = box_iou(*(torch.tensor([own["box"] for own in all_]) for all_ in (before, after)))
+    peaks = ((overlaps > 0) * torch.tensor([own["peak"] for own in after])).amax(1)
+    assert peaks[-1] < 0.5 < peaks[:-1].min()
+
+
+def test_retinanet_trains_and_sarspot_reads_its_anchors_as_training_does(tmp_path):
+    options = ["--recipe", "retinanet", "--width", 16, "--tile", 128, "--steps", 4, "--rounds", 2]
+    small = as_yolo(tmp_path / "data", SCENE[::3, ::3])
+    train(tmp_path / "run", "--data", small, "--figures", 0, "--random-start", *options)
+    model = tmp_path / "run/float"
+    manifest = (model / "model.toml").read_text().replace("[2050, 1550]", "[270, 210]")
+    (model / "model.toml").write_text(manifest)
+    tile = SCENE[450:660, 800:1070]
+    cv2.imwrite(str(tmp_path / "tile.png"), tile)
+    pixels = ((tile[..., ::-1] - MEAN) / STD).astype(np.float32).transpose(2, 0, 1)[None]
+    outputs = onnxruntime.InferenceSession(model / "retinanet.onnx").run(None, {"pixels": pixels})
+    (offsets, logits), priors = (torch.from_numpy(own[0]) for own in outputs), anchors(210, 270)
+    centres, sizes = (
+        priors[:, :2] + offsets[:, :2] * priors[:, 2:],
+        priors[:, 2:] * offsets[:, 2:].exp(),
+    )
+    boxes = box_convert(torch.cat([centres, sizes], 1), "cxcywh", "xyxy")
+    boxes = boxes.clamp(torch.zeros(4), torch.tensor([270.0, 210] * 2))
+    ours = found(tmp_path / "tile.png", model, tmp_path / "out", "--merge=nms", "--threshold=0.001")
+    assert len(ours) > 100
+    distances = torch.cdist(torch.tensor([own["box"] for own in ours]), boxes, p=np.inf)
+    errors = (torch.tensor([own["score"] for own in ours])[:, None] - logits.sigmoid().T).abs()
+    assert ((distances < 0.1) & (errors < 1e-5)).any(1).all()
+
+
+def test_the_papers_resnet_152_gives_an_answer_for_each_anchor():
+    with torch.no_grad():
+        offsets, logits = RetinaNet(152, 256, pretrained=False).eval()(torch.zeros(1, 3, 100, 70))
+    assert (offsets.shape[1:], logits.shape[1]) == (anchors(100, 70).shape, offsets.shape[1])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--data", DEMO, "--validate", DEMO], "every photo is in --validate too"),
+        (["--data", MODELS / "rgb"], "holds no labels"),
+        (["--data", DEMO, "--device", "abacus"], "cannot train on abacus"),
+        (["--data", DEMO, "--figures", 0, "--start-from", MODELS / "demo"], "first-pass.onnx"),
+    ],
+)
+def test_a_mistake_is_named(options, cause, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        train(tmp_path, *options)
+    assert cause in capsys.readouterr().err

@@ -10,6 +10,7 @@ use yuv::{
 };
 
 use crate::source::check_size;
+use crate::thermal::stretched_bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -21,6 +22,8 @@ pub enum Format {
     Rgb,
     Bgr,
     Grey,
+    /// Little-endian, as thermal cameras give it.
+    Grey16,
 }
 
 impl FromStr for Format {
@@ -37,7 +40,8 @@ impl FromStr for Format {
             "rgb" | "rgb3" | "rgb24" => Format::Rgb,
             "bgr" | "bgr3" | "bgr24" => Format::Bgr,
             "grey" | "gray" | "gray8" => Format::Grey,
-            _ => return Err("give mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr or grey".into()),
+            "grey16" | "gray16" | "gray16le" | "gray16_le" | "y16" => Format::Grey16,
+            _ => return Err("give mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr, grey or grey16".into()),
         })
     }
 }
@@ -64,7 +68,7 @@ impl Layout {
         let row_bytes = match format {
             Format::Mjpeg => 0,
             Format::Grey | Format::Nv12 | Format::Yu12 => width,
-            Format::Yuyv | Format::Uyvy => 2 * width,
+            Format::Yuyv | Format::Uyvy | Format::Grey16 => 2 * width,
             Format::Rgb | Format::Bgr => 3 * width,
         };
         let stride_bytes = stride_bytes.unwrap_or(row_bytes);
@@ -139,6 +143,7 @@ impl Layout {
             Format::Rgb => self.copy(bytes, &mut picture, |pixel: [u8; 3]| pixel),
             Format::Bgr => self.copy(bytes, &mut picture, |[blue, green, red]| [red, green, blue]),
             Format::Grey => self.copy(bytes, &mut picture, |[level]| [level; 3]),
+            Format::Grey16 => picture = stretched_bytes([width, height], stride as usize, bytes),
         }
         Ok(picture)
     }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::options::ModelOptions;
 use crate::bench::{NetworkTimes, StageTimes, time_network, time_stages};
 use crate::config::Config;
-use crate::sim::SCENE;
+use crate::picture::SCENE;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,10 +37,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             time_stages(&model, &scene, args.rounds)?
         }
     };
-    let networks = [
-        time_network(&model.first_pass, args.rounds)?,
-        time_network(&model.second_look, args.rounds)?,
-    ];
+    let networks = model.networks.iter().map(|file| time_network(file, args.rounds));
+    let networks = networks.collect::<Result<Vec<_>>>()?;
     let mut stdout = io::stdout().lock();
     if args.json {
         writeln!(stdout, "{:#}", serde_json::json!({ "networks": networks, "stages": stages }))?;
@@ -57,7 +55,7 @@ fn print_tables(
 ) -> io::Result<()> {
     writeln!(
         out,
-        "{:<30} {:<10} {:<12} {:>9} {:>15} {:>7}",
+        "{:<32} {:<10} {:<12} {:>9} {:>15} {:>7}",
         "Network, one thread", "input", "kernel", "tuned ms", "stock tract ms", "ratio"
     )?;
     for NetworkTimes {
@@ -67,7 +65,7 @@ fn print_tables(
         let (input, ratio) = (format!("{columns}x{rows}"), stock_ms / tuned_ms);
         writeln!(
             out,
-            "{file:<30} {input:<10} {engine:<12} {tuned_ms:>9.2} {stock_ms:>15.2} {ratio:>6.1}x"
+            "{file:<32} {input:<10} {engine:<12} {tuned_ms:>9.2} {stock_ms:>15.2} {ratio:>6.1}x"
         )?;
     }
     writeln!(
@@ -83,5 +81,6 @@ fn print_tables(
         ("merge", stages.merge_ms),
         ("total", stages.total_ms),
     ];
-    rows.iter().try_for_each(|(stage, ms)| writeln!(out, "{stage:<30} {ms:>9.2}"))
+    rows.iter().try_for_each(|(stage, ms)| writeln!(out, "{stage:<30} {ms:>9.2}"))?;
+    stages.gmac.iter().try_for_each(|gmac| writeln!(out, "\nThe networks did {gmac:.1} GMAC."))
 }

@@ -72,7 +72,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
     tracing::info!(
         "searching with model {} on {}, into {}",
         model.manifest.name,
-        model.first_pass.network.engine(),
+        model.engine(),
         onboard.out.display()
     );
     Ok(Flight {

@@ -5,11 +5,13 @@ mod bench;
 mod calibrate;
 mod check;
 mod console;
+mod dataset;
 mod demo;
 mod eval;
 mod export;
 mod fly;
 mod ground;
+mod labels;
 mod locate;
 mod merge;
 mod options;
@@ -63,6 +65,10 @@ enum Command {
     Eval(eval::Args),
     /// Choose a threshold for a goal, and compare ways to merge
     Calibrate(calibrate::Args),
+    /// Write the reviewed alerts as a labelled folder, to train the next model on
+    Dataset(dataset::Args),
+    /// List a labelled folder's photos and boxes as JSON lines, whatever its format
+    Labels(labels::Args),
     /// Time each network and each stage on this machine
     Bench(bench::Args),
 }
@@ -84,6 +90,8 @@ pub fn run() -> ExitCode {
         Command::Merge(args) => merge::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Calibrate(args) => calibrate::run(&args),
+        Command::Dataset(args) => dataset::run(&args),
+        Command::Labels(args) => labels::run(&args),
         Command::Bench(args) => bench::run(&args),
     };
     outcome.unwrap_or_else(|error| {

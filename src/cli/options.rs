@@ -13,7 +13,7 @@ use crate::search::Search;
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// A built-in model's name, or the path of a model.toml or its folder [default: rgb]
+    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: rgb]
     #[arg(long, value_name = "FILE|NAME")]
     model: Option<PathBuf>,
     /// The int8 kernel; all give the same results [default: the fastest that this CPU has]
@@ -89,6 +89,14 @@ fn kernel(name: &str) -> Result<Kernel, String> {
 
 pub fn fraction(text: &str) -> Result<f64, &'static str> {
     Ok(Fraction::try_from(text.parse().unwrap_or(f64::NAN))?.0)
+}
+
+pub fn rename(text: &str) -> Result<(String, String), &'static str> {
+    let names =
+        text.split_once('=').filter(|(from, to)| !from.trim().is_empty() && !to.trim().is_empty());
+    names
+        .map(|(from, to)| (from.to_owned(), to.to_owned()))
+        .ok_or("write it like pedestrian=person")
 }
 
 pub fn not_negative(text: &str) -> Result<f64, &'static str> {

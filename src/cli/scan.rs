@@ -97,7 +97,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     };
     let mut store = Writer::open(out, &plan)?;
 
-    let (footage, engine) = (footage_in_words(sources), model.first_pass.network.engine());
+    let (footage, engine) = (footage_in_words(sources), model.engine());
     tracing::info!(
         "searching {footage} with model {} on {engine}, {}",
         plan.model,

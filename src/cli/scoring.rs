@@ -1,25 +1,24 @@
 //! What `eval` and `calibrate` share: the rules, the labels, and boxes from files or from a model.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
 use super::console::progress_bar;
-use super::options::{SearchOptions, bad_usage, fraction};
+use super::options::{SearchOptions, bad_usage, fraction, rename};
 use super::scan::SOME_UNREADABLE;
 use crate::config::Config;
 use crate::eval::{
-    BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, read_boxes,
+    BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
+    photo_folder, read_boxes,
 };
 use crate::merge::Method;
 use crate::search::Search;
-use crate::source::{Source, decode_ahead, list_sources};
+use crate::source::{Source, decode_ahead};
 use crate::store::is_own_output;
-
-const LABEL_FOLDERS: [&str; 2] = ["labels", "annotations"];
 
 #[derive(clap::Args)]
 pub struct ScoringOptions {
@@ -74,14 +73,6 @@ fn iou(text: &str) -> Result<f64, &'static str> {
     fraction(text).ok().filter(|&iou| iou > 0.0).ok_or("give a number above 0 and up to 1")
 }
 
-fn rename(text: &str) -> Result<(String, String), &'static str> {
-    let names =
-        text.split_once('=').filter(|(from, to)| !from.trim().is_empty() && !to.trim().is_empty());
-    names
-        .map(|(from, to)| (from.to_owned(), to.to_owned()))
-        .ok_or("write it like pedestrian=person")
-}
-
 impl ScoringOptions {
     pub fn scheme(&self) -> Scheme {
         if self.scheme == SchemeName::Coco && self.people_per_box.is_some() {
@@ -100,7 +91,7 @@ impl ScoringOptions {
     /// A model's boxes are merged by `method`, or left as they are without one.
     pub fn load(&self, config: &Config, method: Option<Method>) -> Result<Loaded> {
         self.check_report_path()?;
-        let truth = read_boxes(&self.truth, Role::Truth)?;
+        let truth = read_boxes(&label_folder(&self.truth), Role::Truth)?;
         let (mut seconds_per_photo, mut exit) = (None, ExitCode::SUCCESS);
         let (detections, pictures) = match &self.detections {
             Some(path) => {
@@ -160,36 +151,11 @@ impl ScoringOptions {
     }
 
     fn pictures(&self) -> Result<Vec<Source>> {
-        let remedy = "cannot find the photos; give their folder with --photos";
-        let mut photos =
-            list_sources(&[self.photo_folder()], is_own_output).context(remedy)?.sources;
-        photos.retain(|source| !source.is_video());
-        ensure!(!photos.is_empty(), remedy);
-        Ok(photos)
+        list_photos(&self.photo_folder(), is_own_output)
     }
 
-    /// YOLO keeps `images/val` beside `labels/val`; VOC and HERIDAL keep photos above their labels.
     fn photo_folder(&self) -> PathBuf {
-        if let Some(photos) = &self.photos {
-            return photos.clone();
-        }
-        let truth = std::path::absolute(&self.truth).unwrap_or_else(|_| self.truth.clone());
-        let folder = if truth.is_dir() { &truth } else { truth.parent().unwrap_or(&truth) };
-        let holds_labels = |folder: &&Path| {
-            folder.file_name().is_some_and(|name| {
-                LABEL_FOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known))
-            })
-        };
-        let Some(labels) = folder.ancestors().take(2).find(holds_labels) else {
-            return folder.to_owned();
-        };
-        let twin =
-            labels.with_file_name("images").join(folder.strip_prefix(labels).unwrap_or(folder));
-        match labels.parent() {
-            _ if twin.is_dir() => twin,
-            Some(above) if labels == folder => above.to_owned(),
-            _ => folder.to_owned(),
-        }
+        self.photos.clone().unwrap_or_else(|| photo_folder(&label_folder(&self.truth)))
     }
 
     fn run_model(

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::camera::is_path;
-use crate::detect::DEFAULT_MODEL;
+use crate::detect::is_built_in;
 use crate::merge::MethodName;
 use crate::records::read_settings;
 pub use camera::CameraConfig;
@@ -56,11 +56,8 @@ impl Config {
         let mut config =
             parse().with_context(|| format!("cannot use the config {}", path.display()))?;
         // So that a config means the same from any working folder.
-        let model = config
-            .search
-            .model
-            .as_mut()
-            .filter(|model| !model.as_os_str().eq_ignore_ascii_case(DEFAULT_MODEL));
+        let folder = path.parent().unwrap_or(path);
+        let model = config.search.model.as_mut().filter(|model| !is_built_in(folder, model));
         let others = [&mut config.link.key_file, &mut config.onboard.out, &mut config.ground.out];
         let flight = config.flight.terrain.iter_mut().chain(&mut config.flight.tlog);
         for file in model.into_iter().chain(flight).chain(others.into_iter().flatten()) {

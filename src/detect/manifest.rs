@@ -7,24 +7,24 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::head::Head;
+use super::{one_stage, two_stage};
 
-const FORMAT: u32 = 1;
+/// Format 2 only adds keys, so one reader serves both.
+const FORMATS: RangeInclusive<u32> = 1..=2;
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug)]
 pub struct Manifest {
-    #[serde(rename = "format")]
-    _format: u32,
-    #[serde(skip)]
     pub text: String,
     pub name: String,
-    pub label: String,
     pub input: Input,
-    pub first_pass: FirstPass,
-    pub second_look: SecondLook,
-    pub head: Head,
     pub thresholds: Thresholds,
+    pub design: Design,
+}
+
+#[derive(Clone, Debug)]
+pub enum Design {
+    TwoStage(two_stage::Settings),
+    OneStage(one_stage::Settings),
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -33,33 +33,17 @@ pub struct Input {
     /// Network pixels for each pixel of the photo.
     pub scale: f64,
     /// How many of a pixel's top bits the networks take.
+    #[serde(default = "whole_bytes")]
     pub bits: u32,
+    /// Whether colour is dropped first, as from a thermal camera's palette.
+    #[serde(default)]
+    pub grey: bool,
     /// The finest and coarsest ground resolution of the photo that the model expects.
     pub ground_cm_per_px: [f64; 2],
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FirstPass {
-    pub file: String,
-    /// Cell `i` of the heat map is centred on pixel `i * stride_px`.
-    pub stride_px: u32,
-    /// How far a cell sees to each side. Tiles overlap by twice this.
-    pub margin_px: u32,
-    pub max_tile_px: u32,
-    /// Weaker peaks get no second look.
-    pub least_logit: f64,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SecondLook {
-    pub file: String,
-    pub crop_px: u32,
-    /// A look that scores at least this shows that the scene may hold more.
-    pub hit_score: f64,
-    /// Looking stops after this many misses in a row, for each megapixel of the photo.
-    pub misses_per_megapixel: f64,
+fn whole_bytes() -> u32 {
+    u8::BITS
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -70,59 +54,79 @@ pub struct Thresholds {
     pub list: f64,
 }
 
-impl Input {
-    /// Photo pixels for each network pixel.
-    pub fn shrink(self) -> u32 {
-        self.scale.recip() as u32
-    }
-
-    /// The width and height of the picture that the networks see.
-    pub fn scaled_size(self, picture: &image::RgbImage) -> [u32; 2] {
-        [picture.width(), picture.height()].map(|length| length / self.shrink())
-    }
+/// Parses the keys of every manifest, and those of one design, and refuses any other with its line.
+/// serde's `flatten` would do neither.
+macro_rules! parse_as {
+    ($text:expr, $variant:ident, $design:ident, { $($key:ident: $kind:ty),+ }) => {{
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Keys {
+            #[serde(rename = "format")]
+            _format: u32,
+            name: String,
+            input: Input,
+            thresholds: Thresholds,
+            $($key: $kind),+
+        }
+        let Keys { name, input, thresholds, $($key),+, .. } = toml::from_str($text)?;
+        let design = Design::$variant($design::Settings { $($key),+ });
+        Manifest { text: $text.to_owned(), name, input, thresholds, design }
+    }};
 }
 
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Versioned {
+        struct Outline {
             format: u32,
+            first_pass: Option<toml::Value>,
         }
-        let Versioned { format } = toml::from_str(text)?;
+        let Outline { format, first_pass } = toml::from_str(text)?;
         ensure!(
-            format == FORMAT,
-            "it has format {format}, and this sarspot reads format {FORMAT}; upgrade sarspot"
+            FORMATS.contains(&format),
+            "it has format {format}, and this sarspot reads up to format {}; upgrade sarspot",
+            FORMATS.end()
         );
-        let manifest = Manifest { text: text.to_owned(), ..toml::from_str(text)? };
+        let manifest = match first_pass {
+            Some(_) => parse_as!(text, TwoStage, two_stage, {
+                label: String,
+                first_pass: two_stage::FirstPass,
+                second_look: two_stage::SecondLook,
+                head: two_stage::Head
+            }),
+            None => parse_as!(text, OneStage, one_stage, {
+                network: one_stage::Tiling,
+                head: one_stage::Head
+            }),
+        };
         manifest.check()?;
         Ok(manifest)
     }
 
+    /// In the order in which the workers hold their networks.
+    pub fn files(&self) -> Vec<&str> {
+        match &self.design {
+            Design::TwoStage(own) => vec![&own.first_pass.file, &own.second_look.file],
+            Design::OneStage(own) => vec![&own.network.file],
+        }
+    }
+
     fn check(&self) -> Result<()> {
-        let Manifest { input, first_pass: first, second_look: second, head, thresholds, .. } = self;
-        ensure!([1.0, 0.5, 0.25].contains(&input.scale), "`input.scale` must be 1, 0.5 or 0.25");
+        let Manifest { input, thresholds, .. } = self;
         let [finest, coarsest] = input.ground_cm_per_px;
-        let ranges: [(&str, f64, RangeInclusive<f64>); 18] = [
+        let common = [
+            ("input.scale", input.scale, 0.05..=4.0),
             ("input.bits", input.bits.into(), 1.0..=8.0),
             ("input.ground_cm_per_px", finest, 0.01..=coarsest),
-            ("first_pass.stride_px", first.stride_px.into(), 1.0..=64.0),
-            ("first_pass.margin_px", first.margin_px.into(), 0.0..=512.0),
-            ("first_pass.max_tile_px", first.max_tile_px.into(), 64.0..=4096.0),
-            ("first_pass.least_logit", first.least_logit, -100.0..=100.0),
-            ("second_look.crop_px", second.crop_px.into(), 8.0..=512.0),
-            ("second_look.hit_score", second.hit_score, 0.0..=1.0),
-            ("second_look.misses_per_megapixel", second.misses_per_megapixel, 0.0..=1000.0),
-            ("head.offset_unit_px", head.offset_unit_px, 0.0..=512.0),
-            ("head.size_base_px", head.size_base_px, 1.0..=512.0),
-            ("head.size_unit", head.size_unit, 0.0..=10.0),
-            ("head.first_weight", head.first_weight, 0.0..=100.0),
-            ("head.second_weight", head.second_weight, 0.0..=100.0),
-            ("head.bias", head.bias, -100.0..=100.0),
+            ("input.ground_cm_per_px", coarsest, finest..=1000.0),
             ("thresholds.alert", thresholds.alert, 0.0..=1.0),
             ("thresholds.list", thresholds.list, 0.0..=1.0),
-            ("input.ground_cm_per_px", coarsest, finest..=1000.0),
         ];
-        for (key, value, range) in ranges {
+        let own = match &self.design {
+            Design::TwoStage(settings) => settings.ranges(),
+            Design::OneStage(settings) => settings.ranges(),
+        };
+        for (key, value, range) in common.into_iter().chain(own) {
             ensure!(
                 range.contains(&value),
                 "`{key}` is {value}; it must be from {} to {}",
@@ -130,10 +134,6 @@ impl Manifest {
                 range.end()
             );
         }
-        ensure!(
-            first.max_tile_px >= 4 * (first.margin_px + first.stride_px),
-            "`first_pass.max_tile_px` must be at least four times the margin plus the stride"
-        );
         Ok(())
     }
 }

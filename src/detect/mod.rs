@@ -1,80 +1,98 @@
-//! Finds people in a picture: a cheap first pass over every pixel, then a second look at its peaks.
+//! Finds people in a picture, with sarspot's own two-stage detector or anyone's one-stage network.
 
-mod first_pass;
-mod head;
 mod manifest;
 mod model;
+mod one_stage;
 mod region;
-mod second_look;
-mod tiles;
+mod two_stage;
 mod workers;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Result;
-use image::RgbImage;
+use anyhow::{Result, ensure};
+use image::{DynamicImage, RgbImage};
 
 use crate::detection::Detection;
 use crate::picture::scaled;
-pub use first_pass::Candidate;
-use manifest::Manifest;
-pub use model::{DEFAULT_MODEL, Model, NetworkFile};
+use manifest::{Design, Manifest};
+pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
+use region::View;
 use workers::Workers;
+
+const MAX_ENLARGED_MEGAPIXELS: f64 = 160.0;
 
 pub struct Detector {
     manifest: Manifest,
-    /// For a picture that is already the size that the networks see.
-    prescaled: Manifest,
     workers: Workers,
 }
 
-/// One picture at one zoom.
-pub struct Zoomed<'a> {
-    manifest: &'a Manifest,
-    workers: &'a Workers,
-    picture: Arc<RgbImage>,
-    /// The original's width and height.
-    size_px: [f64; 2],
+/// A one-stage network's time counts as the first pass.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    pub first_pass: Duration,
+    pub second_look: Duration,
+    pub second_looks: usize,
+    /// Of networks on the int8 path; others are not counted.
+    pub multiply_adds: u64,
 }
 
 impl Detector {
     pub fn new(model: &Model, threads: NonZeroUsize) -> Result<Self> {
-        let (manifest, mut prescaled) = (model.manifest.clone(), model.manifest.clone());
-        prescaled.input.scale = 1.0;
-        prescaled.second_look.misses_per_megapixel /= manifest.input.scale.powi(2);
-        Ok(Detector { manifest, prescaled, workers: Workers::start(model, threads)? })
-    }
-
-    /// Ready to be searched as if it were `zoom` times as large.
-    pub fn zoomed(&self, original: &Arc<RgbImage>, zoom: f64) -> Result<Zoomed<'_>> {
-        let (manifest, picture) = match zoom {
-            1.0 => (&self.manifest, original.clone()),
-            _ => (&self.prescaled, Arc::new(scaled(original, zoom * self.manifest.input.scale)?)),
-        };
-        Ok(Zoomed {
-            manifest,
-            workers: &self.workers,
-            picture,
-            size_px: [original.width(), original.height()].map(f64::from),
+        let networks = model.networks.iter().map(|file| file.network.clone()).collect();
+        Ok(Detector {
+            manifest: model.manifest.clone(),
+            workers: Workers::start(networks, threads)?,
         })
     }
-}
 
-impl Zoomed<'_> {
-    /// Places worth a second look, best first.
-    pub fn first_pass(&self) -> Result<Vec<Candidate>> {
-        first_pass::candidates(self.manifest, self.workers, &self.picture)
+    /// Unmerged boxes that score `least_score` or more, in the original's pixels. The picture is
+    /// searched as if it were `zoom` times as large.
+    pub fn detect(
+        &self,
+        original: &Arc<RgbImage>,
+        zoom: f64,
+        least_score: f64,
+        effort: &mut Effort,
+    ) -> Result<Vec<Detection>> {
+        let view = self.view(original, zoom)?;
+        let mut detections = match &self.manifest.design {
+            Design::TwoStage(settings) => {
+                let scale = self.manifest.input.scale;
+                two_stage::detect(settings, scale, &self.workers, &view, effort)?
+            }
+            Design::OneStage(settings) => {
+                one_stage::detect(settings, &self.workers, &view, least_score, effort)?
+            }
+        };
+        let size_px = [original.width(), original.height()].map(f64::from);
+        let factor = size_px[0] / f64::from(view.picture.width());
+        detections.retain_mut(|Detection { bbox, score, .. }| {
+            *bbox = bbox.scaled(factor).clipped(size_px).rounded();
+            *score >= least_score && bbox.area() > 0.0
+        });
+        Ok(detections)
     }
 
-    /// One unmerged detection for each candidate that it looked at, in the original's pixels.
-    pub fn second_look(&self, candidates: &[Candidate]) -> Result<Vec<Detection>> {
-        let mut detections =
-            second_look::look(self.manifest, self.workers, &self.picture, candidates)?;
-        let factor = self.size_px[0] / f64::from(self.picture.width());
-        for Detection { bbox, .. } in &mut detections {
-            *bbox = bbox.scaled(factor).clipped(self.size_px).rounded();
+    /// A halving or a quartering is done as each tile is cut, without a copy.
+    fn view(&self, original: &Arc<RgbImage>, zoom: f64) -> Result<View> {
+        let input = self.manifest.input;
+        let (mut picture, scale) = (original.clone(), zoom * input.scale);
+        let megapixels = f64::from(picture.width()) * f64::from(picture.height()) / 1e6;
+        ensure!(
+            scale <= 1.0 || megapixels * scale * scale <= MAX_ENLARGED_MEGAPIXELS,
+            "enlarged for this model, it is over the limit of {MAX_ENLARGED_MEGAPIXELS} megapixels; check --model, or cut it into smaller pictures"
+        );
+        if input.grey {
+            let grey = DynamicImage::from(image::imageops::grayscale(&*picture));
+            picture = Arc::new(grey.into_rgb8());
         }
-        Ok(detections)
+        Ok(match [1, 2, 4].into_iter().find(|&shrink| scale * f64::from(shrink) == 1.0) {
+            Some(shrink) => View { picture, shrink, bits: input.bits },
+            None => {
+                View { picture: Arc::new(scaled(&picture, scale)?), shrink: 1, bits: input.bits }
+            }
+        })
     }
 }

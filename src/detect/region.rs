@@ -1,9 +1,26 @@
 //! Cuts a network's input out of the photo, scaling as it goes, so no scaled copy is ever made.
 
+use std::sync::Arc;
+
 use image::RgbImage;
 
-use super::manifest::Input;
-use crate::infer::RGB_CHANNELS;
+use crate::infer::{RGB_CHANNELS, Shape};
+
+/// A picture as the networks see it.
+#[derive(Clone)]
+pub struct View {
+    pub picture: Arc<RgbImage>,
+    /// The picture's pixels for each of the networks': 1, 2, 4 or 8.
+    pub shrink: u32,
+    /// How many of a pixel's top bits the networks take.
+    pub bits: u32,
+}
+
+impl View {
+    pub fn size(&self) -> [u32; 2] {
+        [self.picture.width(), self.picture.height()].map(|length| length / self.shrink)
+    }
+}
 
 /// A rectangle of the scaled picture. It overlaps the picture, and may reach past its edges.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +29,12 @@ pub struct Region {
     pub top: i64,
     pub width: usize,
     pub height: usize,
+}
+
+impl Region {
+    pub fn shape(self) -> Shape {
+        [1, self.height, self.width, RGB_CHANNELS]
+    }
 }
 
 /// Buffers that one thread keeps from cut to cut.
@@ -24,9 +47,9 @@ pub struct Cutter {
 
 impl Cutter {
     /// Each pixel is the mean of a square of the photo's. Past an edge, the edge repeats.
-    pub fn cut(&mut self, picture: &RgbImage, input: Input, region: Region) -> &[u8] {
-        let [width, height] = input.scaled_size(picture).map(i64::from);
-        let shrink = input.shrink() as usize;
+    pub fn cut(&mut self, view: &View, region: Region) -> &[u8] {
+        let [width, height] = view.size().map(i64::from);
+        let (picture, shrink) = (&view.picture, view.shrink as usize);
         let (first, end) = (region.left.max(0), (region.left + region.width as i64).min(width));
         let (before, inside) = ((first - region.left) as usize, (end - first) as usize);
         let (row_bytes, block_bytes) =
@@ -39,26 +62,13 @@ impl Cutter {
             let photo_rows = picture.as_raw()[start..].chunks(row_bytes).take(shrink);
             sum_columns(photo_rows, inside * block_bytes, &mut self.column_sums);
             let output = output.as_chunks_mut::<RGB_CHANNELS>().0;
-            match shrink {
-                1 => average::<1>(
-                    &self.column_sums,
-                    input.bits,
-                    &mut self.means,
-                    &mut output[before..],
-                ),
-                2 => average::<2>(
-                    &self.column_sums,
-                    input.bits,
-                    &mut self.means,
-                    &mut output[before..],
-                ),
-                _ => average::<4>(
-                    &self.column_sums,
-                    input.bits,
-                    &mut self.means,
-                    &mut output[before..],
-                ),
-            }
+            let average = match shrink {
+                1 => average::<1>,
+                2 => average::<2>,
+                4 => average::<4>,
+                _ => average::<8>,
+            };
+            average(&self.column_sums, view.bits, &mut self.means, &mut output[before..]);
             let (left_edge, right_edge) = (output[before], output[before + inside - 1]);
             output[..before].fill(left_edge);
             output[before + inside..].fill(right_edge);
@@ -105,23 +115,19 @@ mod tests {
         let mut cutter = Cutter::default();
         for seed in 0..300 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let picture = RgbImage::from_fn(rng.u32(4..40), rng.u32(4..40), |_, _| {
+            let picture = RgbImage::from_fn(rng.u32(8..60), rng.u32(8..60), |_, _| {
                 [rng.u8(..), rng.u8(..), 255].into()
             });
-            let input = Input {
-                scale: [1.0, 0.5, 0.25][rng.usize(..3)],
-                bits: rng.u32(7..=8),
-                ground_cm_per_px: [1.0, 3.0],
-            };
-            let ([width, height], shrink) =
-                (input.scaled_size(&picture).map(i64::from), input.shrink());
+            let (shrink, bits) = (1 << rng.u32(..4), rng.u32(7..=8));
+            let view = View { picture: Arc::new(picture.clone()), shrink, bits };
+            let [width, height] = view.size().map(i64::from);
             let region = Region {
                 left: rng.i64(-9..width),
                 top: rng.i64(-9..height),
                 width: rng.usize(10..50),
                 height: rng.usize(10..50),
             };
-            for (index, &byte) in cutter.cut(&picture, input, region).iter().enumerate() {
+            for (index, &byte) in cutter.cut(&view, region).iter().enumerate() {
                 let x =
                     (region.left + (index / 3 % region.width) as i64).clamp(0, width - 1) as u32;
                 let y =
@@ -131,7 +137,7 @@ mod tests {
                 });
                 let mean =
                     (block.map(f64::from).sum::<f64>() / f64::from(shrink * shrink)).round() as u8;
-                assert_eq!(byte, mean >> (8 - input.bits), "seed {seed}");
+                assert_eq!(byte, mean >> (8 - bits), "seed {seed}");
             }
         }
     }

@@ -152,7 +152,7 @@ fn notes(pairs: &[Pair], labelled_only: bool) -> Vec<String> {
     cases.into_iter().filter_map(note).collect()
 }
 
-fn join_photo(
+pub(super) fn join_photo(
     name: String,
     path: Option<PathBuf>,
     labels: BoxFile,

@@ -1,5 +1,6 @@
 //! A mission's alerts in the formats that maps, GPS units and spreadsheets take.
 
+mod dataset;
 mod geojson;
 mod markup;
 mod report;
@@ -10,6 +11,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::store::Mission;
+pub use dataset::{Written, write_dataset};
 pub use markup::events;
 pub use results::{Flights, Place, ranked_places};
 

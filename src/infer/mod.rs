@@ -2,6 +2,7 @@
 //!
 //! No other module imports tract.
 
+mod feed;
 mod fuse;
 #[allow(unsafe_code)]
 mod kernel;
@@ -15,10 +16,12 @@ mod tests;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 
+pub use feed::Feed;
+use feed::Input;
 pub use kernel::Kernel;
 use program::Program;
 
@@ -27,15 +30,16 @@ pub const RGB_CHANNELS: usize = 3;
 /// Batch, rows, columns, channels.
 pub type Shape = [usize; 4];
 
-/// A network from RGB bytes to floats, both channels last. Clones share the weights.
+/// A network from RGB bytes, channels last, to floats. Clones share the weights.
 #[derive(Clone)]
 pub enum Network {
     Fused(Arc<Program>),
-    Stock(Arc<ModelProto>),
+    Stock(Arc<ModelProto>, Input),
 }
 
 pub struct Output {
-    pub shape: Shape,
+    pub name: String,
+    pub shape: Vec<usize>,
     pub values: Vec<f32>,
 }
 
@@ -56,20 +60,47 @@ impl Network {
                 tracing::warn!(
                     "{name} runs on stock tract, several times slower than the int8 path: {reason:#}"
                 );
-                Ok(Network::Stock(Arc::new(model)))
+                Ok(Network::Stock(Arc::new(model), Input::BYTES))
             }
         }
     }
 
-    pub fn load_stock(onnx: &[u8]) -> Result<Self> {
-        Ok(Network::Stock(Arc::new(parse(onnx)?)))
+    /// Someone else's graph, fed as it declares.
+    pub fn load_foreign(onnx: &[u8], feed: Feed) -> Result<Self> {
+        let model = parse(onnx)?;
+        let graph = model.graph.as_ref().context("it holds no graph")?;
+        let known = tract_onnx::onnx().op_register.0;
+        if let Some(node) = graph.node.iter().find(|node| !known.contains_key(&node.op_type)) {
+            anyhow::bail!(
+                "tract does not have its operator {}; export it without that, or if it is quantized, in QDQ form",
+                node.op_type
+            );
+        }
+        let input = Input::declared_by(graph, feed)?;
+        Ok(Network::Stock(Arc::new(model), input))
+    }
+
+    /// The same network without sarspot's kernels. `onnx` is what it was loaded from.
+    pub fn on_stock_tract(&self, onnx: &[u8]) -> Result<Self> {
+        Ok(match self {
+            Network::Fused(_) => Network::Stock(Arc::new(parse(onnx)?), Input::BYTES),
+            Network::Stock(..) => self.clone(),
+        })
+    }
+
+    /// Of its convolutions, for one input. Only the int8 path counts them.
+    pub fn multiply_adds(&self, [_, rows, columns, _]: Shape) -> u64 {
+        match self {
+            Network::Fused(program) => program.multiply_adds([rows, columns]),
+            Network::Stock(..) => 0,
+        }
     }
 
     /// The kernel's name, or "stock tract".
     pub fn engine(&self) -> &'static str {
         match self {
             Network::Fused(program) => program.kernel().name,
-            Network::Stock(_) => "stock tract",
+            Network::Stock(..) => "stock tract",
         }
     }
 
@@ -87,12 +118,12 @@ impl Network {
                 model.select_output_outlets(&output)?;
                 model
             }
-            Network::Stock(model) => {
+            Network::Stock(model, input) => {
                 let reader =
                     tract_onnx::onnx().with_ignore_output_shapes(true).with_ignore_value_info(true);
                 reader
                     .model_for_proto_model(model)?
-                    .with_input_fact(0, u8::fact(shape).into())?
+                    .with_input_fact(0, input.fact(shape)?.into())?
                     .into_optimized()?
             }
         };
@@ -111,19 +142,33 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn run(&mut self, shape: Shape, pixels: &[u8]) -> Result<Output> {
+    /// Every output, as finite floats.
+    pub fn run(&mut self, shape: Shape, pixels: &[u8]) -> Result<Vec<Output>> {
         let state = match &mut self.planned {
             Some((planned, state)) if *planned == shape => state,
             stale => &mut stale.insert((shape, self.network.plan(shape)?)).1,
         };
-        let outputs = state.run(tvec![Tensor::from_shape(&shape, pixels)?.into()])?;
-        let output = outputs.first().context("the network has no output")?;
-        Ok(Output {
-            shape: output
-                .shape()
-                .try_into()
-                .context("the network's output does not have four dimensions")?,
-            values: output.try_as_plain_ram()?.as_slice::<f32>()?.to_vec(),
-        })
+        let (input, names) = match &self.network {
+            Network::Fused(_) => (&Input::BYTES, &[][..]),
+            Network::Stock(model, input) => {
+                (input, model.graph.as_ref().map_or(&[][..], |graph| &graph.output))
+            }
+        };
+        let tensors = state.run(tvec![input.tensor(shape, pixels)?.into()])?;
+        ensure!(!tensors.is_empty(), "the network has no output");
+        let read = |(index, tensor): (usize, &TValue)| {
+            ensure!(
+                tensor.datum_type().is_float(),
+                "its outputs are not all floats; export it without NMS, and with float outputs"
+            );
+            let values = tensor.cast_to::<f32>()?.try_as_plain_ram()?.as_slice::<f32>()?.to_vec();
+            ensure!(
+                values.iter().all(|value| value.is_finite()),
+                "the network's output is not a number"
+            );
+            let name = names.get(index).map(|output| output.name.clone()).unwrap_or_default();
+            Ok(Output { name, shape: tensor.shape().to_vec(), values })
+        };
+        tensors.iter().enumerate().map(read).collect()
     }
 }

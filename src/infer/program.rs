@@ -120,6 +120,18 @@ impl Program {
         Ok(sizes)
     }
 
+    pub fn multiply_adds(&self, input: [usize; 2]) -> u64 {
+        let sizes = self.sizes(input).unwrap_or_default();
+        let of_step = |(step, [rows, columns]): (&Step<PackedConv>, &[usize; 2])| {
+            let Operation::Conv(PackedConv { window, channels, .. }, _) = &step.operation else {
+                return 0;
+            };
+            let filter = window.size[0] * window.size[1] * self.layouts[step.input].channels;
+            (rows * columns) as u64 * (filter * channels) as u64
+        };
+        self.steps.iter().zip(sizes.iter().skip(1)).map(of_step).sum()
+    }
+
     pub fn output_shape(&self, [batch, rows, columns, channels]: [usize; 4]) -> Result<[usize; 4]> {
         ensure!(
             channels == self.layouts[0].channels,

@@ -244,7 +244,7 @@ fn the_shipped_networks_are_fused_and_give_the_same_bytes_on_every_kernel() {
         let run = |kernel: Kernel| {
             let network = Network::load("shipped", onnx, kernel).unwrap();
             assert_eq!(network.engine(), kernel.name, "the model fell off the fused path");
-            network.session().run(shape, &noise(shape)).unwrap().values
+            network.session().run(shape, &noise(shape)).unwrap().remove(0).values
         };
         let outputs: Vec<Vec<f32>> = Kernel::available().into_iter().map(run).collect();
         assert!(outputs[0].iter().any(|&value| value != outputs[0][0]));
@@ -284,7 +284,7 @@ fn the_shipped_networks_agree_with_onnx_runtime() {
             .stdout;
         let network =
             Network::load(file, &std::fs::read(model).unwrap(), Kernel::fastest()).unwrap();
-        let ours = network.session().run(shape, &pixels).unwrap().values;
+        let ours = network.session().run(shape, &pixels).unwrap().remove(0).values;
         assert_eq!(theirs.len(), 4 * ours.len());
         let steps_apart = |(ours, theirs): (&f32, &[u8; 4])| {
             ((ours - f32::from_le_bytes(*theirs)).abs() / OUTPUT_STEP).round()
@@ -324,6 +324,7 @@ fn a_corrupted_file_is_refused_or_read_without_a_panic() {
             assert!(
                 output
                     .iter()
+                    .flatten()
                     .all(|output| output.values.len() == output.shape.iter().product::<usize>()),
                 "seed {seed}"
             );

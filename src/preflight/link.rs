@@ -10,8 +10,9 @@ use crate::link::{
 };
 use crate::metadata::Autopilot;
 use crate::onboard::follow_autopilot;
+use crate::picture::SCENE;
 use crate::picture::{alert_crop, shrink};
-use crate::sim::{SCENE, scene_people};
+use crate::sim::scene_people;
 use crate::source::read_picture;
 use crate::time::{Timer, now_s, uptime_s};
 

@@ -11,8 +11,9 @@ use anyhow::{Context, Result, ensure};
 use crate::bbox::BBox;
 use crate::detect::{DEFAULT_MODEL, Model};
 use crate::onboard::{board_faults, reserve_bytes};
+use crate::picture::SCENE;
 use crate::search::Search;
-use crate::sim::{SCENE, scene_people};
+use crate::sim::scene_people;
 use crate::source::read_picture;
 use crate::store::History;
 pub use camera::check_camera;
@@ -31,13 +32,15 @@ pub fn check_model(model: &Model, search: &Search) -> Result<Finding> {
         detections.iter().any(|own| search.is_alert(own) && own.bbox.shared_area(**person) > 0.0)
     };
     let (found, all, engine) =
-        (people.iter().filter(is_found).count(), people.len(), model.first_pass.network.engine());
+        (people.iter().filter(is_found).count(), people.len(), model.engine());
     let words =
         format!("{name} on {engine} finds {found} of the {all} people in the built-in scene");
     // Another model may be made for another kind of picture.
     ensure!(found > 0 || name != DEFAULT_MODEL, "{words}; lower the threshold");
+    let is_thermal = model.manifest.input.grey;
+    let words = if is_thermal { format!("{name} runs on {engine}") } else { words };
     Ok(match board_faults(Path::new("/sys")).first() {
-        _ if found < all => {
+        _ if found < all && !is_thermal => {
             Finding::Doubtful(format!("{words}; check the model and the threshold"))
         }
         Some(fault) => Finding::Doubtful(format!("{words}; {fault}")),

@@ -15,7 +15,7 @@ use crate::picture::encode_recording;
 use crate::time::uptime_s;
 pub use radio::{LOSS, OUTAGE_S, connect};
 pub use route::Route;
-pub use scene::{SCENE, scene_people};
+pub use scene::scene_people;
 pub use world::{FIELD_OF_VIEW_DEG, World};
 
 const FRAME_PERIOD: Duration = Duration::from_millis(400);

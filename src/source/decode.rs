@@ -12,6 +12,7 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Ima
 use super::{Decoded, check_size, jpeg};
 use crate::frame::Frame;
 use crate::metadata;
+use crate::thermal::stretched;
 
 const MAX_FILE_GIB: u64 = 2;
 
@@ -95,7 +96,13 @@ fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<D
     check_size(width_px.into(), height_px.into())?;
     let mut damage = None;
     let picture = DynamicImage::from_decoder(KeepPartial { decoder, damage: &mut damage })?;
-    Ok((picture.into_rgb8(), damage))
+    let picture = match picture.color() {
+        ColorType::L16 | ColorType::La16 => {
+            stretched([width_px, height_px], &picture.into_luma16())
+        }
+        _ => picture.into_rgb8(),
+    };
+    Ok((picture, damage))
 }
 
 /// Notes a decoding error instead of returning it, so that the rows before it survive.

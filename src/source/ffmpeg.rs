@@ -53,11 +53,13 @@ pub struct Probe {
     pub has_subtitles: bool,
     /// Raw streams have neither an index nor times.
     pub is_raw: bool,
+    /// Grey of more than 8 bits, as thermal cameras record.
+    pub is_deep_grey: bool,
 }
 
 pub fn probe(path: &Path) -> Result<Probe> {
     frame_rate_option()?;
-    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration";
+    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt";
     let output = Command::new("ffprobe")
         .args(["-v", "error", "-of", "json", "-show_entries", entries])
         .args(input(path))
@@ -83,5 +85,6 @@ pub fn probe(path: &Path) -> Result<Probe> {
         created_s: facts["format"]["tags"]["creation_time"].as_str().and_then(find_moment_s),
         has_subtitles: stream("subtitle").is_some(),
         is_raw,
+        is_deep_grey: video["pix_fmt"].as_str().is_some_and(|name| name.starts_with("gray1")),
     })
 }

@@ -19,6 +19,7 @@ use regex::Regex;
 use super::check_size;
 use super::ffmpeg::{Probe, ffmpeg, frame_rate_option, input};
 use crate::frame::VideoMoment;
+use crate::thermal::stretched_bytes;
 
 /// At 20 m/s, frames are then about 3 m apart.
 pub const CANDIDATES_A_SECOND: u32 = 6;
@@ -48,6 +49,7 @@ pub struct VideoDecoder {
     /// ffmpeg scales every frame to the size of the first.
     size: Option<[u32; 2]>,
     duration_s: Option<f64>,
+    is_deep_grey: bool,
 }
 
 #[derive(Default)]
@@ -103,7 +105,13 @@ impl VideoDecoder {
             "passthrough",
         ]);
         command
-            .args(["-pix_fmt", "rgb24", "-f", "rawvideo", "pipe:1"])
+            .args([
+                "-pix_fmt",
+                if probe.is_deep_grey { "gray16le" } else { "rgb24" },
+                "-f",
+                "rawvideo",
+                "pipe:1",
+            ])
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let mut process = command.spawn().context("cannot start ffmpeg")?;
@@ -120,6 +128,7 @@ impl VideoDecoder {
             log,
             size: None,
             duration_s: probe.duration_s,
+            is_deep_grey: probe.is_deep_grey,
         })
     }
 
@@ -132,8 +141,13 @@ impl VideoDecoder {
         )?;
         let [width, height] = *self.size.get_or_insert(size);
         check_size(width.into(), height.into())?;
-        let mut picture = RgbImage::new(width, height);
-        self.pixels.read_exact(&mut picture).context("ffmpeg stopped in the middle of a frame")?;
+        let row_bytes = width as usize * if self.is_deep_grey { 2 } else { 3 };
+        let mut bytes = vec![0; row_bytes * height as usize];
+        self.pixels.read_exact(&mut bytes).context("ffmpeg stopped in the middle of a frame")?;
+        let picture = match self.is_deep_grey {
+            true => stretched_bytes([width, height], row_bytes.max(1), &bytes),
+            false => RgbImage::from_raw(width, height, bytes).context("a frame is cut short")?,
+        };
         Ok(Some((moment, picture)))
     }
 

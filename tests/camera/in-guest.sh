@@ -32,7 +32,7 @@ await_frames() {
   await "[ \$(recorded) -gt $(($(recorded) + 1)) ]"
 }
 
-for case in 0:YUYV 0:UYVY 0:NV12 0:YU12 0:RGB3 0:BGR3 0:GREY 1:YUYV 1:NV12 1:YU12; do
+for case in 0:YUYV 0:UYVY 0:NV12 0:YU12 0:RGB3 0:BGR3 0:GREY 0:Y16 1:YUYV 1:NV12 1:YU12; do
   v4l2-ctl -d "${case%:*}" -c osd_text_mode=2
   fly "/dev/video${case%:*}" --format "${case#*:}"
   await '[ $(recorded) -gt 0 ]'

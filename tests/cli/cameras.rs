@@ -147,7 +147,7 @@ fn the_kernels_test_camera_is_captured_and_recovered() {
     let output = folder.tool(guest, "");
     let recordings: Vec<(&str, &str)> =
         output.lines().filter_map(|line| line.strip_prefix("FRAME ")?.rsplit_once(' ')).collect();
-    assert!(recordings.len() == 12 && output.contains("ALL RECOVERED"), "{output}");
+    assert!(recordings.len() == 13 && output.contains("ALL RECOVERED"), "{output}");
     for (name, jpeg) in recordings {
         let jpeg = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, jpeg).unwrap();
         let picture = image::load_from_memory(&jpeg).unwrap().into_rgb8();
@@ -157,8 +157,9 @@ fn the_kernels_test_camera_is_captured_and_recovered() {
             for y in [5, picture.height() - 5] {
                 let own = picture[(picture.width() * (2 * bar + 1) / 16, y)].0;
                 let fits = own.iter().zip(levels).all(|(own, level)| own.abs_diff(level) < 12);
-                let is_grey =
-                    name.contains("GREY") && own[0] == own[2] && (bar == 7) == (own[0] < 5);
+                let is_grey = (name.contains("GREY") || name.contains("Y16"))
+                    && own[0] == own[2]
+                    && (bar == 7) == (own[0] < 5);
                 assert!(fits || is_grey, "{name}, bar {bar}: {own:?}");
             }
         }

@@ -35,6 +35,25 @@ fn a_model_on_disk_and_the_portable_kernel_give_the_built_in_results() {
 }
 
 #[test]
+fn a_manifest_of_format_1_still_runs() {
+    let folder = with_model();
+    folder.write("model/model.toml", include_str!("../fixtures/model-1.toml"));
+    folder.run("scan photo.jpg --out mission --model model").exits(0);
+    scene::assert_found_once(&folder.frames("mission")[0], &[[80.0, 80.0]]);
+}
+
+#[test]
+fn a_network_that_gives_one_score_for_everything_is_refused() {
+    let folder = with_model();
+    // Its output's step becomes 0, and so does every logit.
+    let mut onnx = std::fs::read(folder.path("model/second-look.onnx")).unwrap();
+    let at = memchr::memmem::rfind(&onnx, &(14.0_f32 / 127.0).to_le_bytes()).unwrap();
+    onnx[at..][..4].fill(0);
+    folder.write("model/second-look.onnx", onnx);
+    folder.run("scan photo.jpg --out mission --model model").exits(1).logs("the same score");
+}
+
+#[test]
 fn a_graph_that_does_not_match_runs_on_stock_tract_and_says_so() {
     let folder = with_model();
     // The same function through an op that is not fused: an `op_type` of four letters becomes `Max`.
@@ -54,7 +73,7 @@ fn a_bad_model_is_refused_before_any_result_is_written() {
     let folder = with_model();
     let manifest = folder.read("model/model.toml");
     let faults = [
-        ("format = 1", "format = 2", "upgrade sarspot"),
+        ("format = 2", "format = 3", "upgrade sarspot"),
         ("stride_px = 8", "stride_px = 0", "`first_pass.stride_px` is 0"),
         ("stride_px = 8", "stride_px = 4", "where its manifest implies"),
         ("crop_px", "crop_size", "crop_size"),
@@ -66,9 +85,9 @@ fn a_bad_model_is_refused_before_any_result_is_written() {
         folder.run("scan photo.jpg --out mission --model model").exits(1).logs(cause);
     }
     folder
-        .run("scan photo.jpg --out mission --model thermal")
+        .run("scan photo.jpg --out mission --model sonar")
         .exits(1)
-        .logs("there is no model thermal");
+        .logs("there is no model sonar");
     assert!(!folder.path("mission").exists());
 }
 
@@ -103,5 +122,9 @@ fn bench_times_each_shipped_file_on_both_engines() {
         assert!(number(&network["tuned_ms"]) > 0.0 && number(&network["stock_ms"]) > 0.0);
         assert!(number(&network["max_difference"]) < 0.5, "{network}");
     }
-    assert!(number(&report["stages"]["second_looks"]) >= 5.0);
+    let looks = number(&report["stages"]["second_looks"]);
+    assert!(looks >= 5.0);
+    // By hand: 2,417 a pixel of 960 by 544 and of 480 by 272, and 114.5 million a look.
+    let expected_gmac = 2417.0 * 652_800.0 / 1e9 + looks * 0.1145;
+    assert!((number(&report["stages"]["gmac"]) / expected_gmac - 1.0).abs() < 0.001, "{report}");
 }

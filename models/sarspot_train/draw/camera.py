@@ -3,14 +3,16 @@
 import cv2
 import numpy as np
 
-from .basics import Array, Rng, log_uniform
+from .basics import Array, Rng, log_uniform, noise
+
+JPEG_QUALITY = cv2.IMWRITE_JPEG_QUALITY
 
 
 def _blur(rng: Rng, picture: Array) -> Array:
     roll = rng.random()
     if roll < 0.2:
         streak = np.zeros((7, 7), np.float32)
-        for x, y in np.linspace(-1, 1, 9)[:, None] * rng.uniform(-2, 2, 2):
+        for x, y in np.linspace(-1, 1, 9)[:, None] * rng.uniform(-1.7, 1.7, 2):
             streak[round(3 + y), round(3 + x)] += 1 / 9
         return cv2.filter2D(picture, -1, streak)
     if roll < 0.45:
@@ -23,20 +25,73 @@ def _blur(rng: Rng, picture: Array) -> Array:
     return picture
 
 
-def photograph(rng: Rng, scene: Array) -> Array:
-    """A uint8 picture of a float scene, with random exposure, colour, blur, noise and JPEG loss."""
-    exposure = float(np.exp(rng.normal(0, 0.25)))
-    if rng.random() < 0.15:
-        exposure = rng.uniform(0.09, 0.22) / max(float(scene.mean()), 0.2)
-    saturation, contrast = log_uniform(rng, 0.65, 1.4), log_uniform(rng, 0.8, 1.3)
-    mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.3, 0.59, 0.11]])
-    mix *= 255 * exposure * np.exp(rng.normal(0, 0.055, (3, 1)))
-    offset = 255 * exposure * float(scene.mean()) * (1 - contrast) * 0.6
-    picture = cv2.transform(_blur(rng, scene), np.c_[mix * contrast, np.full(3, offset)])
+def _compressed(rng: Rng, picture: Array) -> Array:
+    roll = rng.random()
+    if roll > 0.42:
+        return picture
+    # WebP is a key frame of VP8, so it smears as video does.
+    suffix, flag = (".webp", cv2.IMWRITE_WEBP_QUALITY) if roll < 0.07 else (".jpg", JPEG_QUALITY)
+    encoded = cv2.imencode(suffix, picture[..., ::-1], [flag, int(rng.integers(72, 98))])[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+
+
+def _digitised(rng: Rng, picture: Array, most_grain: float) -> Array:
     grain = rng.standard_normal((*picture.shape[:2], 1), dtype=np.float32)
-    picture = np.clip(picture + grain * log_uniform(rng, 0.3, 3), 0, 255).astype(np.uint8)
-    if rng.random() < 0.35:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))]
-        encoded = cv2.imencode(".jpg", picture, quality)[1]
-        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
-    return picture
+    noisy = 255 * picture + grain * log_uniform(rng, 0.3, most_grain)
+    return np.asarray(np.clip(noisy, 0, 255).astype(np.uint8))
+
+
+def _part_shaded(rng: Rng, scene: Array) -> Array:
+    """Something out of sight hides the sun from part of the scene, and leaves the blue sky."""
+    edge = noise(rng, *scene.shape[:2], rng.uniform(15, 70)) * rng.uniform(2, 10)
+    shade = np.array([0.85, 0.95, 1.1], np.float32) * rng.uniform(0.3, 0.6)
+    return np.asarray(scene * (1 + np.clip(edge, 0, 1)[..., None] * (shade - 1)))
+
+
+def _bloomed(rng: Rng, picture: Array) -> Array:
+    """Burnt-out highlights bleed into their surroundings, most of all in violet."""
+    excess = np.clip(picture.min(axis=2) - 0.95, 0, 0.5)
+    glow = cv2.GaussianBlur(excess, (0, 0), rng.uniform(0.6, 1.6))[..., None]
+    tint = np.array([rng.uniform(0.5, 1), rng.uniform(0.1, 0.7), 1], np.float32)
+    return np.asarray(picture + glow * tint * rng.uniform(0.3, 2))
+
+
+def choose_exposure(rng: Rng, brightness: float) -> float:
+    """Mostly about right; sometimes far too dark, or bright enough to burn out."""
+    roll = rng.random()
+    if roll < 0.14:
+        return rng.uniform(0.08, 0.22) / max(brightness, 0.2)
+    if roll < 0.34:
+        return min(rng.uniform(0.5, 0.95) / (brightness + 0.02), 2.5)
+    return float(np.exp(rng.normal(0, 0.25)))
+
+
+def photograph(rng: Rng, scene: Array, exposure: float) -> Array:
+    """A uint8 picture of a float scene, with random colour, blur, noise and compression."""
+    if exposure > 0.8 and rng.random() < 0.08:
+        scene = _part_shaded(rng, scene)
+    if rng.random() < 0.5:
+        scene = _bloomed(rng, scene * exposure) / exposure
+    saturation, contrast = log_uniform(rng, 0.65, 1.45), log_uniform(rng, 0.8, 1.35)
+    if rng.random() < 0.05:
+        # Without colour, only the shape is left to learn.
+        saturation = rng.uniform(0, 0.4)
+    mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.3, 0.59, 0.11]])
+    mix *= exposure * np.exp(rng.normal(0, 0.055, (3, 1)))
+    offset = exposure * float(scene.mean()) * (1 - contrast) * 0.6
+    picture = cv2.transform(_blur(rng, scene), np.c_[mix * contrast, np.full(3, offset)])
+    if exposure > 1 and rng.random() < 0.15:
+        # Darkened after it burnt out, so that white is not always 255.
+        picture = np.minimum(picture, 1) * rng.uniform(0.45, 1)
+    return _compressed(rng, _digitised(rng, picture, 3 * min(exposure, 1) ** 0.5))
+
+
+def thermograph(rng: Rng, scene: Array) -> Array:
+    """A grey scene under another camera's gain and curve, and as often black-hot as white-hot."""
+    grey = np.clip(scene[..., 0], 0, 1) ** log_uniform(rng, 0.7, 1.45)
+    if rng.random() < 0.4:
+        grey = _blur(rng, grey)
+    mean = float(grey.mean())
+    grey = (grey - mean) * log_uniform(rng, 0.6, 1.35) + mean + rng.normal(0, 0.06)
+    picture = _digitised(rng, (1 - grey if rng.random() < 0.5 else grey)[..., None], 4)
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))

@@ -9,12 +9,12 @@ from .basics import Array, Rng, Sprite, hsv, log_uniform, pick, rotation
 from .solids import Material, Solid, render
 
 # In the half-size picture that the networks see.
-LONGEST_PX = (14, 70)
-PX_PER_M = (15, 85)
+LONGEST_PX = (12, 75)
+PX_PER_M = (13, 85)
 
-POSES = {"standing": 40, "bending": 7, "sitting": 20, "crouching": 8, "lying": 17, "curled": 8}
+POSES = {"standing": 38, "bending": 8, "sitting": 23, "crouching": 8, "lying": 17, "curled": 8}
 TOPS = {"white": 20, "black": 16, "grey": 10, "blue": 17, "red": 10, "bright": 10, "pale": 10,
-        "earth": 7}  # fmt: skip
+        "earth": 10}  # fmt: skip
 TROUSERS = {"black": 36, "blue": 30, "grey": 13, "earth": 11, "white": 4, "bright": 3, "red": 3}
 DOWN = np.array([0.0, 0.0, -1.0])
 
@@ -108,6 +108,22 @@ def _add_rucksack(rng: Rng, body: Solid, chest: Array, girth: float) -> None:
             body.ball(chest @ (around + np.array([0, 0, 0.43])), 0.025, pack)
 
 
+def _add_hat(rng: Rng, body: Solid, crown: Array, head: Array) -> None:
+    """A cap's peak, or a brim all round."""
+    cloth = body.material(_cloth(rng, TOPS, 0.1))
+    body.ball(crown + head @ np.array([0, 0, 0.015]), 0.1, cloth)
+    for degrees in range(-45, 50 if rng.random() < 0.6 else 315, 15):
+        body.ball(crown + head @ rotation(2, degrees) @ np.array([0, 0.125, 0]), 0.04, cloth)
+
+
+def _add_bag(rng: Rng, body: Solid) -> None:
+    """A bag or a jacket, carried or put down within reach."""
+    cloth = body.material(_cloth(rng, TOPS, 0.4))
+    middle = rotation(2, rng.uniform(0, 360)) @ np.array([rng.uniform(0.25, 0.42), 0, 0])
+    for _ in range(8):
+        body.ball(middle + rng.normal(0, 0.06, 3), rng.uniform(0.05, 0.11), cloth)
+
+
 def _body(rng: Rng) -> Solid:
     body, pose, girth = Solid(), _pose(rng), rng.uniform(0.9, 1.3)
     skin_value = rng.uniform(0.7, 0.95) if rng.random() < 0.8 else rng.uniform(0.3, 0.7)
@@ -121,12 +137,18 @@ def _body(rng: Rng) -> Solid:
     shoes = body.material(_cloth(rng, {"white": 4, "black": 4, "grey": 2, "bright": 1}, 0))
     hair = body.material(_hair(rng))
     sleeves = top if rng.random() < 0.8 else body.material(_cloth(rng, TOPS, 0))
-    forearms = sleeves if rng.random() < 0.6 else skin
-    shins = trousers if rng.random() < 0.85 else skin
+    if rng.random() < 0.1:
+        sleeves = skin
+    forearms = sleeves if rng.random() < 0.55 else skin
+    shins = trousers if rng.random() < 0.8 else skin
+    hem = rng.uniform(-0.35, 0) if rng.random() < 0.2 else 0.1
 
     chest = rotation(0, -pose.lean) @ rotation(2, rng.normal(0, 12))
     for x in np.linspace(-1, 1, 5):
-        waist, collar = np.array([0.06 * x, 0, 0.1]), np.array([0.11 * x, 0, 0.44 - 0.02 * abs(x)])
+        waist, collar = (
+            np.array([(0.08 - 0.2 * hem) * x, 0, hem]),
+            np.array([0.11 * x, 0, 0.44 - 0.02 * abs(x)]),
+        )
         body.limb(chest @ waist, chest @ collar, (0.11 * girth, 0.1 * girth), top)
         body.ball(np.array([0.07 * x, 0, 0]), 0.11 * girth, trousers)
     head = chest @ rotation(2, rng.normal(0, 25)) @ rotation(0, -rng.uniform(-10, 40))
@@ -136,6 +158,10 @@ def _body(rng: Rng) -> Solid:
     body.ball(crown, rng.uniform(0.088, 0.11), top if rng.random() < 0.07 else hair)
     if rng.random() < 0.25:
         body.limb(crown, chest @ np.array([0, -0.1, rng.uniform(0.35, 0.5)]), (0.095, 0.06), hair)
+    elif rng.random() < 0.15:
+        _add_hat(rng, body, crown, head)
+    if rng.random() < 0.12:
+        _add_bag(rng, body)
     if rng.random() < 0.35:
         _add_rucksack(rng, body, chest, girth)
 
@@ -163,6 +189,6 @@ def _body(rng: Rng) -> Solid:
     return body
 
 
-def draw_figure(rng: Rng) -> Sprite:
-    longest_px = float(np.exp(rng.triangular(*np.log([LONGEST_PX[0], 32, LONGEST_PX[1]]))))
-    return render(rng, _body(rng), longest_px, PX_PER_M)
+def draw_figure(rng: Rng, zoom: float = 1) -> Sprite:
+    longest_px = float(np.exp(rng.triangular(*np.log([LONGEST_PX[0], 35, LONGEST_PX[1]]))))
+    return render(rng, _body(rng), longest_px, PX_PER_M, zoom)

@@ -33,12 +33,17 @@ def _cover(rng: Rng, ground: Array, coverage: Array) -> Array:
     texture = ground[..., 1] / (ground[..., 1].std() + 0.02)
     field = (xs * np.cos(bearing) + ys * np.sin(bearing)) * rng.uniform(0.5, 6) / size_px
     field = field + 0.5 * noise(rng, rows, columns, rng.uniform(2, 5)) + 0.5 * texture
-    edge = np.quantile(field[coverage > 0.3], rng.uniform(0.5, 0.9))
+    edge = np.quantile(field[coverage > 0.3], rng.uniform(0.45, 0.9))
     return np.asarray(np.clip((edge - field) * 3 + 0.5, 0, 1), np.float32)
 
 
-def paste(rng: Rng, scene: Array, sprite: Sprite, centre: Array, hidden_share: float) -> Box | None:
-    """Pastes in place and returns the box, or changes nothing if the sprite would not show."""
+def paste(
+    rng: Rng, scene: Array, sprite: Sprite, centre: Array, hidden_share: float, white: float = 1
+) -> Box | None:
+    """Pastes in place and returns the box, or changes nothing if the sprite would not show.
+
+    The camera will burn out whatever is brighter than `white`.
+    """
     layers, (left, top, right, bottom) = _turned(rng, sprite)
     x, y = round(centre[0] - (left + right) / 2), round(centre[1] - (top + bottom) / 2)
     x0, y0 = max(x, 0), max(y, 0)
@@ -54,12 +59,15 @@ def paste(rng: Rng, scene: Array, sprite: Sprite, centre: Array, hidden_share: f
         layers[..., 4] *= rng.random()
     coverage = layers[..., 3]
     solid = coverage > 0.5
-    if solid.sum() < 12:
+    if solid.sum() < 30:
         return None
 
     mean, spread = (np.ravel(value) for value in cv2.meanStdDev(ground))
     brightness = float(mean.mean() + 0.7 * spread.mean()) + 0.02
-    light = min(brightness**0.8 * log_uniform(rng, 1.5, 3.1), rng.uniform(1.15, 1.8))
+    light = min(brightness**0.8 * log_uniform(rng, 1.45, 3.1), rng.uniform(1.15, 2.0))
+    if brightness > 0.5 and rng.random() < 0.25:
+        # White cloth in the sun is far brighter than any ground, and burns out.
+        light = rng.uniform(1.7, 2.4)
     tint = ((mean + 0.05) / (mean.mean() + 0.05)) ** rng.uniform(0, 0.25)
     figure = layers[..., :3] * (light * tint).astype(np.float32)
     if rng.random() < 0.2:
@@ -71,10 +79,12 @@ def paste(rng: Rng, scene: Array, sprite: Sprite, centre: Array, hidden_share: f
     shaded = ground * (1 - layers[..., 4:] * sunlit * rng.uniform(0.35, 0.8) * SHADOW_TINT)
     result = shaded * (1 - coverage[..., None]) + figure
 
-    difference = np.minimum(result[solid], 1) - np.minimum(mean, 1)
+    difference = np.minimum(result[solid], white) - np.minimum(mean, white)
     colourfulness = difference.max(axis=1) - difference.min(axis=1)
     contrast = np.quantile(abs(difference).max(axis=1) + colourfulness, 0.7)
-    if contrast < LEAST_CONTRAST * (brightness + 0.1) + spread.mean():
+    # A small figure shows by its colour alone; a large one has a shape too.
+    shape_bonus = float(np.clip((solid.sum() / 200) ** 0.3, 0.6, 1.35))
+    if contrast * shape_bonus < LEAST_CONTRAST * (min(brightness, white) + 0.1) + spread.mean():
         return None
     ground[:] = result
     left, top, width, height = cv2.boundingRect((coverage > 0.3).astype(np.uint8))

@@ -90,8 +90,10 @@ def _albedo(rng: Rng, solid: Solid, material_at: Array, points_m: Array, patches
     return np.asarray(albedo)
 
 
-def render(rng: Rng, solid: Solid, longest_px: float, px_per_m: tuple[float, float]) -> Sprite:
-    """Draws `solid` about `longest_px` long, as far as the range `px_per_m` allows."""
+def render(
+    rng: Rng, solid: Solid, longest_px: float, px_per_m: tuple[float, float], zoom: float
+) -> Sprite:
+    """Draws `solid` `zoom` times `longest_px` long, as far as the range `px_per_m` allows."""
     centres, radii = np.array(solid.centres), np.array(solid.radii)
     centres[:, 2] -= (centres[:, 2] - radii).min()
     view = rotation(2, rng.uniform(0, 360)) @ rotation(0, min(55, abs(rng.normal(0, 26))))
@@ -113,11 +115,17 @@ def render(rng: Rng, solid: Solid, longest_px: float, px_per_m: tuple[float, flo
     creases = np.array([m.creases for m in solid.materials])[material_at]
     crease_px = max(1.5, scale * rng.uniform(0.03, 0.07))
     bumps = np.stack([noise(rng, size, size, crease_px, s)[covered] for s in (2.5, 0.7, 1)], axis=1)
-    normals = (points - centres[owners]) / radii[owners, None] + bumps * creases[:, None]
+    # Cloth hangs smoothly over the spheres, so each is partly lit as its surroundings slope.
+    floor = np.where(covered, top, top[covered].min() - 0.05 * scale).astype(np.float32)
+    weight = cv2.GaussianBlur(covered.astype(np.float32), (0, 0), 0.03 * scale) + 1e-6
+    slope_y, slope_x = np.gradient(cv2.GaussianBlur(floor * covered, (0, 0), 0.03 * scale) / weight)
+    draped = np.stack([-slope_x[covered], -slope_y[covered], np.ones(len(xs))], axis=1)
+    draped /= np.linalg.norm(draped, axis=1, keepdims=True)
+    normals = (points - centres[owners]) / radii[owners, None]
+    normals += (draped - normals) * rng.random() + bumps * creases[:, None]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
     up = view[:, 2]
-    floor = np.where(covered, top, top[covered].min() - 0.05 * scale).astype(np.float32)
     sunken = (cv2.GaussianBlur(floor, (0, 0), 0.06 * scale) - floor)[covered] / (0.12 * scale)
     sky = (0.6 + 0.4 * normals @ up) * (1 - 0.6 * np.clip(sunken, 0, 1))
     light = sky[:, None] * hsv(220, rng.uniform(0, 0.4), 1)
@@ -139,4 +147,4 @@ def render(rng: Rng, solid: Solid, longest_px: float, px_per_m: tuple[float, flo
     albedo *= 1 + 0.2 * (creases * bumps[:, 2])[:, None]
     rgb = np.zeros((size, size, 3), np.float32)
     rgb[covered] = albedo * np.maximum(light, 0.01) ** (1 / GAMMA)
-    return make_sprite(rgb, coverage, shadow, SUPERSAMPLE)
+    return make_sprite(rgb, coverage, shadow, SUPERSAMPLE / zoom)

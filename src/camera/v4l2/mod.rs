@@ -15,9 +15,9 @@ use crate::time::uptime_s;
 use calls::Device;
 
 /// Those that sarspot reads, best first. MJPEG is quickest over USB, and is recorded as it comes.
-const FORMATS: [&[u8; 4]; 11] = [
+const FORMATS: [&[u8; 4]; 12] = [
     b"MJPG", b"JPEG", b"YUYV", b"UYVY", b"NV12", b"NM12", b"YU12", b"YM12", b"RGB3", b"BGR3",
-    b"GREY",
+    b"GREY", b"Y16 ",
 ];
 const START_S: f64 = 8.0;
 const STALL_S: f64 = 4.0;
@@ -105,7 +105,8 @@ impl Camera {
                 .max_by_key(|&size| area(size));
             let size_px = self.size_px.or(usual).unwrap_or(USUAL_SIZE_PX);
             let is_offered = sizes.is_empty() || sizes.contains(&size_px);
-            Some(((is_offered, format != Format::Grey, area(size_px)), (code, format, size_px)))
+            let has_colour = !matches!(format, Format::Grey | Format::Grey16);
+            Some(((is_offered, has_colour, area(size_px)), (code, format, size_px)))
         };
         let names = offered
             .iter()

@@ -71,7 +71,22 @@ impl Boxes {
     }
 }
 
+/// Labels that may all be empty, as those of ground to train on are.
+pub fn read_labels(path: &Path) -> Result<Boxes> {
+    read(path, Role::Truth)
+}
+
 pub fn read_boxes(path: &Path, role: Role) -> Result<Boxes> {
+    let boxes = read(path, role)?;
+    ensure!(
+        !role.is_truth() || boxes.files.iter().any(|file| !file.boxes.is_empty()),
+        "{} has no labels, so recall and AP mean nothing; give labels for photos with people in them",
+        path.display()
+    );
+    Ok(boxes)
+}
+
+fn read(path: &Path, role: Role) -> Result<Boxes> {
     let boxes = if path.is_dir() { read_folder(path, role) } else { read_file(path, role) }?;
     let mut seen = HashSet::new();
     if let Some(name) = boxes.names().into_iter().find(|&name| !seen.insert(name)) {
@@ -80,11 +95,6 @@ pub fn read_boxes(path: &Path, role: Role) -> Result<Boxes> {
             path.display()
         );
     }
-    ensure!(
-        !role.is_truth() || boxes.files.iter().any(|file| !file.boxes.is_empty()),
-        "{} has no labels, so recall and AP mean nothing; give labels for photos with people in them",
-        path.display()
-    );
     Ok(boxes)
 }
 

@@ -1,13 +1,21 @@
 //! Turns the networks' numbers into scores and boxes.
 
+use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::bbox::BBox;
+use crate::detection::{rounded_score, sigmoid};
+use crate::infer::Output;
 
 pub const CELL_VALUES: usize = 5;
 
 /// A logit, the centre's offset in x and y, and the logs of the width and height.
 pub type Cell = [f32; CELL_VALUES];
+
+/// Row by row.
+pub fn cells(outputs: &[Output]) -> Result<Vec<Cell>> {
+    Ok(outputs.first().context("the network has no output")?.values.as_chunks().0.to_vec())
+}
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -25,7 +33,12 @@ pub struct Head {
     pub size_unit: f64,
     pub first_weight: f64,
     pub second_weight: f64,
+    #[serde(default)]
+    pub rarity_weight: f64,
     pub bias: f64,
+    /// How far the second look's box is moved towards the first pass's.
+    #[serde(default)]
+    pub first_box_share: f64,
 }
 
 impl Head {
@@ -40,9 +53,8 @@ impl Head {
         BBox::around(centre, [length(width), length(height)])
     }
 
-    /// From 0 to 1, to six decimals.
-    pub fn score(&self, first_logit: f64, second_logit: f64) -> f64 {
+    pub fn score(&self, first_logit: f64, second_logit: f64, rarity_nats: f64) -> f64 {
         let logit = self.first_weight * first_logit + self.second_weight * second_logit + self.bias;
-        (1e6 / (1.0 + (-logit).exp())).round() / 1e6
+        rounded_score(sigmoid(logit + self.rarity_weight * rarity_nats))
     }
 }

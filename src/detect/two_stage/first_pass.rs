@@ -1,20 +1,20 @@
 //! Runs the first network over every tile, and picks the peaks of the stitched heat map.
 
-use std::sync::Arc;
-
 use anyhow::{Result, ensure};
-use image::RgbImage;
 
-use super::head::{CELL_VALUES, Cell};
-use super::manifest::Manifest;
-use super::region::Region;
+use super::head::{CELL_VALUES, Cell, cells};
 use super::tiles::{Span, grid};
-use super::workers::{Pass, Workers};
+use super::{FIRST_PASS, FirstPass, Settings};
+use crate::bbox::BBox;
+use crate::detect::Effort;
+use crate::detect::region::{Region, View};
+use crate::detect::workers::Workers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Candidate {
     /// In the networks' pixels, inside the picture.
     pub centre: [i64; 2],
+    pub bbox: BBox,
     pub logit: f64,
 }
 
@@ -24,36 +24,42 @@ struct HeatMap {
     cells: Vec<Cell>,
 }
 
+/// Places worth a second look, best first.
 pub fn candidates(
-    manifest: &Manifest,
+    settings: &Settings,
     workers: &Workers,
-    picture: &Arc<RgbImage>,
+    view: &View,
+    effort: &mut Effort,
 ) -> Result<Vec<Candidate>> {
-    let size = manifest.input.scaled_size(picture);
+    let size = view.size();
     if size.contains(&0) {
         return Ok(Vec::new());
     }
-    let map = heat_map(manifest, workers, picture)?;
+    let map = heat_map(&settings.first_pass, workers, view, effort)?;
     let mut candidates = Vec::new();
     for (index, &cell) in map.cells.iter().enumerate() {
         let (logit, place) = (f64::from(cell[0]), [index % map.columns, index / map.columns]);
-        if logit >= manifest.first_pass.least_logit && map.is_peak(place) {
-            let anchor = place.map(|cells| cells as f64 * f64::from(manifest.first_pass.stride_px));
-            let centre = manifest.head.bbox(cell, anchor).centre();
+        if logit >= settings.first_pass.least_logit && map.is_peak(place) {
+            let anchor = place.map(|cells| cells as f64 * f64::from(settings.first_pass.stride_px));
+            let bbox = settings.head.bbox(cell, anchor);
+            let centre = bbox.centre();
             let centre = [0, 1]
                 .map(|axis| (centre[axis].round() as i64).clamp(0, i64::from(size[axis]) - 1));
-            candidates.push(Candidate { centre, logit });
+            candidates.push(Candidate { centre, bbox, logit });
         }
     }
     candidates.sort_by(|a, b| b.logit.total_cmp(&a.logit));
     Ok(candidates)
 }
 
-fn heat_map(manifest: &Manifest, workers: &Workers, picture: &Arc<RgbImage>) -> Result<HeatMap> {
-    let settings = &manifest.first_pass;
+fn heat_map(
+    settings: &FirstPass,
+    workers: &Workers,
+    view: &View,
+    effort: &mut Effort,
+) -> Result<HeatMap> {
     let stride_px = settings.stride_px as usize;
-    let [columns, rows] =
-        manifest.input.scaled_size(picture).map(|length| (length as usize).div_ceil(stride_px));
+    let [columns, rows] = view.size().map(|length| (length as usize).div_ceil(stride_px));
     let (max_cells, margin) = (
         settings.max_tile_px as usize / stride_px,
         (settings.margin_px as usize).div_ceil(stride_px),
@@ -67,12 +73,9 @@ fn heat_map(manifest: &Manifest, workers: &Workers, picture: &Arc<RgbImage>) -> 
         width: x.covers.len() * stride_px,
         height: y.covers.len() * stride_px,
     };
-    let answers = workers.run(
-        Pass::First,
-        manifest.input,
-        picture,
-        &tiles.iter().map(region).collect::<Vec<_>>(),
-    )?;
+    let regions: Vec<Region> = tiles.iter().map(region).collect();
+    let answers = workers.run(FIRST_PASS, view, &regions, |outputs, _| cells(outputs))?;
+    effort.multiply_adds += workers.multiply_adds(FIRST_PASS, &regions);
 
     let mut cells = vec![[0.0; CELL_VALUES]; columns * rows];
     for ((x, y), answer) in tiles.into_iter().zip(answers) {
@@ -108,22 +111,32 @@ impl HeatMap {
 #[cfg(test)]
 mod tests {
     use std::path::Path;
+    use std::sync::Arc;
+
+    use image::RgbImage;
 
     use super::*;
-    use crate::detect::{DEFAULT_MODEL, Model};
+    use crate::detect::manifest::Design;
+    use crate::detect::{DEFAULT_MODEL, Detector, Model};
     use crate::infer::Kernel;
 
     #[test]
     fn the_stitched_heat_map_equals_the_whole_pictures() {
         let model = Model::load(Path::new(DEFAULT_MODEL), Kernel::fastest()).unwrap();
-        let workers = Workers::start(&model, 1.try_into().unwrap()).unwrap();
+        let workers = Detector::new(&model, 1.try_into().unwrap()).unwrap().workers;
         let mut rng = fastrand::Rng::with_seed(1);
         let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()));
-        let mut manifest = model.manifest.clone();
-        let whole = heat_map(&manifest, &workers, &picture).unwrap().cells;
-        manifest.first_pass.max_tile_px = 160;
-        assert!(heat_map(&manifest, &workers, &picture).unwrap().cells == whole);
-        manifest.first_pass.margin_px = 8;
-        assert!(heat_map(&manifest, &workers, &picture).unwrap().cells != whole);
+        let view = View { picture, shrink: 2, bits: 7 };
+        let Design::TwoStage(Settings { mut first_pass, .. }) = model.manifest.design else {
+            panic!()
+        };
+        let map = |settings: &FirstPass| {
+            heat_map(settings, &workers, &view, &mut Effort::default()).unwrap().cells
+        };
+        let whole = map(&first_pass);
+        first_pass.max_tile_px = 160;
+        assert!(map(&first_pass) == whole);
+        first_pass.margin_px = 8;
+        assert!(map(&first_pass) != whole);
     }
 }

@@ -1,0 +1,1 @@
+"""The AIR paper's detector: RetinaNet on a ResNet, with small anchors."""

@@ -1,0 +1,67 @@
+//! Other people's detectors, and the paper's: one network over overlapping tiles, giving raw boxes.
+
+mod anchors;
+mod head;
+mod tiling;
+mod trial;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Effort;
+use super::region::{Region, View};
+use super::workers::Workers;
+use crate::bbox::BBox;
+use crate::detection::Detection;
+use crate::infer::Output;
+use crate::time::timed;
+pub use head::Head;
+pub use tiling::Tiling;
+pub use trial::prove;
+
+/// As in the paper's experiments. Past it the weakest go, which bounds the time that merging takes.
+const MAX_BOXES: usize = 100_000;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub network: Tiling,
+    pub head: Head,
+}
+
+impl Settings {
+    /// Each number's key, its value, and what it may be.
+    pub fn ranges(&self) -> Vec<(&'static str, f64, RangeInclusive<f64>)> {
+        [self.network.ranges(), self.head.ranges()].concat()
+    }
+}
+
+/// Boxes in the pixels of the view's picture.
+pub fn detect(
+    settings: &Settings,
+    workers: &Workers,
+    view: &View,
+    least_score: f64,
+    effort: &mut Effort,
+) -> Result<Vec<Detection>> {
+    let (head, shrink) = (Arc::new(settings.head.clone()), f64::from(view.shrink));
+    let tiles = settings.network.tiles(view.size());
+    let share = MAX_BOXES.div_ceil(tiles.len().max(1));
+    let read = move |outputs: &[Output], tile: Region| {
+        let mut found = head.read(outputs, [tile.width, tile.height])?.detections(least_score);
+        if found.len() > share {
+            found.sort_by(|a, b| b.score.total_cmp(&a.score));
+            found.truncate(share);
+        }
+        for Detection { bbox, .. } in &mut found {
+            let [x, y] = bbox.centre();
+            let centre = [x + tile.left as f64, y + tile.top as f64];
+            *bbox = BBox::around(centre, bbox.size()).scaled(shrink);
+        }
+        Ok(found)
+    };
+    let (found, time) = timed(|| workers.run(0, view, &tiles, read));
+    effort.first_pass += time;
+    Ok(found?.concat())
+}

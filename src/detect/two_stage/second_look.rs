@@ -1,0 +1,82 @@
+//! Runs the second network on candidates, best first, for as long as they keep paying off.
+
+use anyhow::{Context, Result};
+
+use super::first_pass::Candidate;
+use super::head::{Cell, cells};
+use super::rarity::Palette;
+use super::{SECOND_LOOK, Settings};
+use crate::bbox::BBox;
+use crate::detect::Effort;
+use crate::detect::region::{Region, View};
+use crate::detect::workers::Workers;
+use crate::detection::Detection;
+
+const LEAST_MISSES: usize = 16;
+/// Bounds a frame's time. A scene that reaches it already has hundreds of detections.
+const MAX_LOOKS: usize = 8192;
+
+pub struct Looks<'a> {
+    pub settings: &'a Settings,
+    pub workers: &'a Workers,
+    pub view: &'a View,
+    pub palette: Option<&'a Palette<'a>>,
+}
+
+impl Looks<'_> {
+    /// One detection for each candidate that it looked at.
+    pub fn at(
+        &self,
+        candidates: &[Candidate],
+        megapixels: f64,
+        effort: &mut Effort,
+    ) -> Result<Vec<Detection>> {
+        let own = &self.settings.second_look;
+        let allowed_misses = LEAST_MISSES.max((own.misses_per_megapixel * megapixels) as usize);
+        let crop = |candidate: &Candidate| {
+            let [left, top] = candidate.centre.map(|centre| centre - i64::from(own.crop_px / 2));
+            Region { left, top, width: own.crop_px as usize, height: own.crop_px as usize }
+        };
+        let mut detections = Vec::new();
+        let mut last_hit = 0;
+        loop {
+            // These are needed whatever they score, so they can run side by side.
+            let due = (last_hit + allowed_misses).min(candidates.len());
+            let batch = &candidates[detections.len()..due.min(MAX_LOOKS)];
+            if batch.is_empty() {
+                if due > MAX_LOOKS {
+                    tracing::warn!(
+                        "only the best {MAX_LOOKS} of {} candidates got a second look",
+                        candidates.len()
+                    );
+                }
+                return Ok(detections);
+            }
+            let crops: Vec<Region> = batch.iter().map(crop).collect();
+            let answers = self.workers.run(SECOND_LOOK, self.view, &crops, |all, _| cells(all))?;
+            effort.second_looks += crops.len();
+            effort.multiply_adds += self.workers.multiply_adds(SECOND_LOOK, &crops);
+            for (candidate, cells) in batch.iter().zip(answers) {
+                let cell = *cells.first().context("the second look gave no answer")?;
+                let detection = self.detection(candidate, cell);
+                if detection.score >= own.hit_score {
+                    last_hit = detections.len() + 1;
+                }
+                detections.push(detection);
+            }
+        }
+    }
+
+    fn detection(&self, candidate: &Candidate, cell: Cell) -> Detection {
+        let Settings { label, head, .. } = self.settings;
+        let own = head.bbox(cell, candidate.centre.map(|centre| centre as f64));
+        let mixed = |of: fn(BBox) -> [f64; 2]| {
+            let (own, first) = (of(own), of(candidate.bbox));
+            [0, 1].map(|axis| own[axis] + head.first_box_share * (first[axis] - own[axis]))
+        };
+        let bbox =
+            BBox::around(mixed(BBox::centre), mixed(BBox::size)).scaled(self.view.shrink.into());
+        let rarity_nats = self.palette.map_or(0.0, |palette| palette.rarity_nats(bbox));
+        Detection::new(label, bbox, head.score(candidate.logit, cell[0].into(), rarity_nats))
+    }
+}

@@ -81,7 +81,7 @@ def main(source: Path, model: str = "rgb") -> None:
     with TemporaryDirectory() as name:
         folder, scan = Path(name, "photos"), Path(name, "scan")
         folder.mkdir()
-        command = [SARSPOT, "scan", source, "--out", scan, "--model", model]
+        command: list[str | Path] = [SARSPOT, "scan", source, "--out", scan, "--model", model]
         subprocess.run(command, capture_output=True, check=True)
         plain = evaluate(folder, frames, "--detections", scan)
         print(f"As they are: AP {plain['ap']:.3f}; 95% intervals {plain['interval_95']}")

@@ -17,6 +17,8 @@ from .run import Run
 from .stock import gather_stock
 from .two_stage import train_two_stage
 
+log = logging.getLogger(__package__)
+
 
 def _device(name: str | None) -> str:
     if name is None:
@@ -60,7 +62,7 @@ def train(args: argparse.Namespace) -> None:
         train_two_stage(stock, run, (args.first_steps, args.second_steps), args.tuning_steps)
         run.check_int8()
     model = run.folder / ("float" if recipe is RETINANET else "int8")
-    logging.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", model)
+    log.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", model)
 
 
 def count(text: str) -> int:
@@ -116,7 +118,8 @@ def main(argv: list[str] | None = None) -> None:
     demo.set_defaults(command=lambda args: draw_demo_scene(args.folder, args.seed))
 
     args = parser.parse_args(argv)
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    log.setLevel(logging.INFO)
     try:
         args.command(args)
     except (OSError, ValueError) as error:

@@ -22,6 +22,7 @@ UNITS = ("STRIDE_PX", "CROP_PX", "OFFSET_UNIT_PX", "SIZE_BASE_PX", "SIZE_UNIT")
 def export(stock: Stock, run: Run, trained: tuple[Network, Network], tuning_steps: int) -> None:
     """Fills `int8` and, for comparison, `float`, in the run's folder."""
     units = {name: getattr(networks, name) for name in UNITS}
+    units["SIZE_BASE_PX"] *= stock.recipe.weighting.box_growth
     for folder, name in (("int8", run.name), ("float", f"{run.name}-float")):
         write_manifest(run.folder / folder, "model.toml.in", stock.recipe, name=name, **units)
     scenes = Scenes(stock, np.random.default_rng(run.seed))

@@ -49,8 +49,9 @@ class Fitter(Generic[Net]):
         self.network.train()
         for step in range(self.done + 1, last + 1):
             decay = 0.02 + 0.49 * (1 + math.cos(math.pi * step / self.steps))
+            warmth = min(1, step / min(WARM_UP_STEPS, max(self.steps / 4, 10)))
             for group in self.optimizer.param_groups:
-                group["lr"] = self.peak_rate * min(1, step / WARM_UP_STEPS) * decay
+                group["lr"] = self.peak_rate * warmth * decay
             loss = loss_at(step)
             self.optimizer.zero_grad()
             torch.autograd.backward(loss)

@@ -40,7 +40,7 @@ class Ground:
 
     @property
     def size(self) -> Array:
-        return np.array(self.levels[0].shape[1::-1]) * self.scale
+        return np.asarray(np.multiply(self.levels[0].shape[1::-1], self.scale))
 
     def zoomed(self, zoom: float) -> Array:
         factor = self.scale * zoom

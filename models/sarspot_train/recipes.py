@@ -12,6 +12,8 @@ class Weighting:
     rarity_weight: float = 0.0
     bias: float = 0.0
     first_box_share: float = 0.0
+    # People are labelled a little more loosely than figures are drawn.
+    box_growth: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ RGB = Recipe(
     scale=0.5,
     ground_cm_per_px=(1.2, 4.0),
     figures=12_000,
-    weighting=Weighting(rarity_weight=0.6, bias=-2.6),
+    weighting=Weighting(
+        first_weight=0.7, rarity_weight=0.6, bias=-2.6, first_box_share=0.2, box_growth=1.0625
+    ),
     mined_megapixels=200,
     again_at_half_scale=True,
 )
@@ -52,11 +56,11 @@ THERMAL = Recipe(
     scale=2.0,
     ground_cm_per_px=(4.0, 16.0),
     figures=0,
-    weighting=Weighting(first_box_share=0.4),
-    mined_megapixels=600,
+    weighting=Weighting(first_box_share=0.4, box_growth=1.03125),
+    mined_megapixels=250,
     grey=True,
-    zooms=(0.75, 1.35),
-    upright_share=0.8,
+    zooms=(0.87, 1.15),
+    upright_share=0.93,
 )
 RETINANET = Recipe(
     "retinanet",

@@ -34,7 +34,7 @@ class _Student(nn.Module):
 
     def __init__(self, step: Conv, layer: QuantizedConv, input_scale: float) -> None:
         super().__init__()
-        self.layer, self.geometry = layer, (step.conv.stride, step.conv.padding)
+        self.layer, self.stride, self.padding = layer, step.conv.stride, step.conv.padding
         self.scales = torch.from_numpy(layer.weight_scales)
         self.sum_scales = self.scales * input_scale
         exact = folded(step).weight.detach() / self.scales[:, None, None, None]
@@ -52,7 +52,7 @@ class _Student(nn.Module):
 
     def forward(self, source: Tensor, skip: Tensor | None) -> Tensor:
         weights = self._whole_weights() * self.scales[:, None, None, None]
-        value = conv2d(source, weights, self._bias(), *self.geometry)
+        value = conv2d(source, weights, self._bias(), self.stride, self.padding)
         if skip is not None and self.layer.before_add:
             value = _snapped(self.layer.before_add, value) + skip
         return _snapped(self.layer.output, value)
@@ -68,8 +68,10 @@ def _students(network: Network, layers: list[QuantizedConv | None]) -> list[_Stu
     students: list[_Student | None] = []
     grids = [INPUT_GRID]
     for step, layer in zip(network.steps, layers, strict=True):
-        is_conv = layer and isinstance(step, Conv)
-        students.append(_Student(step, layer, grids[step.source].scale) if is_conv else None)
+        if layer and isinstance(step, Conv):
+            students.append(_Student(step, layer, grids[step.source].scale))
+        else:
+            students.append(None)
         grids.append(layer.output if layer else grids[-1])
     return students
 
@@ -78,7 +80,7 @@ def _error(network: Network, students: list[_Student | None], pictures: Array) -
     """Against the float network, and weighted to where it may see someone."""
     values = [to_input(pictures)]
     with torch.no_grad():
-        wanted = network(values[0])
+        wanted: Tensor = network(values[0])
     for step, student in zip(network.steps, students, strict=True):
         if student and isinstance(step, Conv):
             values.append(student(values[step.source], values[step.skip] if step.skip else None))

@@ -88,6 +88,23 @@ def test_a_quantized_graph_does_too(name, exported, tmp_path):
     assert_agrees(detector, int8, tmp_path, score_tolerance=0.05, least_iou=0.7)
 
 
+def test_a_graph_may_take_bytes_with_the_channels_last(exported, tmp_path):
+    floats, _ = exported("yolo_v8")
+
+    class FromBytes(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.floats = floats.module
+
+        def forward(self, pixels):
+            return self.floats(pixels.permute(0, 3, 1, 2).float() / 255)
+
+    detector = detectors.Detector(FromBytes(), floats.decode, floats.network, floats.head)
+    detector.pixels = lambda tile: tile[None].copy()
+    detector.export(tmp_path / "bytes.onnx")
+    assert_agrees(detector, tmp_path / "bytes.onnx", tmp_path, score_tolerance=1e-3, least_iou=0.98)
+
+
 def test_an_ssd_with_its_decoding_inside_needs_no_anchors(exported, tmp_path):
     raw, _ = exported("ssd")
 

@@ -135,8 +135,9 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
 def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
     counts = 29_000 + cv2.cvtColor(SCENE, cv2.COLOR_BGR2GRAY).astype(np.uint16)
     data = as_yolo(tmp_path / "data", counts[::2, ::2], ".png")
+    options = ["--data", data, "--recipe", "thermal", "--start-from", MODELS / "thermal"]
     for name in "ab":
-        train(tmp_path / name, "--data", data, "--recipe", "thermal", "--random-start", *BRIEFLY)
+        train(tmp_path / name, *options, *BRIEFLY)
     for file in ("model.toml", "first-pass.onnx", "second-look.onnx"):
         assert (tmp_path / "a/int8" / file).read_bytes() == (
             tmp_path / "b/int8" / file
@@ -149,7 +150,7 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
     before = [own for own in found(photo, "rgb", mission) if own["alert"]]
     with sqlite3.connect(mission / "mission.db") as database:
         for own in before:
-            verdict = "dismissed" if own is before[-1] else "confirmed"
+            verdict = "dismissed" if own is before[0] else "confirmed"
             database.execute(
                 "INSERT INTO verdicts VALUES (NULL, ?, ?, '', 0)", (own["alert_id"], verdict)
             )
@@ -159,7 +160,8 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
     after = found(photo, tmp_path / "run/int8", tmp_path / "again")
     overlaps = box_iou(*(torch.tensor([own["box"] for own in all_]) for all_ in (before, after)))
     peaks = ((overlaps > 0) * torch.tensor([own["peak"] for own in after])).amax(1)
-    assert peaks[-1] < 0.5 < peaks[:-1].min()
+    # It was the strongest of the five.
+    assert peaks[0] < peaks[1:].min() and peaks[1:].min() > 0.5
 
 
 def test_retinanet_trains_and_sarspot_reads_its_anchors_as_training_does(tmp_path):

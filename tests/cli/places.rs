@@ -113,20 +113,20 @@ fn coverage_gives_the_area_searched_the_gap_and_what_was_too_coarse() {
 #[test]
 fn frames_are_rescaled_to_the_size_of_person_that_the_model_expects() {
     let (folder, close) = (Folder::new(), scene::close_up([300, 225], [100.0, 80.0]));
-    let fine = scene::jpeg(&imageops::resize(&close, 1200, 900, imageops::FilterType::CatmullRom));
+    let fine = scene::jpeg(&imageops::resize(&close, 2400, 1800, imageops::FilterType::CatmullRom));
     folder.write("posed.jpg", Record::dji(HOME, HEIGHT_M / 4.0, [0.0, -90.0, 0.0]).on(&fine));
     folder.write("bare.jpg", fine);
     let whole_person = |arguments: &str, out: &str| {
         folder.run(&format!("scan {arguments} --out {out}")).exits(0);
         let [left, _, right, _] = scene::boxes()[2];
         scene::alerts(&folder.frames(out)[0]).iter().any(|found| {
-            (0.7..1.5).contains(&((found[2] - found[0]) / 4.0 / (right - left)))
-                && found[0] < 400.0
-                && found[2] > 400.0
+            (0.7..1.5).contains(&((found[2] - found[0]) / 8.0 / (right - left)))
+                && found[0] < 800.0
+                && found[2] > 800.0
         })
     };
     assert!(
-        whole_person("posed.jpg", "a") && whole_person("bare.jpg --ground-cm-per-px 0.55", "b")
+        whole_person("posed.jpg", "a") && whole_person("bare.jpg --ground-cm-per-px 0.28", "b")
     );
     assert!(!whole_person("bare.jpg", "c"));
 }

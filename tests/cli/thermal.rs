@@ -6,12 +6,16 @@ use image::{GrayImage, ImageBuffer, Luma};
 
 use crate::background::{Background, wait_until};
 use crate::needs::{program, shared};
-use crate::program::{Folder, json_lines, number};
+use crate::program::{Folder, detections, edges, json_lines, number};
 
 /// As a radiometric camera gives it: 2 counts a level, far from zero.
 fn as_counts(picture: &GrayImage) -> ImageBuffer<Luma<u16>, Vec<u16>> {
     let count = |x, y| Luma([29_000 + 2 * u16::from(picture[(x, y)][0])]);
     ImageBuffer::from_fn(picture.width(), picture.height(), count)
+}
+
+fn boxes(frame: &serde_json::Value) -> Vec<[f64; 4]> {
+    detections(frame).iter().map(edges).collect()
 }
 
 #[test]
@@ -44,10 +48,10 @@ fn sixteen_bit_grey_is_spread_over_the_range_from_a_photo_a_video_or_a_pipe() {
     folder.tool(ffmpeg, "-v error -i frame.png -c:v ffv1 frame.mkv");
     let seen = |name: &str| {
         folder.run(&format!("scan {name} --out {name}.out --threshold 0.001")).exits(0);
-        folder.frames(&format!("{name}.out"))[0]["detections"].clone()
+        boxes(&folder.frames(&format!("{name}.out"))[0])
     };
     let in_photo = seen("frame.png");
-    assert!(!in_photo.as_array().unwrap().is_empty());
+    assert!(!in_photo.is_empty());
     assert_eq!(seen("frame.mkv"), in_photo);
 
     let camera = "--source - --format y16 --size 320x256 --model thermal";
@@ -75,9 +79,6 @@ fn a_palette_is_dropped_and_a_users_own_thermal_folder_still_comes_first() {
     image::imageops::grayscale(&colour).save(folder.path("grey.png")).unwrap();
     folder.write("site/team.toml", "[search]\nmodel = \"thermal\"\nthreshold = 0.0001\n");
     folder.run("scan colour.png grey.png --out a --config site/team.toml").exits(0).logs("thermal");
-    let boxes = |frame: &serde_json::Value| {
-        crate::program::detections(frame).iter().map(crate::program::edges).collect::<Vec<_>>()
-    };
     let frames = folder.frames("a");
     assert!(!boxes(&frames[0]).is_empty() && boxes(&frames[0]) == boxes(&frames[1]));
 

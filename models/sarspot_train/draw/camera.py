@@ -43,7 +43,7 @@ def _digitised(rng: Rng, picture: Array, most_grain: float) -> Array:
 
 def _part_shaded(rng: Rng, scene: Array) -> Array:
     """Something out of sight hides the sun from part of the scene, and leaves the blue sky."""
-    edge = noise(rng, *scene.shape[:2], rng.uniform(15, 70)) * rng.uniform(2, 10)
+    edge = noise(rng, scene.shape[0], scene.shape[1], rng.uniform(15, 70)) * rng.uniform(2, 10)
     shade = np.array([0.85, 0.95, 1.1], np.float32) * rng.uniform(0.3, 0.6)
     return np.asarray(scene * (1 + np.clip(edge, 0, 1)[..., None] * (shade - 1)))
 
@@ -61,7 +61,7 @@ def choose_exposure(rng: Rng, brightness: float) -> float:
     roll = rng.random()
     if roll < 0.14:
         return rng.uniform(0.08, 0.22) / max(brightness, 0.2)
-    if roll < 0.34:
+    if roll < 0.42:
         return min(rng.uniform(0.5, 0.95) / (brightness + 0.02), 2.5)
     return float(np.exp(rng.normal(0, 0.25)))
 
@@ -88,10 +88,10 @@ def photograph(rng: Rng, scene: Array, exposure: float) -> Array:
 
 def thermograph(rng: Rng, scene: Array) -> Array:
     """A grey scene under another camera's gain and curve, and as often black-hot as white-hot."""
-    grey = np.clip(scene[..., 0], 0, 1) ** log_uniform(rng, 0.7, 1.45)
-    if rng.random() < 0.4:
+    grey = np.clip(scene[..., 0], 0, 1) ** log_uniform(rng, 0.8, 1.25)
+    if rng.random() < 0.15:
         grey = _blur(rng, grey)
     mean = float(grey.mean())
-    grey = (grey - mean) * log_uniform(rng, 0.6, 1.35) + mean + rng.normal(0, 0.06)
-    picture = _digitised(rng, (1 - grey if rng.random() < 0.5 else grey)[..., None], 4)
+    grey = (grey - mean) * log_uniform(rng, 0.8, 1.25) + mean + rng.normal(0, 0.04)
+    picture = _digitised(rng, (1 - grey if rng.random() < 0.5 else grey)[..., None], 2)
     return np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))

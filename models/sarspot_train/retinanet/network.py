@@ -32,8 +32,8 @@ def anchors(height_px: int, width_px: int) -> Tensor:
     for stride in STRIDES_PX:
         ys, xs = (torch.arange(0, length, stride).float() for length in (height_px, width_px))
         centres = torch.cartesian_prod(ys, xs).flip(1)[:, None] + ANCHOR_OFFSET * stride
-        sizes = torch.tensor(anchor_sizes(stride))[None]
-        levels.append(torch.cat(list(torch.broadcast_tensors(centres, sizes)), 2).flatten(0, 1))
+        sizes = torch.tensor(anchor_sizes(stride)).expand(len(centres), -1, -1)
+        levels.append(torch.cat([centres.expand_as(sizes), sizes], 2).flatten(0, 1))
     return torch.cat(levels)
 
 
@@ -85,6 +85,6 @@ class RetinaNet(nn.Module):
 
         def for_each_anchor(head: nn.Module, values: int) -> Tensor:
             maps = (head(level).permute(0, 2, 3, 1) for level in levels)
-            return torch.cat([own.reshape(len(pixels), -1, values) for own in maps], 1)
+            return torch.cat([own.reshape(pixels.shape[0], -1, values) for own in maps], 1)
 
         return for_each_anchor(self.box_head, 4), for_each_anchor(self.score_head, 1)

@@ -91,7 +91,7 @@ def _export(network: RetinaNet, stock: Stock, run: Run) -> None:
         run.folder / "float/retinanet.onnx",
         input_names=["pixels"],
         output_names=["offsets", "logits"],
-        dynamic_axes={"pixels": {2: "rows", 3: "columns"}, "offsets": [1], "logits": [1]},
+        dynamic_axes={"pixels": {2: "rows", 3: "columns"}, "offsets": {1: "n"}, "logits": {1: "n"}},
         opset_version=13,
         dynamo=False,
     )

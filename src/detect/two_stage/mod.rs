@@ -24,6 +24,7 @@ pub use settings::{FirstPass, SecondLook, Settings};
 /// The networks' places among the workers'.
 const FIRST_PASS: usize = 0;
 const SECOND_LOOK: usize = 1;
+const LEAST_MISSES: usize = 16;
 /// Enough to prove a network at start, without the time of a whole tile.
 const TRIAL_CELLS: u32 = 12;
 
@@ -36,20 +37,22 @@ pub fn detect(
     effort: &mut Effort,
 ) -> Result<Vec<Detection>> {
     let palette = (settings.head.rarity_weight > 0.0).then(|| Palette::of(&view.picture));
-    let mut search = |view: &View| {
+    let megapixels = view.size().map(f64::from).iter().product::<f64>() / scale.powi(2) / 1e6;
+    let misses =
+        LEAST_MISSES.max((settings.second_look.misses_per_megapixel * megapixels) as usize);
+    let mut search = |view: &View, allowed_misses: usize| {
         let (candidates, time) = timed(|| first_pass::candidates(settings, workers, view, effort));
         effort.first_pass += time;
-        let megapixels = view.size().map(f64::from).iter().product::<f64>() / scale.powi(2) / 1e6;
         let looks = second_look::Looks { settings, workers, view, palette: palette.as_ref() };
-        let (found, time) = timed(|| looks.at(&candidates?, megapixels, effort));
+        let (found, time) = timed(|| looks.at(candidates?, allowed_misses, effort));
         effort.second_look += time;
         found
     };
-    let fine = search(view)?;
+    let fine = search(view, misses)?;
     if !settings.first_pass.again_at_half_scale {
         return Ok(fine);
     }
-    let coarse = search(&View { shrink: 2 * view.shrink, ..view.clone() })?;
+    let coarse = search(&View { shrink: 2 * view.shrink, ..view.clone() }, misses / 2)?;
     Ok(twins::without_twins([fine, coarse].concat()))
 }
 

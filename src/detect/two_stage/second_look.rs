@@ -12,7 +12,8 @@ use crate::detect::region::{Region, View};
 use crate::detect::workers::Workers;
 use crate::detection::Detection;
 
-const LEAST_MISSES: usize = 16;
+/// For each allowed miss, how many of the best candidates may move up for their colours.
+const REORDERED: usize = 8;
 /// Bounds a frame's time. A scene that reaches it already has hundreds of detections.
 const MAX_LOOKS: usize = 8192;
 
@@ -27,12 +28,13 @@ impl Looks<'_> {
     /// One detection for each candidate that it looked at.
     pub fn at(
         &self,
-        candidates: &[Candidate],
-        megapixels: f64,
+        mut candidates: Vec<Candidate>,
+        allowed_misses: usize,
         effort: &mut Effort,
     ) -> Result<Vec<Detection>> {
         let own = &self.settings.second_look;
-        let allowed_misses = LEAST_MISSES.max((own.misses_per_megapixel * megapixels) as usize);
+        let best = candidates.len().min(REORDERED * allowed_misses).min(MAX_LOOKS);
+        self.reorder(&mut candidates[..best]);
         let crop = |candidate: &Candidate| {
             let [left, top] = candidate.centre.map(|centre| centre - i64::from(own.crop_px / 2));
             Region { left, top, width: own.crop_px as usize, height: own.crop_px as usize }
@@ -67,6 +69,20 @@ impl Looks<'_> {
         }
     }
 
+    fn rarity_nats(&self, bbox: BBox) -> f64 {
+        self.palette.map_or(0.0, |palette| palette.rarity_nats(bbox))
+    }
+
+    /// By the score without a second look, so that people come before a field of rocks.
+    fn reorder(&self, candidates: &mut [Candidate]) {
+        candidates.sort_by_cached_key(|candidate| {
+            let rarity_nats = self.rarity_nats(candidate.bbox.scaled(self.view.shrink.into()));
+            let score = self.settings.head.score(candidate.logit, 0.0, rarity_nats);
+            // The bits of a positive float are in its order.
+            std::cmp::Reverse(score.to_bits())
+        });
+    }
+
     fn detection(&self, candidate: &Candidate, cell: Cell) -> Detection {
         let Settings { label, head, .. } = self.settings;
         let own = head.bbox(cell, candidate.centre.map(|centre| centre as f64));
@@ -76,7 +92,7 @@ impl Looks<'_> {
         };
         let bbox =
             BBox::around(mixed(BBox::centre), mixed(BBox::size)).scaled(self.view.shrink.into());
-        let rarity_nats = self.palette.map_or(0.0, |palette| palette.rarity_nats(bbox));
+        let rarity_nats = self.rarity_nats(bbox);
         Detection::new(label, bbox, head.score(candidate.logit, cell[0].into(), rarity_nats))
     }
 }

@@ -3,9 +3,8 @@
 use crate::bbox::IndexedBox;
 use crate::detection::Detection;
 
-const TWIN_IOU: f64 = 0.35;
-/// Of the weaker box.
-const TWIN_SHARE_INSIDE: f64 = 0.6;
+/// Of the weaker box. Merged, it would only stretch the stronger one and lower its mean score.
+const TWIN_SHARE: f64 = 0.35;
 
 /// A box gives way only to a stronger one that stays, so nobody is left without a box.
 pub fn without_twins(mut detections: Vec<Detection>) -> Vec<Detection> {
@@ -14,10 +13,8 @@ pub fn without_twins(mut detections: Vec<Detection>) -> Vec<Detection> {
     let mut stays = vec![false; detections.len()];
     for (index, Detection { bbox, .. }) in detections.iter().enumerate() {
         let is_twin = |other: &IndexedBox| {
-            let other_box = detections[other.index].bbox;
-            stays[other.index]
-                && (bbox.iou(other_box) > TWIN_IOU
-                    || bbox.shared_area(other_box) > TWIN_SHARE_INSIDE * bbox.area())
+            let shared = bbox.shared_area(detections[other.index].bbox);
+            stays[other.index] && shared > TWIN_SHARE * bbox.area()
         };
         stays[index] = !tree.locate_in_envelope_intersecting(bbox.envelope()).any(is_twin);
     }
@@ -44,7 +41,7 @@ mod tests {
             for own in &all {
                 let stands_for = |other: &Detection| {
                     other.score >= own.score
-                        && other.bbox.shared_area(own.bbox) > TWIN_IOU * own.bbox.area()
+                        && other.bbox.shared_area(own.bbox) > TWIN_SHARE * own.bbox.area()
                 };
                 assert!(kept.iter().any(stands_for), "seed {seed}");
             }

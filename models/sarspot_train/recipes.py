@@ -11,6 +11,8 @@ class Weighting:
     second_weight: float = 0.5
     rarity_weight: float = 0.0
     bias: float = 0.0
+    hit_score: float = 0.15
+    list_score: float = 0.03
     first_box_share: float = 0.0
     # People are labelled a little more loosely than figures are drawn.
     box_growth: float = 1.0
@@ -46,7 +48,13 @@ RGB = Recipe(
     ground_cm_per_px=(1.2, 4.0),
     figures=12_000,
     weighting=Weighting(
-        first_weight=0.7, rarity_weight=0.6, bias=-2.6, first_box_share=0.2, box_growth=1.0625
+        first_weight=0.7,
+        rarity_weight=0.6,
+        bias=-1.6,
+        hit_score=0.33,
+        list_score=0.08,
+        first_box_share=0.2,
+        box_growth=1.0625,
     ),
     mined_megapixels=200,
     again_at_half_scale=True,

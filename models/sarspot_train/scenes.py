@@ -105,12 +105,9 @@ class Scenes:
         if not self.stock.decoys or scene.boxes:
             return
         roll, zoom = rng.random(), self.recipe.drawing_zoom
-        if roll < 0.7:
-            decoy = self.stock.decoys[rng.integers(len(self.stock.decoys))]
-            # A car is mistaken for a person only in part, so any part may be in the middle.
-            spare_px = max(len(decoy.layers), decoy.layers.shape[1]) / 2 - 30 * zoom
-            self._place(scene, [decoy], centre + self._aside((0.6, 1.1)) * max(spare_px, 0) / zoom)
-        elif roll < 0.87:
+        if roll < 0.6:
+            self._place(scene, self.stock.decoys, centre)
+        elif roll < 0.82:
             self._place(scene, [draw_litter(rng, zoom)], centre)
         elif not (other := self._background(None, int(rng.integers(14, 48) * zoom), 0)).boxes:
             self._place(scene, [cut_blob(rng, other.picture * rng.uniform(0.8, 1.5))], centre)

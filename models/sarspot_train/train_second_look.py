@@ -12,7 +12,7 @@ from .scenes import Scenes, Spot
 from .stock import Stock
 
 BATCH = 32
-PEOPLE, DECOYS = 13, 7
+PEOPLE, DECOYS = 13, 5
 # A spot is drawn in proportion to its last score plus this, so that none is forgotten.
 LEAST_PRIORITY = 0.02
 BOX_WEIGHT = 0.25

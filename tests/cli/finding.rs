@@ -94,13 +94,26 @@ fn real_people_are_found_and_eval_runs_the_same_search_as_scan() {
     let rules = "eval --truth dev --scheme sar-apd --min-area-ratio 0";
     let (scanned, direct) =
         (folder.json(&format!("{rules} --detections mission")), folder.json(rules));
-    assert!(number(&scanned["ap"]) >= 0.75, "{scanned}");
+    assert!(number(&scanned["ap"]) >= 0.917, "{scanned}");
+    let alerts = folder.json(&format!("{rules} --detections mission --rank peak --threshold 0.5"));
+    assert!(number(&alerts["recall"]) >= 0.9 && number(&alerts["fp"]) <= 8.0, "{alerts}");
     assert_eq!(scanned["classes"], direct["classes"]);
 }
 
-/// Every alert counts as false here, though some are on people at the lakeside.
+/// Cyclists and a sunbather, model-labelled: each photo's place in the flight, and a pixel.
+const LAKESIDE_PEOPLE: [(usize, [f64; 2]); 8] = [
+    (0, [3159.0, 836.0]),
+    (1, [3152.0, 75.0]),
+    (3, [2758.0, 1771.0]),
+    (4, [1870.0, 388.0]),
+    (4, [1879.0, 283.0]),
+    (5, [1831.0, 1148.0]),
+    (6, [1753.0, 1949.0]),
+    (6, [1704.0, 2057.0]),
+];
+
 #[test]
-fn the_real_flight_raises_at_most_two_alerts_a_photo() {
+fn the_real_flight_raises_its_people_and_at_most_two_false_alerts_a_photo() {
     let Some(photos) = shared("data/flight") else { return };
     let folder = Folder::new();
     folder.link("flight", &photos);
@@ -108,7 +121,13 @@ fn the_real_flight_raises_at_most_two_alerts_a_photo() {
     let frames = folder.frames("mission");
     assert_eq!(frames.len(), 9);
     assert!(frames.iter().all(|frame| (number(&frame["camera"]["lat"]) - 46.842).abs() < 0.01));
-    assert!(
-        frames.iter().map(|frame| scene::alerts(frame).len()).sum::<usize>() <= 2 * frames.len()
-    );
+    let mut alerts: Vec<Vec<[f64; 4]>> = frames.iter().map(scene::alerts).collect();
+    for (photo, [x, y]) in LAKESIDE_PEOPLE {
+        let holds = |[left, top, right, bottom]: &[f64; 4]| {
+            (*left..*right).contains(&x) && (*top..*bottom).contains(&y)
+        };
+        let place = alerts[photo].iter().position(holds).expect("a person is missed");
+        alerts[photo].remove(place);
+    }
+    assert!(alerts.concat().len() <= 2 * frames.len());
 }

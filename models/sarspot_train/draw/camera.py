@@ -61,7 +61,7 @@ def choose_exposure(rng: Rng, brightness: float) -> float:
     roll = rng.random()
     if roll < 0.14:
         return rng.uniform(0.08, 0.22) / max(brightness, 0.2)
-    if roll < 0.42:
+    if roll < 0.34:
         return min(rng.uniform(0.5, 0.95) / (brightness + 0.02), 2.5)
     return float(np.exp(rng.normal(0, 0.25)))
 

@@ -20,7 +20,7 @@ from .basics import (
 from .pasting import paste
 from .solids import Material, Solid, render
 
-KINDS = {"boulders": 30, "logs": 12, "bush": 13, "object": 27, "car": 35, "frame": 5}
+KINDS = {"boulders": 30, "logs": 12, "bush": 13, "object": 30, "car": 10, "frame": 5}
 STREWN_KINDS = {"boulders": 10, "logs": 5, "object": 35, "car": 40, "frame": 10}
 
 
@@ -82,16 +82,8 @@ def _paint_car(rng: Rng, canvas: Array, paint: Array, length: float) -> None:
         part(dark, (x, -lean), (0.15, 0.42), 0.02)
     part(paint * 0.7, (0, -lean / 2), (1, 0.42), 0.12)
     part(paint, (0, 0), (0.97, 0.39), rng.uniform(0.06, 0.14))
-    # The sky, mirrored in the curve of the bumper.
-    part(paint * 0.7 + glass * rng.random(), (0, 0), (0.94, 0.37), 0.11)
-    part(paint, (0, 0), (0.91, 0.35), 0.1)
-    part(np.full(3, rng.uniform(0.4, 1)), (0.47, 0), (0.02, 0.08), 0)
-    lamp, lamp_at = hsv(rng.uniform(-15, 10), 0.8, rng.uniform(0.3, 0.9)), rng.uniform(0.4, 0.46)
-    lamp_size = rng.uniform(0.03, 0.08), rng.uniform(0.04, 0.1)
     for y in (-1, 1):
-        part(lamp, (lamp_at, 0.15 * y), lamp_size, 0.015)
-        if rng.random() < 0.4:
-            part(np.full(3, 1.5), (lamp_at, 0.15 * y), (0.02, 0.025), 0.01)
+        part(hsv(0, 0.8, 0.6), (0.46, 0.14 * y), (0.04, 0.09), 0.01)
         part(np.full(3, rng.uniform(0.3, 1)), (-0.44, 0.14 * y), (0.07, 0.07), 0.02)
         part(paint if rng.random() < 0.5 else dark, (-0.14, 0.22 * y), (0.03, 0.06), 0.01)
     roof = rng.uniform(0.2, 0.5)
@@ -109,13 +101,12 @@ def _paint_car(rng: Rng, canvas: Array, paint: Array, length: float) -> None:
 
 def _manufactured(rng: Rng, kind: str, zoom: float) -> Sprite:
     """Cars, bins, signs, benches and posts: straight edges and flat paint."""
-    length = 2 * (rng.uniform(60, 190) if kind == "car" else log_uniform(rng, 6, 55))
+    length = 2 * (rng.uniform(55, 130) if kind == "car" else log_uniform(rng, 6, 55))
     side = int(1.3 * length) + 60
     canvas: Array = np.zeros((side, side, 4), np.float32)
     middle, paint = np.full(2, side / 2), _paint(rng)
     if kind == "car":
-        is_dark = rng.random() < 0.4
-        _paint_car(rng, canvas, hsv(235, 0.4 * rng.random(), 0.15) if is_dark else paint, length)
+        _paint_car(rng, canvas, paint, length)
     else:
         size = length * np.array([1, log_uniform(rng, 0.12, 1)])
         for part in range(rng.integers(1, 4)):

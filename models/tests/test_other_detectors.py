@@ -162,7 +162,7 @@ def test_an_operator_that_tract_lacks_is_named(exported, tmp_path):
     detector, path = exported("retinanet")
     form = quantization.QuantFormat.QOperator
     int8 = quantized(
-        detector, path, "operators.onnx", quant_format=form, op_types_to_quantize=["Conv", "Add"]
+        detector, path, "operators.onnx", quant_format=form, op_types_to_quantize=["Add"]
     )
     with pytest.raises(ValueError, match=r"operator QLinearAdd.*QDQ"):
         scan(tmp_path, detector.manifest(str(int8), 0.5))

@@ -26,6 +26,8 @@ pub use kernel::Kernel;
 use program::Program;
 
 pub const RGB_CHANNELS: usize = 3;
+/// A frame is searched at two scales, each with its own size of tile.
+const KEPT_PLANS: usize = 2;
 
 /// Batch, rows, columns, channels.
 pub type Shape = [usize; 4];
@@ -105,7 +107,7 @@ impl Network {
     }
 
     pub fn session(&self) -> Session {
-        Session { network: self.clone(), planned: None }
+        Session { network: self.clone(), plans: Vec::new() }
     }
 
     fn plan(&self, shape: Shape) -> Result<TypedSimpleState> {
@@ -135,19 +137,24 @@ fn parse(mut onnx: &[u8]) -> Result<ModelProto> {
     tract_onnx::onnx().proto_model_for_read(&mut onnx).context("it is not an ONNX file")
 }
 
-/// One thread's use of a network. It plans again only when the input's shape changes.
+/// One thread's use of a network. It keeps its plans, with their buffers, for the latest shapes.
 pub struct Session {
     network: Network,
-    planned: Option<(Shape, TypedSimpleState)>,
+    /// Latest first.
+    plans: Vec<(Shape, TypedSimpleState)>,
 }
 
 impl Session {
     /// Every output, as finite floats.
     pub fn run(&mut self, shape: Shape, pixels: &[u8]) -> Result<Vec<Output>> {
-        let state = match &mut self.planned {
-            Some((planned, state)) if *planned == shape => state,
-            stale => &mut stale.insert((shape, self.network.plan(shape)?)).1,
-        };
+        match self.plans.iter().position(|(planned, _)| *planned == shape) {
+            Some(place) => self.plans.swap(0, place),
+            None => {
+                self.plans.truncate(KEPT_PLANS - 1);
+                self.plans.insert(0, (shape, self.network.plan(shape)?));
+            }
+        }
+        let state = &mut self.plans[0].1;
         let (input, names) = match &self.network {
             Network::Fused(_) => (&Input::BYTES, &[][..]),
             Network::Stock(model, input) => {

@@ -85,24 +85,30 @@ fn sum_columns<'a>(rows: impl Iterator<Item = &'a [u8]>, bytes: usize, sums: &mu
     }
 }
 
-/// Averages at every offset and then keeps one in `SHRINK`, because that form vectorises.
 fn average<const SHRINK: usize>(
     sums: &[u16],
     bits: u32,
     means: &mut Vec<u8>,
     output: &mut [[u8; RGB_CHANNELS]],
 ) {
-    let count = sums.len() - (SHRINK - 1) * RGB_CHANNELS;
-    let neighbours: [&[u16]; SHRINK] =
-        std::array::from_fn(|pixel| &sums[pixel * RGB_CHANNELS..][..count]);
     let area = (SHRINK * SHRINK) as u16;
     let shift = area.ilog2() + 8 - bits;
-    means.clear();
-    means.extend((0..count).map(|byte| {
-        (neighbours.iter().fold(area / 2, |sum, sums| sum + sums[byte]) >> shift) as u8
-    }));
-    for (pixel, &mean) in output.iter_mut().zip(means.as_chunks().0.iter().step_by(SHRINK)) {
-        *pixel = mean;
+    let mean = |total: u16| ((total + area / 2) >> shift) as u8;
+    if SHRINK == 2 {
+        // At every offset, and then half are kept, because that form vectorises.
+        means.resize(sums.len() - RGB_CHANNELS, 0);
+        for ((own, left), right) in means.iter_mut().zip(sums).zip(&sums[RGB_CHANNELS..]) {
+            *own = mean(left + right);
+        }
+        let kept = means.chunks(2 * RGB_CHANNELS).filter_map(<[u8]>::first_chunk);
+        output.iter_mut().zip(kept).for_each(|(pixel, &own)| *pixel = own);
+        return;
+    }
+    let blocks = sums.as_chunks::<RGB_CHANNELS>().0.as_chunks::<SHRINK>().0;
+    for (pixel, block) in output.iter_mut().zip(blocks) {
+        for (channel, byte) in pixel.iter_mut().enumerate() {
+            *byte = mean(block.iter().map(|column| column[channel]).sum());
+        }
     }
 }
 

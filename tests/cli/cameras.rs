@@ -157,9 +157,11 @@ fn the_kernels_test_camera_is_captured_and_recovered() {
             for y in [5, picture.height() - 5] {
                 let own = picture[(picture.width() * (2 * bar + 1) / 16, y)].0;
                 let fits = own.iter().zip(levels).all(|(own, level)| own.abs_diff(level) < 12);
+                // Sixteen bits are stretched from the darkest level above zero, which is blue.
+                let first_black = if name.contains("Y16") { 6 } else { 7 };
                 let is_grey = (name.contains("GREY") || name.contains("Y16"))
                     && own[0] == own[2]
-                    && (bar == 7) == (own[0] < 5);
+                    && (bar >= first_black) == (own[0] < 5);
                 assert!(fits || is_grey, "{name}, bar {bar}: {own:?}");
             }
         }

@@ -1,5 +1,5 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build demo test test-camera test-arm test-training lint bench tools peers
+.PHONY: build demo packages test test-guest test-arm arm-build test-install test-training lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
@@ -10,21 +10,35 @@ build: tools
 demo: build
 	cargo run --release --locked --quiet -- demo
 
+# Binaries and .deb packages for aarch64, armv7 and x86_64, in dist/. For x86-64 Debian.
+packages:
+	cross/release
+
 # Without the peers, the tests that need them say SKIPPED. They have no 32-bit builds, for one.
 test: tools
 	@$(MAKE) --no-print-directory peers || echo "going on without some peers"
 	cargo test --release --locked
 
-# V4L2 against the kernel's own test camera, in a guest under qemu. For x86-64 Debian, as root.
-test-camera: tools
-	SARSPOT_CAMERA_VM=1 cargo test --release --locked --test cli the_kernels_test_camera
+# V4L2 and the packaged service, in a guest under qemu. For x86-64 Debian, as root.
+test-guest: tools
+	SARSPOT_GUEST=1 cargo test --release --locked --test cli -- the_kernels_test_camera in_a_guest
 
-# The kernels, as a Pi Zero 2 and a Pi 5 run them. For x86-64 Debian.
-test-arm: tools
-	CPU=a53 SARSPOT_EXPECTED_KERNEL=neon $(ARM_TEST)
-	CPU=a76 SARSPOT_EXPECTED_KERNEL=neon-sdot $(ARM_TEST)
-ARM_TEST := cross/arm-env cargo test --locked --target aarch64-unknown-linux-gnu \
-	--target-dir target/arm --lib -- infer:: detect::
+# The aarch64 package and its kernels, as a Pi Zero 2 and a Pi 5 run them. For x86-64 Debian.
+test-arm: tools arm-build
+	CPU=a53 SARSPOT_EXPECTED_KERNEL=neon $(ARM_KERNELS)
+	CPU=a76 SARSPOT_EXPECTED_KERNEL=neon-sdot $(ARM_KERNELS)
+	SARSPOT_ARM_PACKAGE=$(ARM_PACKAGE) cargo test --release --locked --test cli the_arm_package
+arm-build:
+	PROFILE=$(PROFILE) cross/release aarch64
+	$(ARM_KERNELS) --no-run
+# `make test-arm PROFILE=release` tests the very package that is shipped.
+PROFILE := quick
+ARM_PACKAGE = $(if $(filter release,$(PROFILE)),dist,target/cross/$(PROFILE)-dist)/sarspot_arm64.deb
+ARM_KERNELS = PROFILE=$(PROFILE) cross/cargo aarch64 test --test kernels
+
+# Before a release, after `make packages`: cargo install, the crate and the .deb, away from the checkout.
+test-install: tools
+	tests/install.sh dist/sarspot_amd64.deb
 
 test-training: build $(TRAINING)/installed
 	cd models && ../$(TRAINING)/bin/python -m pytest
@@ -37,15 +51,22 @@ lint: tools $(TRAINING)/installed
 	cd models && ../$(TRAINING)/bin/python -m mypy sarspot_train ../benches
 
 # For example: make bench PHOTOS=/media/card TLOG=flight.tlog
-bench: build peers
+bench: build peers $(TRAINING)/installed
 	@scripts/install-missing djpeg:libjpeg-turbo-progs
+	$(PYTHON) -m pip install --quiet --no-deps --requirement benches/requirements.txt
 	$(PYTHON) benches/networks.py
 	$(PYTHON) benches/scan.py $(PHOTOS)
+	$(PYTHON) benches/sizes.py $(PHOTOS)
+	$(TRAINING)/bin/python benches/usual_recipe.py $(PHOTOS)
 	$(PYTHON) benches/scaling.py
 	$(PYTHON) benches/review.py
 	$(PYTHON) benches/video.py
 	$(PYTHON) benches/radio.py $(TLOG)
 	$(PYTHON) benches/soak.py $(PHOTOS)
+
+# Instruction counts under qemu, after `make packages`.
+bench-arm:
+	python3 benches/instructions.py
 
 # libjpeg-turbo is built from source, and its x86 code is in nasm's assembly. v4l needs libclang.
 tools:
@@ -53,7 +74,7 @@ tools:
 
 # Other people's programs, which the tests check sarspot against.
 peers:
-	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium
+	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd
 	@$(MAKE) --no-print-directory .venv/installed
 
 .venv/installed: tests/peers/requirements.txt

@@ -1,7 +1,10 @@
-"""What the benchmarks share: the release binary, and measuring a command."""
+"""What the benchmarks share: the release binary, measuring a command, and cards of photos."""
 
+import argparse
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,3 +30,27 @@ def measure(*command: str | Path) -> Cost:
         raise subprocess.CalledProcessError(process.returncode, command)
     wall_s = time.perf_counter() - start
     return Cost(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss * 1024 / 1e6)
+
+
+def scan(footage: Path, *options: str) -> Cost:
+    with tempfile.TemporaryDirectory() as out:
+        return measure(SARSPOT, "scan", footage, "--out", out, *options)
+
+
+def jpegs_in(folder: str) -> list[Path]:
+    """For argparse."""
+    found = sorted(p for p in Path(folder).rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
+    if not found:
+        raise argparse.ArgumentTypeError(f"{folder} holds no JPEG")
+    return found
+
+
+def fill(card: Path, photos: list[Path], count: int) -> Path:
+    """A folder of `count` files. sarspot would search a symbolic link's target only once."""
+    card.mkdir()
+    for index in range(count):
+        if index < len(photos):
+            shutil.copyfile(photos[index], card / f"{index:04}.jpg")
+        else:
+            os.link(card / f"{index % len(photos):04}.jpg", card / f"{index:04}.jpg")
+    return card

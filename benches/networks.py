@@ -1,52 +1,82 @@
-"""Times each shipped network on one thread: tuned, on stock tract, and on ONNX Runtime.
+"""Times each shipped network on one thread, beside stock tract, ONNX Runtime and ncnn."""
 
-Arguments go to `sarspot bench`, such as `--kernel avx2`.
-"""
-
+import argparse
 import json
 import subprocess
-import sys
+import tempfile
 import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from common import REPOSITORY, SARSPOT
+from engines import Network, Run, in_ncnn, onnx_runtime, onnx_runtime_in_float
 
-ROUNDS = 5
-SECONDS_A_ROUND = 0.3
+SECONDS_A_TURN = 0.15
+# Of the mean output. A peer further off than this is not running the same network.
+MOST_DIFFERENCE = 0.1
 
 
-def onnx_runtime_ms(file: str, shape: list[int]) -> float:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # A fixed shape lets it plan as far ahead as sarspot does.
-    for name, length in zip("NHW", shape, strict=False):
-        options.add_free_dimension_override_by_name(name, length)
-    session = onnxruntime.InferenceSession(REPOSITORY / file, options)
-    pixels = np.random.default_rng(0).integers(0, 128, shape, np.uint8)
+def best_ms(run: Run) -> float:
     times_s: list[float] = []
-    while sum(times_s) < SECONDS_A_ROUND:
+    while sum(times_s) < SECONDS_A_TURN or len(times_s) < 2:
         start = time.perf_counter()
-        session.run(None, {"pixels": pixels})
+        run()
         times_s.append(time.perf_counter() - start)
     return 1e3 * min(times_s)
 
 
-def main() -> None:
-    best: dict[str, list[float]] = {}
-    # The engines take turns, so that a busy moment cannot favour one.
-    for _ in range(ROUNDS):
-        command = [str(SARSPOT), "bench", "--json", "--rounds", "3", *sys.argv[1:]]
-        for network in json.loads(subprocess.check_output(command))["networks"]:
-            peer_ms = onnx_runtime_ms(network["file"], network["input_shape"])
-            times = [network["tuned_ms"], network["stock_ms"], peer_ms]
-            name = f"{network['file']}, {network['engine']}"
-            best[name] = list(map(min, times, best.get(name, times)))
-    for name, (tuned, stock, peer) in best.items():
-        print(
-            f"{name}: {tuned:.2f} ms; stock tract {stock:.2f} ms ({stock / tuned:.1f}x); "
-            f"ONNX Runtime {onnxruntime.__version__} {peer:.2f} ms ({peer / tuned:.2f}x)"
+def peers(file: Path, shape: list[int], scratch: Path) -> dict[str, Run]:
+    pixels, network = np.random.default_rng(0).integers(30, 70, shape, np.uint8), Network(file)
+    runs = {
+        "ONNX Runtime, int8": onnx_runtime(file, pixels),
+        "ONNX Runtime, f32": onnx_runtime_in_float(network, pixels),
+    }
+    for precision in ("int8", "f32", "bf16"):
+        runs[f"ncnn, {precision}"] = in_ncnn(network, pixels, precision, scratch)
+    expected = runs["ONNX Runtime, int8"]()
+    for name, run in runs.items():
+        # The int8 graph's last step saturates.
+        difference = (
+            np.abs(run().clip(expected.min(), None) - expected).mean() / np.abs(expected).mean()
         )
+        if not difference < MOST_DIFFERENCE:
+            raise RuntimeError(f"{name} is {difference:.0%} off on {file}")
+    return runs
+
+
+def bench(*options: str) -> Any:
+    command = [str(SARSPOT), "bench", "--json", "--rounds", "3", *options]
+    return json.loads(subprocess.check_output(command))["networks"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=12)
+    rounds = parser.parse_args().rounds
+    with tempfile.TemporaryDirectory() as scratch:
+        networks = bench()
+        runs = {
+            own["file"]: peers(REPOSITORY / own["file"], own["input_shape"], Path(scratch))
+            for own in networks
+        }
+    engine = networks[0]["engine"]
+    times_ms: dict[str, dict[str, list[float]]] = {file: defaultdict(list) for file in runs}
+    # The engines take turns, so that a busy moment cannot favour one.
+    for _ in range(rounds):
+        for kernel in [engine, "avx2"] if engine == "avx512-vnni" else [engine]:
+            for own in bench("--kernel", kernel):
+                times_ms[own["file"]][f"sarspot, {kernel}"].append(own["tuned_ms"])
+                times_ms[own["file"]]["stock tract"].append(own["stock_ms"])
+        for file, engines in runs.items():
+            for name, run in engines.items():
+                times_ms[file][name].append(best_ms(run))
+    for file, times in times_ms.items():
+        print(file)
+        tuned_ms = min(times[f"sarspot, {engine}"])
+        for name, ms in sorted(((name, min(ms)) for name, ms in times.items()), key=lambda x: x[1]):
+            print(f"  {name:<24}{ms:9.3f} ms{ms / tuned_ms:8.2f}x")
 
 
 if __name__ == "__main__":

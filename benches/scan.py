@@ -1,53 +1,86 @@
-"""Measures whole scans of a folder of JPEGs: CPU time beside djpeg's, and peak memory."""
+"""Measures whole scans of a folder of JPEGs: beside djpeg, on two cores, and in memory."""
 
 import argparse
-import itertools
+import json
 import os
-import shutil
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from common import SARSPOT, Cost, measure
+from common import SARSPOT, fill, jpegs_in, measure, scan
 
-ROUNDS = 5
-
-
-def scan(folder: Path, threads: int) -> Cost:
-    with tempfile.TemporaryDirectory() as out:
-        return measure(SARSPOT, "scan", folder, "--out", out, "--threads", str(threads))
-
-
-def fill(card: Path, photos: list[Path], count: int) -> Path:
-    """Hard links, since sarspot searches the target of many symbolic links only once."""
-    card.mkdir()
-    for index, photo in zip(range(count), itertools.cycle(photos)):
-        os.link(photo, card / f"{index:04}.jpg")
-    return card
+ROUNDS = 7
+PHOTOS_A_CORE = 16
 
 
 def compare_with_djpeg(card: Path) -> None:
     photos = sorted(card.iterdir())
-    scans, decodes = [], []
-    for _ in range(ROUNDS):
-        scans.append(scan(card, 1).cpu_s)
-        decodes.append(sum(measure("djpeg", photo).cpu_s for photo in photos))
-    scan_ms, djpeg_ms = (1e3 * min(times) / len(photos) for times in (scans, decodes))
-    print(f"CPU a photo: {scan_ms:.0f} ms; djpeg {djpeg_ms:.0f} ms; {scan_ms / djpeg_ms:.2f}x")
+    bench = json.loads(subprocess.check_output([SARSPOT, "bench", "--json", "--rounds", "1"]))
+    engine = bench["networks"][0]["engine"]
+    kernels = [engine, "avx2"] if engine == "avx512-vnni" else [engine]
+    rounds = [
+        [sum(measure("djpeg", photo).cpu_s for photo in photos)]
+        + [scan(card, "--threads", "1", "--kernel", kernel).cpu_s for kernel in kernels]
+        for _ in range(ROUNDS)
+    ]
+    djpeg_ms, *scans_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))
+    for kernel, ms in zip(kernels, scans_ms, strict=True):
+        print(f"CPU a photo, {kernel}: {ms:.0f} ms; djpeg {djpeg_ms:.0f} ms; {ms / djpeg_ms:.2f}x")
+
+
+def side_by_side_s(card: Path, processes: list[list[int]]) -> float:
+    """Each scans the card on its own cores. Unpinned, one thread's decoder takes a second core."""
+    with tempfile.TemporaryDirectory() as out:
+        start_s, running = time.perf_counter(), []
+        for cores in processes:
+            pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), str(SARSPOT), "scan"]
+            options = [str(card), "--out", f"{out}/{cores[0]}", "--threads", str(len(cores))]
+            running.append(
+                subprocess.Popen(
+                    [*pinned, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
+            )
+        if any([process.wait() for process in running]):
+            raise RuntimeError(f"a scan of {card} failed")
+        return time.perf_counter() - start_s
+
+
+def compare_threads_with_processes(half: Path, whole: Path) -> None:
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    ways = [(whole, [[first]]), (half, [[first], [second]]), (whole, [[first, second]])]
+    rounds = [[side_by_side_s(*way) for way in ways] for _ in range(ROUNDS)]
+    alone_s, processes_s, threads_s = map(min, zip(*rounds, strict=True))
+    print(
+        f"Gain over one core: two threads {alone_s / threads_s:.2f}x; "
+        f"two processes {alone_s / processes_s:.2f}x; {processes_s / threads_s:.2f} of it"
+    )
+
+
+def first_alert_s(card: Path) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        start_s, command = time.perf_counter(), [SARSPOT, "scan", card, "--out", out]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+            assert run.stdout and run.stdout.readline()
+            run.kill()
+            return time.perf_counter() - start_s
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--counts", type=int, nargs="*", default=[10, 1000])
+    parser.add_argument("photos", type=jpegs_in)
+    parser.add_argument("--counts", type=int, nargs="*", default=[10, 300])
     args = parser.parse_args()
-    found = sorted(p for p in args.photos.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
-    if not found:
-        parser.error(f"{args.photos} holds no JPEG")
+    photos = args.photos[:PHOTOS_A_CORE]
     with tempfile.TemporaryDirectory() as scratch:
-        copies = [Path(shutil.copy(p, Path(scratch, str(i)))) for i, p in enumerate(found[:10])]
-        compare_with_djpeg(fill(Path(scratch, "once"), copies, len(copies)))
+        compare_with_djpeg(once := fill(Path(scratch, "once"), photos, len(photos)))
+        print(f"First alert: {max(first_alert_s(once) for _ in range(ROUNDS)):.2f} s at worst")
+        compare_threads_with_processes(
+            fill(Path(scratch, "half"), photos, PHOTOS_A_CORE),
+            fill(Path(scratch, "whole"), photos, 2 * PHOTOS_A_CORE),
+        )
         for count in args.counts:
-            cost = scan(fill(Path(scratch, f"card-{count}"), copies, count), 2)
+            cost = scan(fill(Path(scratch, f"card-{count}"), photos, count), "--threads", "2")
             print(f"{count} photos, 2 threads: {cost.wall_s:.1f} s, peak {cost.peak_mb:.0f} MB")
 
 

@@ -7,17 +7,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import SARSPOT
+from common import SARSPOT, jpegs_in
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
+    parser.add_argument("photos", type=jpegs_in)
     parser.add_argument("--frames", type=int, default=10_000)
     args = parser.parse_args()
-    found = sorted(p for p in args.photos.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
-    if not found:
-        parser.error(f"{args.photos} holds no JPEG")
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as alerts:
         options = f"fly --source - --link serial:{out}/no-radio:57600 --record-mb 200 --out {out}"
         fly = subprocess.Popen(
@@ -29,7 +26,7 @@ def main() -> None:
         searched = lines.open()
         for frame in range(1, args.frames + 1):
             # Two ahead of what is stored: the search is never idle, and none is passed over.
-            fly.stdin.write(found[frame % len(found)].read_bytes())
+            fly.stdin.write(args.photos[frame % len(args.photos)].read_bytes())
             while frame > 1 and not searched.readline().endswith("\n"):
                 time.sleep(0.005)
             if frame % (args.frames // 10) == 0:

@@ -1,17 +1,21 @@
-//! Times each network beside stock tract, and each stage of one photo, on one thread.
+//! Times each network beside stock tract, each stage of one photo, and a flight's frame rate.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::camera::{Decoder, Feed, Folder, Next};
 use crate::detect::{Effort, Model, NetworkFile};
 use crate::infer::Shape;
 use crate::merge::MethodName;
+use crate::picture::overview;
 use crate::search::{Findings, Search};
-use crate::source::read_photo;
+use crate::source::{list_sources, read_photo};
 use crate::time::timed;
 
 /// A fast network is run more often, since short timings are noisier.
@@ -40,6 +44,20 @@ pub struct StageTimes {
     pub second_look_ms: f64,
     pub merge_ms: f64,
     pub total_ms: f64,
+}
+
+#[derive(Serialize)]
+pub struct FlightRate {
+    pub threads: NonZeroUsize,
+    pub frames_per_s: f64,
+}
+
+/// Nothing but `runs` of one network, for a profiler to watch. Gives the multiply-adds of each.
+pub fn repeat_network(file: &NetworkFile, is_stock: bool, runs: usize) -> Result<u64> {
+    let network = if is_stock { &file.network.on_stock_tract(&file.onnx)? } else { &file.network };
+    let (mut session, pixels) = (network.session(), pattern(file.input_shape));
+    (0..runs).try_for_each(|_| session.run(file.input_shape, &pixels).map(drop))?;
+    Ok(file.network.multiply_adds(file.input_shape))
 }
 
 /// The best times over `rounds`, in which the two engines take turns.
@@ -107,6 +125,38 @@ pub fn time_stages(model: &Model, photo: &Path, rounds: NonZeroUsize) -> Result<
         best = std::cmp::min_by(best, once()?, |a, b| a.total_ms.total_cmp(&b.total_ms));
     }
     Ok(best)
+}
+
+/// As `fly` would go if its camera gave this photo without end: the mean over `frames`, after one
+/// that starts the pipeline.
+pub fn time_flight(
+    model: &Model,
+    photo: &Path,
+    threads: NonZeroUsize,
+    frames: NonZeroUsize,
+) -> Result<FlightRate> {
+    let search = Search::new(model, threads, Some(MethodName::Mob.method()), None)?;
+    let photos = list_sources(&[photo.to_owned()], |_| false)?.sources;
+    let photos: Vec<_> = photos.into_iter().cycle().take(frames.get() + 1).collect();
+    let (feed, _) = Feed::start(Box::new(Folder(photos.into_iter())), Arc::<AtomicBool>::default());
+    let (mut decoder, mut start) = (Decoder::start(feed, 0.0).0, None);
+    loop {
+        match decoder.next() {
+            Next::Frame(decoded) => {
+                let (frame, _) = decoded.frame?;
+                search.search(&frame, None)?;
+                overview(&frame.picture)?;
+                start.get_or_insert_with(Instant::now);
+            }
+            Next::NotYet => {}
+            Next::Ended => break,
+        }
+    }
+    let spent_s = start.context("the photo gave no frame")?.elapsed().as_secs_f64();
+    Ok(FlightRate {
+        threads,
+        frames_per_s: (100.0 * frames.get() as f64 / spent_s).round() / 100.0,
+    })
 }
 
 fn milliseconds(time: Duration) -> f64 {

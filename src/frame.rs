@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use glam::DVec2;
-use image::RgbImage;
 
 use crate::geo::Capture;
+use crate::picture::Picture;
 
 #[derive(Clone)]
 pub struct Frame {
     /// Upright: any rotation that the file asks for has been applied.
-    pub picture: Arc<RgbImage>,
+    pub picture: Arc<Picture>,
     pub capture: Capture,
     /// Why part of the picture may be missing or wrong.
     pub damage: Option<String>,

@@ -1,18 +1,28 @@
 //! Finds people in drone photos and sends alerts over MAVLink.
 //!
-//! The stable interface is the command line and its file formats; [`run`] is the whole program.
-//! Each group of modules below imports from no group after it.
+//! [`Spotter`] finds the people in one picture. Positions, tracking, the radio and the review page
+//! belong to the `sarspot` program, which [`run`] is the whole of.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/find_people.rs")]
+//! ```
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+// Each group of modules imports from no group after it.
 
 // Vocabulary
 mod alert;
 mod bbox;
+mod buffer;
 mod detection;
 mod fault;
 mod frame;
 mod geo;
 mod packet;
+mod picture;
+mod pulse;
 mod shared;
 mod time;
 
@@ -23,7 +33,6 @@ mod link;
 mod merge;
 mod metadata;
 mod motion;
-mod picture;
 mod records;
 mod thermal;
 
@@ -60,6 +69,7 @@ mod preflight;
 // Edge
 mod cli;
 mod config;
+mod spotter;
 
 #[cfg(test)]
 #[allow(dead_code)]
@@ -67,3 +77,4 @@ mod config;
 mod needs;
 
 pub use cli::run;
+pub use spotter::{Error, Person, Spotted, Spotter};

@@ -10,6 +10,7 @@ use crate::detection::Detection;
 use crate::frame::Frame;
 use crate::locator::Resolution;
 use crate::merge::{Method, merge};
+use crate::pulse::Pulse;
 use crate::time::timed;
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
@@ -35,6 +36,10 @@ pub struct Findings {
     pub merging: Duration,
 }
 
+pub fn all_cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
 impl Search {
     /// Without `alert_threshold`, the model's own applies.
     pub fn new(
@@ -54,6 +59,11 @@ impl Search {
             list_threshold,
             cm_per_px,
         })
+    }
+
+    /// It beats with each tile, so a slow frame is not taken for a hang.
+    pub fn pulse(&self) -> &Pulse {
+        self.detector.pulse()
     }
 
     pub fn alert_threshold(&self) -> f64 {

@@ -145,6 +145,18 @@ def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
     assert "grey = true" in (tmp_path / "a/int8/model.toml").read_text()
 
 
+def test_training_stretches_16_bits_as_sarspot_does(tmp_path):
+    counts = 29_000 + 3 * cv2.cvtColor(SCENE, cv2.COLOR_BGR2GRAY)[::2, ::2].astype(np.uint16)
+    counts[:4], counts[-1] = 0, 60_000
+    cv2.imwrite(str(deep := tmp_path / "deep.png"), counts)
+    cv2.imwrite(str(tmp_path / "seen.png"), folders._read_photo(str(deep), grey=True))
+    own, theirs = (
+        found(tmp_path / f"{name}.png", "thermal", tmp_path / name, "--threshold", 0.01)
+        for name in ("deep", "seen")
+    )
+    assert own and own == theirs
+
+
 def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
     photo, mission = DEMO / "synthetic-scene.jpg", tmp_path / "mission"
     before = [own for own in found(photo, "rgb", mission) if own["alert"]]

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 
 use super::{Content, Exposure, FrameSource, Next, PATIENCE};
+use crate::pulse::Pulse;
 use crate::shared::lock;
 use crate::time::uptime_s;
 
@@ -23,6 +24,8 @@ pub struct FeedState {
 pub struct Feed {
     frames: Receiver<Exposure>,
     pub state: Arc<Mutex<FeedState>>,
+    /// It beats while the source answers, even if only to say that there is no camera.
+    pub pulse: Pulse,
 }
 
 impl Feed {
@@ -31,20 +34,19 @@ impl Feed {
         let is_live = source.is_live();
         let (newest, frames) = bounded(usize::from(is_live));
         let state = Arc::new(Mutex::new(FeedState { is_live, ..FeedState::default() }));
+        let (unsearched, pulse) = (frames.clone(), Pulse::default());
         let reader =
-            Reader { source, newest, unsearched: frames.clone(), state: state.clone(), stop };
-        (Feed { frames, state }, thread::spawn(move || reader.run()))
+            Reader { source, newest, unsearched, state: state.clone(), pulse: pulse.clone(), stop };
+        (Feed { frames, state, pulse }, thread::spawn(move || reader.run()))
     }
 
     /// Waits a moment.
-    pub fn next(&self) -> Next {
-        match self.frames.recv_timeout(PATIENCE) {
-            Ok(photo @ Exposure { content: Content::Photo(_), .. }) => {
+    pub(super) fn next(&self) -> Next {
+        match Next::on(&self.frames) {
+            Next::Frame(photo @ Exposure { content: Content::Photo(_), .. }) => {
                 Next::Frame(Exposure { captured_s: uptime_s(), ..photo })
             }
-            Ok(exposure) => Next::Frame(exposure),
-            Err(error) if error.is_timeout() => Next::NotYet,
-            Err(_) => Next::Ended,
+            other => other,
         }
     }
 }
@@ -54,12 +56,14 @@ struct Reader {
     newest: Sender<Exposure>,
     unsearched: Receiver<Exposure>,
     state: Arc<Mutex<FeedState>>,
+    pulse: Pulse,
     stop: Arc<AtomicBool>,
 }
 
 impl Reader {
     fn run(mut self) {
         while !self.stop.load(Ordering::Relaxed) {
+            self.pulse.beat();
             match self.source.next() {
                 Ok(Next::Frame(exposure)) => self.hand_on(exposure),
                 Ok(Next::NotYet) => {}
@@ -89,6 +93,7 @@ impl Reader {
             self.newest.send_timeout(exposure, PATIENCE)
             && !self.stop.load(Ordering::Relaxed)
         {
+            self.pulse.beat();
             exposure = unsent;
         }
     }

@@ -1,5 +1,6 @@
 //! Live frames: from a V4L2 device, a pipe, a program that sarspot keeps running, or a paced folder.
 
+mod decoder;
 mod feed;
 mod folder;
 mod mjpeg;
@@ -14,11 +15,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use crossbeam_channel::Receiver;
 
+use crate::buffer::Buffer;
 use crate::frame::Frame;
 use crate::geo::Capture;
-use crate::source::{Source, read_photo, read_picture};
+use crate::source::{Source, is_padding, read_photo, read_picture};
+pub use decoder::{Decoded, Decoder};
 pub use feed::{Feed, FeedState};
+pub use folder::Folder;
 pub use pixels::{Format, Layout};
 pub use settings::{CameraSettings, PictureSize, is_path, open};
 
@@ -35,10 +40,21 @@ pub trait FrameSource: Send {
     }
 }
 
-pub enum Next {
-    Frame(Exposure),
+pub enum Next<T = Exposure> {
+    Frame(T),
     NotYet,
     Ended,
+}
+
+impl<T> Next<T> {
+    /// Waits a moment.
+    fn on(frames: &Receiver<T>) -> Self {
+        match frames.recv_timeout(PATIENCE) {
+            Ok(frame) => Next::Frame(frame),
+            Err(error) if error.is_timeout() => Next::NotYet,
+            Err(_) => Next::Ended,
+        }
+    }
 }
 
 /// A frame as it came. Most are replaced by a newer one, so decoding waits for the search.
@@ -51,7 +67,7 @@ pub struct Exposure {
 
 pub enum Content {
     Jpeg(Vec<u8>),
-    Raw(Layout, Vec<u8>),
+    Raw(Layout, Buffer),
     Photo(Source),
     /// The driver says that it is corrupt.
     Spoilt,
@@ -59,12 +75,11 @@ pub enum Content {
 
 impl Content {
     /// With its bytes, if it came as a JPEG.
-    pub fn decode(self) -> Result<(Frame, Option<Vec<u8>>)> {
+    fn decode(self) -> Result<(Frame, Option<Vec<u8>>)> {
         match self {
             Content::Jpeg(bytes) => {
                 let mut frame = read_picture(&bytes)?;
-                // Many webcams pad every frame.
-                frame.damage.take_if(|damage| damage.contains("extraneous bytes"));
+                frame.damage.take_if(|damage| is_padding(damage));
                 Ok((frame, Some(bytes)))
             }
             Content::Raw(layout, bytes) => {

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 use crossbeam_channel::{Receiver, bounded};
 
 use super::mjpeg::Splitter;
-use super::{Content, Exposure, FrameSource, Layout, Next, PATIENCE};
+use super::{Content, Exposure, FrameSource, Layout, Next};
+use crate::buffer::Buffer;
 use crate::time::uptime_s;
 
 /// Cameras take some seconds to start, and streams to reach a key frame.
@@ -52,7 +53,7 @@ fn read_raw(
     send: impl Fn(Content) -> bool,
 ) -> io::Result<()> {
     loop {
-        let mut bytes = vec![0; layout.frame_bytes()];
+        let mut bytes = Buffer::stale(layout.frame_bytes());
         input.read_exact(&mut bytes)?;
         if !send(Content::Raw(layout, bytes)) {
             return Ok(());
@@ -78,11 +79,7 @@ fn read_jpegs(input: &mut impl Read, send: impl Fn(Content) -> bool) -> io::Resu
 
 impl FrameSource for Pipe {
     fn next(&mut self) -> Result<Next> {
-        Ok(match self.0.recv_timeout(PATIENCE) {
-            Ok(exposure) => Next::Frame(exposure),
-            Err(error) if error.is_timeout() => Next::NotYet,
-            Err(_) => Next::Ended,
-        })
+        Ok(Next::on(&self.0))
     }
 }
 

@@ -3,13 +3,13 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use image::RgbImage;
 use yuv::{
     YuvBiPlanarImage, YuvConversionMode, YuvPackedImage, YuvPlanarImage, YuvRange,
     YuvStandardMatrix,
 };
 
-use crate::source::check_size;
+use crate::buffer::Buffer;
+use crate::picture::{Picture, check_size};
 use crate::thermal::stretched_bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,7 +94,7 @@ impl Layout {
         }
     }
 
-    pub fn picture(&self, bytes: &[u8]) -> Result<RgbImage> {
+    pub fn picture(&self, bytes: &[u8]) -> Result<Picture> {
         let Layout { width, height, stride_bytes: stride, .. } = *self;
         let bytes =
             bytes.get(..self.frame_bytes()).context("the frame is cut short; check the cable")?;
@@ -103,7 +103,7 @@ impl Layout {
         let matrix =
             if self.is_bt709 { YuvStandardMatrix::Bt709 } else { YuvStandardMatrix::Bt601 };
         let packed = YuvPackedImage { yuy: bytes, yuy_stride: stride, width, height };
-        let (mut picture, row) = (RgbImage::new(width, height), 3 * width);
+        let (mut picture, row) = (Buffer::stale(3 * width as usize * height as usize), 3 * width);
         match self.format {
             Format::Mjpeg => bail!("a JPEG has no layout"),
             Format::Yuyv => yuv::yuyv422_to_rgb(&packed, &mut picture, row, range, matrix)?,
@@ -143,19 +143,22 @@ impl Layout {
             Format::Rgb => self.copy(bytes, &mut picture, |pixel: [u8; 3]| pixel),
             Format::Bgr => self.copy(bytes, &mut picture, |[blue, green, red]| [red, green, blue]),
             Format::Grey => self.copy(bytes, &mut picture, |[level]| [level; 3]),
-            Format::Grey16 => picture = stretched_bytes([width, height], stride as usize, bytes),
+            Format::Grey16 => {
+                return Ok(stretched_bytes([width, height], stride as usize, bytes).into());
+            }
         }
-        Ok(picture)
+        Ok(Picture::from_rgb([width, height], picture))
     }
 
     fn copy<const N: usize>(
         &self,
         bytes: &[u8],
-        picture: &mut RgbImage,
+        picture: &mut [u8],
         to_rgb: impl Fn([u8; N]) -> [u8; 3],
     ) {
-        for (row, own) in picture.rows_mut().zip(bytes.chunks(self.stride_bytes as usize)) {
-            row.zip(own.as_chunks().0).for_each(|(pixel, &own)| pixel.0 = to_rgb(own));
+        let rows = picture.as_chunks_mut().0.chunks_mut(self.width as usize);
+        for (row, own) in rows.zip(bytes.chunks(self.stride_bytes as usize)) {
+            row.iter_mut().zip(own.as_chunks().0).for_each(|(pixel, &own)| *pixel = to_rgb(own));
         }
     }
 }

@@ -57,7 +57,12 @@ pub fn open(
     let as_set = || anyhow::Ok(Framing { layout: settings.raw_layout()?, ..mjpeg(PIPE_DELAY_S) });
     Ok(match source.to_lowercase().as_str() {
         "-" => Box::new(Pipe::new(std::io::stdin(), as_set()?)),
-        "rpicam" => Box::new(Program::new(programs::rpicam(size_px, fps), mjpeg(PIPE_DELAY_S))),
+        "rpicam" => {
+            // It makes its JPEGs on the CPU, so few are asked for that would not be searched.
+            let enough =
+                settings.fps.map_or(fps, |own| (own.ceil() as u32).saturating_add(1).min(fps));
+            Box::new(Program::new(programs::rpicam(size_px, enough), mjpeg(PIPE_DELAY_S)))
+        }
         "jetson" => Box::new(Program::new(programs::jetson(size_px, fps), mjpeg(PIPE_DELAY_S))),
         "command" => {
             let (program, arguments) = settings

@@ -5,16 +5,21 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::json;
 
+use super::console::count;
 use super::options::ModelOptions;
-use crate::bench::{NetworkTimes, StageTimes, time_network, time_stages};
+use crate::bench::{
+    FlightRate, NetworkTimes, StageTimes, repeat_network, time_flight, time_network, time_stages,
+};
 use crate::config::Config;
 use crate::picture::SCENE;
+use crate::search::all_cores;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A photo to time the stages on [default: the synthetic scene]
+    /// A photo from your camera [default: a synthetic scene of 1920x1080]
     photo: Option<PathBuf>,
     #[command(flatten)]
     model: ModelOptions,
@@ -24,26 +29,54 @@ pub struct Args {
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
+    /// For a profiler: only run the model's Nth network, once a round, and print its multiply-adds
+    #[arg(long, value_name = "N", conflicts_with = "photo")]
+    only: Option<NonZeroUsize>,
+    /// Run that network on stock tract
+    #[arg(long, requires = "only")]
+    stock: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let model = args.model.load(&Config::default())?;
-    let stages = match &args.photo {
-        Some(photo) => time_stages(&model, photo, args.rounds)?,
+    let mut stdout = io::stdout().lock();
+    if let Some(place) = args.only {
+        let count = model.networks.len();
+        let file = model.networks.get(place.get() - 1);
+        let file = file
+            .with_context(|| format!("--only counts this model's networks, from 1 to {count}"))?;
+        let multiply_adds = repeat_network(file, args.stock, args.rounds.get())?;
+        writeln!(
+            stdout,
+            "{}",
+            json!({ "file": file.path.display().to_string(), "multiply_adds": multiply_adds })
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut scene = None;
+    let photo = match &args.photo {
+        Some(photo) => photo,
         None => {
-            let folder = tempfile::tempdir()?;
-            let scene = folder.path().join("synthetic-scene.jpg");
-            std::fs::write(&scene, SCENE)?;
-            time_stages(&model, &scene, args.rounds)?
+            let file = scene.insert(tempfile::NamedTempFile::with_suffix(".jpg")?);
+            file.write_all(SCENE)?;
+            file.path()
         }
     };
+    let stages = time_stages(&model, photo, args.rounds)?;
+    let flight = time_flight(&model, photo, all_cores(), args.rounds)?;
     let networks = model.networks.iter().map(|file| time_network(file, args.rounds));
     let networks = networks.collect::<Result<Vec<_>>>()?;
-    let mut stdout = io::stdout().lock();
     if args.json {
-        writeln!(stdout, "{:#}", serde_json::json!({ "networks": networks, "stages": stages }))?;
+        writeln!(
+            stdout,
+            "{:#}",
+            json!({ "networks": networks, "stages": stages, "flight": flight })
+        )?;
     } else {
         print_tables(&mut stdout, &networks, &stages)?;
+        let FlightRate { threads, frames_per_s } = flight;
+        let cores = count(threads.get(), "core");
+        writeln!(stdout, "In flight, on {cores}: {frames_per_s:.2} such frames a second.")?;
     }
     Ok(ExitCode::SUCCESS)
 }

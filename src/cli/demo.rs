@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let flying =
         flight(&args.search, &config, &out, Camera { world, route }, on_board, link)?.start();
     thread::scope(|scope| {
-        scope.spawn(|| ground.run(&stop));
+        scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
         let flown = flying.until(|flying| {
             let after_s = uptime_s() - route.end_s();
             stop.load(Ordering::Relaxed)

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::aircraft::AircraftOptions;
 use super::console::{say, stop_flag};
+use super::service::Service;
 use crate::alert::Alert;
 use crate::camera;
 use crate::config::Config;
@@ -31,7 +32,11 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
         let remedy = error.downcast_ref().map_or("run sarspot check", |Remedy(remedy)| remedy);
         announce_failure(options.connection(&config), options.system_id(&config), remedy);
     })?;
-    flight.start().until(|_| stop.load(Ordering::Relaxed))?;
+    let (flying, mut service) = (flight.start(), Service::started());
+    flying.until(|flying| {
+        service.report(|| flying.has_progressed(), || flying.condition());
+        stop.load(Ordering::Relaxed)
+    })?;
     tracing::info!("stopped; alerts that the ground has not acknowledged go at the next start");
     Ok(ExitCode::SUCCESS)
 }

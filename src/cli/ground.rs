@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
 use super::console::{say, stop_flag};
 use super::review::PageOptions;
+use super::service::Service;
 use crate::alert::Alert;
 use crate::config::{Config, GroundConfig, LinkConfig};
 use crate::ground::Ground;
@@ -35,10 +37,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print_alert,
     )?;
     args.page
+        .or(&config.ground)
         .listen(vec![settings.out], Vec::new(), Some(ground.live.clone()), settings.listen)?
         .run_beside();
     settings.cot.inspect(|url| ground.feed_cursor_on_target(url));
-    ground.run(&stop);
+    let mut service = Service::started();
+    ground.run_until(|ground| {
+        service.report(|| true, || ground.condition());
+        stop.load(Ordering::Relaxed)
+    });
     Ok(ExitCode::SUCCESS)
 }
 

@@ -13,18 +13,20 @@ mod fly;
 mod ground;
 mod labels;
 mod locate;
+mod manual;
 mod merge;
 mod options;
 mod review;
 mod scan;
 mod scan_output;
 mod scoring;
+mod service;
 mod telemetry;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Finds people in drone photos and radios the alerts to the search team.
 ///
@@ -69,8 +71,12 @@ enum Command {
     Dataset(dataset::Args),
     /// List a labelled folder's photos and boxes as JSON lines, whatever its format
     Labels(labels::Args),
-    /// Time each network and each stage on this machine
+    /// Time each network, each stage and the frame rate on this machine
     Bench(bench::Args),
+    /// Print the script that lets a shell complete sarspot's commands
+    Completions(manual::CompletionsArgs),
+    /// Write the man pages
+    Man(manual::ManArgs),
 }
 
 /// Runs the `sarspot` program on this process's arguments.
@@ -93,6 +99,8 @@ pub fn run() -> ExitCode {
         Command::Dataset(args) => dataset::run(&args),
         Command::Labels(args) => labels::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Completions(args) => manual::completions(&args, Cli::command()),
+        Command::Man(args) => manual::man(&args, Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
         // The reader has all it wants, as with `| head`.

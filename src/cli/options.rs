@@ -9,7 +9,7 @@ use crate::config::{Config, Fraction, Threads};
 use crate::detect::{DEFAULT_MODEL, Model};
 use crate::infer::Kernel;
 use crate::merge::MethodName;
-use crate::search::Search;
+use crate::search::{Search, all_cores};
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
@@ -69,7 +69,6 @@ impl SearchOptions {
     }
 
     pub fn threads(&self, config: &Config) -> NonZeroUsize {
-        let all_cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         self.threads.or(config.search.threads).map_or_else(all_cores, |threads| threads.0)
     }
 

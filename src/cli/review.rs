@@ -7,10 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::console::say;
-use crate::config::Listen;
+use crate::config::{GroundConfig, Listen, Token};
 use crate::review::{Live, Review, Server};
-
-const LEAST_TOKEN_LETTERS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,22 +28,22 @@ pub struct Args {
 #[derive(Clone, clap::Args)]
 pub struct PageOptions {
     /// The secret that browsers must give [default: none on loopback, else a random one]
-    #[arg(long, value_parser = token)]
-    token: Option<String>,
+    #[arg(long)]
+    token: Option<Token>,
     /// A map to show under the flight, as an MBTiles file of pictures
     #[arg(long, value_name = "FILE")]
     mbtiles: Option<PathBuf>,
 }
 
-fn token(text: &str) -> Result<String, String> {
-    let is_fit = text.len() >= LEAST_TOKEN_LETTERS
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    is_fit
-        .then(|| text.to_owned())
-        .ok_or(format!("give at least {LEAST_TOKEN_LETTERS} letters, digits or dashes"))
-}
-
 impl PageOptions {
+    /// These, with `file`'s for whatever they leave open.
+    pub fn or(self, file: &GroundConfig) -> Self {
+        PageOptions {
+            token: self.token.or(file.token.clone()),
+            mbtiles: self.mbtiles.or(file.mbtiles.clone()),
+        }
+    }
+
     /// Prints the page's address.
     pub fn listen(
         self,
@@ -55,7 +53,7 @@ impl PageOptions {
         Listen(address): Listen,
     ) -> Result<Server> {
         let server = Review::new(missions, self.mbtiles.as_deref(), footage, live)?
-            .listen(address, self.token)?;
+            .listen(address, self.token.map(|token| token.0))?;
         say(&format!("Open {}", server.url()));
         if address.ip().is_unspecified() {
             say(&format!(

@@ -1,5 +1,6 @@
 //! What `eval` and `calibrate` share: the rules, the labels, and boxes from files or from a model.
 
+use std::cell::LazyCell;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -91,7 +92,10 @@ impl ScoringOptions {
     /// A model's boxes are merged by `method`, or left as they are without one.
     pub fn load(&self, config: &Config, method: Option<Method>) -> Result<Loaded> {
         self.check_report_path()?;
-        let truth = read_boxes(&label_folder(&self.truth), Role::Truth)?;
+        let labels = label_folder(&self.truth);
+        let truth = read_boxes(&labels, Role::Truth)?;
+        let photos = LazyCell::new(|| self.photos.clone().unwrap_or_else(|| photo_folder(&labels)));
+        let pictures = || list_photos(&photos, is_own_output);
         let (mut seconds_per_photo, mut exit) = (None, ExitCode::SUCCESS);
         let (detections, pictures) = match &self.detections {
             Some(path) => {
@@ -99,21 +103,21 @@ impl ScoringOptions {
                 let are_useful =
                     self.report.is_some() || truth.in_fractions() != detections.in_fractions();
                 let pictures = if self.photos.is_some() {
-                    self.pictures()?
+                    pictures()?
                 } else {
-                    are_useful.then(|| self.pictures().ok()).flatten().unwrap_or_default()
+                    are_useful.then(|| pictures().ok()).flatten().unwrap_or_default()
                 };
                 (detections, pictures)
             }
             None => {
-                let pictures = self.pictures()?;
+                let pictures = pictures()?;
                 let start = Instant::now();
                 let files = self.run_model(config, &pictures, method)?;
                 seconds_per_photo = Some(start.elapsed().as_secs_f64() / files.len() as f64);
                 if files.iter().any(|file| file.is_incomplete) {
                     exit = ExitCode::from(SOME_UNREADABLE);
                 }
-                (Boxes::new(&self.photo_folder(), files), pictures)
+                (Boxes::new(&photos, files), pictures)
             }
         };
         let how = Joining {
@@ -148,14 +152,6 @@ impl ScoringOptions {
             .with_context(|| format!("cannot write {}; give another --report", path.display()))?;
         tracing::info!("the report is in {}", path.display());
         Ok(())
-    }
-
-    fn pictures(&self) -> Result<Vec<Source>> {
-        list_photos(&self.photo_folder(), is_own_output)
-    }
-
-    fn photo_folder(&self) -> PathBuf {
-        self.photos.clone().unwrap_or_else(|| photo_folder(&label_folder(&self.truth)))
     }
 
     fn run_model(

@@ -22,7 +22,7 @@ pub struct CameraConfig {
     #[arg(long, value_name = "WxH")]
     #[serde(deserialize_with = "as_flag")]
     size: Option<PictureSize>,
-    /// mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr or grey [default: a device's best; mjpeg on a pipe]
+    /// mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr, grey or grey16 [default: a device's best; mjpeg on a pipe]
     #[arg(long)]
     #[serde(deserialize_with = "as_flag")]
     format: Option<Format>,

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::values::{Listen, as_flag, as_flags};
 use crate::link::LinkUrl;
 
+const LEAST_TOKEN_LETTERS: usize = 12;
+
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct GroundConfig {
@@ -26,6 +28,11 @@ pub struct GroundConfig {
     #[arg(long, value_name = "URL")]
     #[serde(deserialize_with = "as_flag")]
     cot: Option<Feed>,
+    #[arg(skip)]
+    #[serde(deserialize_with = "as_flag")]
+    pub token: Option<Token>,
+    #[arg(skip)]
+    pub mbtiles: Option<PathBuf>,
 }
 
 pub struct GroundSettings {
@@ -50,6 +57,22 @@ impl GroundConfig {
             listen: self.listen.or(file.listen).unwrap_or_default(),
             cot: self.cot.clone().or(file.cot.clone()).map(|feed| feed.0),
         }
+    }
+}
+
+/// The secret that browsers must give.
+#[derive(Clone, Debug)]
+pub struct Token(pub String);
+
+impl FromStr for Token {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_fit = text.len() >= LEAST_TOKEN_LETTERS
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        is_fit
+            .then(|| Token(text.to_owned()))
+            .ok_or(format!("give at least {LEAST_TOKEN_LETTERS} letters, digits or dashes"))
     }
 }
 

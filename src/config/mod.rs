@@ -19,7 +19,7 @@ use crate::merge::MethodName;
 use crate::records::read_settings;
 pub use camera::CameraConfig;
 pub use flight::FlightSettings;
-pub use ground::GroundConfig;
+pub use ground::{GroundConfig, Token};
 pub use link::LinkConfig;
 pub use onboard::OnboardConfig;
 pub use values::{Listen, Within};
@@ -58,7 +58,12 @@ impl Config {
         // So that a config means the same from any working folder.
         let folder = path.parent().unwrap_or(path);
         let model = config.search.model.as_mut().filter(|model| !is_built_in(folder, model));
-        let others = [&mut config.link.key_file, &mut config.onboard.out, &mut config.ground.out];
+        let others = [
+            &mut config.link.key_file,
+            &mut config.onboard.out,
+            &mut config.ground.out,
+            &mut config.ground.mbtiles,
+        ];
         let flight = config.flight.terrain.iter_mut().chain(&mut config.flight.tlog);
         for file in model.into_iter().chain(flight).chain(others.into_iter().flatten()) {
             *file = path.with_file_name(&*file);

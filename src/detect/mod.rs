@@ -12,16 +12,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use image::{DynamicImage, RgbImage};
+use image::DynamicImage;
 
 use crate::detection::Detection;
-use crate::picture::scaled;
+use crate::picture::{MAX_MEGAPIXELS, Picture, scaled};
+use crate::pulse::Pulse;
 use manifest::{Design, Manifest};
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
 use region::View;
 use workers::Workers;
-
-const MAX_ENLARGED_MEGAPIXELS: f64 = 160.0;
 
 pub struct Detector {
     manifest: Manifest,
@@ -47,11 +46,15 @@ impl Detector {
         })
     }
 
+    pub fn pulse(&self) -> &Pulse {
+        &self.workers.pulse
+    }
+
     /// Unmerged boxes that score `least_score` or more, in the original's pixels. The picture is
     /// searched as if it were `zoom` times as large.
     pub fn detect(
         &self,
-        original: &Arc<RgbImage>,
+        original: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
         effort: &mut Effort,
@@ -76,22 +79,23 @@ impl Detector {
     }
 
     /// A halving or a quartering is done as each tile is cut, without a copy.
-    fn view(&self, original: &Arc<RgbImage>, zoom: f64) -> Result<View> {
+    fn view(&self, original: &Arc<Picture>, zoom: f64) -> Result<View> {
         let input = self.manifest.input;
         let (mut picture, scale) = (original.clone(), zoom * input.scale);
         let megapixels = f64::from(picture.width()) * f64::from(picture.height()) / 1e6;
         ensure!(
-            scale <= 1.0 || megapixels * scale * scale <= MAX_ENLARGED_MEGAPIXELS,
-            "enlarged for this model, it is over the limit of {MAX_ENLARGED_MEGAPIXELS} megapixels; check --model, or cut it into smaller pictures"
+            scale <= 1.0 || megapixels * scale * scale <= MAX_MEGAPIXELS as f64,
+            "enlarged for this model, it is over the limit of {MAX_MEGAPIXELS} megapixels; check --model, or cut it into smaller pictures"
         );
         if input.grey {
-            let grey = DynamicImage::from(image::imageops::grayscale(&*picture));
-            picture = Arc::new(grey.into_rgb8());
+            let grey = DynamicImage::from(picture.with_rgb(|all| image::imageops::grayscale(all)));
+            picture = Arc::new(grey.into_rgb8().into());
         }
         Ok(match [1, 2, 4].into_iter().find(|&shrink| scale * f64::from(shrink) == 1.0) {
             Some(shrink) => View { picture, shrink, bits: input.bits },
             None => {
-                View { picture: Arc::new(scaled(&picture, scale)?), shrink: 1, bits: input.bits }
+                let picture = Arc::new(picture.with_rgb(|all| scaled(all, scale))?.into());
+                View { picture, shrink: 1, bits: input.bits }
             }
         })
     }

@@ -7,6 +7,7 @@ use crossbeam_channel::{Sender, bounded};
 
 use super::region::{Cutter, Region, View};
 use crate::infer::{Network, Output, Session};
+use crate::pulse::Pulse;
 
 /// A job is a few words, and a deep queue spares the sender from waking for each one.
 const QUEUED_JOBS: usize = 256;
@@ -18,6 +19,8 @@ pub struct Workers {
     jobs: Sender<Job>,
     count: usize,
     networks: Vec<Network>,
+    /// It beats with each answer.
+    pub pulse: Pulse,
 }
 
 impl Workers {
@@ -33,11 +36,16 @@ impl Workers {
             let thread = std::thread::Builder::new().name(format!("detect-{number}"));
             thread.spawn(work).context("cannot start a thread; lower --threads")?;
         }
-        Ok(Workers { jobs, count: threads.get(), networks })
+        Ok(Workers { jobs, count: threads.get(), networks, pulse: Pulse::default() })
     }
 
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// Whether the network's memory stays small however many rows a tile has.
+    pub fn runs_in_bands(&self, network: usize) -> bool {
+        matches!(self.networks[network], Network::Fused(_))
     }
 
     pub fn multiply_adds(&self, network: usize, regions: &[Region]) -> u64 {
@@ -56,8 +64,13 @@ impl Workers {
         let (answers, answered) = bounded(regions.len());
         for (index, &region) in regions.iter().enumerate() {
             let (view, read, answers) = (view.clone(), read.clone(), answers.clone());
+            let pulse = self.pulse.clone();
             let job = move |cutter: &mut Cutter, sessions: &mut [Session]| {
-                let outputs = sessions[network].run(region.shape(), cutter.cut(&view, region));
+                let outputs = sessions[network]
+                    .run_on(region.shape(), |pixels| cutter.cut(&view, region, pixels));
+                // Before the answer, so that the frame's memory is free as soon as it is searched.
+                drop(view);
+                _ = outputs.as_ref().inspect(|_| pulse.beat());
                 _ = answers.send((index, outputs.and_then(|outputs| read(&outputs, region))));
             };
             self.jobs.send(Box::new(job)).ok().context("every detector thread has failed")?;

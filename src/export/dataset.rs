@@ -76,7 +76,7 @@ fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Res
 /// The radio may have shrunk it, and training needs people at their true size.
 fn at_full_size(jpeg: Vec<u8>, view: BBox) -> Result<Vec<u8>> {
     let [width, height] = view.size().map(|length| length.round() as u32);
-    crate::source::check_size(width.into(), height.into())?;
+    crate::picture::check_size(width.into(), height.into())?;
     let picture = image::load_from_memory(&jpeg)?.into_rgb8();
     if picture.dimensions() == (width, height) {
         return Ok(jpeg);

@@ -6,7 +6,6 @@ mod shelf;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -61,9 +60,19 @@ impl Ground {
         std::thread::spawn(move || cot::feed(folder, connection));
     }
 
-    pub fn run(mut self, stop: &AtomicBool) {
+    /// How many aircraft are heard, and what is wrong.
+    pub fn condition(&self) -> String {
+        let is_heard = |contact: &&Contact| uptime_s() - contact.heard_s <= SILENT_S;
+        let heard = format!("{} aircraft heard", self.aircraft().iter().filter(is_heard).count());
+        let links = self.links.iter().filter_map(|(radio, _)| radio.trouble());
+        let all = [heard].into_iter().chain(self.warnings.iter().cloned()).chain(links);
+        all.collect::<Vec<_>>().join(" | ")
+    }
+
+    /// `is_over` is asked after each round of the links.
+    pub fn run_until(mut self, mut is_over: impl FnMut(&Self) -> bool) {
         let mut shown = Timer::default();
-        while !stop.load(Ordering::Relaxed) {
+        while !is_over(&self) {
             let asked = std::mem::take(&mut lock(&self.live.state).asked);
             for (radio, inbox) in &mut self.links {
                 asked.iter().for_each(|&key| inbox.ask_for_larger(key));

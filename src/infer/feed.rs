@@ -1,5 +1,7 @@
 //! Turns RGB bytes into whatever a graph declares as its input.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use tract_onnx::pb::tensor_proto::DataType;
 use tract_onnx::pb::tensor_shape_proto::dimension;
@@ -79,11 +81,12 @@ impl Input {
         Ok(self.datum.fact(given))
     }
 
-    pub fn tensor(&self, shape: Shape, pixels: &[u8]) -> Result<Tensor> {
-        let (Feed { is_bgr, mean, std }, count) = (self.feed, pixels.len() / RGB_CHANNELS);
+    pub fn tensor(&self, shape: Shape, bytes: &Arc<Tensor>) -> Result<TValue> {
+        let (Feed { is_bgr, mean, std }, count) = (self.feed, bytes.len() / RGB_CHANNELS);
         if self.datum == DatumType::U8 && !self.is_channels_first && !is_bgr {
-            return Tensor::from_shape(&shape, pixels);
+            return Ok(TValue::from_const(bytes.clone()));
         }
+        let pixels = bytes.try_as_plain_ram()?.as_slice::<u8>()?;
         let mut values = vec![0.0_f32; pixels.len()];
         for (index, pixel) in pixels.as_chunks::<RGB_CHANNELS>().0.iter().enumerate() {
             for channel in 0..RGB_CHANNELS {
@@ -98,6 +101,7 @@ impl Input {
                 };
             }
         }
-        Ok(Tensor::from_shape(&self.arranged(shape), &values)?.cast_to_dt(self.datum)?.into_owned())
+        let floats = Tensor::from_shape(&self.arranged(shape), &values)?;
+        Ok(floats.cast_to_dt(self.datum)?.into_owned().into())
     }
 }

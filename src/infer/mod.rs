@@ -2,10 +2,13 @@
 //!
 //! No other module imports tract.
 
+mod activation;
+mod bands;
 mod feed;
 mod fuse;
 #[allow(unsafe_code)]
 mod kernel;
+mod layers;
 mod onnx;
 mod op;
 mod packing;
@@ -141,27 +144,39 @@ fn parse(mut onnx: &[u8]) -> Result<ModelProto> {
 pub struct Session {
     network: Network,
     /// Latest first.
-    plans: Vec<(Shape, TypedSimpleState)>,
+    plans: Vec<Plan>,
+}
+
+struct Plan {
+    pixels: Arc<Tensor>,
+    state: TypedSimpleState,
 }
 
 impl Session {
     /// Every output, as finite floats.
     pub fn run(&mut self, shape: Shape, pixels: &[u8]) -> Result<Vec<Output>> {
-        match self.plans.iter().position(|(planned, _)| *planned == shape) {
+        self.run_on(shape, |input| input.copy_from_slice(pixels))
+    }
+
+    /// The same, with pixels that `fill` writes straight into the input.
+    pub fn run_on(&mut self, shape: Shape, fill: impl FnOnce(&mut [u8])) -> Result<Vec<Output>> {
+        match self.plans.iter().position(|plan| plan.pixels.shape() == shape) {
             Some(place) => self.plans.swap(0, place),
             None => {
                 self.plans.truncate(KEPT_PLANS - 1);
-                self.plans.insert(0, (shape, self.network.plan(shape)?));
+                let state = self.network.plan(shape)?;
+                self.plans.insert(0, Plan { pixels: Arc::new(Tensor::zero::<u8>(&shape)?), state });
             }
         }
-        let state = &mut self.plans[0].1;
+        let Plan { pixels, state } = &mut self.plans[0];
+        fill(Arc::make_mut(pixels).try_as_plain_ram_mut()?.as_slice_mut()?);
         let (input, names) = match &self.network {
             Network::Fused(_) => (&Input::BYTES, &[][..]),
             Network::Stock(model, input) => {
                 (input, model.graph.as_ref().map_or(&[][..], |graph| &graph.output))
             }
         };
-        let tensors = state.run(tvec![input.tensor(shape, pixels)?.into()])?;
+        let tensors = state.run(tvec![input.tensor(shape, pixels)?])?;
         ensure!(!tensors.is_empty(), "the network has no output");
         let read = |(index, tensor): (usize, &TValue)| {
             ensure!(
@@ -170,7 +185,7 @@ impl Session {
             );
             let values = tensor.cast_to::<f32>()?.try_as_plain_ram()?.as_slice::<f32>()?.to_vec();
             ensure!(
-                values.iter().all(|value| value.is_finite()),
+                values.iter().fold(true, |all, value| all & value.is_finite()),
                 "the network's output is not a number"
             );
             let name = names.get(index).map(|output| output.name.clone()).unwrap_or_default();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tract_onnx::tract_core::internal::*;
 
+use super::bands::BAND_BYTES;
 use super::program::{Program, Scratch};
 
 #[derive(Clone, Debug)]
@@ -17,16 +18,26 @@ impl PartialEq for FusedInt8 {
 
 impl Eq for FusedInt8 {}
 
+/// With the size that it was made for.
+#[derive(Clone, Debug, Default)]
+struct State(Option<([usize; 2], Scratch)>);
+
 impl FusedInt8 {
-    fn run(&self, scratch: &mut Scratch, input: &Tensor) -> TractResult<TVec<TValue>> {
+    fn run(&self, State(kept): &mut State, input: &Tensor) -> TractResult<TVec<TValue>> {
         let shape @ [_, rows, columns, channels] = input.shape().try_into()?;
-        let output_shape = self.0.output_shape(shape)?;
-        let mut output = Vec::with_capacity(output_shape.iter().product());
-        for picture in input.try_as_plain_ram()?.as_slice::<u8>()?.chunks(rows * columns * channels)
-        {
-            self.0.run(scratch, picture, [rows, columns], &mut output)?;
+        let (output_shape, size) = (self.0.output_shape(shape)?, [rows, columns]);
+        let scratch = match kept {
+            Some((own_size, scratch)) if *own_size == size => scratch,
+            _ => &mut kept.insert((size, self.0.scratch(size, BAND_BYTES)?)).1,
+        };
+        let mut output = Tensor::zero::<f32>(&output_shape)?;
+        let mut values = output.try_as_plain_ram_mut()?;
+        let results = values.as_slice_mut::<f32>()?.chunks_mut(output_shape[1..].iter().product());
+        let pixels = input.try_as_plain_ram()?;
+        for (picture, result) in pixels.as_slice()?.chunks(rows * columns * channels).zip(results) {
+            self.0.run(scratch, picture, result);
         }
-        Ok(tvec![Tensor::from_shape(&output_shape, &output)?.into()])
+        Ok(tvec![output.into()])
     }
 }
 
@@ -40,15 +51,15 @@ impl Op for FusedInt8 {
 
 impl EvalOp for FusedInt8 {
     fn eval_out_of_plan(&self, inputs: TVec<TValue>) -> TractResult<Option<TVec<TValue>>> {
-        self.run(&mut Scratch::default(), &inputs[0]).map(Some)
+        self.run(&mut State::default(), &inputs[0]).map(Some)
     }
 
     fn state(&self, _: &EvalContext) -> TractResult<Option<Box<dyn OpState>>> {
-        Ok(Some(Box::new(Scratch::default())))
+        Ok(Some(Box::new(State::default())))
     }
 }
 
-impl OpState for Scratch {
+impl OpState for State {
     fn eval(
         &mut self,
         _: &EvalContext,

@@ -1,9 +1,11 @@
 //! Lays a convolution's weights out in the order that the kernels read them.
 
-use super::quantized::{Conv, MAX_ACTIVATION, OutputRange, Window};
+use super::quantized::{Conv, MAX_ACTIVATION, Operation, OutputRange, Residual, Window};
 
 pub const BLOCK_CHANNELS: usize = 16;
 pub const GROUP_BYTES: usize = 4;
+/// A kernel may load this much at a tap, and ignore what it does not need.
+pub const LOAD_BYTES: usize = 16;
 
 /// The weights that 16 output channels give to four neighbouring input bytes: one cache line.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,8 @@ pub struct Group(pub [[i8; GROUP_BYTES]; BLOCK_CHANNELS]);
 #[derive(Debug)]
 pub struct Block {
     pub groups: Vec<Group>,
+    /// How many groups in turn a narrow lane can sum, whatever the input. They add up to all.
+    pub runs: Vec<usize>,
     /// With the input's zero point folded in.
     pub bias: [i32; BLOCK_CHANNELS],
     pub multipliers: [f32; BLOCK_CHANNELS],
@@ -25,14 +29,8 @@ pub struct PackedConv {
     pub input_zero: u8,
     pub channels: usize,
     pub blocks: Vec<Block>,
-    /// In every block.
-    pub groups: usize,
-    /// How many groups a 16-bit lane that takes two bytes of each can sum, whatever the input.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    pub groups_per_pair_sum: usize,
-    /// The same for a lane that takes one byte of each.
-    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
-    pub groups_per_single_sum: usize,
+    /// For each row of the window.
+    pub groups_per_row: usize,
     pub output: OutputRange,
 }
 
@@ -40,8 +38,9 @@ impl PackedConv {
     /// For an input with `pixel_bytes` from one pixel to the next.
     ///
     /// A row of the window is contiguous in a channels-last input, so it is read as one run of
-    /// bytes, rounded up to whole groups with zero weights.
-    pub fn new(conv: &Conv, pixel_bytes: usize) -> Self {
+    /// bytes, rounded up to whole groups with zero weights. A kernel that sums in 16 bits says how
+    /// many bytes of each group go into one such lane.
+    pub fn new(conv: &Conv, pixel_bytes: usize, narrow_lane_bytes: Option<usize>) -> Self {
         let [rows, columns] = conv.window.size;
         let groups_per_row = (columns * pixel_bytes).div_ceil(GROUP_BYTES);
         let groups = rows * groups_per_row;
@@ -49,69 +48,101 @@ impl PackedConv {
         let mut blocks: Vec<Block> = (0..channels.div_ceil(BLOCK_CHANNELS))
             .map(|_| Block {
                 groups: vec![Group([[0; GROUP_BYTES]; BLOCK_CHANNELS]); groups],
+                runs: Vec::new(),
                 bias: [0; BLOCK_CHANNELS],
                 multipliers: [0.0; BLOCK_CHANNELS],
             })
             .collect();
-        for (channel, filter) in
-            conv.weights.chunks(conv.input_channels * rows * columns).enumerate()
-        {
+        let row_bytes = groups_per_row * GROUP_BYTES;
+        let place = |index: usize| {
+            let (input_channel, tap) = (index / (rows * columns), index % (rows * columns));
+            tap / columns * row_bytes + tap % columns * pixel_bytes + input_channel
+        };
+        let places: Vec<usize> = (0..conv.input_channels * rows * columns).map(place).collect();
+        for (channel, filter) in conv.weights.chunks(places.len()).enumerate() {
             let (block, lane) = (&mut blocks[channel / BLOCK_CHANNELS], channel % BLOCK_CHANNELS);
-            for (input_channel, plane) in filter.chunks(rows * columns).enumerate() {
-                for (row, weights) in plane.chunks(columns).enumerate() {
-                    for (column, &weight) in weights.iter().enumerate() {
-                        let byte = column * pixel_bytes + input_channel;
-                        block.groups[row * groups_per_row + byte / GROUP_BYTES].0[lane]
-                            [byte % GROUP_BYTES] = weight;
-                    }
-                }
+            for (&byte, &weight) in places.iter().zip(filter) {
+                block.groups[byte / GROUP_BYTES].0[lane][byte % GROUP_BYTES] = weight;
             }
             let total: i32 = filter.iter().copied().map(i32::from).sum();
             block.bias[lane] = conv.bias[channel] - total * i32::from(conv.input_zero);
             block.multipliers[lane] = conv.multipliers[channel];
         }
+        for block in &mut blocks {
+            block.runs = match narrow_lane_bytes {
+                None => vec![groups],
+                Some(1) => narrow_runs::<1>(&block.groups),
+                Some(_) => narrow_runs::<2>(&block.groups),
+            };
+        }
         PackedConv {
             window: conv.window,
             input_zero: conv.input_zero,
             channels,
-            groups,
-            groups_per_pair_sum: longest_narrow_run::<2>(&blocks),
-            groups_per_single_sum: longest_narrow_run::<1>(&blocks),
+            groups_per_row,
             blocks,
             output: conv.output,
         }
     }
 
+    /// The groups come in sets of this many, whose input bytes lie side by side.
+    #[cfg_attr(target_arch = "arm", expect(dead_code))]
+    pub fn adjacent_groups(&self) -> usize {
+        [4, 3].into_iter().find(|&count| self.groups_per_row.is_multiple_of(count)).unwrap_or(1)
+    }
+
     pub fn padded_channels(&self) -> usize {
         self.blocks.len() * BLOCK_CHANNELS
     }
+}
 
-    /// Where each group's bytes lie from the start of a window, in an input of `row_bytes` a row.
-    pub fn taps(&self, row_bytes: usize) -> Vec<usize> {
-        let groups_per_row = self.groups / self.window.size[0];
-        (0..self.groups)
-            .map(|group| group / groups_per_row * row_bytes + group % groups_per_row * GROUP_BYTES)
-            .collect()
+impl Operation<PackedConv> {
+    pub fn window(&self) -> Window {
+        match self {
+            Operation::Conv(conv, _) => conv.window,
+            Operation::MaxPool(window) => *window,
+        }
+    }
+
+    pub fn blocks(&self) -> &[Block] {
+        match self {
+            Operation::Conv(conv, _) => &conv.blocks,
+            Operation::MaxPool(_) => &[],
+        }
+    }
+
+    pub fn residual(&self) -> Option<Residual> {
+        match self {
+            Operation::Conv(_, residual) => *residual,
+            Operation::MaxPool(_) => None,
+        }
     }
 }
 
 /// Widening to 32 bits costs as much as multiplying, so kernels without a dot product put it off
 /// until the worst possible input could overflow. One group always fits.
-fn longest_narrow_run<const LANE_BYTES: usize>(blocks: &[Block]) -> usize {
-    let fits = |groups: &[Group]| {
-        let (mut positive, mut negative) = ([0_i16; 64], [0_i16; 64]);
-        for group in groups {
-            for (byte, &weight) in group.0.as_flattened().iter().enumerate() {
-                positive[byte] += i16::from(weight).max(0);
-                negative[byte] -= i16::from(weight).min(0);
+fn narrow_runs<const LANE_BYTES: usize>(groups: &[Group]) -> Vec<usize> {
+    const LIMIT: i16 = i16::MAX / MAX_ACTIVATION as i16;
+    let mut runs: Vec<usize> = Vec::new();
+    // The sums of each lane's positive weights, and of its negative ones.
+    let mut sums = [[0_i16; size_of::<Group>()]; 2];
+    for group in groups {
+        let mut own = [[0; size_of::<Group>()]; 2];
+        for (lane, weights) in group.0.as_flattened().chunks_exact(LANE_BYTES).enumerate() {
+            own[0][lane] = weights.iter().map(|&weight| i16::from(weight).max(0)).sum();
+            own[1][lane] = weights.iter().map(|&weight| -i16::from(weight).min(0)).sum();
+        }
+        let added = sums.as_flattened_mut().iter_mut().zip(own.as_flattened());
+        added.for_each(|(sum, own)| *sum += own);
+        match runs.last_mut() {
+            Some(run) if sums.as_flattened().iter().copied().fold(0, i16::max) <= LIMIT => {
+                *run += 1
+            }
+            _ => {
+                runs.push(1);
+                sums = own;
             }
         }
-        let limit = i16::MAX / i16::from(MAX_ACTIVATION);
-        let mut lanes = positive.chunks(LANE_BYTES).chain(negative.chunks(LANE_BYTES));
-        lanes.all(|lane| lane.iter().sum::<i16>() <= limit)
-    };
-    [36, 24, 18, 12, 9, 6, 4, 3, 2]
-        .into_iter()
-        .find(|&run| blocks.iter().all(|block| block.groups.chunks(run).all(fits)))
-        .unwrap_or(1)
+    }
+    runs
 }

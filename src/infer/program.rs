@@ -1,24 +1,16 @@
-//! Runs a quantized network, channels last, in buffers that last from one run to the next.
+//! Runs a quantized network, in buffers that last from one run to the next.
 
 use anyhow::{Context, Result, ensure};
 
-use super::kernel::{Kernel, Strip};
-use super::packing::{GROUP_BYTES, PackedConv};
-use super::quantized::{Operation, QuantizedNetwork, Residual, Step, Window};
+use super::activation::{Activation, Layout};
+use super::bands::{Rows, bands};
+use super::kernel::{Kernel, Layer, Walk};
+use super::layers::{add_skip, convolve, max_pool};
+use super::packing::{Block, Group, PackedConv};
+use super::quantized::{Operation, QuantizedNetwork, Step};
 
-/// Few enough that their windows stay in the L1 cache while each block of weights passes over them,
-/// and a multiple of every kernel's tile.
-const STRIP_PIXELS: usize = 96;
-
-/// What an activation's buffer looks like at any picture size.
-#[derive(Clone, Copy, Debug)]
-struct Layout {
-    channels: usize,
-    pixel_bytes: usize,
-    /// Pixels of padding kept on every side, so that no kernel needs a case for edges.
-    border: usize,
-    border_value: u8,
-}
+/// Any more weights are out of the L2 cache again by the next run.
+const WARM_WEIGHT_BYTES: usize = 512 << 10;
 
 #[derive(Debug)]
 pub struct Program {
@@ -28,44 +20,17 @@ pub struct Program {
     input_limits: [u8; 2],
     output_scale: f32,
     output_zero: u8,
+    has_cold_weights: bool,
 }
 
+/// One thread's memory, for one size of input.
 #[derive(Clone, Debug)]
-struct Activation {
-    layout: Layout,
-    size: [usize; 2],
-    bytes: Vec<u8>,
-}
-
-/// One thread's activations.
-#[derive(Clone, Debug, Default)]
-pub struct Scratch(Vec<Activation>);
-
-impl Activation {
-    fn new(layout: Layout, size: [usize; 2]) -> Self {
-        let pixels = (size[0] + 2 * layout.border) * (size[1] + 2 * layout.border);
-        // The last window's last group may reach past the last pixel.
-        let bytes = vec![layout.border_value; pixels * layout.pixel_bytes + GROUP_BYTES];
-        Activation { layout, size, bytes }
-    }
-
-    fn row_bytes(&self) -> usize {
-        (self.size[1] + 2 * self.layout.border) * self.layout.pixel_bytes
-    }
-
-    fn offset(&self, row: usize, column: usize) -> usize {
-        (row + self.layout.border) * self.row_bytes()
-            + (column + self.layout.border) * self.layout.pixel_bytes
-    }
-
-    fn pixel(&self, row: usize, column: usize) -> &[u8] {
-        &self.bytes[self.offset(row, column)..][..self.layout.channels]
-    }
-
-    fn positions(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let [rows, columns] = self.size;
-        (0..rows).flat_map(move |row| (0..columns).map(move |column| (row, column)))
-    }
+pub struct Scratch {
+    activations: Vec<Activation>,
+    bands: Vec<Vec<Rows>>,
+    /// For each step; a pool's is empty.
+    walks: Vec<Walk>,
+    pool_row: Vec<u8>,
 }
 
 impl Program {
@@ -73,14 +38,14 @@ impl Program {
         let layout =
             |channels, pixel_bytes| Layout { channels, pixel_bytes, border: 0, border_value: 0 };
         let mut layouts = vec![layout(network.input_channels, network.input_channels)];
-        let mut steps = Vec::new();
+        let mut steps: Vec<Step<PackedConv>> = Vec::new();
         for step in &network.steps {
             let input = &mut layouts[step.input];
             let (operation, output) = match &step.operation {
                 Operation::Conv(conv, residual) => {
                     let pads = conv.window.pad_before.into_iter().chain(conv.window.pad_after);
                     input.border = pads.fold(input.border, usize::max);
-                    let packed = PackedConv::new(conv, input.pixel_bytes);
+                    let packed = PackedConv::new(conv, input.pixel_bytes, kernel.narrow_lane_bytes);
                     input.border_value = packed.input_zero;
                     let output = layout(packed.channels, packed.padded_channels());
                     (Operation::Conv(packed, *residual), output)
@@ -93,7 +58,18 @@ impl Program {
             steps.push(Step { input: step.input, operation });
         }
         let QuantizedNetwork { input_limits, output_scale, output_zero, .. } = *network;
-        Program { kernel, steps, layouts, input_limits, output_scale, output_zero }
+        let blocks = steps.iter().flat_map(|step| step.operation.blocks());
+        let weight_bytes: usize = blocks.map(|block| block.groups.len() * size_of::<Group>()).sum();
+        let has_cold_weights = weight_bytes > WARM_WEIGHT_BYTES;
+        Program {
+            kernel,
+            steps,
+            layouts,
+            input_limits,
+            output_scale,
+            output_zero,
+            has_cold_weights,
+        }
     }
 
     pub fn kernel(&self) -> Kernel {
@@ -104,10 +80,7 @@ impl Program {
     fn sizes(&self, input: [usize; 2]) -> Result<Vec<[usize; 2]>> {
         let mut sizes = vec![input];
         for step in &self.steps {
-            let (window, residual) = match &step.operation {
-                Operation::Conv(conv, residual) => (&conv.window, *residual),
-                Operation::MaxPool(window) => (window, None),
-            };
+            let (window, residual) = (step.operation.window(), step.operation.residual());
             let size = window
                 .output_size(sizes[step.input])
                 .context("the input is smaller than the network's windows")?;
@@ -142,116 +115,75 @@ impl Program {
         Ok([batch, rows, columns, self.layouts[self.steps.len()].channels])
     }
 
-    /// Runs one picture of `size` rows and columns, and appends the result to `output`.
-    pub fn run(
-        &self,
-        scratch: &mut Scratch,
-        picture: &[u8],
-        size: [usize; 2],
-        output: &mut Vec<f32>,
-    ) -> Result<()> {
-        let activations = &mut scratch.0;
-        if activations.first().is_none_or(|input| input.size != size) {
-            let sizes = self.sizes(size)?;
-            *activations = self
-                .layouts
-                .iter()
-                .zip(sizes)
-                .map(|(&layout, size)| Activation::new(layout, size))
-                .collect();
+    /// For pictures of `size` rows and columns.
+    pub fn scratch(&self, size: [usize; 2], band_bytes: usize) -> Result<Scratch> {
+        let sizes = self.sizes(size)?;
+        let bands = bands(&self.steps, &self.layouts, &sizes, band_bytes);
+        let activation = |index: usize| {
+            let most_rows = bands.iter().map(|band| band[index].held.len()).fold(0, usize::max);
+            Activation::new(self.layouts[index], sizes[index], most_rows)
+        };
+        let activations: Vec<Activation> = (0..sizes.len()).map(activation).collect();
+        let walk = |(step, output): (&Step<PackedConv>, &Activation)| match &step.operation {
+            Operation::Conv(conv, _) => Walk::new(conv, &activations[step.input], output),
+            Operation::MaxPool(_) => Walk::default(),
+        };
+        let walks = self.steps.iter().zip(&activations[1..]).map(walk).collect();
+        Ok(Scratch { activations, bands, walks, pool_row: Vec::new() })
+    }
+
+    /// `picture` and `output` have the sizes that `scratch` was made for.
+    pub fn run(&self, scratch: &mut Scratch, picture: &[u8], output: &mut [f32]) {
+        let Scratch { activations, bands, walks, pool_row } = scratch;
+        activations.iter_mut().for_each(Activation::rewind);
+        for band in bands.iter() {
+            for (activation, rows) in activations.iter_mut().zip(band) {
+                activation.hold(rows.held.clone());
+            }
+            self.take_in(picture, &mut activations[0], &band[0]);
+            for (index, (step, walk)) in self.steps.iter().zip(&*walks).enumerate() {
+                let (earlier, later) = activations.split_at_mut(index + 1);
+                let (input, result) = (&earlier[step.input], &mut later[0]);
+                let rows = || band[index + 1].fresh.clone();
+                match &step.operation {
+                    Operation::Conv(conv, _) => {
+                        let layer = Layer { conv, walk, next_blocks: self.blocks_after(index) };
+                        convolve(self.kernel, layer, input, result, rows());
+                    }
+                    Operation::MaxPool(window) => max_pool(window, input, result, rows(), pool_row),
+                }
+                if let Some(add) = step.operation.residual() {
+                    add_skip(add, &earlier[add.skip], result, rows());
+                }
+            }
+            self.give_out(&activations[self.steps.len()], &band[self.steps.len()], output);
         }
+    }
+
+    /// The weights worth fetching while the step at `index` runs.
+    fn blocks_after(&self, index: usize) -> &[Block] {
+        let next = self.steps.get(index + 1).filter(|_| self.has_cold_weights);
+        next.map_or(&[], |step| step.operation.blocks())
+    }
+
+    fn take_in(&self, picture: &[u8], input: &mut Activation, rows: &Rows) {
         let [low, high] = self.input_limits;
-        let input = &mut activations[0];
-        for (row, bytes) in picture.chunks(size[1] * input.layout.channels).enumerate() {
-            let start = input.offset(row, 0);
-            for (stored, &byte) in input.bytes[start..].iter_mut().zip(bytes) {
+        for row in rows.fresh.clone() {
+            let stored = input.row_mut(row);
+            let bytes = &picture[row * stored.len()..];
+            for (stored, &byte) in stored.iter_mut().zip(bytes) {
                 *stored = byte.max(low).min(high);
             }
         }
-        for (index, step) in self.steps.iter().enumerate() {
-            let (earlier, later) = activations.split_at_mut(index + 1);
-            let (input, result) = (&earlier[step.input], &mut later[0]);
-            match &step.operation {
-                Operation::Conv(conv, residual) => {
-                    let residual = residual.map(|add| (add, &earlier[add.skip]));
-                    convolve(self.kernel, conv, residual, input, result);
-                }
-                Operation::MaxPool(window) => max_pool(window, input, result),
-            }
-        }
-        let last = &activations[self.steps.len()];
-        let real = |&byte: &u8| (f32::from(byte) - f32::from(self.output_zero)) * self.output_scale;
-        last.positions()
-            .for_each(|(row, column)| output.extend(last.pixel(row, column).iter().map(real)));
-        Ok(())
     }
-}
 
-fn convolve(
-    kernel: Kernel,
-    conv: &PackedConv,
-    residual: Option<(Residual, &Activation)>,
-    input: &Activation,
-    output: &mut Activation,
-) {
-    let Window { stride, pad_before, .. } = conv.window;
-    let taps = conv.taps(input.row_bytes());
-    let pad_bytes = pad_before[0] * input.row_bytes() + pad_before[1] * input.layout.pixel_bytes;
-    let (window_step, target_step) =
-        (stride[1] * input.layout.pixel_bytes, output.layout.pixel_bytes);
-    let [rows, columns] = output.size;
-    let (mut windows, mut targets) = ([0; STRIP_PIXELS], [0; STRIP_PIXELS]);
-    for first in (0..rows * columns).step_by(STRIP_PIXELS) {
-        let count = STRIP_PIXELS.min(rows * columns - first);
-        let mut filled = 0;
-        while filled < count {
-            let (row, column) = ((first + filled) / columns, (first + filled) % columns);
-            let window = input.offset(row * stride[0], column * stride[1]) - pad_bytes;
-            let target = output.offset(row, column);
-            let in_row = (columns - column).min(count - filled);
-            for pixel in 0..in_row {
-                windows[filled + pixel] = window + pixel * window_step;
-                targets[filled + pixel] = target + pixel * target_step;
-            }
-            filled += in_row;
-        }
-        let (windows, targets) = (&windows[..count], &targets[..count]);
-        kernel.convolve(&mut Strip {
-            conv,
-            input: &input.bytes,
-            taps: &taps,
-            windows,
-            output: &mut output.bytes,
-            targets,
-        });
-        if let Some((add, skip)) = residual {
-            for (pixel, &target) in (first..).zip(targets) {
-                for (own, &skipped) in output.bytes[target..]
-                    .iter_mut()
-                    .zip(skip.pixel(pixel / columns, pixel % columns))
-                {
-                    *own = add.add(*own, skipped);
-                }
-            }
-        }
-    }
-}
-
-fn max_pool(window: &Window, input: &Activation, output: &mut Activation) {
-    let span = |axis: usize, index: usize| {
-        let start = index * window.stride[axis];
-        let end = start + window.size[axis] - window.pad_before[axis];
-        start.saturating_sub(window.pad_before[axis])..end.min(input.size[axis])
-    };
-    for (row, column) in output.positions() {
-        let target = output.offset(row, column);
-        let largest = &mut output.bytes[target..][..input.layout.channels];
-        largest.fill(0);
-        for input_row in span(0, row) {
-            for input_column in span(1, column) {
-                for (largest, &byte) in largest.iter_mut().zip(input.pixel(input_row, input_column))
-                {
-                    *largest = byte.max(*largest);
+    fn give_out(&self, last: &Activation, rows: &Rows, output: &mut [f32]) {
+        let Layout { channels, pixel_bytes, .. } = last.layout;
+        for row in rows.fresh.clone() {
+            let reals = output[row * last.size[1] * channels..].chunks_mut(channels);
+            for (reals, pixel) in reals.zip(last.row(row).chunks(pixel_bytes)) {
+                for (real, &byte) in reals.iter_mut().zip(pixel) {
+                    *real = (f32::from(byte) - f32::from(self.output_zero)) * self.output_scale;
                 }
             }
         }

@@ -2,6 +2,8 @@
 
 /// The largest byte that a convolution may read: two products with any weights then fit 16 bits.
 pub const MAX_ACTIVATION: u8 = 127;
+/// Adding 1.5 * 2^23 leaves the rounded integer in the low bits, and vectorises everywhere.
+pub const ROUNDER: f32 = 12_582_912.0;
 
 /// How real numbers, already divided by the output's scale, become bytes.
 #[derive(Clone, Copy, Debug)]
@@ -15,8 +17,6 @@ impl OutputRange {
     /// Rounds half to even, as ONNX does.
     #[inline]
     pub fn quantize(self, steps: f32) -> u8 {
-        // Adding 1.5 * 2^23 leaves the rounded integer in the low bits, and vectorises everywhere.
-        const ROUNDER: f32 = 12_582_912.0;
         let zero = f32::from(self.zero);
         let (low, high) = (f32::from(self.low) - zero, f32::from(self.high) - zero);
         let raised = if steps > low { steps } else { low };

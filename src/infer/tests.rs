@@ -1,6 +1,5 @@
 use fastrand::Rng;
 
-use super::program::Scratch;
 use super::quantized::{Conv, Operation, OutputRange, QuantizedNetwork, Residual, Step, Window};
 use super::*;
 use crate::needs;
@@ -150,7 +149,7 @@ fn random_conv(
 /// A convolution, alone or followed by a pool or by a convolution with a residual.
 fn random_network(rng: &mut Rng, size: [usize; 2]) -> QuantizedNetwork {
     let [input_channels, channels] =
-        [[1, 3, 3, 4, 7, 16, 33][rng.usize(..7)], [1, 5, 16, 17, 32, 48][rng.usize(..6)]];
+        [[1, 3, 3, 4, 7, 16, 33][rng.usize(..7)], [1, 5, 16, 17, 32, 48, 64, 80][rng.usize(..8)]];
     let (window, shape) = (random_window(rng, size), rng.usize(..4));
     let first =
         random_conv(rng, window, [input_channels, channels], if shape == 0 { 127 } else { 255 });
@@ -190,7 +189,7 @@ fn random_network(rng: &mut Rng, size: [usize; 2]) -> QuantizedNetwork {
 fn every_kernel_equals_the_definition_bit_for_bit() {
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);
-        let size = [rng.usize(1..12), rng.usize(1..24)];
+        let size = [rng.usize(1..16), rng.usize(1..24)];
         let network = random_network(&mut rng, size);
         let channels = network.input_channels;
         let brightest = vec![127; size[0] * size[1] * channels];
@@ -198,11 +197,13 @@ fn every_kernel_equals_the_definition_bit_for_bit() {
         let cases = [noise, brightest].map(|bytes| {
             (by_the_book(&network, Map { size, channels, bytes: bytes.clone() }), bytes)
         });
+        let band_bytes = [1, rng.usize(..3000), usize::MAX / 2][rng.usize(..3)];
         for kernel in Kernel::available() {
-            let (program, mut scratch) = (Program::new(&network, kernel), Scratch::default());
+            let program = Program::new(&network, kernel);
+            let mut scratch = program.scratch(size, band_bytes).unwrap();
             for (expected, input) in &cases {
-                let mut output = Vec::new();
-                program.run(&mut scratch, input, size, &mut output).unwrap();
+                let mut output = vec![-1.0; expected.len()];
+                program.run(&mut scratch, input, &mut output);
                 assert!(
                     output.into_iter().eq(expected.iter().copied().map(f32::from)),
                     "{}, seed {seed}",

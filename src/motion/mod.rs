@@ -78,7 +78,7 @@ mod tests {
             image::imageops::interpolate_bilinear(scene, at.x as f32, at.y as f32).unwrap()
         };
         Features::of(
-            &crate::picture::overview(&RgbImage::from_fn(600, 400, pixel)).unwrap(),
+            &crate::picture::overview(&RgbImage::from_fn(600, 400, pixel).into()).unwrap(),
             DVec2::new(600.0, 400.0),
         )
     }

@@ -14,7 +14,7 @@ const START_S: f64 = 3.0;
 
 pub struct Health {
     /// As `--fps` sets it.
-    pub least_period_s: f64,
+    least_period_s: f64,
     pub has_disk_failed: bool,
     pub alerts_held: u32,
     started_s: f64,
@@ -29,9 +29,9 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn new(now_s: f64) -> Self {
+    pub fn new(now_s: f64, least_period_s: f64) -> Self {
         Health {
-            least_period_s: 0.0,
+            least_period_s,
             has_disk_failed: false,
             alerts_held: 0,
             started_s: now_s,
@@ -124,7 +124,7 @@ mod tests {
         search_s: f64,
     ) -> Vec<(Vec<Fault>, bool)> {
         let (mut health, mut camera) =
-            (Health::new(0.0), FeedState { is_live: true, ..FeedState::default() });
+            (Health::new(0.0, 0.0), FeedState { is_live: true, ..FeedState::default() });
         let second = |step: u32| {
             let now_s = f64::from(step) / 2.0;
             camera.last_frame_s = Some(now_s.min(camera_s)).filter(|_| camera_s > 0.0);

@@ -18,6 +18,7 @@ use crate::alert::Alert;
 use crate::geo::LatLon;
 use crate::link::{Need, Picture, Size, Swath};
 use crate::picture::shrink;
+use crate::pulse::Pulse;
 use crate::shared::lock;
 use crate::store::{Entry, Seen};
 use crate::survey::{Report, Survey};
@@ -42,6 +43,7 @@ struct Unstored {
 }
 
 pub struct Keeper {
+    pub pulse: Pulse,
     disk: Disk,
     survey: Survey,
     hold: Hold,
@@ -68,6 +70,7 @@ impl Keeper {
         on_alert: fn(&Alert, bool),
     ) -> Self {
         Keeper {
+            pulse: Pulse::default(),
             disk,
             survey: Survey::after(last_alert_id),
             hold,
@@ -96,6 +99,7 @@ impl Keeper {
         while stopped_s.is_none_or(|stopped_s| {
             searched.is_some() && uptime_s() < stopped_s + LAST_FRAME_WAIT_S
         }) {
+            self.pulse.beat();
             select! {
                 recv(searched.clone().unwrap_or_else(never)) -> kept => match kept {
                     Ok(ToKeep::Report(report)) => self.take(*report),
@@ -215,6 +219,7 @@ impl Keeper {
     /// False if it failed.
     fn write(&mut self, job: impl FnOnce(&mut Archive) -> Result<()> + Send + 'static) -> bool {
         let outcome = self.disk.run(job);
+        self.pulse.beat();
         if let Err(error) = &outcome {
             if !self.disk_failed.is_within(uptime_s(), 6.0 * DISK_DOUBTED_S) {
                 tracing::error!("{error:#}; the search goes on, and alerts are still sent");

@@ -13,7 +13,7 @@ use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
 use super::sight::{Look, Sight};
-use crate::camera::{Content, Exposure, Feed, Next};
+use crate::camera::{Decoded, Decoder, Next};
 use crate::fault::Fault;
 use crate::frame::Frame;
 use crate::geo::{Attitude, GPS_ERROR_M, Lens};
@@ -60,31 +60,30 @@ pub struct Searched {
 }
 
 impl Lookout {
+    /// `None` if the keeper has gone.
     pub(super) fn run(
         self,
-        feed: &Feed,
-        fps: Option<f64>,
+        mut decoder: Decoder,
         (mut number, is_recording): (u32, bool),
         health: &Mutex<Health>,
         keeper: &Sender<ToKeep>,
         stop: &AtomicBool,
     ) -> Option<()> {
-        let (mut before, mut due_s, period_s) =
-            (Sight::default(), 0.0, fps.map_or(0.0, f64::recip));
-        lock(health).least_period_s = period_s;
+        let (mut before, mut is_failing) = (Sight::default(), false);
         while !stop.load(Ordering::Relaxed) {
-            if uptime_s() < due_s {
-                thread::sleep(NAP);
-                continue;
+            // Waiting for a frame is progress, unless the search failed on the last one.
+            if !is_failing {
+                self.search.pulse().beat();
             }
-            let exposure = match feed.next() {
-                Next::Frame(exposure) => exposure,
+            let decoded = match decoder.next() {
+                Next::Frame(decoded) => decoded,
                 Next::NotYet => continue,
                 Next::Ended => break,
             };
-            due_s = uptime_s() + period_s;
+            let was_decoded = decoded.frame.is_ok();
             let Searched { mut report, sight, frame, .. } =
-                self.search(exposure, &format!("{number:07}"), &before);
+                self.search(decoded, &format!("{number:07}"), &before);
+            is_failing = was_decoded && report.frame.outcome == Outcome::NotSearched;
             lock(health).frame_searched(uptime_s(), &sight);
             let name = file_name(number, report.found.iter().any(|found| found.is_alert));
             let frame = frame.filter(|_| is_recording);
@@ -102,21 +101,20 @@ impl Lookout {
             }
             (before, number) = (sight, number.saturating_add(1));
         }
-        None
+        Some(())
     }
 
     /// A photo keeps its own name.
     pub fn search(
         &self,
-        Exposure { content, captured_s, timing_error_s }: Exposure,
+        Decoded { frame, photo, captured_s, timing_error_s, .. }: Decoded,
         name: &str,
         before: &Sight,
     ) -> Searched {
-        let photo = if let Content::Photo(photo) = &content { Some(photo.clone()) } else { None };
         let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
         let _span = tracing::warn_span!("frame", ?name).entered();
         let mut sight = Sight { captured_s, ..Sight::default() };
-        let (frame, shown) = match content.decode() {
+        let (frame, shown) = match frame {
             Ok((mut frame, jpeg)) => {
                 frame.capture.stream_s =
                     frame.capture.stream_s.or(photo.is_none().then_some(captured_s));

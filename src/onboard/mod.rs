@@ -1,10 +1,10 @@
 //! The flight: every thread and channel is started here.
 //!
 //! ```text
-//! camera ─newest─► lookout ─block─► keeper ─skip─► operator ◄─► radio
-//!                     ▲              │  ▲             │
-//!                     │         disk ◄┘  └── needs ────┤
-//!                     └────────── autopilot ◄─────────┘
+//! camera ─newest─► decoder ─block─► lookout ─block─► keeper ─skip─► operator ◄─► radio
+//!                                      ▲               │  ▲            │
+//!                                      │         disk ◄┘  └── needs ───┤
+//!                                      └────────── autopilot ◄─────────┘
 //! ```
 //!
 //! The lookout searches frames, the keeper turns sightings into stored alerts, and the operator
@@ -31,11 +31,13 @@ use anyhow::{Result, ensure};
 use crossbeam_channel::bounded;
 
 use crate::alert::Alert;
-use crate::camera::{Feed, FrameSource};
+use crate::camera::{Decoder, Feed, FrameSource};
 use crate::link::{Connection, LinkSettings, Outbox, Radio, Run};
 use crate::locator::Locator;
 use crate::metadata::{Autopilot, Mount};
+use crate::pulse::Pulse;
 use crate::search::Search;
+use crate::shared::lock;
 use crate::store::History;
 use crate::time::uptime_s;
 pub use archive::{Disk, Purpose};
@@ -44,7 +46,7 @@ use health::Health;
 pub use hold::Hold;
 use keeper::Keeper;
 pub use lookout::{Lookout, Searched};
-use operator::Operator;
+use operator::{Operator, Progress};
 pub use operator::{announce_failure, follow_autopilot};
 pub use recorder::reserve_bytes;
 pub use sight::{COVERED_SHARE, Sight};
@@ -76,10 +78,16 @@ pub struct Flight {
 
 pub struct Flying {
     stop: Arc<AtomicBool>,
-    is_delivered: Arc<AtomicBool>,
-    camera: JoinHandle<()>,
+    progress: Arc<Mutex<Progress>>,
+    /// The camera, the decoder and the lookout, which end with the footage.
+    seeing: [Watched; 3],
     /// Without either of these, no alert gets out.
-    vital: [JoinHandle<()>; 2],
+    vital: [Watched; 2],
+}
+
+struct Watched {
+    thread: JoinHandle<()>,
+    pulse: Pulse,
 }
 
 /// The mission folder, and the run that writes to it.
@@ -90,10 +98,11 @@ pub struct Destination {
 
 impl Flight {
     pub fn start(self) -> Flying {
-        let (stop, is_delivered) =
-            (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
+        let (stop, progress) =
+            (Arc::new(AtomicBool::new(false)), Arc::<Mutex<Progress>>::default());
+        let least_period_s = self.fps.map_or(0.0, f64::recip);
         let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
-        let health = Arc::new(Mutex::new(Health::new(uptime_s())));
+        let health = Arc::new(Mutex::new(Health::new(uptime_s(), least_period_s)));
         let (searched, to_keep) = bounded(QUEUED_FOR_KEEPER);
         let (news, to_send) = bounded(QUEUED_FOR_OPERATOR);
         let (needs, to_fetch) = bounded(QUEUED_NEEDS);
@@ -111,7 +120,8 @@ impl Flight {
             autopilot: autopilot.clone(),
             health: health.clone(),
             camera: feed.state.clone(),
-            is_delivered: is_delivered.clone(),
+            progress: progress.clone(),
+            pulse: Pulse::default(),
         };
         let lookout =
             Lookout { search: self.search, locator: self.locator, autopilot, hold: self.hold };
@@ -120,34 +130,62 @@ impl Flight {
         let keeper =
             Keeper::new(self.disk, history.last_alert_id, self.hold, health.clone(), self.on_alert);
 
+        let camera = Watched { thread: camera, pulse: feed.pulse.clone() };
+        let (decoder, decoding) = Decoder::start(feed, least_period_s);
+        let decoding = Watched { thread: decoding, pulse: decoder.pulse.clone() };
         let [for_lookout, for_keeper] = [stop.clone(), stop.clone()];
-        thread::spawn(move || {
-            lookout.run(&feed, self.fps, recording, &health, &searched, &for_lookout)
+        let lookout = Watched::start(lookout.search.pulse().clone(), move || {
+            _ = lookout.run(decoder, recording, &health, &searched, &for_lookout);
         });
         let vital = [
-            thread::spawn(move || keeper.run(&to_keep, &to_fetch, &news, &for_keeper)),
-            thread::spawn(move || operator.run(&to_send, &needs)),
+            Watched::start(keeper.pulse.clone(), move || {
+                keeper.run(&to_keep, &to_fetch, &news, &for_keeper);
+            }),
+            Watched::start(operator.pulse.clone(), move || operator.run(&to_send, &needs)),
         ];
-        Flying { stop, is_delivered, camera, vital }
+        Flying { stop, progress, seeing: [camera, decoding, lookout], vital }
+    }
+}
+
+impl Watched {
+    fn start(pulse: Pulse, work: impl FnOnce() + Send + 'static) -> Self {
+        Watched { thread: thread::spawn(work), pulse }
+    }
+
+    fn has_ended(&self) -> bool {
+        self.thread.is_finished()
     }
 }
 
 impl Flying {
     /// Whether the ground has all that there is so far.
     pub fn is_delivered(&self) -> bool {
-        self.is_delivered.load(Ordering::Relaxed)
+        lock(&self.progress).is_delivered
+    }
+
+    /// What the pilot is told: READY, or the faults.
+    pub fn condition(&self) -> String {
+        lock(&self.progress).condition.clone()
+    }
+
+    /// Whether every thread has got on with its work since this was last true. One that died has
+    /// not; only the end of the footage excuses those that see.
+    pub fn has_progressed(&self) -> bool {
+        let has_footage_ended = lock(&self.progress).has_footage_ended;
+        let seeing = self.seeing.iter().filter(|own| !(has_footage_ended && own.has_ended()));
+        Pulse::all_beat(seeing.chain(&self.vital).map(|own| &own.pulse))
     }
 
     /// Flies until `is_over`, and then closes the camera and the mission.
     pub fn until(self, mut is_over: impl FnMut(&Self) -> bool) -> Result<()> {
-        let is_whole = || !self.vital.iter().any(JoinHandle::is_finished);
+        let is_whole = || !self.vital.iter().any(Watched::has_ended);
         while is_whole() && !is_over(&self) {
             thread::sleep(Duration::from_millis(50));
         }
         let (was_whole, give_up_s) = (is_whole(), uptime_s() + STOP_WITHIN_S);
         self.stop.store(true, Ordering::Relaxed);
         while uptime_s() < give_up_s
-            && !self.vital.iter().chain([&self.camera]).all(JoinHandle::is_finished)
+            && !self.vital.iter().chain(&self.seeing[..1]).all(Watched::has_ended)
         {
             thread::sleep(Duration::from_millis(10));
         }

@@ -1,7 +1,6 @@
 //! Works the radio: listens to the autopilot and the ground, and sends what the outbox picks.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
@@ -17,6 +16,7 @@ use crate::link::{
     Status, Swath,
 };
 use crate::metadata::{Autopilot, Mount, WANTED_RATES};
+use crate::pulse::Pulse;
 use crate::shared::lock;
 use crate::time::{Timer, uptime_s};
 
@@ -40,7 +40,16 @@ pub struct Operator {
     pub autopilot: Arc<Mutex<Autopilot>>,
     pub health: Arc<Mutex<Health>>,
     pub camera: Arc<Mutex<FeedState>>,
-    pub is_delivered: Arc<AtomicBool>,
+    pub progress: Arc<Mutex<Progress>>,
+    pub pulse: Pulse,
+}
+
+/// How things stood at the operator's last report.
+#[derive(Default)]
+pub struct Progress {
+    pub is_delivered: bool,
+    pub has_footage_ended: bool,
+    pub condition: String,
 }
 
 impl Operator {
@@ -49,6 +58,7 @@ impl Operator {
         let (mut announcer, mut board) = (Announcer::default(), Vec::new());
         let [mut health_checked, mut board_checked, mut asked] = <[Timer; 3]>::default();
         loop {
+            self.pulse.beat();
             self.radio.receive(|heard_s, packet| {
                 lock(&self.autopilot).receive(heard_s, &packet);
                 self.outbox.receive(heard_s, &packet);
@@ -105,8 +115,16 @@ impl Operator {
         let above_launch_m = position
             .and_then(|pose| pose.heights.above_launch_m)
             .map(|height_m| height_m.round() as i16);
+        let ready = is_ready.then_some(Notice::Ready);
+        let notices = ready.into_iter().chain(faults.iter().copied().map(Notice::Fault));
+        let texts: Vec<String> =
+            notices.map(|notice| notice.text()).chain(self.radio.trouble()).collect();
         self.outbox.set_status(Status { place, above_launch_m, faults, ..counts });
-        self.is_delivered.store(self.outbox.is_delivered(), Ordering::Relaxed);
+        *lock(&self.progress) = Progress {
+            is_delivered: self.outbox.is_delivered(),
+            has_footage_ended: camera.has_ended,
+            condition: texts.join(" | "),
+        };
     }
 }
 

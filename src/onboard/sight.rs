@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use glam::DVec2;
-use image::RgbImage;
 
 use crate::fault::Fault;
 use crate::geo::{Footprint, LatLon, Pose};
+use crate::picture::Picture;
 
-const SAMPLES: usize = 16_384;
+const SAMPLES: u32 = 16_384;
 const BLACK_LEVEL: u8 = 24;
 const WHITE_LEVEL: u8 = 248;
 /// Less than this is a hot pixel or a caption.
@@ -27,10 +27,11 @@ pub struct Look {
 }
 
 impl Look {
-    pub fn at(picture: &RgbImage) -> Self {
-        let all = picture.as_chunks::<3>().0;
-        // An odd step, so that the sample does not run down one column.
-        let sample: Vec<[u8; 3]> = all.iter().step_by((all.len() / SAMPLES) | 1).copied().collect();
+    pub fn at(picture: &Picture) -> Self {
+        let pixels = picture.width() * picture.height();
+        // An odd step, so that the sample does not keep to one place in a JPEG's blocks.
+        let lattice = picture.lattice(picture.whole(), (pixels / SAMPLES).isqrt() | 1);
+        let sample = lattice.as_chunks::<3>().0;
         let share = |test: fn(&u8) -> bool| {
             sample.iter().filter(|pixel| pixel.iter().any(test)).count() as f64
                 / sample.len() as f64

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, bail};
 
 use super::Finding;
-use crate::camera::{CameraSettings, Feed, Next, open};
+use crate::camera::{CameraSettings, Decoder, Feed, Next, open};
 use crate::detect::Model;
 use crate::fault::Fault;
 use crate::onboard::{COVERED_SHARE, Lookout, Searched, Sight};
@@ -84,21 +84,22 @@ pub fn check_camera(
 fn try_out(settings: &CameraSettings, lookout: &Lookout) -> Result<Trial> {
     let stop = Arc::new(AtomicBool::new(false));
     let (feed, reader) = Feed::start(open(settings, is_own_output, |_| true)?, stop.clone());
-    let trial = search_some(&feed, lookout);
+    let trial = search_some(feed, lookout);
     stop.store(true, Ordering::Relaxed);
     _ = reader.join();
     trial
 }
 
-fn search_some(feed: &Feed, lookout: &Lookout) -> Result<Trial> {
+fn search_some(feed: Feed, lookout: &Lookout) -> Result<Trial> {
+    let (camera, mut decoder) = (feed.state.clone(), Decoder::start(feed, 0.0).0);
     let (mut last, mut frames, mut first_s, mut done_s) = (None::<Searched>, 0, 0.0, uptime_s());
     while frames < LEAST_FRAMES || done_s - first_s < MEASURED_S {
-        let (idle_s, trouble) = (uptime_s() - done_s, lock(&feed.state).trouble.clone());
-        match feed.next() {
-            Next::Frame(exposure) => {
-                first_s = if frames == 0 { uptime_s() } else { first_s };
+        let (idle_s, trouble) = (uptime_s() - done_s, lock(&camera).trouble.clone());
+        match decoder.next() {
+            Next::Frame(decoded) => {
+                first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
                 let before = last.take().map_or_else(Sight::default, |last| last.sight);
-                last = Some(lookout.search(exposure, "check", &before));
+                last = Some(lookout.search(decoded, "check", &before));
                 (frames, done_s) = (frames + 1, uptime_s());
             }
             Next::NotYet => match trouble {

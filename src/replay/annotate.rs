@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Stdio};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use image::RgbImage;
@@ -69,7 +68,7 @@ pub fn annotate(
 }
 
 fn write_photo(source: &Source, marks: &Marks, path: &Path) -> Result<()> {
-    let mut picture = Arc::unwrap_or_clone(read_photo(&source.path)?.picture);
+    let mut picture = read_photo(&source.path)?.picture.to_rgb();
     marks
         .values()
         .copied()
@@ -95,7 +94,7 @@ fn write_video(source: &Source, sampling: Sampling, marks: &Marks, path: &Path) 
     while let Ok(Some((moment, picture))) = decoder.next_frame() {
         let Some(rows) = marks.get(&moment.index) else { continue };
         let factor = (MAX_VIDEO_PX / f64::from(picture.width().max(picture.height()))).min(1.0);
-        let mut picture = scaled(&picture, factor)?;
+        let mut picture = picture.with_rgb(|all| scaled(all, factor))?;
         rows.iter()
             .for_each(|row| mark(&mut picture, row.sighting.bbox.scaled(factor), row.alert_id));
         let due = (moment.time_s * f64::from(CANDIDATES_A_SECOND)).round();

@@ -30,7 +30,7 @@ impl Originals {
                 .filter(|path| path.exists())
                 .context("this frame's recording was not kept")?;
             let _turn = self.decoding.lock();
-            return encode_jpeg(&read_photo(&path)?.picture).map(Some);
+            return encode_jpeg(&read_photo(&path)?.picture.to_rgb()).map(Some);
         }
         let Some((frame, source)) = mission.frame(frame_id)? else { return Ok(None) };
         // The next card has the same names, and its pictures must not pass for these.
@@ -48,13 +48,16 @@ impl Originals {
         })?;
         let _turn = self.decoding.lock();
         let jpeg = match frame.moment {
-            Some(moment) => encode_jpeg(&VideoDecoder::frame_at(
-                &path,
-                &probe(&path)?,
-                mission.settings["video_fps"].as_f64(),
-                moment.time_s,
-            )?),
-            None => encode_jpeg(&read_photo(&path)?.picture),
+            Some(moment) => encode_jpeg(
+                &VideoDecoder::frame_at(
+                    &path,
+                    &probe(&path)?,
+                    mission.settings["video_fps"].as_f64(),
+                    moment.time_s,
+                )?
+                .to_rgb(),
+            ),
+            None => encode_jpeg(&read_photo(&path)?.picture.to_rgb()),
         };
         jpeg.map(Some)
     }

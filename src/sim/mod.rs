@@ -29,7 +29,7 @@ impl FrameSource for Camera {
     fn next(&mut self) -> Result<Next> {
         thread::sleep(FRAME_PERIOD);
         let captured_s = uptime_s();
-        let jpeg = encode_recording(&self.world.picture(self.route.spot_m(captured_s)))?;
+        let jpeg = encode_recording(&self.world.picture(self.route.spot_m(captured_s)).into())?;
         Ok(Next::Frame(Exposure { content: Content::Jpeg(jpeg), captured_s, timing_error_s: 0.05 }))
     }
 }

@@ -9,8 +9,8 @@ use crossbeam_channel::{Receiver, bounded};
 use super::{Source, read_photo};
 use crate::frame::Frame;
 
-/// Decoding is about a third of a photo's work, and each decoder holds a whole picture.
-const THREADS_PER_DECODER: usize = 3;
+/// Decoding is nearly half of a photo's work, and each decoder holds a whole picture.
+const THREADS_PER_DECODER: usize = 2;
 const MAX_DECODERS: usize = 6;
 
 /// Hands every photo to `take`, in order, fast enough to keep `threads` searching.

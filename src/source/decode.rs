@@ -1,17 +1,20 @@
 //! Turns a photo's file into an upright frame, keeping as much of a damaged one as decodes.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::UnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits};
 
-use super::{Decoded, check_size, jpeg};
+use super::{Decoded, jpeg, refuse_blank};
+use crate::buffer::Buffer;
 use crate::frame::Frame;
 use crate::metadata;
+use crate::picture::check_size;
 use crate::thermal::stretched;
 
 const MAX_FILE_GIB: u64 = 2;
@@ -20,7 +23,7 @@ const MAX_FILE_GIB: u64 = 2;
 pub fn read_photo(path: &Path) -> Result<Frame> {
     let file = File::open(path)?;
     let file_bytes = file.metadata()?.len();
-    read_guarded(BufReader::new(file), file_bytes)
+    read_guarded(BufReader::with_capacity(1 << 16, file), file_bytes)
 }
 
 pub fn read_picture(bytes: &[u8]) -> Result<Frame> {
@@ -35,7 +38,7 @@ fn read_guarded(file: impl BufRead + Seek + UnwindSafe, file_bytes: u64) -> Resu
 
 /// The width and height of the upright picture, without decoding it.
 pub fn photo_size(path: &Path) -> Result<[f64; 2]> {
-    use image::metadata::Orientation::*;
+    use Orientation::*;
     let (width, height) = ImageReader::open(path)?.with_guessed_format()?.into_dimensions()?;
     let orientation = metadata::read(&mut BufReader::new(File::open(path)?)).orientation();
     let is_sideways =
@@ -49,37 +52,40 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         file_bytes <= MAX_FILE_GIB << 30,
         "the file is over the limit of {MAX_FILE_GIB} GiB; cut it into smaller pictures"
     );
-    let (picture, damage) = match image::guess_format(file.fill_buf()?) {
+    let (mut picture, damage) = match image::guess_format(file.fill_buf()?) {
         Ok(ImageFormat::Jpeg) => decode_jpeg(&mut file, file_bytes)?,
         Ok(format) if format.reading_enabled() => decode_with_image(&mut file, format)?,
         _ => bail!(
             "it is not a JPEG, PNG, TIFF or WebP picture; convert it, or copy it from the card again"
         ),
     };
-    if let Some(damage) = damage.as_ref().filter(|_| picture.iter().all(|&byte| byte == 0)) {
-        bail!("none of it decodes ({damage}); copy it from the card again");
-    }
     file.rewind()?;
     let metadata = metadata::read(&mut file);
-    let mut picture = DynamicImage::from(picture);
-    if let Some(orientation) = metadata.orientation() {
-        picture.apply_orientation(orientation);
+    if let Some(turn) = metadata.orientation().filter(|&turn| turn != Orientation::NoTransforms) {
+        let mut turned = DynamicImage::from(picture.to_rgb());
+        drop(picture);
+        turned.apply_orientation(turn);
+        picture = turned.into_rgb8().into();
     }
     let capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
-    Ok(Frame { picture: Arc::new(picture.into_rgb8()), capture, damage })
+    Ok(Frame { picture: Arc::new(picture), capture, damage })
 }
 
 fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<Decoded> {
-    let mut bytes = Vec::with_capacity(file_bytes as usize);
+    let mut bytes = Buffer::stale(file_bytes as usize);
+    let mut filled = Cursor::new(&mut bytes[..]);
     // A failing card may still have given the top of the picture.
-    let read_error = file.read_to_end(&mut bytes).err().map(|error| error.to_string());
+    let read_error =
+        io::copy(&mut file.take(file_bytes), &mut filled).err().map(|error| error.to_string());
+    let length = filled.position() as usize;
+    bytes.truncate(length);
     match jpeg::read_header(&bytes) {
         Ok(header) => {
             jpeg::decode(&bytes, header).map(|(picture, damage)| (picture, read_error.or(damage)))
         }
         // libjpeg-turbo's interface stops at a mere warning in the header, which this decoder skips.
         Err(damage) => {
-            Ok((decode_with_image(Cursor::new(bytes), ImageFormat::Jpeg)?.0, Some(damage)))
+            Ok((decode_with_image(Cursor::new(&*bytes), ImageFormat::Jpeg)?.0, Some(damage)))
         }
     }
 }
@@ -102,7 +108,10 @@ fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<D
         }
         _ => picture.into_rgb8(),
     };
-    Ok((picture, damage))
+    if let Some(damage) = &damage {
+        refuse_blank(&picture, damage)?;
+    }
+    Ok((picture.into(), damage))
 }
 
 /// Notes a decoding error instead of returning it, so that the rows before it survive.

@@ -13,12 +13,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded};
-use image::RgbImage;
 use regex::Regex;
 
-use super::check_size;
 use super::ffmpeg::{Probe, ffmpeg, frame_rate_option, input};
+use crate::buffer::Buffer;
 use crate::frame::VideoMoment;
+use crate::picture::{Picture, check_size};
 use crate::thermal::stretched_bytes;
 
 /// At 20 m/s, frames are then about 3 m apart.
@@ -69,7 +69,7 @@ impl VideoDecoder {
         probe: &Probe,
         raw_fps: Option<f64>,
         time_s: f64,
-    ) -> Result<RgbImage> {
+    ) -> Result<Picture> {
         let skipped_s = if probe.is_raw { 0.0 } else { (time_s - 1.0).floor().max(0.0) };
         let sampling =
             Sampling { every: Some(NonZeroU64::MIN), raw_fps, from_s: Some(time_s - skipped_s) };
@@ -132,7 +132,7 @@ impl VideoDecoder {
         })
     }
 
-    pub fn next_frame(&mut self) -> Result<Option<(VideoMoment, RgbImage)>> {
+    pub fn next_frame(&mut self) -> Result<Option<(VideoMoment, Picture)>> {
         if self.pixels.fill_buf()?.is_empty() {
             return Ok(None);
         }
@@ -142,11 +142,11 @@ impl VideoDecoder {
         let [width, height] = *self.size.get_or_insert(size);
         check_size(width.into(), height.into())?;
         let row_bytes = width as usize * if self.is_deep_grey { 2 } else { 3 };
-        let mut bytes = vec![0; row_bytes * height as usize];
+        let mut bytes = Buffer::stale(row_bytes * height as usize);
         self.pixels.read_exact(&mut bytes).context("ffmpeg stopped in the middle of a frame")?;
         let picture = match self.is_deep_grey {
-            true => stretched_bytes([width, height], row_bytes.max(1), &bytes),
-            false => RgbImage::from_raw(width, height, bytes).context("a frame is cut short")?,
+            true => stretched_bytes([width, height], row_bytes.max(1), &bytes).into(),
+            false => Picture::from_rgb([width, height], bytes),
         };
         Ok(Some((moment, picture)))
     }

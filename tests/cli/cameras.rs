@@ -139,11 +139,11 @@ fn an_rtsp_stream_is_searched_and_joined_again_after_it_drops() {
 
 #[test]
 fn the_kernels_test_camera_is_captured_and_recovered() {
-    if std::env::var_os("SARSPOT_CAMERA_VM").is_none() {
-        return skip("a guest kernel; run `make test-camera`");
+    if std::env::var_os("SARSPOT_GUEST").is_none() {
+        return skip("a guest kernel; run `make test-guest`");
     }
-    let (folder, mut guest) = (Folder::new(), Command::new(in_repository("tests/camera/vm")));
-    guest.arg(in_repository("tests/camera/in-guest.sh")).arg(env!("CARGO_BIN_EXE_sarspot"));
+    let (folder, mut guest) = (Folder::new(), Command::new(in_repository("tests/guest/vm")));
+    guest.arg(in_repository("tests/guest/camera.sh")).arg(env!("CARGO_BIN_EXE_sarspot"));
     let output = folder.tool(guest, "");
     let recordings: Vec<(&str, &str)> =
         output.lines().filter_map(|line| line.strip_prefix("FRAME ")?.rsplit_once(' ')).collect();

@@ -122,6 +122,9 @@ fn bench_times_each_shipped_file_on_both_engines() {
         assert!(number(&network["tuned_ms"]) > 0.0 && number(&network["stock_ms"]) > 0.0);
         assert!(number(&network["max_difference"]) < 0.5, "{network}");
     }
+    assert!(number(&report["flight"]["frames_per_s"]) > 0.0);
+    let alone = Folder::new().json("bench --only 2 --rounds 1");
+    assert_eq!(number(&alone["multiply_adds"]).div_euclid(1e5), 1145.0);
     let looks = number(&report["stages"]["second_looks"]);
     assert!(looks >= 5.0);
     // By hand: 2,417 a pixel of 960 by 544 and of 480 by 272, and 114.5 million a look.

@@ -19,6 +19,8 @@ use v4l::v4l_sys::{
 };
 use v4l::v4l2::vidioc::*;
 
+use crate::buffer::Buffer;
+
 const BUFFERS: u32 = 3;
 const MAX_PLANES: usize = 3;
 /// Bounds a driver that never ends a list.
@@ -45,7 +47,7 @@ pub struct Granted {
 
 pub struct Taken {
     /// The planes, one after another.
-    pub bytes: Vec<u8>,
+    pub bytes: Buffer,
     pub age_s: f64,
     pub is_spoilt: bool,
 }
@@ -232,7 +234,7 @@ impl Device {
             }
             outcome => outcome?,
         };
-        let mut bytes = Vec::new();
+        let mut parts = Vec::new();
         let mappings = self.buffers.get(buffer.index as usize).into_iter().flatten();
         for (index, (mapping, plane)) in mappings.zip(planes).enumerate() {
             // SAFETY: the mapping is this long, and the driver leaves it alone until it is queued again.
@@ -240,10 +242,11 @@ impl Device {
                 unsafe { std::slice::from_raw_parts(mapping.start.cast::<u8>(), mapping.length) };
             let used =
                 whole.get(plane.data_offset as usize..plane.bytesused as usize).unwrap_or_default();
-            bytes.extend(
+            parts.push(
                 self.plane_bytes.get(index).and_then(|&rows| used.get(..rows)).unwrap_or(used),
             );
         }
+        let bytes = Buffer::joining(&parts);
         self.call_on_buffer(VIDIOC_QBUF, buffer.index)?;
 
         let (flags, now, stamp) =

@@ -134,7 +134,7 @@ impl Camera {
                             .push(&taken.bytes)
                             .into_iter()
                             .next()
-                            .unwrap_or(taken.bytes),
+                            .unwrap_or_else(|| taken.bytes.to_vec()),
                     ),
                     _ => Content::Raw(running.layout, taken.bytes),
                 };

@@ -20,11 +20,11 @@ pub fn prove(settings: &Settings, folder: &Path, bits: u32, network: &Network) -
         Some(path) => image::open(&path).with_context(|| format!("cannot read {}", path.display())),
         None => Ok(image::load_from_memory(SCENE)?),
     };
-    let view = View { picture: Arc::new(picture?.into_rgb8()), shrink: 1, bits };
+    let view = View { picture: Arc::new(picture?.into_rgb8().into()), shrink: 1, bits };
     let (mut session, mut cutter, mut score) = (network.session(), Cutter::default(), 0.0);
     // A sound int8 network may give nothing but zeros until a tile has someone in it.
     for tile in settings.network.tiles(view.size()) {
-        let outputs = session.run(tile.shape(), cutter.cut(&view, tile))?;
+        let outputs = session.run_on(tile.shape(), |pixels| cutter.cut(&view, tile, pixels))?;
         let [low, high] = settings.head.read(&outputs, [width, height])?.checked_scores()?;
         if high - low > LEAST_SCORE_SPREAD {
             return Ok([1, height, width, RGB_CHANNELS]);

@@ -61,7 +61,8 @@ fn heat_map(
     let stride_px = settings.stride_px as usize;
     let [columns, rows] = view.size().map(|length| (length as usize).div_ceil(stride_px));
     let (max_cells, margin) = (
-        settings.max_tile_px as usize / stride_px,
+        settings.max_tile_px as usize / stride_px
+            * if workers.runs_in_bands(FIRST_PASS) { 2 } else { 1 },
         (settings.margin_px as usize).div_ceil(stride_px),
     );
     let [across, down] = grid([columns, rows], max_cells, margin, workers.count());
@@ -125,7 +126,7 @@ mod tests {
         let model = Model::load(Path::new(DEFAULT_MODEL), Kernel::fastest()).unwrap();
         let workers = Detector::new(&model, 1.try_into().unwrap()).unwrap().workers;
         let mut rng = fastrand::Rng::with_seed(1);
-        let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()));
+        let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()).into());
         let view = View { picture, shrink: 2, bits: 7 };
         let Design::TwoStage(Settings { mut first_pass, .. }) = model.manifest.design else {
             panic!()
@@ -134,7 +135,7 @@ mod tests {
             heat_map(settings, &workers, &view, &mut Effort::default()).unwrap().cells
         };
         let whole = map(&first_pass);
-        first_pass.max_tile_px = 160;
+        first_pass.max_tile_px = 80;
         assert!(map(&first_pass) == whole);
         first_pass.margin_px = 8;
         assert!(map(&first_pass) != whole);

@@ -3,11 +3,10 @@
 //! The networks see only a small crop, in which a pale rock can pass for a shirt. The rest of the
 //! frame shows whether it is one of a thousand such rocks.
 
-use std::ops::Range;
-
-use image::{Rgb, RgbImage};
+use image::RgbImage;
 
 use crate::bbox::BBox;
+use crate::picture::Picture;
 
 const CHANNEL_BITS: u32 = 4;
 const COLOURS: usize = 1 << (3 * CHANNEL_BITS);
@@ -23,23 +22,20 @@ const USUAL_NATS: f64 = 5.0;
 const LIMITS_NATS: [f64; 2] = [-1.5, 3.5];
 
 pub struct Palette<'a> {
-    picture: &'a RgbImage,
+    picture: &'a Picture,
     step_px: u32,
     counts: Vec<u32>,
     total: f64,
     entropy_nats: f64,
 }
 
-fn colour(Rgb(channels): Rgb<u8>) -> usize {
+fn colour(channels: [u8; 3]) -> usize {
     let top_bits = |byte: u8| usize::from(byte >> (u8::BITS - CHANNEL_BITS));
     channels.into_iter().fold(0, |index, byte| index << CHANNEL_BITS | top_bits(byte))
 }
 
-/// The colours within `spans` at every multiple of `step_px`.
-fn sample(picture: &RgbImage, spans: [Range<u32>; 2], step_px: u32) -> impl Iterator<Item = usize> {
-    let [xs, ys] = spans
-        .map(|span| (span.start.next_multiple_of(step_px)..span.end).step_by(step_px as usize));
-    ys.flat_map(move |y| xs.clone().map(move |x| colour(picture[(x, y)])))
+fn colours(samples: &RgbImage) -> impl Iterator<Item = usize> {
+    samples.as_chunks().0.iter().copied().map(colour)
 }
 
 fn surprise_nats(share: f64) -> f64 {
@@ -47,12 +43,11 @@ fn surprise_nats(share: f64) -> f64 {
 }
 
 impl<'a> Palette<'a> {
-    pub fn of(picture: &'a RgbImage) -> Self {
+    pub fn of(picture: &'a Picture) -> Self {
         let pixels = f64::from(picture.width()) * f64::from(picture.height());
         let step_px = (pixels / FRAME_SAMPLES).sqrt().ceil().max(1.0) as u32;
         let mut counts = vec![0; COLOURS];
-        sample(picture, [0..picture.width(), 0..picture.height()], step_px)
-            .for_each(|colour| counts[colour] += 1);
+        colours(&picture.lattice(picture.whole(), step_px)).for_each(|colour| counts[colour] += 1);
         let total = f64::from(counts.iter().sum::<u32>().max(1));
         let shares = counts.iter().map(|&count| f64::from(count) / total);
         let entropy_nats = shares.map(|share| share * surprise_nats(share)).sum();
@@ -63,12 +58,13 @@ impl<'a> Palette<'a> {
     pub fn rarity_nats(&self, bbox: BBox) -> f64 {
         let inside = bbox.clipped([self.picture.width(), self.picture.height()].map(f64::from));
         let [left, top, right, bottom] = <[f64; 4]>::from(inside).map(|edge| edge as u32);
-        let within = |step_px| sample(self.picture, [left..right, top..bottom], step_px);
+        let within = |step_px| self.picture.lattice([left..right, top..bottom], step_px);
         // Without the box's own pixels, or a person in a small frame would be common.
         let mut elsewhere = self.counts.clone();
-        within(self.step_px).for_each(|colour| elsewhere[colour] -= 1);
+        colours(&within(self.step_px)).for_each(|colour| elsewhere[colour] -= 1);
         let step_px = (inside.area().sqrt() / BOX_SAMPLES_A_SIDE).ceil().max(1.0) as u32;
-        let mut counts: Vec<u32> = within(step_px).map(|colour| elsewhere[colour]).collect();
+        let mut counts: Vec<u32> =
+            colours(&within(step_px)).map(|colour| elsewhere[colour]).collect();
         counts.sort_unstable();
         let rarest = &counts[..(counts.len() as f64 * TELLING_SHARE).ceil() as usize];
         if rarest.is_empty() {
@@ -82,6 +78,8 @@ impl<'a> Palette<'a> {
 
 #[cfg(test)]
 mod tests {
+    use image::Rgb;
+
     use super::*;
 
     /// Green ground with a white patch of 20 px at every multiple of `pitch_px`.
@@ -89,7 +87,7 @@ mod tests {
         let picture = RgbImage::from_fn(side_px, side_px, |x, y| {
             Rgb(if x % pitch_px < 20 && y % pitch_px < 20 { [250; 3] } else { [60, 110, 40] })
         });
-        Palette::of(&picture).rarity_nats(BBox::around([10.0; 2], [30.0; 2]))
+        Palette::of(&picture.into()).rarity_nats(BBox::around([10.0; 2], [30.0; 2]))
     }
 
     #[test]
@@ -101,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_box_outside_the_picture_is_neither() {
-        let picture = RgbImage::new(9, 9);
+        let picture = RgbImage::new(9, 9).into();
         assert_eq!(Palette::of(&picture).rarity_nats(BBox::around([-20.0, 90.0], [5.0; 2])), 0.0);
     }
 }

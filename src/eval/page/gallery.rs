@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
-use image::{RgbImage, imageops};
+use image::imageops;
 use serde::Serialize;
 
 use crate::bbox::BBox;
 use crate::eval::scores::{Evaluation, Mistake};
 use crate::eval::test_set::TestSet;
-use crate::picture::encode_jpeg;
+use crate::picture::{Picture, encode_jpeg};
 use crate::source::read_photo;
 
 const MAX_MISSES: usize = 120;
@@ -90,9 +90,9 @@ pub fn galleries(set: &TestSet, evaluation: &Evaluation) -> [Gallery; 2] {
     galleries
 }
 
-fn thumbnail(picture: &RgbImage, bbox: BBox) -> Result<Thumbnail> {
+fn thumbnail(picture: &Picture, bbox: BBox) -> Result<Thumbnail> {
     let side_px = bbox.size().into_iter().map(|length| 1.5 * length).fold(LEAST_VIEW_PX, f64::max);
-    let (crop, view) = crate::picture::crop(picture, BBox::around(bbox.centre(), [side_px; 2]));
+    let (crop, view) = picture.crop(BBox::around(bbox.centre(), [side_px; 2]));
     ensure!(
         view.area() > 0.0,
         "a box lies outside the picture; check that the labels are for this photo"

@@ -2,13 +2,16 @@
 
 use std::arch::x86_64::*;
 
-use super::{Strip, cover_strip, next_run};
+use super::{Strip, cover_strip};
 use crate::infer::packing::BLOCK_CHANNELS;
+
+/// The hardware's own prefetching stops at the end of each page.
+const FETCHED_AHEAD_GROUPS: usize = 32;
 
 /// # Safety
 /// The CPU has AVX2 and the strip is in bounds.
 #[target_feature(enable = "avx2")]
-pub unsafe fn convolve(strip: &mut Strip) {
+pub(super) unsafe fn convolve(strip: &mut Strip) {
     for block in 0..strip.conv.blocks.len() {
         // SAFETY: the caller's contract.
         unsafe { cover_strip!(tile, strip, block, [6, 4, 1]) }
@@ -29,9 +32,11 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
         let bias = block.bias.as_ptr().cast::<__m256i>();
         let mut sums = [[_mm256_loadu_si256(bias), _mm256_loadu_si256(bias.add(1))]; PIXELS];
         let (mut taps, mut group) = (strip.taps, block.groups.as_ptr());
-        while let Some(run) = next_run(&mut taps, conv.groups_per_pair_sum) {
+        for &length in &block.runs {
+            let Some(run) = taps.split_off(..length.max(1)) else { break };
             let mut narrow = [[_mm256_setzero_si256(); 2]; PIXELS];
             for &tap in run {
+                _mm_prefetch::<_MM_HINT_T0>(group.wrapping_add(FETCHED_AHEAD_GROUPS).cast());
                 let weights = group.cast::<__m256i>();
                 let weights = [_mm256_load_si256(weights), _mm256_load_si256(weights.add(1))];
                 for (narrow, window) in narrow.iter_mut().zip(windows) {

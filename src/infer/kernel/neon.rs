@@ -3,13 +3,13 @@
 
 use std::arch::aarch64::*;
 
-use super::{Strip, cover_strip, next_run};
+use super::{Strip, cover_strip};
 use crate::infer::packing::{BLOCK_CHANNELS, Block};
 use crate::infer::quantized::OutputRange;
 
 /// # Safety
 /// The strip is in bounds.
-pub unsafe fn convolve(strip: &mut Strip) {
+pub(super) unsafe fn convolve(strip: &mut Strip) {
     for block in 0..strip.conv.blocks.len() {
         // SAFETY: the caller's contract.
         unsafe { cover_strip!(tile, strip, block, [3, 1]) }
@@ -29,7 +29,8 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
         // Each vector holds two channels: as four partial sums each when narrow, two when wide.
         let mut sums = [[vdupq_n_s32(0); 8]; PIXELS];
         let (mut taps, mut group) = (strip.taps, block.groups.as_ptr());
-        while let Some(run) = next_run(&mut taps, conv.groups_per_single_sum) {
+        for &length in &block.runs {
+            let Some(run) = taps.split_off(..length.max(1)) else { break };
             let mut narrow = [[vdupq_n_s16(0); 8]; PIXELS];
             for &tap in run {
                 let inputs = windows.map(|window| {
@@ -54,31 +55,42 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
             }
         }
 
-        let output = strip.output.as_mut_ptr().add(block_index * BLOCK_CHANNELS);
-        for (sums, &target) in sums.iter().zip(targets) {
-            let totals = std::array::from_fn(|quad| {
+        let totals = sums.map(|sums| {
+            std::array::from_fn(|quad| {
                 let bias = vld1q_s32(block.bias.as_ptr().add(4 * quad));
                 vaddq_s32(vpaddq_s32(sums[2 * quad], sums[2 * quad + 1]), bias)
-            });
-            vst1q_u8(output.add(target), requantize(totals, block, conv.output));
+            })
+        });
+        let output = strip.output.as_mut_ptr().add(block_index * BLOCK_CHANNELS);
+        for (bytes, &target) in requantize(totals, block, conv.output).into_iter().zip(targets) {
+            vst1q_u8(output.add(target), bytes);
         }
     }
 }
 
-/// One pixel's 16 sums, bias included, as output bytes.
+/// Each pixel's 16 sums, bias included, as output bytes. All come before any store, which would
+/// make the compiler load the constants again.
 #[inline(always)]
-pub fn requantize(sums: [int32x4_t; 4], block: &Block, range: OutputRange) -> uint8x16_t {
-    // SAFETY: NEON is part of aarch64, and the load stays inside the 16 multipliers.
+pub fn requantize<const PIXELS: usize>(
+    sums: [[int32x4_t; 4]; PIXELS],
+    block: &Block,
+    range: OutputRange,
+) -> [uint8x16_t; PIXELS] {
+    // SAFETY: NEON is part of aarch64, and the loads stay inside the 16 multipliers.
     unsafe {
-        let scaled = |quad: usize| {
-            let multipliers = vld1q_f32(block.multipliers.as_ptr().add(4 * quad));
-            vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(sums[quad]), multipliers))
-        };
-        let words = |quad: usize| {
-            let words = vqmovn_high_s32(vqmovn_s32(scaled(quad)), scaled(quad + 1));
-            vqaddq_s16(words, vdupq_n_s16(range.zero.into()))
-        };
-        let bytes = vqmovun_high_s16(vqmovun_s16(words(0)), words(2));
-        vminq_u8(vmaxq_u8(bytes, vdupq_n_u8(range.low)), vdupq_n_u8(range.high))
+        let mut all = [vdupq_n_u8(0); PIXELS];
+        for (own, sums) in all.iter_mut().zip(sums) {
+            let scaled = |quad: usize| {
+                let multipliers = vld1q_f32(block.multipliers.as_ptr().add(4 * quad));
+                vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(sums[quad]), multipliers))
+            };
+            let words = |quad: usize| {
+                let words = vqmovn_high_s32(vqmovn_s32(scaled(quad)), scaled(quad + 1));
+                vqaddq_s16(words, vdupq_n_s16(range.zero.into()))
+            };
+            let bytes = vqmovun_high_s16(vqmovun_s16(words(0)), words(2));
+            *own = vminq_u8(vmaxq_u8(bytes, vdupq_n_u8(range.low)), vdupq_n_u8(range.high));
+        }
+        all
     }
 }

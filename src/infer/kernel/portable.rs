@@ -3,7 +3,7 @@
 use super::Strip;
 use crate::infer::packing::{BLOCK_CHANNELS, GROUP_BYTES};
 
-pub fn convolve(strip: &mut Strip) {
+pub(super) fn convolve(strip: &mut Strip) {
     let conv = strip.conv;
     for (index, block) in conv.blocks.iter().enumerate() {
         for (&window, &target) in strip.windows.iter().zip(strip.targets) {

@@ -1,0 +1,66 @@
+"""Counts the instructions that the ARM builds execute under qemu. That says nothing of their speed.
+
+A network's count is the difference between two runs and one, which leaves out the start.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from common import REPOSITORY
+
+BINARIES = {"a76": "aarch64", "a72": "aarch64", "a7": "armv7"}
+
+
+def counted(plugin: Path, cpu: str, *arguments: str | Path) -> tuple[int, str]:
+    command = [REPOSITORY / "cross/emulate", cpu, REPOSITORY / f"dist/sarspot-{BINARIES[cpu]}"]
+    run = subprocess.run(
+        [*command, *arguments],
+        env=os.environ | {"QEMU_ARGS": f"-plugin {plugin}"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return int(re.findall(r"instructions=(\d+)", run.stderr)[-1]), run.stdout
+
+
+def report_network(plugin: Path, cpu: str, place: int, engine: list[str]) -> None:
+    options = ["bench", "--only", str(place), *engine, "--rounds"]
+    (once, output), (twice, _) = (counted(plugin, cpu, *options, rounds) for rounds in "12")
+    network, count = json.loads(output), twice - once
+    print(
+        f"{cpu}, {network['file']}, {'stock tract' if engine else 'sarspot'}: "
+        f"{count / 1e6:.1f} million, {network['multiply_adds'] / count:.2f} multiply-adds each",
+        flush=True,
+    )
+
+
+def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
+    """With the start, since a second photo under qemu would take as long again."""
+    with tempfile.TemporaryDirectory() as out:
+        count, _ = counted(plugin, cpu, "scan", photo, "--out", out, "--threads", "4")
+    print(f"{cpu}, a whole scan of {photo.name}: {count / 1e6:.0f} million", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpus", nargs="*", choices=BINARIES, default=list(BINARIES))
+    parser.add_argument("--photo", type=Path, help="count a scan of this too")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        plugin, source = Path(scratch, "count.so"), REPOSITORY / "benches/count-instructions.c"
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", plugin], check=True)
+        for cpu in args.cpus:
+            for engine in ([], ["--stock"]):
+                report_network(plugin, cpu, 1, engine)
+                report_network(plugin, cpu, 2, engine)
+            if args.photo:
+                report_photo(plugin, cpu, args.photo)
+
+
+if __name__ == "__main__":
+    main()

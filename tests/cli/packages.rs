@@ -1,0 +1,137 @@
+//! What users install: the .deb, its configs, and the crate.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::needs::{in_repository, program, shared, skip};
+use crate::program::{Folder, Run};
+use crate::scene;
+
+/// This build, for this machine.
+pub fn package(folder: &Folder, version: &str) -> Option<PathBuf> {
+    program("dpkg-deb")?;
+    let mut command = Command::new(in_repository("cross/package"));
+    let arch = std::env::consts::ARCH.replace("arm", "armv7");
+    command.env("VERSION", version).args([&arch, env!("CARGO_BIN_EXE_sarspot"), version]);
+    Some(folder.tool(command, "").trim().into())
+}
+
+fn unpack(folder: &Folder, package: &Path) {
+    let mut command = Command::new("dpkg-deb");
+    command.arg("--raw-extract").arg(package);
+    folder.tool(command, "root");
+}
+
+#[test]
+fn the_package_holds_a_working_program_with_its_manual_and_keeps_its_configs() {
+    let folder = Folder::new();
+    let Some(package) = package(&folder, "1.0") else { return };
+    unpack(&folder, &package);
+    assert_eq!(
+        folder.read("root/DEBIAN/conffiles"),
+        "/etc/sarspot/ground.toml\n/etc/sarspot/sarspot.toml\n"
+    );
+    folder.write("scene.jpg", scene::JPEG);
+    let installed = Command::new(folder.path("root/usr/bin/sarspot"));
+    assert!(folder.tool(installed, "scan scene.jpg --out mission").contains("5 alerts"));
+    let page = folder.tool(Command::new("zcat"), "root/usr/share/man/man1/sarspot-fly.1.gz");
+    assert!(page.contains("hold\\-below"), "{page}");
+
+    let typed = "COMP_WORDS=(sarspot scan --thre) COMP_CWORD=2; _sarspot sarspot --thre scan";
+    let script = "root/usr/share/bash-completion/completions/sarspot";
+    let mut bash = Command::new("bash");
+    bash.args(["-c", &format!(". {script}; {typed}; echo ${{COMPREPLY[@]}}")]);
+    assert_eq!(folder.tool(bash, ""), "--threads --threshold\n");
+}
+
+#[test]
+fn every_ready_config_is_accepted_and_gives_exact_pins() {
+    let folder = Folder::new();
+    for name in ["pi-csi", "pi-usb", "jetson", "thermal", "ground"] {
+        let text = fs::read_to_string(in_repository(&format!("configs/{name}.toml"))).unwrap();
+        assert!(name == "ground" || text.contains("\nfov_deg = "), "{name}");
+        folder.write("own.toml", text);
+        folder.write("photo.jpg", scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0])));
+        folder.run(&format!("scan photo.jpg --out {name} --config own.toml")).exits(0);
+    }
+}
+
+#[test]
+fn the_crate_holds_every_file_that_the_build_reads() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(in_repository("")).args(["package", "--list", "--allow-dirty", "--offline"]);
+    let listed = Run::from(cargo.output().unwrap()).exits(0).stdout;
+    let read = fs::read_to_string(concat!(env!("CARGO_BIN_EXE_sarspot"), ".d")).unwrap_or_default();
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/");
+    let own: Vec<&str> =
+        read.split_whitespace().skip(1).filter_map(|path| path.strip_prefix(root)).collect();
+    if own.is_empty() {
+        return skip("cargo's list of what it read; run `make build`");
+    }
+    for path in own {
+        let path = in_repository(path).canonicalize().unwrap();
+        let is_listed =
+            |line: &str| in_repository(line).canonicalize().is_ok_and(|own| own == path);
+        assert!(listed.lines().any(is_listed), "{} is not in the crate", path.display());
+    }
+}
+
+fn arm_package() -> Option<Folder> {
+    let Some(package) = std::env::var_os("SARSPOT_ARM_PACKAGE") else {
+        skip("an aarch64 package; run `make test-arm`");
+        return None;
+    };
+    let folder = Folder::new();
+    unpack(&folder, &in_repository("").join(package));
+    Some(folder)
+}
+
+#[test]
+fn the_arm_package_suits_glibc_2_27_and_pages_of_16_kib() {
+    let Some(folder) = arm_package() else { return };
+    let elf = folder.tool(Command::new("readelf"), "--wide -h -l -d -V root/usr/bin/sarspot");
+    assert!(elf.contains("AArch64"), "{elf}");
+    let minors =
+        elf.split("GLIBC_2.").skip(1).map(|rest| rest.split([' ', '.', ')']).next().unwrap());
+    assert!(minors.map(|minor| minor.parse::<u32>().unwrap()).max().unwrap() <= 27, "{elf}");
+    let loads = elf.lines().filter(|line| line.trim_start().starts_with("LOAD"));
+    let alignments =
+        loads.map(|line| u64::from_str_radix(line.rsplit("0x").next().unwrap(), 16).unwrap());
+    assert!(alignments.min().unwrap() >= 16 << 10, "{elf}");
+    for needed in elf.lines().filter(|line| line.contains("(NEEDED)")) {
+        let glibc = ["[libc.", "[libm.", "[libpthread.", "[libdl.", "[ld-linux"];
+        assert!(glibc.iter().any(|name| needed.contains(name)), "{needed}");
+    }
+}
+
+fn finds_what_this_machine_does(cpu: &str, kernel: &str) {
+    let Some((folder, photo)) = arm_package().zip(shared("data/rgb/dev/test_MED_0004.jpg")) else {
+        return;
+    };
+    folder.link("photo.jpg", &photo);
+    folder.run("scan photo.jpg --out here").exits(0);
+    let mut emulated = Command::new(in_repository("cross/emulate"));
+    emulated.args([
+        cpu,
+        "root/usr/bin/sarspot",
+        "scan",
+        "photo.jpg",
+        "--out",
+        "there",
+        "--verbose",
+    ]);
+    Run::from(emulated.current_dir(folder.path("")).output().unwrap()).exits(0).logs(kernel);
+    assert!(!folder.alerts("here").is_empty());
+    assert_eq!(folder.read("there/detections.jsonl"), folder.read("here/detections.jsonl"));
+}
+
+#[test]
+fn the_arm_package_finds_the_same_as_a_cortex_a53() {
+    finds_what_this_machine_does("a53", "the neon kernel");
+}
+
+#[test]
+fn the_arm_package_finds_the_same_as_a_cortex_a76() {
+    finds_what_this_machine_does("a76", "the neon-sdot kernel");
+}

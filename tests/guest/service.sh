@@ -1,0 +1,60 @@
+# Runs in the guest, under systemd, with the package in /given and an autopilot on /dev/ttyS2.
+set -eu
+
+await() {
+  for _ in $(seq 200); do
+    if eval "$1"; then echo "so: $1"; return; fi
+    sleep 0.5
+  done
+  echo "never true: $1"
+  systemctl status --no-pager --lines 60 sarspot sarspot-ground
+  exit 1
+}
+shown() { systemctl show --value --property "$1" "${2:-sarspot}"; }
+says() { shown StatusText "${2:-}" | grep -q "$1"; }
+
+dpkg --install /given/sarspot_amd64.deb
+config=/etc/sarspot/sarspot.toml
+sed 's/^# size = "3840x2160"/size = "320x180"/' /usr/share/sarspot/pi-usb.toml > $config
+mkdir -p /etc/systemd/system/sarspot.service.d
+printf '[Service]\nWatchdogSec=10\n' > /etc/systemd/system/sarspot.service.d/impatient.conf
+systemctl enable --now sarspot sarspot-ground
+await 'says "0 aircraft heard" sarspot-ground'
+
+# With neither a camera nor an autopilot, it waits for longer than the watchdog would.
+await 'says "CAMERA STALLED" && says "is down"'
+sleep 6
+[ "$(shown NRestarts)" = 0 ]
+
+# As udev would leave them.
+/given/busybox modprobe vivid n_devs=1 node_types=0x1 num_inputs=1 input_types=0
+chown root:video /dev/video0; chown root:dialout /dev/ttyS2; chmod 660 /dev/video0 /dev/ttyS2
+ln -s ttyS2 /dev/serial0
+await 'says "SARSPOT READY"'
+[ "$(shown NRestarts)" = 0 ]
+pid=$(shown MainPID)
+[ "$(stat -c %U /proc/$pid)" = sarspot ]
+grep -q '^Seccomp:.2' /proc/$pid/status
+grep -q '^[0-9]' /sys/fs/cgroup/system.slice/sarspot.service/memory.max
+journalctl --unit sarspot | grep -q 'SARSPOT READY'
+
+kill -STOP "$pid"
+await '[ "$(shown NRestarts)" = 1 ] && [ "$(shown ActiveState)" = active ] && says "SARSPOT READY"'
+journalctl --unit sarspot | grep -q 'Watchdog timeout'
+
+# A stand-in for rpicam-vid, which opens the camera from inside the sandbox before each frame.
+cp "$(ls /var/lib/sarspot/mission/frames/*.jpg | head -n 1)" /var/lib/sarspot/frame.jpg
+printf '#!/bin/sh\nwhile : <>/dev/video0 && cat frame.jpg; do touch piped; sleep 1; done\n' > /usr/local/bin/rpicam-vid
+chmod 755 /usr/local/bin/rpicam-vid; chmod 644 /var/lib/sarspot/frame.jpg
+{ cat /usr/share/sarspot/pi-csi.toml; echo '# edited'; } > $config
+
+# Installing again restarts it, and keeps the config and the mission.
+frames=$(wc -l < /var/lib/sarspot/mission/detections.jsonl)
+dpkg --install /given/sarspot_amd64.deb
+grep -q '# edited' $config
+await '[ -e /var/lib/sarspot/piped ] && says "FROZEN"'
+[ "$(wc -l < /var/lib/sarspot/mission/detections.jsonl)" -gt "$frames" ]
+
+dpkg --purge sarspot
+[ "$(shown ActiveState)" = inactive ] && [ -s /var/lib/sarspot/mission/mission.db ]
+echo ALL SERVED

@@ -2,9 +2,10 @@
 //! for as long as the weights allow.
 
 use std::arch::aarch64::*;
+use std::arch::asm;
 
 use super::{Strip, cover_strip};
-use crate::infer::packing::{BLOCK_CHANNELS, Block};
+use crate::infer::packing::{BLOCK_CHANNELS, Block, Group};
 use crate::infer::quantized::OutputRange;
 
 /// # Safety
@@ -31,28 +32,7 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
         let (mut taps, mut group) = (strip.taps, block.groups.as_ptr());
         for &length in &block.runs {
             let Some(run) = taps.split_off(..length.max(1)) else { break };
-            let mut narrow = [[vdupq_n_s16(0); 8]; PIXELS];
-            for &tap in run {
-                let inputs = windows.map(|window| {
-                    vreinterpretq_s8_u32(vdupq_n_u32(
-                        window.add(tap).cast::<u32>().read_unaligned(),
-                    ))
-                });
-                for quad in 0..4 {
-                    let weights = vld1q_s8(group.cast::<i8>().add(16 * quad));
-                    for (narrow, input) in narrow.iter_mut().zip(inputs) {
-                        narrow[2 * quad] =
-                            vmlal_s8(narrow[2 * quad], vget_low_s8(weights), vget_low_s8(input));
-                        narrow[2 * quad + 1] = vmlal_high_s8(narrow[2 * quad + 1], weights, input);
-                    }
-                }
-                group = group.add(1);
-            }
-            // Volatile keeps the wide sums in memory, and the registers for the loop above.
-            for (sum, &narrow) in sums.as_flattened_mut().iter_mut().zip(narrow.as_flattened()) {
-                let sum = &raw mut *sum;
-                sum.write_volatile(vpadalq_s16(sum.read_volatile(), narrow));
-            }
+            group = add_run(&mut sums, windows, run, group);
         }
 
         let totals = sums.map(|sums| {
@@ -66,6 +46,98 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
             vst1q_u8(output.add(target), bytes);
         }
     }
+}
+
+/// One pixel's part in one group: its four bytes, in every lane of `v$input`, times `v0` to `v3`.
+macro_rules! multiply {
+    ($op:literal, $input:literal, $($weights:literal => $low:literal $high:literal),+) => {
+        concat!(
+            $(
+                $op, " v", $low, ".8h, v", $weights, ".8b, v", $input, ".8b\n",
+                $op, "2 v", $high, ".8h, v", $weights, ".16b, v", $input, ".16b\n",
+            )+
+        )
+    };
+}
+
+/// The loads come first, since a Cortex-A53 would wait for each.
+macro_rules! one_group {
+    ($op:literal) => {
+        concat!(
+            "ldr {tap}, [{taps}], #8\n",
+            "ld1 {{v0.16b-v3.16b}}, [{group}], #64\n",
+            "add {at}, {first}, {tap}\nld1r {{v4.4s}}, [{at}]\n",
+            ".if {PIXELS} == 3\n",
+            "add {at}, {second}, {tap}\nld1r {{v5.4s}}, [{at}]\n",
+            "add {at}, {third}, {tap}\nld1r {{v6.4s}}, [{at}]\n",
+            ".endif\n",
+            "cmp {taps}, {end}\n",
+            multiply!($op, 4, 0 => 8 9, 1 => 10 11, 2 => 12 13, 3 => 14 15),
+            ".if {PIXELS} == 3\n",
+            multiply!($op, 5, 0 => 16 17, 1 => 18 19, 2 => 20 21, 3 => 22 23),
+            multiply!($op, 6, 0 => 24 25, 1 => 26 27, 2 => 28 29, 3 => 30 31),
+            ".endif\n",
+        )
+    };
+}
+
+/// Adds four narrow vectors to the next four wide ones in memory.
+macro_rules! widen {
+    ($($a:literal $b:literal $c:literal $d:literal),+) => {
+        concat!($(
+            "ld1 {{v0.4s-v3.4s}}, [{sums}]\n",
+            "sadalp v0.4s, v", $a, ".8h\nsadalp v1.4s, v", $b, ".8h\n",
+            "sadalp v2.4s, v", $c, ".8h\nsadalp v3.4s, v", $d, ".8h\n",
+            "st1 {{v0.4s-v3.4s}}, [{sums}], #64\n",
+        )+)
+    };
+}
+
+/// For 1 or 3 pixels, and a run that is not empty. Gives the group after it.
+///
+/// From intrinsics, the compiler makes each `smlal2` two instructions, and zeroes the sums twice.
+#[inline(always)]
+unsafe fn add_run<const PIXELS: usize>(
+    sums: &mut [[int32x4_t; 8]; PIXELS],
+    windows: [*const u8; PIXELS],
+    run: &[usize],
+    mut group: *const Group,
+) -> *const Group {
+    const { assert!(PIXELS == 1 || PIXELS == 3) };
+    // SAFETY: it reads four bytes at each window plus each tap and a group for each tap, all in
+    // bounds by the caller's contract, and writes only `sums`.
+    unsafe {
+        asm!(
+            one_group!("smull"),
+            "b.eq 3f",
+            "2:",
+            one_group!("smlal"),
+            "b.ne 2b",
+            "3:",
+            widen!(8 9 10 11, 12 13 14 15),
+            ".if {PIXELS} == 3",
+            widen!(16 17 18 19, 20 21 22 23, 24 25 26 27, 28 29 30 31),
+            ".endif",
+            PIXELS = const PIXELS,
+            taps = inout(reg) run.as_ptr() => _,
+            end = in(reg) run.as_ptr_range().end,
+            group = inout(reg) group,
+            sums = inout(reg) sums.as_mut_ptr() => _,
+            first = in(reg) windows[0],
+            second = in(reg) windows[1 % PIXELS],
+            third = in(reg) windows[2 % PIXELS],
+            tap = out(reg) _,
+            at = out(reg) _,
+            out("v0") _, out("v1") _, out("v2") _, out("v3") _, out("v4") _, out("v5") _,
+            out("v6") _, out("v8") _, out("v9") _, out("v10") _, out("v11") _, out("v12") _,
+            out("v13") _, out("v14") _, out("v15") _, out("v16") _, out("v17") _, out("v18") _,
+            out("v19") _, out("v20") _, out("v21") _, out("v22") _, out("v23") _, out("v24") _,
+            out("v25") _, out("v26") _, out("v27") _, out("v28") _, out("v29") _, out("v30") _,
+            out("v31") _,
+            options(nostack),
+        );
+    }
+    group
 }
 
 /// Each pixel's 16 sums, bias included, as output bytes. All come before any store, which would

@@ -9,11 +9,11 @@ use crate::program::{Folder, Run};
 use crate::scene;
 
 /// This build, for this machine.
-pub fn package(folder: &Folder, version: &str) -> Option<PathBuf> {
+pub fn package(folder: &Folder) -> Option<PathBuf> {
     program("dpkg-deb")?;
     let mut command = Command::new(in_repository("cross/package"));
     let arch = std::env::consts::ARCH.replace("arm", "armv7");
-    command.env("VERSION", version).args([&arch, env!("CARGO_BIN_EXE_sarspot"), version]);
+    command.env("COMPRESSOR", "none").args([&arch, env!("CARGO_BIN_EXE_sarspot"), "."]);
     Some(folder.tool(command, "").trim().into())
 }
 
@@ -26,7 +26,7 @@ fn unpack(folder: &Folder, package: &Path) {
 #[test]
 fn the_package_holds_a_working_program_with_its_manual_and_keeps_its_configs() {
     let folder = Folder::new();
-    let Some(package) = package(&folder, "1.0") else { return };
+    let Some(package) = package(&folder) else { return };
     unpack(&folder, &package);
     assert_eq!(
         folder.read("root/DEBIAN/conffiles"),

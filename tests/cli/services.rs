@@ -58,7 +58,7 @@ fn it_starts_and_feeds_the_watchdog_while_it_waits_for_a_camera_and_an_autopilot
 fn one_hung_thread_starves_the_watchdog_and_the_end_of_the_footage_does_not() {
     let (folder, autopilot) = (Folder::new(), Autopilot::start());
     let photo = scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0]));
-    (1..=4).for_each(|number| folder.write(&format!("card/{number}.jpg"), &photo));
+    (1..=6).for_each(|number| folder.write(&format!("card/{number}.jpg"), &photo));
     let fly = format!("fly --source card --fps 0.5 --link {}", autopilot.url);
     let (manager, flight) = Manager::start(&folder, &fly);
     manager.hears("READY=1");
@@ -140,11 +140,12 @@ fn in_a_guest_the_packaged_service_gets_ready_and_is_restarted_when_it_hangs() {
         return skip("a guest kernel; run `make test-guest`");
     }
     let (folder, autopilot) = (Folder::new(), Autopilot::start());
-    autopilot.hover([0.0; 2]);
+    // Low, since the guest's frames are small.
+    autopilot.hover_at([0.0; 2], 3.0);
     let mut guest = Command::new(in_repository("tests/guest/vm"));
     guest.env("SYSTEMD", "1");
     guest.env("QEMU_ARGS", format!("-serial tcp:127.0.0.1:{}", serial_port_to(&autopilot)));
-    guest.arg(in_repository("tests/guest/service.sh")).arg(package(&folder, "1.0").unwrap());
+    guest.arg(in_repository("tests/guest/service.sh")).arg(package(&folder).unwrap());
     let output = folder.tool(guest, "");
     assert!(output.contains("ALL SERVED"), "{output}");
     assert!(autopilot.has_shown("SARSPOT READY"), "{:?}", autopilot.texts());

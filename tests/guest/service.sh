@@ -2,9 +2,9 @@
 set -eu
 
 await() {
-  for _ in $(seq 200); do
-    if eval "$1"; then echo "so: $1"; return; fi
-    sleep 0.5
+  for _ in $(seq 60); do
+    if eval "$1"; then echo "$(cut -d. -f1 /proc/uptime) s: $1"; return; fi
+    sleep 1
   done
   echo "never true: $1"
   systemctl status --no-pager --lines 60 sarspot sarspot-ground
@@ -13,17 +13,20 @@ await() {
 shown() { systemctl show --value --property "$1" "${2:-sarspot}"; }
 says() { shown StatusText "${2:-}" | grep -q "$1"; }
 
-dpkg --install /given/sarspot_amd64.deb
+# This machine's list of packages would take minutes to read, so dpkg starts a new one.
+mount -t tmpfs dpkg /var/lib/dpkg
+install_package() { dpkg --force-depends --install /given/sarspot_amd64.deb; }
+install_package
 config=/etc/sarspot/sarspot.toml
-sed 's/^# size = "3840x2160"/size = "320x180"/' /usr/share/sarspot/pi-usb.toml > $config
+sed 's/^# size = "3840x2160"/size = "320x180"\nfps = 0.5/' /usr/share/sarspot/pi-usb.toml > $config
 mkdir -p /etc/systemd/system/sarspot.service.d
-printf '[Service]\nWatchdogSec=10\n' > /etc/systemd/system/sarspot.service.d/impatient.conf
+printf '[Service]\nWatchdogSec=15\n' > /etc/systemd/system/sarspot.service.d/impatient.conf
 systemctl enable --now sarspot sarspot-ground
 await 'says "0 aircraft heard" sarspot-ground'
 
 # With neither a camera nor an autopilot, it waits for longer than the watchdog would.
 await 'says "CAMERA STALLED" && says "is down"'
-sleep 6
+sleep 16
 [ "$(shown NRestarts)" = 0 ]
 
 # As udev would leave them.
@@ -50,11 +53,12 @@ chmod 755 /usr/local/bin/rpicam-vid; chmod 644 /var/lib/sarspot/frame.jpg
 
 # Installing again restarts it, and keeps the config and the mission.
 frames=$(wc -l < /var/lib/sarspot/mission/detections.jsonl)
-dpkg --install /given/sarspot_amd64.deb
+install_package
 grep -q '# edited' $config
 await '[ -e /var/lib/sarspot/piped ] && says "FROZEN"'
 [ "$(wc -l < /var/lib/sarspot/mission/detections.jsonl)" -gt "$frames" ]
 
 dpkg --purge sarspot
-[ "$(shown ActiveState)" = inactive ] && [ -s /var/lib/sarspot/mission/mission.db ]
+[ "$(shown ActiveState)" = inactive ]
+[ -s /var/lib/sarspot/mission/mission.db ]
 echo ALL SERVED

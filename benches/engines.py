@@ -123,7 +123,12 @@ def ncnn_convolution(network: Network, layer: Layer, is_int8: bool) -> tuple[str
     stays_int8 = {reader.node.op_type for reader in network.readers(layer.name)} == {"Conv"}
     steps += [layer.step] * stays_int8
     padded = weights.tobytes() + bytes(-weights.size % 4)
-    stored = struct.pack("<I", NCNN_INT8_TAG) + padded + bias + (1 / np.float32(steps)).tobytes()
+    stored = (
+        struct.pack("<I", NCNN_INT8_TAG)
+        + padded
+        + bias
+        + (1 / np.array(steps, np.float32)).tobytes()
+    )
     return f"{settings} 8={102 if stays_int8 else 2}", stored
 
 

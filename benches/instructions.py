@@ -17,9 +17,9 @@ BINARIES = {"a76": "aarch64", "a72": "aarch64", "a7": "armv7"}
 
 
 def counted(plugin: Path, cpu: str, *arguments: str | Path) -> tuple[int, str]:
-    command = [REPOSITORY / "cross/emulate", cpu, REPOSITORY / f"dist/sarspot-{BINARIES[cpu]}"]
+    binary = REPOSITORY / f"dist/sarspot-{BINARIES[cpu]}"
     run = subprocess.run(
-        [*command, *arguments],
+        [REPOSITORY / "cross/emulate", cpu, binary, *arguments],
         env=os.environ | {"QEMU_ARGS": f"-plugin {plugin}"},
         capture_output=True,
         text=True,

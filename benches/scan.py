@@ -59,7 +59,7 @@ def compare_threads_with_processes(half: Path, whole: Path) -> None:
 
 def first_alert_s(card: Path) -> float:
     with tempfile.TemporaryDirectory() as out:
-        start_s, command = time.perf_counter(), [SARSPOT, "scan", card, "--out", out]
+        start_s, command = time.perf_counter(), [str(SARSPOT), "scan", str(card), "--out", out]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
             assert run.stdout and run.stdout.readline()
             run.kill()

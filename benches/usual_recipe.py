@@ -4,7 +4,7 @@ Its weights are random. It is spared what would only slow it: overlapping tiles,
 """
 
 import argparse
-import io
+import importlib
 import os
 import tempfile
 import time
@@ -23,18 +23,19 @@ ROUNDS = 2
 def yolo_11n() -> onnxruntime.InferenceSession:
     # Otherwise importing it looks for the network.
     os.environ["YOLO_OFFLINE"] = "1"
-    from ultralytics.nn.tasks import DetectionModel
-
-    model, file = DetectionModel("yolo11n.yaml", nc=1, verbose=False), io.BytesIO()
+    tasks = importlib.import_module("ultralytics.nn.tasks")
+    model = tasks.DetectionModel("yolo11n.yaml", nc=1, verbose=False)
     model.eval().fuse(verbose=False)
     model.model[-1].export, model.model[-1].format = True, "onnx"
     tile = torch.zeros(1, 3, TILE_PX, TILE_PX)
-    torch.onnx.export(model, (tile,), file, input_names=["tile"], dynamo=False)
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        torch.onnx.export(model, (tile,), file.name, input_names=["tile"], dynamo=False)
+        graph = Path(file.name).read_bytes()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Random weights fade to denormals, which trained ones would not be slowed by.
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    return onnxruntime.InferenceSession(file.getvalue(), options)
+    return onnxruntime.InferenceSession(graph, options)
 
 
 def search_s(session: onnxruntime.InferenceSession, photo: Path) -> float:

@@ -1,5 +1,6 @@
 //! Finds people in a picture, with sarspot's own two-stage detector or anyone's one-stage network.
 
+mod cutter;
 mod manifest;
 mod model;
 mod one_stage;

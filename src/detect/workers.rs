@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Sender, bounded};
 
-use super::region::{Cutter, Region, View};
+use super::cutter::Cutter;
+use super::region::{Region, View};
 use crate::infer::{Network, Output, Session};
 use crate::pulse::Pulse;
 

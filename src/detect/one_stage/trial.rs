@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::Settings;
-use crate::detect::region::{Cutter, View};
+use crate::detect::cutter::Cutter;
+use crate::detect::region::View;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 use crate::picture::SCENE;
 

@@ -60,11 +60,9 @@ fn heat_map(
 ) -> Result<HeatMap> {
     let stride_px = settings.stride_px as usize;
     let [columns, rows] = view.size().map(|length| (length as usize).div_ceil(stride_px));
-    let (max_cells, margin) = (
-        settings.max_tile_px as usize / stride_px
-            * if workers.runs_in_bands(FIRST_PASS) { 2 } else { 1 },
-        (settings.margin_px as usize).div_ceil(stride_px),
-    );
+    let most_px = settings.max_tile_px * if workers.runs_in_bands(FIRST_PASS) { 2 } else { 1 };
+    let (max_cells, margin) =
+        (most_px as usize / stride_px, (settings.margin_px as usize).div_ceil(stride_px));
     let [across, down] = grid([columns, rows], max_cells, margin, workers.count());
     let tiles: Vec<(&Span, &Span)> =
         down.iter().flat_map(|y| across.iter().map(move |x| (x, y))).collect();

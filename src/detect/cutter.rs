@@ -1,0 +1,174 @@
+//! Cuts a network's input out of the photo, converting and scaling as it goes, so no copy is made.
+
+use multiversion::multiversion;
+
+use super::region::{Region, View};
+use crate::infer::RGB_CHANNELS;
+
+/// Buffers that one thread keeps from cut to cut.
+#[derive(Default)]
+pub struct Cutter {
+    converted: Vec<u8>,
+    column_sums: Vec<u16>,
+    pair_sums: [Vec<u16>; RGB_CHANNELS],
+    means: Vec<u8>,
+}
+
+type Pixel = [u8; RGB_CHANNELS];
+
+impl Cutter {
+    /// Each pixel is the mean of a square of the photo's. Past an edge, the edge repeats.
+    pub fn cut(&mut self, view: &View, region: Region, pixels: &mut [u8]) {
+        let [width, height] = view.size().map(i64::from);
+        let (first, end) = (region.left.max(0), (region.left + region.width as i64).min(width));
+        let (before, inside) = ((first - region.left) as usize, (end - first) as usize);
+        let cut_row = match view.shrink {
+            1 => Self::cut_row::<1>,
+            2 => Self::cut_row::<2>,
+            4 => Self::cut_row::<4>,
+            _ => Self::cut_row::<8>,
+        };
+        for (row, output) in (region.top..).zip(pixels.as_chunks_mut().0.chunks_mut(region.width)) {
+            let corner = [first as usize, row.clamp(0, height - 1) as usize];
+            cut_row(self, view, corner, &mut output[before..][..inside]);
+            let (left_edge, right_edge) = (output[before], output[before + inside - 1]);
+            output[..before].fill(left_edge);
+            output[before + inside..].fill(right_edge);
+        }
+    }
+
+    fn cut_row<const SHRINK: usize>(
+        &mut self,
+        view: &View,
+        [x, y]: [usize; 2],
+        output: &mut [Pixel],
+    ) {
+        let (xs, ys) = (x * SHRINK..(x + output.len()) * SHRINK, y * SHRINK..(y + 1) * SHRINK);
+        let zero = |sums: &mut Vec<u16>, length: usize| {
+            sums.clear();
+            sums.resize(length, 0);
+        };
+        match view.picture.planes() {
+            Some(planes) if SHRINK > 1 => {
+                self.pair_sums.iter_mut().for_each(|sums| zero(sums, xs.len() / 2));
+                ys.for_each(|y| planes.row(y).add_pairs(xs.start / 2, &mut self.pair_sums));
+                let [reds, greens, blues] = &self.pair_sums;
+                match SHRINK {
+                    2 => average_pairs::<1>(reds, greens, blues, view.bits, output),
+                    4 => average_pairs::<2>(reds, greens, blues, view.bits, output),
+                    _ => average_pairs::<4>(reds, greens, blues, view.bits, output),
+                }
+            }
+            _ => {
+                zero(&mut self.column_sums, xs.len() * RGB_CHANNELS);
+                for y in ys {
+                    let row = view.picture.row(y, xs.clone(), &mut self.converted);
+                    add_row(row, &mut self.column_sums);
+                }
+                average_columns::<SHRINK>(&self.column_sums, view.bits, &mut self.means, output);
+            }
+        }
+    }
+}
+
+/// The top `bits` of the rounded mean of a square of `side` pixels.
+#[inline(always)]
+fn mean(total: u16, side: usize, bits: u32) -> u8 {
+    let area = (side * side) as u16;
+    ((total + area / 2) >> (area.ilog2() + u8::BITS - bits)) as u8
+}
+
+/// Plain loops, here and below: iterators' adapters are not always inlined, and then none vectorises.
+#[multiversion(targets("x86_64+avx2"))]
+fn average_pairs<const PAIRS: usize>(
+    reds: &[u16],
+    greens: &[u16],
+    blues: &[u16],
+    bits: u32,
+    output: &mut [Pixel],
+) {
+    let [reds, greens, blues] = [reds, greens, blues].map(|sums| sums.as_chunks::<PAIRS>().0);
+    for (((pixel, red), green), blue) in output.iter_mut().zip(reds).zip(greens).zip(blues) {
+        let mut totals = [0; RGB_CHANNELS];
+        for pair in 0..PAIRS {
+            totals = [totals[0] + red[pair], totals[1] + green[pair], totals[2] + blue[pair]];
+        }
+        for (byte, total) in pixel.iter_mut().zip(totals) {
+            *byte = mean(total, 2 * PAIRS, bits);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_row(row: &[u8], sums: &mut [u16]) {
+    sums.iter_mut().zip(row).for_each(|(sum, &byte)| *sum += u16::from(byte));
+}
+
+/// At every offset, and then one pixel in `SHRINK` is kept, because that form vectorises.
+#[multiversion(targets("x86_64+avx2"))]
+fn average_columns<const SHRINK: usize>(
+    sums: &[u16],
+    bits: u32,
+    means: &mut Vec<u8>,
+    output: &mut [Pixel],
+) {
+    let length = sums.len() - (SHRINK - 1) * RGB_CHANNELS;
+    let columns: [_; SHRINK] = std::array::from_fn(|x| &sums[x * RGB_CHANNELS..][..length]);
+    means.resize(length, 0);
+    for (at, own) in means[..length].iter_mut().enumerate() {
+        let mut total = 0;
+        for column in &columns {
+            total += column[at];
+        }
+        *own = mean(total, SHRINK, bits);
+    }
+    let kept = means.chunks(SHRINK * RGB_CHANNELS).filter_map(<[u8]>::first_chunk);
+    output.iter_mut().zip(kept).for_each(|(pixel, &own)| *pixel = own);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::picture::Picture;
+
+    #[test]
+    fn a_cut_equals_block_means_with_repeated_edges() {
+        let mut cutter = Cutter::default();
+        for seed in 0..300 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let size_px = [rng.u32(8..200), rng.u32(8..40)];
+            let bytes = (0..3 * size_px[0] * size_px[1])
+                .map(|at| rng.u8(..) | [0, 0, 255][at as usize % 3]);
+            let bytes = bytes.collect::<Vec<u8>>().into();
+            let picture = Arc::new(match rng.usize(..3) {
+                0 => Picture::from_rgb(size_px, bytes),
+                rows_per_colour => Picture::from_planes(size_px, rows_per_colour, bytes),
+            });
+            let (shrink, bits) = (1 << rng.u32(..4), rng.u32(1..=8));
+            let view = View { picture: picture.clone(), shrink, bits };
+            let [width, height] = view.size().map(i64::from);
+            let region = Region {
+                left: rng.i64(-9..width),
+                top: rng.i64(-9..height),
+                width: rng.usize(10..150),
+                height: rng.usize(10..20),
+            };
+            let mut pixels = vec![0; region.shape().iter().product()];
+            cutter.cut(&view, region, &mut pixels);
+            for (index, byte) in pixels.into_iter().enumerate() {
+                let x =
+                    (region.left + (index / 3 % region.width) as i64).clamp(0, width - 1) as u32;
+                let y =
+                    (region.top + (index / 3 / region.width) as i64).clamp(0, height - 1) as u32;
+                let block = (0..shrink * shrink).map(|at| {
+                    picture.pixel(x * shrink + at % shrink, y * shrink + at / shrink)[index % 3]
+                });
+                let mean =
+                    (block.map(f64::from).sum::<f64>() / f64::from(shrink * shrink)).round() as u8;
+                assert_eq!(byte, mean >> (8 - bits), "seed {seed}");
+            }
+        }
+    }
+}

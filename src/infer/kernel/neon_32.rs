@@ -96,9 +96,13 @@ unsafe fn add_run(
             third = in(reg) windows[2],
             tap = out(reg) _,
             at = out(reg) _,
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
-            out("q6") _, out("q7") _, out("q8") _, out("q9") _, out("q10") _, out("q11") _,
-            out("q12") _, out("q13") _, out("q14") _, out("q15") _,
+            // By their halves: without NEON in the target, the compiler ignores a `q` register here.
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _, out("d4") _, out("d5") _,
+            out("d6") _, out("d7") _, out("d8") _, out("d9") _, out("d10") _, out("d11") _,
+            out("d12") _, out("d13") _, out("d14") _, out("d15") _, out("d16") _, out("d17") _,
+            out("d18") _, out("d19") _, out("d20") _, out("d21") _, out("d22") _, out("d23") _,
+            out("d24") _, out("d25") _, out("d26") _, out("d27") _, out("d28") _, out("d29") _,
+            out("d30") _, out("d31") _,
             options(nostack),
         );
     }
@@ -139,8 +143,9 @@ unsafe fn requantize(
             multipliers = in(reg) multipliers.as_ptr(),
             limits = in(reg) limits.as_ptr(),
             output = in(reg) output.as_mut_ptr(),
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
-            out("q8") _, out("q9") _, out("q10") _, out("q11") _,
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _, out("d4") _, out("d5") _,
+            out("d6") _, out("d7") _, out("d16") _, out("d17") _, out("d18") _, out("d19") _,
+            out("d20") _, out("d21") _, out("d22") _, out("d23") _,
             options(nostack, preserves_flags),
         );
     }

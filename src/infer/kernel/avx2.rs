@@ -33,9 +33,9 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
         let mut sums = [[_mm256_loadu_si256(bias), _mm256_loadu_si256(bias.add(1))]; PIXELS];
         let (mut taps, mut group) = (strip.taps, block.groups.as_ptr());
         for &length in &block.runs {
-            let Some(run) = taps.split_off(..length.max(1)) else { break };
+            let Some([first_tap, other_taps @ ..]) = taps.split_off(..length) else { break };
             let mut narrow = [[_mm256_setzero_si256(); 2]; PIXELS];
-            for &tap in run {
+            let mut add_group = |tap: usize| {
                 _mm_prefetch::<_MM_HINT_T0>(group.wrapping_add(FETCHED_AHEAD_GROUPS).cast());
                 let weights = group.cast::<__m256i>();
                 let weights = [_mm256_load_si256(weights), _mm256_load_si256(weights.add(1))];
@@ -46,6 +46,11 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
                     }
                 }
                 group = group.add(1);
+            };
+            // On its own, so that its additions to zero are left out. Runs are only a few long.
+            add_group(*first_tap);
+            for &tap in other_taps {
+                add_group(tap);
             }
             // Volatile keeps the wide sums in memory, and all 16 registers for the loop above.
             for (sum, &narrow) in sums.as_flattened_mut().iter_mut().zip(narrow.as_flattened()) {
@@ -61,23 +66,25 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
         let multipliers = [_mm256_loadu_ps(multipliers), _mm256_loadu_ps(multipliers.add(8))];
         let zero = _mm256_set1_epi16(conv.output.zero.into());
         let (low, high) =
-            (_mm_set1_epi8(conv.output.low as i8), _mm_set1_epi8(conv.output.high as i8));
-        let output = strip.output.as_mut_ptr().add(block_index * BLOCK_CHANNELS);
-        for (sums, &target) in sums.iter().zip(targets) {
+            (_mm256_set1_epi8(conv.output.low as i8), _mm256_set1_epi8(conv.output.high as i8));
+        let words = |pixel: usize| {
             let scaled = |half: usize| {
-                _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(sums[half]), multipliers[half]))
+                let sum = _mm256_cvtepi32_ps(sums[pixel.min(PIXELS - 1)][half]);
+                _mm256_cvtps_epi32(_mm256_mul_ps(sum, multipliers[half]))
             };
-            let words = _mm256_adds_epi16(_mm256_packs_epi32(scaled(0), scaled(1)), zero);
-            let bytes = _mm_packus_epi16(
-                _mm256_castsi256_si128(words),
-                _mm256_extracti128_si256::<1>(words),
-            );
-            // Packing works within 128-bit halves, which left the channels as 0-3, 8-11, 4-7, 12-15.
-            let bytes = _mm_shuffle_epi32::<0b11_01_10_00>(bytes);
-            _mm_storeu_si128(
-                output.add(target).cast(),
-                _mm_min_epu8(_mm_max_epu8(bytes, low), high),
-            );
+            _mm256_adds_epi16(_mm256_packs_epi32(scaled(0), scaled(1)), zero)
+        };
+        // Packing works within halves, and leaves a part of each of its inputs in each.
+        let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+        let output = strip.output.as_mut_ptr().add(block_index * BLOCK_CHANNELS);
+        for (pair, targets) in targets.chunks(2).enumerate() {
+            let bytes = _mm256_packus_epi16(words(2 * pair), words(2 * pair + 1));
+            let bytes = _mm256_permutevar8x32_epi32(bytes, order);
+            let bytes: [__m128i; 2] =
+                std::mem::transmute(_mm256_min_epu8(_mm256_max_epu8(bytes, low), high));
+            for (bytes, &target) in bytes.into_iter().zip(targets) {
+                _mm_storeu_si128(output.add(target).cast(), bytes);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 # Runs in the guest, under systemd, with the package in /given and an autopilot on /dev/ttyS2.
-set -eu
+set -eux
+trap '[ $? = 0 ] || journalctl --no-pager --lines 80 --unit "sarspot*"' EXIT
 
 await() {
   for _ in $(seq 60); do
@@ -7,11 +8,11 @@ await() {
     sleep 1
   done
   echo "never true: $1"
-  systemctl status --no-pager --lines 60 sarspot sarspot-ground
   exit 1
 }
 shown() { systemctl show --value --property "$1" "${2:-sarspot}"; }
 says() { shown StatusText "${2:-}" | grep -q "$1"; }
+logs() { journalctl --unit sarspot | grep -q "$1"; }
 
 # This machine's list of packages would take minutes to read, so dpkg starts a new one.
 mount -t tmpfs dpkg /var/lib/dpkg
@@ -39,11 +40,11 @@ pid=$(shown MainPID)
 [ "$(stat -c %U /proc/$pid)" = sarspot ]
 grep -q '^Seccomp:.2' /proc/$pid/status
 grep -q '^[0-9]' /sys/fs/cgroup/system.slice/sarspot.service/memory.max
-journalctl --unit sarspot | grep -q 'SARSPOT READY'
+await 'logs "SARSPOT READY"'
 
 kill -STOP "$pid"
 await '[ "$(shown NRestarts)" = 1 ] && [ "$(shown ActiveState)" = active ] && says "SARSPOT READY"'
-journalctl --unit sarspot | grep -q 'Watchdog timeout'
+await 'logs "Watchdog timeout"'
 
 # A stand-in for rpicam-vid, which opens the camera from inside the sandbox before each frame.
 cp "$(ls /var/lib/sarspot/mission/frames/*.jpg | head -n 1)" /var/lib/sarspot/frame.jpg

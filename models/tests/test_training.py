@@ -151,7 +151,7 @@ def test_training_stretches_16_bits_as_sarspot_does(tmp_path):
     cv2.imwrite(str(deep := tmp_path / "deep.png"), counts)
     cv2.imwrite(str(tmp_path / "seen.png"), folders._read_photo(str(deep), grey=True))
     own, theirs = (
-        found(tmp_path / f"{name}.png", "thermal", tmp_path / name, "--threshold", 0.01)
+        found(tmp_path / f"{name}.png", "thermal", tmp_path / name, "--threshold", "0.01")
         for name in ("deep", "seen")
     )
     assert own and own == theirs

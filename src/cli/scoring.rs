@@ -16,9 +16,10 @@ use crate::eval::{
     BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
     photo_folder, read_boxes,
 };
+use crate::frame::Frame;
 use crate::merge::Method;
 use crate::search::Search;
-use crate::source::{Source, decode_ahead};
+use crate::source::{Source, map_photos};
 use crate::store::is_own_output;
 
 #[derive(clap::Args)]
@@ -163,9 +164,9 @@ impl ScoringOptions {
         let (threads, locator) = (self.search.threads(config), config.flight.locator()?);
         let search = Search::new(&self.search.model.load(config)?, threads, method, None)?;
         let (bar, mut files) = (progress_bar(photos.len()), Vec::new());
-        decode_ahead(photos, threads, |photo, frame| {
-            let mut file =
-                BoxFile { name: photo.name.clone(), is_incomplete: true, ..BoxFile::default() };
+        let boxes_in = |index: usize, frame: Result<Frame>| {
+            let name = photos[index].name.clone();
+            let mut file = BoxFile { name, is_incomplete: true, ..BoxFile::default() };
             match frame.and_then(|frame| {
                 Ok((search.search(&frame, locator.locate(&frame).resolution)?, frame))
             }) {
@@ -184,6 +185,9 @@ impl ScoringOptions {
                 }
                 Err(error) => tracing::warn!("not searched: {error:#}"),
             }
+            file
+        };
+        map_photos(photos, threads, boxes_in, |file| {
             files.push(file);
             bar.inc(1);
             Ok(())

@@ -1,7 +1,7 @@
 //! Searches a flight's photos and videos into a mission.
 //!
 //! ```text
-//! decoders ──block──► search (tiles on the workers) ──block──► survey and store ──skip──► uplink
+//! lanes (decode, then tiles on the workers) ──block──► survey and store ──skip──► uplink
 //! ```
 
 mod annotate;
@@ -19,7 +19,7 @@ use crate::link::{Uplink, UplinkSettings};
 use crate::locator::Locator;
 use crate::search::Search;
 use crate::shared::lock;
-use crate::source::{Source, VideoSettings, read_footage};
+use crate::source::{Shot, Source, VideoSettings, read_footage};
 use crate::store::{Entry, FrameRow, Seen, Writer};
 use crate::survey::{Report, Survey};
 use crate::tally::Tally;
@@ -105,11 +105,12 @@ impl Replay<'_> {
                 keeper.summary
             });
 
-            read_footage(self.sources, first_source, self.threads, self.video, |shot| {
+            let search = |shot: Shot| {
                 let is_stored = last.as_ref().is_some_and(|last| last.name == shot.name);
-                reported
-                    .send(Report::new(shot, self.search, self.locator, is_stored))
-                    .map_err(|_| anyhow!("the store's thread failed"))
+                Report::new(shot, self.search, self.locator, is_stored)
+            };
+            read_footage(self.sources, first_source, self.threads, self.video, search, |report| {
+                reported.send(report).map_err(|_| anyhow!("the store's thread failed"))
             })?;
             drop(reported);
 

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::bounded;
 
 use super::video::{VideoSettings, read_video};
-use super::{Source, decode_ahead};
+use super::{Source, map_photos};
 use crate::frame::{Frame, VideoMoment};
 
 pub struct Shot {
@@ -25,32 +25,32 @@ pub enum Trouble {
     DamagedVideo(String),
 }
 
-/// Starts at the source `first`, and in it at `video.sampling.from_s`.
-pub fn read_footage(
+/// Hands `take`, in order, what `work` makes of each frame. It starts at the source `first`, and in
+/// it at `video.sampling.from_s`.
+pub fn read_footage<T: Send>(
     sources: &[Source],
     first: usize,
     threads: NonZeroUsize,
     mut video: VideoSettings,
-    mut take: impl FnMut(Shot) -> Result<()>,
+    work: impl Fn(Shot) -> T + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let mut next = first;
     for run in
         sources.get(first..).unwrap_or_default().chunk_by(|a, b| !a.is_video() && !b.is_video())
     {
         if run[0].is_video() {
-            video_ahead(&run[0], next, video, &mut take)?;
-            next += 1;
+            video_ahead(&run[0], next, video, &mut |shot| take(work(shot)))?;
         } else {
-            decode_ahead(run, threads, |photo, frame| {
-                next += 1;
-                take(Shot {
-                    source: next - 1,
-                    name: photo.name.clone(),
-                    moment: None,
-                    frame: frame.map_err(Trouble::Unreadable),
-                })
-            })?;
+            let shot = |index: usize, frame: Result<Frame>| Shot {
+                source: next + index,
+                name: run[index].name.clone(),
+                moment: None,
+                frame: frame.map_err(Trouble::Unreadable),
+            };
+            map_photos(run, threads, |index, frame| work(shot(index, frame)), &mut take)?;
         }
+        next += run.len();
         video.sampling.from_s = None;
     }
     Ok(())

@@ -1,21 +1,21 @@
 //! Where frames come from: photos and videos in folders, as a card holds them.
 
-mod ahead;
 mod decode;
 mod ffmpeg;
 mod files;
 mod footage;
 mod jpeg;
+mod lanes;
 mod listing;
 mod video;
 mod video_decoder;
 
-pub use ahead::decode_ahead;
 pub use decode::{photo_size, read_photo, read_picture};
 pub use ffmpeg::{ffmpeg, file_url, frame_rate_option as require_ffmpeg, probe};
 pub use files::{files_below, has_extension, name_below};
 pub use footage::{Shot, Trouble, read_footage};
 pub use jpeg::is_padding;
+pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
 pub use video::{VideoSettings, find_subtitles};
 pub use video_decoder::{CANDIDATES_A_SECOND, Sampling, VideoDecoder};

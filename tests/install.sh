@@ -4,7 +4,11 @@
 set -eu
 repository=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# cargo would take one copy's build of sarspot for another's.
+forget_build() {
+  cargo clean --quiet --release --package sarspot --manifest-path "$repository/Cargo.toml"
+}
+trap 'rm -rf "$work"; forget_build' EXIT
 dpkg-deb --extract "$1" "$work/deb"
 cp "$repository/models/demo/synthetic-scene.jpg" "$work"
 cd "$work"
@@ -15,6 +19,7 @@ try() {
 }
 # The checkout's build folder spares each of them the dependencies.
 install() {
+  forget_build
   CARGO_TARGET_DIR=$repository/target cargo install --quiet --locked "$@"
 }
 

@@ -80,7 +80,7 @@ class Autopilot:
     def replay(self) -> None:
         ahead_s = None
         while message := self.log.recv_msg():
-            if message.get_srcSystem() >= 254:
+            if message.get_type() == "BAD_DATA" or message.get_srcSystem() >= 254:
                 continue
             ahead_s = ahead_s or time.monotonic() - message._timestamp
             time.sleep(max(0, message._timestamp + ahead_s - time.monotonic()))

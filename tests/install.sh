@@ -8,7 +8,7 @@ work=$(mktemp -d)
 forget_build() {
   cargo clean --quiet --release --package sarspot --manifest-path "$repository/Cargo.toml"
 }
-trap 'rm -rf "$work"; forget_build' EXIT
+trap 'forget_build; rm -rf "$work"' EXIT
 dpkg-deb --extract "$1" "$work/deb"
 cp "$repository/models/demo/synthetic-scene.jpg" "$work"
 cd "$work"

@@ -1,5 +1,5 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build demo packages test test-guest test-arm arm-build test-install test-training lint bench bench-arm tools peers
+.PHONY: build demo packages test test-guest test-arm arm-build test-install test-training models lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
@@ -42,6 +42,19 @@ test-install: tools
 
 test-training: build $(TRAINING)/installed
 	cd models && ../$(TRAINING)/bin/python -m pytest
+
+# The shipped models, from public data and pretrained weights. models/README.md says what it takes.
+DATA := ../shared/data
+TRAIN := $(TRAINING)/bin/python -m sarspot_train train --seed 0 --threads 1 --device cpu --tuning-steps 0
+models: build $(TRAINING)/installed
+	$(TRAIN) runs/rgb --first-steps 13000 --judge-crops 40000 --second-steps 5000 \
+		$(addprefix --data $(DATA)/,rgb/terrain rgb/people rgb/everyday rgb/swimmers thermal/train)
+	@# The second turn raises the learning rate again, and gives tighter boxes.
+	for steps in 2000 4000; do \
+		$(TRAIN) runs/thermal --recipe thermal --first-steps 11000 --second-steps $$steps \
+			$(addprefix --data $(DATA)/,thermal/train thermal/val) || exit; \
+	done
+	for model in rgb thermal; do cp runs/$$model/int8/* models/$$model; done
 
 lint: tools $(TRAINING)/installed
 	cargo fmt --check

@@ -1,12 +1,12 @@
-"""Usage: accuracy.py FOLDER [MODEL]
+"""Scores a model on folders with a truth.jsonl: as they are, by kind of person, and spoilt.
 
-Scores a model on a folder with a truth.jsonl: as it is, on spoilt copies, and by people's size.
 Run it with the training environment's Python, which has OpenCV.
 """
 
+import argparse
 import json
+import re
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,10 @@ from common import SARSPOT
 from numpy.typing import NDArray
 
 Picture = NDArray[Any]
-SIZES_PX = [(0, 50), (50, 75), (75, 100), (100, 10_000)]
+SIZES_PX = [(0, 30), (30, 50), (50, 100), (100, 10_000)]
+SCORE_BANDS = [0.3, 0.5, 0.7, 0.85, 0.95, 1.01]
+EFFORTS = ["quick", "thorough"]
+ALERTS = ["--rank=peak", "--threshold=0.3"]
 
 
 def exposed(factor: float) -> Callable[[Picture], Picture]:
@@ -34,12 +37,20 @@ def recompressed(picture: Picture) -> Picture:
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
+def flattened(picture: Picture) -> Picture:
+    """About as ffmpeg's `eq=contrast=0.55:saturation=0.45` does."""
+    planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb)
+    gains = np.array([0.55, 0.45, 0.45])
+    planes = cv2.transform(planes, np.c_[np.diag(gains), 128 * (1 - gains)])
+    return cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR)
+
+
 TURNED = "Turned 90°"
 CHANGES: dict[str, Callable[[Picture], Picture]] = {
     "Half the light": exposed(0.5),
     "Double the light": exposed(2),
-    "Every byte halved": lambda picture: cv2.convertScaleAbs(picture, alpha=0.5),
-    "Every byte doubled": lambda picture: cv2.convertScaleAbs(picture, alpha=2),
+    "Haze": lambda picture: cv2.convertScaleAbs(picture, alpha=0.55, beta=0.45 * 215),
+    "A flat colour profile": flattened,
     "3 px of motion blur": lambda picture: cv2.blur(picture, (3, 1)),
     "JPEG quality 60": recompressed,
     TURNED: lambda picture: cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE),
@@ -76,32 +87,78 @@ def only_of_size(frame: Any, least_px: int, most_px: int) -> Any:
     return frame | {"detections": [marked(person) for person in frame["detections"]]}
 
 
-def main(source: Path, model: str = "rgb") -> None:
+def recall_in_words(found: Any) -> str:
+    low, high = (found["interval_95"] or {}).get("recall", (0, 1))
+    return f"{found['tp']} of {found['tp'] + found['fn']} ({low:.2f} to {high:.2f})"
+
+
+def report_alerts(folder: Path, frames: list[Any], scan: Path) -> None:
+    def alerts(own: list[Any], *options: str) -> Any:
+        return evaluate(folder, own, "--labelled-only", "--detections", scan, *ALERTS, *options)
+
+    found = alerts(frames)
+    print(f"  Alerts find {recall_in_words(found)}, with {found['fp']} false")
+    for least_px, most_px in SIZES_PX:
+        sized = [only_of_size(frame, least_px, most_px) for frame in frames]
+        if any(not person["difficult"] for frame in sized for person in frame["detections"]):
+            print(f"  From {least_px} px: {recall_in_words(alerts(sized))}")
+    # A photo's name, up to its first number, says where it was taken.
+    sites = [re.split(r"\d", frame["frame"])[0] for frame in frames]
+    for site in sorted(set(sites)):
+        own = [frame for frame, at in zip(frames, sites, strict=True) if at == site]
+        if any(frame["detections"] for frame in own):
+            found = alerts(own)
+            print(
+                f"  {site}: {recall_in_words(found)}, with {found['fp']} false in {len(own)} photos"
+            )
+
+
+def report_bands(folder: Path, frames: list[Any], scan: Path) -> None:
+    """A box on a group is one alert, though it finds several people."""
+    lines = map(json.loads, (scan / "detections.jsonl").read_text().splitlines())
+    peaks = np.array([box["peak"] for line in lines for box in line["detections"]])
+    options = ["--detections", str(scan), "--rank=peak"]
+    false = [
+        evaluate(folder, frames, *options, f"--threshold={least}")["fp"] for least in SCORE_BANDS
+    ]
+    for index, count in enumerate(np.histogram(peaks, SCORE_BANDS)[0]):
+        people = count - (false[index] - false[index + 1])
+        print(f"  Scores from {SCORE_BANDS[index]}: {people} of {count} are people")
+
+
+def report(source: Path, model: str, changes: list[str]) -> None:
     frames = [json.loads(line) for line in (source / "truth.jsonl").read_text().splitlines()]
     with TemporaryDirectory() as name:
-        folder, scan = Path(name, "photos"), Path(name, "scan")
+        folder, aps = Path(name, "photos"), {}
         folder.mkdir()
-        command: list[str | Path] = [SARSPOT, "scan", source, "--out", scan, "--model", model]
-        subprocess.run(command, capture_output=True, check=True)
-        plain = evaluate(folder, frames, "--detections", scan)
-        print(f"As they are: AP {plain['ap']:.3f}; 95% intervals {plain['interval_95']}")
-        lines = (scan / "detections.jsonl").read_text().splitlines()
-        peaks = (
-            box["peak"] for line in lines for box in json.loads(line)["detections"] if box["alert"]
-        )
-        alerts = ["--detections", str(scan), "--rank=peak", f"--threshold={min(peaks)}"]
-        found = evaluate(folder, frames, *alerts)
-        print(f"Alerts: {found['tp']} people found, {found['fn']} missed, {found['fp']} false")
-        for least_px, most_px in SIZES_PX:
-            found = evaluate(
-                folder, [only_of_size(frame, least_px, most_px) for frame in frames], *alerts
+        searches = {effort: [f"--model={model}", f"--effort={effort}"] for effort in EFFORTS}
+        for effort, search in searches.items():
+            scan = Path(name, effort)
+            subprocess.run(
+                [SARSPOT, "scan", source, "--out", scan, *search], capture_output=True, check=True
             )
-            print(f"From {least_px} px: {found['tp']} of {found['tp'] + found['fn']}")
-        for change in CHANGES:
+            plain = evaluate(folder, frames, "--detections", scan)
+            aps[effort], (low, high) = plain["ap"], plain["interval_95"]["ap"]
+            print(f"{source.name}, {effort}: AP {plain['ap']:.3f} ({low:.2f} to {high:.2f})")
+            print(f"  Among the candidates: {recall_in_words(plain)}")
+            report_alerts(folder, frames, scan)
+            report_bands(folder, frames, scan)
+        for change in changes:
             copies = [changed(frame, source, folder, change) for frame in frames]
-            ap = evaluate(folder, copies, "--model", model)["ap"]
-            print(f"{change}: AP {ap:.3f} ({ap - plain['ap']:+.3f})", flush=True)
+            for effort, search in searches.items():
+                ap = evaluate(folder, copies, *search)["ap"]
+                print(f"{change}, {effort}: AP {ap:.3f} ({ap - aps[effort]:+.3f})", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--model", default="rgb")
+    parser.add_argument("--unspoilt", action="store_true", help="leave out the spoilt copies")
+    args = parser.parse_args()
+    for folder in args.folders:
+        report(folder, args.model, [] if args.unspoilt else list(CHANGES))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main()

@@ -42,7 +42,9 @@ def report_network(plugin: Path, cpu: str, place: int, engine: list[str]) -> Non
 def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
     """With the start, since a second photo under qemu would take as long again."""
     with tempfile.TemporaryDirectory() as out:
-        count, _ = counted(plugin, cpu, "scan", photo, "--out", out, "--threads", "4")
+        count, _ = counted(
+            plugin, cpu, "scan", photo, "--out", out, "--effort=quick", "--threads", "4"
+        )
     print(f"{cpu}, a whole scan of {photo.name}: {count / 1e6:.0f} million", flush=True)
 
 

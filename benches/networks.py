@@ -28,11 +28,13 @@ def best_ms(run: Run) -> float:
 
 
 def peers(file: Path, shape: list[int], scratch: Path) -> dict[str, Run]:
-    pixels, network = np.random.default_rng(0).integers(30, 70, shape, np.uint8), Network(file)
-    runs = {
-        "ONNX Runtime, int8": onnx_runtime(file, pixels),
-        "ONNX Runtime, f32": onnx_runtime_in_float(network, pixels),
-    }
+    pixels = np.random.default_rng(0).integers(30, 70, shape, np.uint8)
+    runs = {"ONNX Runtime, int8": onnx_runtime(file, pixels)}
+    # Only convolutions are translated for the other engines.
+    if file.name == "judge.onnx":
+        return runs
+    network = Network(file)
+    runs["ONNX Runtime, f32"] = onnx_runtime_in_float(network, pixels)
     for precision in ("int8", "f32", "bf16"):
         runs[f"ncnn, {precision}"] = in_ncnn(network, pixels, precision, scratch)
     expected = runs["ONNX Runtime, int8"]()
@@ -47,7 +49,7 @@ def peers(file: Path, shape: list[int], scratch: Path) -> dict[str, Run]:
 
 
 def bench(*options: str) -> Any:
-    command = [str(SARSPOT), "bench", "--json", "--rounds", "3", *options]
+    command = [str(SARSPOT), "bench", "--json", "--effort=thorough", "--rounds=3", *options]
     return json.loads(subprocess.check_output(command))["networks"]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from common import SARSPOT, fill, jpegs_in, measure, scan
 
+QUICK = "--effort=quick"
 ROUNDS = 7
 PHOTOS_A_CORE = 16
 
@@ -19,14 +20,19 @@ def compare_with_djpeg(card: Path) -> None:
     bench = json.loads(subprocess.check_output([SARSPOT, "bench", "--json", "--rounds", "1"]))
     engine = bench["networks"][0]["engine"]
     kernels = [engine, "avx2"] if engine == "avx512-vnni" else [engine]
+    ways = [(effort, kernel) for effort in ("quick", "thorough") for kernel in kernels]
+    options = [
+        ("--threads=1", f"--effort={effort}", f"--kernel={kernel}") for effort, kernel in ways
+    ]
     rounds = [
         [sum(measure("djpeg", photo).cpu_s for photo in photos)]
-        + [scan(card, "--threads", "1", "--kernel", kernel).cpu_s for kernel in kernels]
+        + [scan(card, *own).cpu_s for own in options]
         for _ in range(ROUNDS)
     ]
     djpeg_ms, *scans_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))
-    for kernel, ms in zip(kernels, scans_ms, strict=True):
-        print(f"CPU a photo, {kernel}: {ms:.0f} ms; djpeg {djpeg_ms:.0f} ms; {ms / djpeg_ms:.2f}x")
+    for (effort, kernel), ms in zip(ways, scans_ms, strict=True):
+        beside = f"djpeg {djpeg_ms:.0f} ms; {ms / djpeg_ms:.2f}x"
+        print(f"CPU a photo, {effort}, {kernel}: {ms:.0f} ms; {beside}")
 
 
 def side_by_side_s(card: Path, processes: list[list[int]]) -> float:
@@ -35,7 +41,7 @@ def side_by_side_s(card: Path, processes: list[list[int]]) -> float:
         start_s, running = time.perf_counter(), []
         for cores in processes:
             pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), str(SARSPOT), "scan"]
-            options = [str(card), "--out", f"{out}/{cores[0]}", "--threads", str(len(cores))]
+            options = [str(card), QUICK, "--out", f"{out}/{cores[0]}", "--threads", str(len(cores))]
             running.append(
                 subprocess.Popen(
                     [*pinned, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -59,7 +65,10 @@ def compare_threads_with_processes(half: Path, whole: Path) -> None:
 
 def first_alert_s(card: Path) -> float:
     with tempfile.TemporaryDirectory() as out:
-        start_s, command = time.perf_counter(), [str(SARSPOT), "scan", str(card), "--out", out]
+        start_s, command = (
+            time.perf_counter(),
+            [str(SARSPOT), "scan", str(card), QUICK, "--out", out],
+        )
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
             assert run.stdout and run.stdout.readline()
             run.kill()
@@ -80,8 +89,10 @@ def main() -> None:
             fill(Path(scratch, "whole"), photos, 2 * PHOTOS_A_CORE),
         )
         for count in args.counts:
-            cost = scan(fill(Path(scratch, f"card-{count}"), photos, count), "--threads", "2")
-            print(f"{count} photos, 2 threads: {cost.wall_s:.1f} s, peak {cost.peak_mb:.0f} MB")
+            card = fill(Path(scratch, f"card-{count}"), photos, count)
+            for effort in ("quick", "thorough"):
+                cost = scan(card, "--threads=2", f"--effort={effort}")
+                print(f"{count} photos, {effort}: {cost.wall_s:.1f} s, peak {cost.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

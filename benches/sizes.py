@@ -29,7 +29,10 @@ def main() -> None:
             write_mosaic(photo, width, height, mosaic := Path(scratch, f"{width}.jpg"))
             count = round(MEGAPIXELS_A_CARD * 1e6 / (width * height))
             cards.append((fill(Path(scratch, str(width)), [mosaic], count), count))
-        rounds = [[scan(card, "--threads", "1") for card, _ in cards] for _ in range(ROUNDS)]
+        rounds = [
+            [scan(card, "--effort=quick", "--threads", "1") for card, _ in cards]
+            for _ in range(ROUNDS)
+        ]
     costs = map(min, zip(*rounds, strict=True))
     for (width, height), (_, count), cost in zip(SIZES_PX, cards, costs, strict=True):
         ms = 1e9 * cost.cpu_s / (count * width * height)

@@ -60,7 +60,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         card = fill(Path(scratch, "card"), photos, len(photos))
         rounds = [
-            (scan(card, "--threads", "1").cpu_s, sum(search_s(session, own) for own in photos))
+            (
+                scan(card, "--effort=quick", "--threads", "1").cpu_s,
+                sum(search_s(session, own) for own in photos),
+            )
             for _ in range(ROUNDS)
         ]
     own_ms, usual_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::camera::{Decoder, Feed, Folder, Next};
-use crate::detect::{Effort, Model, NetworkFile};
+use crate::detect::{Model, NetworkFile, Work};
 use crate::infer::Shape;
 use crate::merge::MethodName;
 use crate::picture::overview;
@@ -106,8 +106,8 @@ pub fn time_stages(model: &Model, photo: &Path, rounds: NonZeroUsize) -> Result<
     let once = || -> Result<StageTimes> {
         let (frame, decode) = timed(|| read_photo(photo));
         let frame = frame.with_context(|| format!("cannot read {}", photo.display()))?;
-        let Findings { effort, merging: merge, .. } = search.search(&frame, None)?;
-        let Effort { first_pass, second_look, second_looks, multiply_adds } = effort;
+        let Findings { work, merging: merge, .. } = search.search(&frame, None)?;
+        let Work { first_pass, second_look, second_looks, multiply_adds } = work;
         Ok(StageTimes {
             width: frame.picture.width(),
             height: frame.picture.height(),

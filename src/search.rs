@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::detect::{Detector, Effort, Model};
+use crate::detect::{Detector, Model, Work};
 use crate::detection::Detection;
 use crate::frame::Frame;
 use crate::locator::Resolution;
@@ -32,7 +32,7 @@ pub struct Findings {
     pub detections: Vec<Detection>,
     /// Where the ground is coarser than this, people were too small to find.
     pub coarsest_cm_per_px: f64,
-    pub effort: Effort,
+    pub work: Work,
     pub merging: Duration,
 }
 
@@ -75,23 +75,22 @@ impl Search {
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<Findings> {
-        let (zooms, mut boxes, mut effort) =
-            (self.zooms(resolution), Vec::new(), Effort::default());
+        let (zooms, mut boxes, mut work) = (self.zooms(resolution), Vec::new(), Work::default());
         for &zoom in &zooms {
             boxes.extend(self.detector.detect(
                 &frame.picture,
                 zoom,
                 self.list_threshold,
-                &mut effort,
+                &mut work,
             )?);
         }
         let (detections, merging) = timed(|| match self.method {
             Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),
             None => boxes,
         });
-        tracing::debug!(?zooms, ?effort, ?merging, "searched");
+        tracing::debug!(?zooms, ?work, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
-        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], effort, merging })
+        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], work, merging })
     }
 
     /// A frame outside the model's range is brought to the middle of it. If the height is in doubt,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 
 use crate::buffer::Buffer;
-use crate::detect::Model;
+use crate::detect::{Effort, Model};
 use crate::frame::Frame;
 use crate::geo::Capture;
 use crate::infer::Kernel;
@@ -55,12 +55,24 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl Spotter {
-    /// Loads `"rgb"`, `"thermal"`, or the model in a folder.
+    /// Loads `"rgb"`, `"thermal"`, or the model in a folder, to search thoroughly.
     ///
     /// # Errors
     /// If there is no such model, or it does not run.
     pub fn new(model: impl AsRef<Path>) -> Result<Self, Error> {
-        let model = Model::load(model.as_ref(), Kernel::fastest()).map_err(Error)?;
+        Self::load(model.as_ref(), Effort::Thorough)
+    }
+
+    /// The same, to search as `sarspot fly` does: several times faster, and missing more people.
+    ///
+    /// # Errors
+    /// If there is no such model, or it does not run.
+    pub fn quick(model: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load(model.as_ref(), Effort::Quick)
+    }
+
+    fn load(model: &Path, effort: Effort) -> Result<Self, Error> {
+        let model = Model::load(model, effort, Kernel::fastest()).map_err(Error)?;
         Search::new(&model, all_cores(), Some(MethodName::Mob.method()), None)
             .map(Spotter)
             .map_err(Error)

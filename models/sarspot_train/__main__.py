@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 import torch
 
+from .cascade import train_cascade
 from .demo_scene import draw_demo_scene
 from .folders import read_grounds, training_frames
 from .recipes import RECIPES, RETINANET
 from .retinanet.network import DEPTHS
 from .retinanet.training import Size, train_retinanet
-from .run import Run
+from .run import Amounts, Run
 from .stock import gather_stock
-from .two_stage import train_two_stage
 
 log = logging.getLogger(__package__)
 
@@ -33,7 +33,7 @@ def _device(name: str | None) -> str:
 def train(args: argparse.Namespace) -> None:
     recipe = RECIPES[args.recipe]
     if recipe is RETINANET and args.start_from:
-        raise ValueError("--start-from is for two-stage models; RetinaNet resumes from its run")
+        raise ValueError("--start-from is for rgb and thermal; RetinaNet resumes from its run")
     if args.threads:
         torch.set_num_threads(args.threads)
         cv2.setNumThreads(args.threads)
@@ -51,6 +51,8 @@ def train(args: argparse.Namespace) -> None:
     figures = recipe.figures if args.figures is None else args.figures
     if recipe.grey and figures:
         raise ValueError("drawn figures are in daylight colours; leave out --figures")
+    if recipe.grey and args.judge_crops:
+        raise ValueError("the judge knows only daylight; leave out --judge-crops")
     run.begin({"recipe": recipe.name, "figures": figures, "depth": args.depth, "width": args.width})
     rng = np.random.default_rng(run.seed)
     real = read_grounds(rng, training_frames(args.data, run.validation, run.classes), recipe)
@@ -59,7 +61,14 @@ def train(args: argparse.Namespace) -> None:
         train_retinanet(stock, run, Size(args.depth, args.width, args.tile), args.steps)
         run.check("float")
     else:
-        train_two_stage(stock, run, (args.first_steps, args.second_steps), args.tuning_steps)
+        crops = (
+            recipe.judge_crops * (not args.random_start)
+            if args.judge_crops is None
+            else args.judge_crops
+        )
+        train_cascade(
+            stock, run, Amounts(args.first_steps, crops, args.second_steps, args.tuning_steps)
+        )
         run.check_int8()
     model = run.folder / ("float" if recipe is RETINANET else "int8")
     log.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", model)
@@ -89,7 +98,7 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--name", help="the model's name in its manifest [default: the recipe's]")
     add("--figures", type=count, help="how many people to draw [default: the recipe's]")
     add("--rounds", type=positive, default=5, help="how often to mine and validate")
-    add("--random-start", action="store_true", help="do not download ImageNet's weights")
+    add("--random-start", action="store_true", help="download no pretrained weights")
     add("--device", help="such as cpu or cuda [default: cuda if there is one]")
     add("--threads", type=positive, help="[default: one per core]")
     add("--seed", type=count, default=0)
@@ -97,6 +106,11 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("rgb and thermal").add_argument
     add("--start-from", type=Path, metavar="MODEL", help="fine-tune this model folder")
     add("--first-steps", type=count, default=30_000)
+    add(
+        "--judge-crops",
+        type=count,
+        help="how many close-ups the judge learns from; 0 for no judge [default: the recipe's]",
+    )
     add("--second-steps", type=count, default=8_000)
     add("--tuning-steps", type=count, default=200, help="of quantization-aware fine-tuning")
 

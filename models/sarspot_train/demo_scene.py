@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from .draw.basics import Rng, Sprite
+from .draw.basics import Rng, Sprite, log_uniform, resized
 from .draw.decoys import draw_decoy
 from .draw.figures import draw_figure
 from .draw.pasting import paste
@@ -21,10 +21,9 @@ DECOYS = 6
 def _plain_figure(rng: Rng) -> Sprite:
     """Large and bright enough for someone who opens the scene to check the result by eye."""
     while True:
-        figure = draw_figure(rng)
-        left, top, right, bottom = figure.box
+        figure = resized(draw_figure(rng), rng.uniform(24, 34))
         colours = figure.layers[figure.layers[..., 3] > 0.9, :3]
-        if 24 <= max(right - left, bottom - top) <= 34 and np.ptp(colours, axis=1).mean() > 0.2:
+        if len(colours) and np.ptp(colours, axis=1).mean() > 0.2:
             return figure
 
 
@@ -32,11 +31,12 @@ def draw_demo_scene(folder: Path, seed: int) -> None:
     """Writes the picture and its `truth.jsonl`."""
     rng = np.random.default_rng(seed)
     ground = draw_terrain(rng, "scrub", (HEIGHT_PX, WIDTH_PX)).astype(np.float32) / 255
-    # Sprites are drawn for the half-size picture that the networks see.
+    # Sprites have only enough detail for the half-size picture.
     plain = cv2.resize(ground, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     peopled = plain.copy()
     for _ in range(DECOYS):
-        paste(rng, peopled, draw_decoy(rng), rng.random(2) * plain.shape[1::-1], 0)
+        decoy = resized(draw_decoy(rng), log_uniform(rng, 10, 60))
+        paste(rng, peopled, decoy, rng.random(2) * plain.shape[1::-1], 0)
     people = []
     for place in PLACES:
         while not (box := paste(rng, peopled, _plain_figure(rng), np.array(place) / 2, 0)):

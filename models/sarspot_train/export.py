@@ -1,37 +1,51 @@
 """Writes trained networks as model folders that sarspot loads."""
 
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from . import networks
+from . import close_ups, networks
 from .graphs import float_onnx, int8_onnx
+from .judge.training import FILE as JUDGE_FILE
 from .manifests import write_manifest
 from .networks import Network
 from .quantize import quantize
 from .run import Run
-from .scenes import Scenes
+from .scenes import Spot
 from .stock import Stock
-from .train_first_pass import SCENE_PX
+from .train_first_pass import sample_scenes
+from .train_second_look import sample_close_ups
 from .tuning import tuned
 
 UNITS = ("STRIDE_PX", "CROP_PX", "OFFSET_UNIT_PX", "SIZE_BASE_PX", "SIZE_UNIT")
 
 
-def export(stock: Stock, run: Run, trained: tuple[Network, Network], tuning_steps: int) -> None:
+@dataclass(frozen=True)
+class Trained:
+    """The judge is ONNX already, since it learnt in int8."""
+
+    first_pass: Network
+    second_look: Network
+    judge: bytes | None
+
+
+def export(stock: Stock, run: Run, spots: list[Spot], trained: Trained, tuning_steps: int) -> None:
     """Fills `int8` and, for comparison, `float`, in the run's folder."""
-    units = {name: getattr(networks, name) for name in UNITS}
-    units["SIZE_BASE_PX"] *= stock.recipe.weighting.box_growth
+    fields = {name: getattr(networks, name) for name in UNITS}
+    fields |= {"CONTEXT": close_ups.CONTEXT, "MARGIN_PX": close_ups.MARGIN_PX}
+    templates = ["cascade", stock.recipe.name, *(["judge"] if trained.judge else [])]
     for folder, name in (("int8", run.name), ("float", f"{run.name}-float")):
-        write_manifest(run.folder / folder, "model.toml.in", stock.recipe, name=name, **units)
-    scenes = Scenes(stock, np.random.default_rng(run.seed))
-    samplers = {
-        "first-pass.onnx": partial(scenes.sample_scenes, SCENE_PX),
-        "second-look.onnx": partial(scenes.sample_close_ups, networks.CROP_PX),
-    }
-    for (file, sample), original in zip(samplers.items(), trained, strict=True):
+        write_manifest(run.folder / folder, templates, stock.recipe, name=name, **fields)
+        if trained.judge:
+            (run.folder / folder / JUDGE_FILE).write_bytes(trained.judge)
+    rng = np.random.default_rng(run.seed)
+    for file, original, sample in (
+        ("first-pass.onnx", trained.first_pass, partial(sample_scenes, stock, rng)),
+        ("second-look.onnx", trained.second_look, partial(sample_close_ups, stock, spots, rng)),
+    ):
         network = deepcopy(original).cpu()
-        layers = tuned(network, quantize(network, sample()), sample, tuning_steps)
+        layers = tuned(network, quantize(network, sample(run.sample_size)), sample, tuning_steps)
         (run.folder / "int8" / file).write_bytes(int8_onnx(network, layers))
         (run.folder / "float" / file).write_bytes(float_onnx(network))

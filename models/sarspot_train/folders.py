@@ -1,5 +1,6 @@
 """Reads labelled folders into memory, whatever their format and size."""
 
+import json
 import logging
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from .program import Frame, labelled_photos
 from .recipes import Recipe
 
 log = logging.getLogger(__name__)
-# 4 GB. Past it, each photo gives a chip round each person, and its share of other chips.
-MAX_MEGAPIXELS = 1000
+# 6 GB. Past it, each photo gives a chip round each person, and its share of other chips.
+MAX_MEGAPIXELS = 1500
 CHIP_PX = 640
 LEAST_PHOTO_PX = 32
 
@@ -45,6 +46,27 @@ def _boxes(frame: Frame, difficult: bool) -> Array:
     return np.asarray(boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)])
 
 
+def _things(frame: Frame) -> Array:
+    others = [found["box"] for found in frame["detections"] if found["label"] != "person"]
+    return np.reshape(others, (-1, 4))
+
+
+def _outlines(folder: Path) -> dict[Path, list[list[Array]]]:
+    """The polygons round each photo's people. Only a `truth.jsonl` can hold them."""
+    file = folder / "truth.jsonl" if folder.is_dir() else folder
+    if file.suffix != ".jsonl" or not file.exists():
+        return {}
+    lines = file.read_text("utf-8-sig", "replace").splitlines()
+    return {
+        (file.parent / frame["frame"]).resolve(): [
+            [np.reshape(part, (-1, 2)) for part in found["outline"]]
+            for found in frame["detections"]
+            if found.get("outline") and found["label"] == "person" and not found.get("difficult")
+        ]
+        for frame in (json.loads(line) for line in lines if '"outline"' in line)
+    }
+
+
 def _chip_corners(rng: Rng, size: Array, people: Array, megapixels: float) -> Array:
     spare = max(1, int(megapixels * 1e6 / CHIP_PX**2) - len(people))
     centres = np.r_[(people[:, :2] + people[:, 2:]) / 2, rng.random((spare, 2)) * size]
@@ -65,7 +87,11 @@ def training_frames(
     def by_path(folder: Path) -> dict[Path, Frame]:
         return {Path(frame["frame"]).resolve(): frame for frame in labelled_photos(folder, classes)}
 
-    listed = {path: frame for folder in folders for path, frame in by_path(folder).items()}
+    listed: dict[Path, Frame] = {}
+    for source, folder in enumerate(folders):
+        photos, outlines = by_path(folder), _outlines(folder)
+        for path, frame in sorted(photos.items()):
+            listed[path] = frame | {"source": source, "outlines": outlines.get(path, [])}
     held_out = by_path(validation) if validation else {}
     if validation and not any(len(_boxes(frame, difficult=False)) for frame in held_out.values()):
         raise ValueError(f"{validation} has no people to score on; name their class with --class")
@@ -89,11 +115,12 @@ def read_grounds(rng: Rng, frames: list[Frame], recipe: Recipe) -> list[Ground]:
         photo = _read_photo(frame["frame"], recipe.grey)
         people, off_limits = _boxes(frame, difficult=False), _boxes(frame, difficult=True)
         if megapixels <= MAX_MEGAPIXELS:
-            grounds.append(Ground.of(photo, recipe.scale, people, off_limits))
+            labels = people, off_limits, _things(frame), frame["outlines"]
+            grounds.append(Ground(photo, frame["source"], *labels))
             continue
         size = np.array(photo.shape[1::-1])
         for corner in _chip_corners(rng, size, people, MAX_MEGAPIXELS / len(frames)):
             chip = photo[corner[1] :, corner[0] :][:CHIP_PX, :CHIP_PX].copy()
             boxes = _within(people, corner), _within(off_limits, corner)
-            grounds.append(Ground.of(chip, recipe.scale, *boxes))
+            grounds.append(Ground(chip, frame["source"], *boxes))
     return grounds

@@ -1,8 +1,9 @@
 """Writes networks as ONNX: in standard QDQ form, or in float to measure what int8 costs.
 
-Both take [batch, rows, columns, 3] bytes of 7 bits, and give [batch, rows, columns, 5] floats.
+Both take [batch, rows, columns, 3] bytes of 7 bits, and give [batch, rows, columns, values] floats.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from .networks import PIXEL_SCALE, PIXEL_ZERO, Conv, Network
 from .quantize import INPUT_GRID, MAX_ACTIVATION, Grid, QuantizedConv, folded
 
 OPSET = 13
-IR_VERSION = 8
+PIXELS_SHAPE: list[int | str] = ["N", "H", "W", 3]
+CELLS_SHAPE = ["N", "Y", "X", "C"]
 CHANNELS_FIRST, CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
 
 
-class _Graph:
+class Graph:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -56,19 +58,20 @@ class _Graph:
         zeros = np.zeros(len(values), values.dtype)
         return self.add("DequantizeLinear", values, scales.astype(np.float32), zeros, axis=0)
 
-    def finish(self) -> bytes:
+    def finish(self, takes: Sequence[int | str], gives: Sequence[int | str], opset: int) -> bytes:
         self.nodes[-1].output[0] = "cells"
-        pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["N", "H", "W", 3])
-        cells = helper.make_tensor_value_info("cells", TensorProto.FLOAT, ["N", "Y", "X", 5])
+        pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, takes)
+        cells = helper.make_tensor_value_info("cells", TensorProto.FLOAT, gives)
         graph = helper.make_graph(self.nodes, "sarspot", [pixels], [cells], self.constants)
-        opsets = [helper.make_opsetid("", OPSET)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+        opsets = [helper.make_opsetid("", opset)]
+        version = helper.find_min_ir_version_for(opsets)
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=version)
         onnx.checker.check_model(model, full_check=True)
         return bytes(model.SerializeToString())
 
 
 def int8_onnx(network: Network, layers: list[QuantizedConv | None]) -> bytes:
-    graph = _Graph()
+    graph = Graph()
     quantized = graph.add("Transpose", graph.clip("pixels"), perm=CHANNELS_FIRST)
     outputs = [(quantized, INPUT_GRID)]
     for step, layer in zip(network.steps, layers, strict=True):
@@ -89,11 +92,11 @@ def int8_onnx(network: Network, layers: list[QuantizedConv | None]) -> bytes:
             quantized = graph.to_bytes(real, layer.output)
         outputs.append((quantized, layer.output))
     graph.to_real(graph.add("Transpose", quantized, perm=CHANNELS_LAST), outputs[-1][1])
-    return graph.finish()
+    return graph.finish(PIXELS_SHAPE, CELLS_SHAPE, OPSET)
 
 
 def float_onnx(network: Network) -> bytes:
-    graph = _Graph()
+    graph = Graph()
     real = graph.add(
         "Sub", graph.add("Cast", "pixels", to=TensorProto.FLOAT), np.float32(PIXEL_ZERO)
     )
@@ -109,4 +112,4 @@ def float_onnx(network: Network) -> bytes:
             real = graph.add("Add", real, outputs[step.skip])
         outputs.append(graph.add("Relu", real) if step.relu else real)
     graph.add("Transpose", outputs[-1], perm=CHANNELS_LAST)
-    return graph.finish()
+    return graph.finish(PIXELS_SHAPE, CELLS_SHAPE, OPSET)

@@ -1,4 +1,4 @@
-"""Fills in a template of model.toml."""
+"""Fills in the templates of model.toml."""
 
 import json
 from dataclasses import asdict
@@ -10,10 +10,11 @@ from typing import Any
 from .recipes import Recipe
 
 
-def write_manifest(folder: Path, template: str, recipe: Recipe, **fields: Any) -> None:
-    """JSON's strings, numbers and lists are TOML's too."""
-    values = asdict(recipe) | asdict(recipe.weighting) | fields
+def write_manifest(folder: Path, templates: list[str], recipe: Recipe, **fields: Any) -> None:
+    """The templates follow one another. JSON's strings, numbers and lists are TOML's too."""
+    values = asdict(recipe) | fields
     as_toml = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-    text = Template((files(__package__) / template).read_text(encoding="utf-8"))
+    paths = (files(__package__) / f"templates/{name}.toml.in" for name in templates)
+    text = Template("\n".join(path.read_text(encoding="utf-8") for path in paths))
     folder.mkdir(exist_ok=True)
     (folder / "model.toml").write_text(text.substitute(as_toml), encoding="utf-8")

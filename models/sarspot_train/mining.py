@@ -8,53 +8,72 @@ import torch
 from torch import Tensor
 
 from .draw.basics import Array, Rng, log_uniform
-from .networks import STRIDE_PX
+from .draw.camera import tinted
+from .grounds import Ground
+from .networks import STRIDE_PX, decode_boxes
 from .scenes import Spot
-from .stock import Stock
+from .stock import GREY_WEIGHT, Stock
 
-SPOTS_PER_MEGAPIXEL = 100
+# Of the network's pixels.
+SPOTS_PER_MEGAPIXEL = 120
+# No photo gives more than this many times its share, so that one pattern cannot fill the list.
+MOST_SHARES = 6
 CHIP_PIXELS, CHIP_COPIES = 100_000, 8
+LEAST_SIDE_PX = 32
 # Clear of a painted mark by more than half a training crop.
 OFF_LIMITS_MARGIN_PX = 30
 
 
-def _outside(centres: Array, boxes: Array, margin_px: float) -> Array:
-    low, high = boxes[:, None, :2] - margin_px, boxes[:, None, 2:] + margin_px
-    return np.asarray(centres[~((low < centres) & (centres < high)).all(axis=2).any(axis=0)])
+def _clear_of(centres: Array, boxes: Array, margins_px: Array | float) -> Array:
+    low, high = boxes[:, None, :2] - margins_px, boxes[:, None, 2:] + margins_px
+    return np.asarray(~((low < centres) & (centres < high)).all(axis=2).any(axis=0))
+
+
+def _seen(rng: Rng, ground: Ground, zoom: float, is_thermal: bool) -> Array:
+    picture = ground.zoomed(zoom)
+    if is_thermal:
+        return 255 - picture if rng.random() < 0.5 else picture
+    if ground.is_grey:
+        picture = cv2.convertScaleAbs(tinted(rng, picture.astype(np.float32) / 255), alpha=255)
+    return cv2.convertScaleAbs(picture, alpha=(130 / (picture.mean() + 5)) ** rng.random())
 
 
 @torch.no_grad()
-def mine_spots(rng: Rng, heat_of: Callable[[Array], Tensor], stock: Stock) -> list[Spot]:
-    """Searches the recipe's amount of ground, each piece at a zoom and brightness of its own.
+def mine_spots(
+    rng: Rng, cells_of: Callable[[Array], Tensor], stock: Stock, megapixels: float
+) -> list[Spot]:
+    """Searches up to `megapixels`, each ground at a zoom and brightness of its own.
 
-    `heat_of` turns one uint8 picture into [1, rows, columns] logits, `STRIDE_PX` apart.
+    `cells_of` turns one uint8 picture into [5, rows, columns], as the first pass does.
     """
-    spots: list[Spot] = []
-    megapixels = stock.recipe.mined_megapixels
-    for index in rng.permutation(len(stock.grounds)):
+    found: list[tuple[float, Spot]] = []
+    chosen: list[Spot] = []
+    searched = 0.0
+    for index in map(int, rng.permutation(len(stock.grounds))):
         ground = stock.grounds[index]
         # Such as a dismissed alert: someone chose it, so it is always searched and counts for more.
-        is_chip = ground.levels[0].size < 3 * CHIP_PIXELS
-        if megapixels < 0 and not is_chip:
+        is_chip = ground.size.prod() < CHIP_PIXELS and not len(ground.people) + len(ground.things)
+        is_aside = ground.is_grey and not stock.recipe.grey and rng.random() > 4 * GREY_WEIGHT
+        if (searched > megapixels or is_aside) and not is_chip:
             continue
-        zoom = log_uniform(rng, *((0.5, 1.7) if stock.figures else stock.recipe.zooms))
-        picture = ground.zoomed(zoom)
-        if stock.recipe.grey:
-            picture = 255 - picture if rng.random() < 0.5 else picture
-        else:
-            picture = cv2.convertScaleAbs(
-                picture, alpha=(130 / (picture.mean() + 5)) ** rng.random()
-            )
-        heat = heat_of(picture).cpu()
-        peaks = heat == torch.nn.functional.max_pool2d(heat, 5, 1, 2)
-        centres = peaks[0].nonzero().numpy()[:, ::-1] * STRIDE_PX / zoom
-        centres = centres[np.argsort(-heat[peaks].numpy())]
-        centres = _outside(centres, ground.off_limits, OFF_LIMITS_MARGIN_PX)
-        centres = _outside(centres, ground.people, 4 / zoom)
-        count = int(SPOTS_PER_MEGAPIXEL * ground.levels[1].size / 3e6) + 1
-        spots += [Spot(int(index), centre, zoom) for centre in centres[:count]]
-        spots += [
-            Spot(int(index), centre, zoom) for centre in centres[: int(is_chip)]
-        ] * CHIP_COPIES
-        megapixels -= picture.size / 3e6
-    return spots
+        zoom = max(log_uniform(rng, *stock.recipe.zooms), LEAST_SIDE_PX / ground.size.min())
+        picture = _seen(rng, ground, zoom, stock.recipe.grey)
+        cells = cells_of(picture).cpu()
+        peaks = cells[0] == torch.nn.functional.max_pool2d(cells[:1], 5, 1, 2)[0]
+        values = cells.permute(1, 2, 0)[peaks].numpy()
+        anchors = peaks.nonzero().numpy()[:, ::-1] * STRIDE_PX
+        centres, sizes = (own / zoom for own in decode_boxes(values[:, 1:], anchors))
+        sides = sizes.max(axis=1)
+        clear = _clear_of(centres, ground.off_limits, OFF_LIMITS_MARGIN_PX / zoom)
+        # A thermal box must be tight, so there what lies just beside a person is worth learning.
+        clear &= _clear_of(
+            centres, ground.people, sides[:, None] * (0.1 if stock.recipe.grey else 0.4)
+        )
+        count = int(MOST_SHARES * SPOTS_PER_MEGAPIXEL * picture.size / 3e6) + 2
+        best = [at for at in np.argsort(-values[:, 0]) if clear[at]][:count]
+        own = [(values[at, 0], Spot(index, centres[at], zoom, sides[at])) for at in best]
+        found += own
+        chosen += [spot for _, spot in own[: int(is_chip)]] * CHIP_COPIES
+        searched += picture.size / 3e6
+    found.sort(key=lambda pair: -pair[0])
+    return chosen + [spot for _, spot in found[: int(SPOTS_PER_MEGAPIXEL * searched) + 1]]

@@ -1,16 +1,25 @@
 """The two networks, as flat lists of the steps that sarspot's int8 path fuses.
 
-Both end in five channels a cell: a logit, then the box (see `encode_boxes`).
+Each cell has a logit, then the box (see `encode_boxes`). A second look may add an appearance.
 """
+
+from typing import Self
 
 import numpy as np
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor, nn
+from torchvision.models import resnet50
 
 from .draw.basics import Array
 
 STRIDE_PX = 8
 CROP_PX = 64
+CELL_VALUES, APPEARANCE_VALUES = 5, 27
+DETR_REPOSITORY, DETR_PREFIX = "facebook/detr-resnet-50", "model.backbone.conv_encoder.model."
+# Up to the end of the second stage's first block. They have learnt from far more already.
+FROZEN_STEPS = 16
 # Pixels go in with 7 bits, centred and scaled about as ImageNet's were.
 PIXEL_ZERO = 58
 PIXEL_SCALE = 1 / (127 * 0.226)
@@ -54,23 +63,34 @@ class Pool(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, steps: list[nn.Module]) -> None:
+    def __init__(self, steps: list[nn.Module], frozen: int = 0) -> None:
         super().__init__()
         self.steps = nn.ModuleList(steps)
+        self.freeze(frozen)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    def freeze(self, count: int) -> None:
+        """Keeps the first `count` steps as they are."""
+        self.frozen = count
+        self.steps[:count].requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.steps[: self.frozen].eval()
+        return self
+
     def forward(self, pixels: Tensor) -> Tensor:
-        """From `to_input` to [batch, 5, rows, columns]."""
+        """From `to_input` to [batch, values, rows, columns]."""
         values = [pixels.to(next(self.parameters()).device)]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training and HAS_BFLOAT16):
             for step in self.steps:
                 values.append(step(values))
         return values[-1].float()
 
-    def heat(self, picture: Array) -> Tensor:
-        """The logits for one uint8 picture."""
-        logits: Tensor = self(to_input(picture[None]))[:, 0]
-        return logits
+    def cells(self, picture: Array) -> Tensor:
+        """[5, rows, columns], for one uint8 picture."""
+        cells: Tensor = self(to_input(picture[None]))[0]
+        return cells
 
 
 def to_input(pictures: Array) -> Tensor:
@@ -88,10 +108,16 @@ def encode_boxes(boxes: Array, anchors: Array) -> Array:
     return np.concatenate([offsets, log_sizes], axis=-1).astype(np.float32)
 
 
-def _head(channels: int, kernel_px: int, prior_logit: float) -> Conv:
-    conv = nn.Conv2d(channels, 5, kernel_px)
+def decode_boxes(values: Array, anchors: Array) -> tuple[Array, Array]:
+    """The centres and sizes that `encode_boxes` turned into `values`."""
+    centres = anchors + values[..., :2] * OFFSET_UNIT_PX
+    return centres, SIZE_BASE_PX * np.exp(values[..., 2:4] * SIZE_UNIT)
+
+
+def _head(channels: int, kernel_px: int, values: int, prior_logit: float) -> Conv:
+    conv = nn.Conv2d(channels, values, kernel_px)
     nn.init.normal_(conv.weight, std=0.01 / kernel_px)
-    conv.bias = nn.Parameter(torch.tensor([prior_logit, 0, 0, 0, 0]))
+    conv.bias = nn.Parameter(torch.tensor([prior_logit] + [0] * (values - 1)))
     return Conv(conv, nn.Identity(), relu=False)
 
 
@@ -102,21 +128,24 @@ def first_pass() -> Network:
         Conv(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs))
         for inputs, outputs, stride in layers
     ]
-    return Network([*steps, _head(64, 1, -4.0)])
+    return Network([*steps, _head(64, 1, CELL_VALUES, -4.0)])
 
 
-def second_look(pretrained: bool) -> Network:
-    """ResNet-18 cut after its third stage, for one `CROP_PX` crop."""
-    import timm  # Slow to import, and only this network needs it.
-
-    resnet = timm.create_model("resnet18.a1_in1k", pretrained=pretrained)
-    parts = dict(resnet.named_modules())
-    steps: list[nn.Module] = [Conv(parts["conv1"], parts["bn1"]), Pool()]
-    for block in (f"layer{stage}.{index}" for stage in (1, 2, 3) for index in (0, 1)):
-        steps.append(Conv(parts[f"{block}.conv1"], parts[f"{block}.bn1"]))
-        source, skip = -1, -2
-        if shortcut := parts.get(f"{block}.downsample"):
-            steps.append(Conv(shortcut[0], shortcut[1], relu=False, source=-2))
+def second_look(pretrained: bool, values: int) -> Network:
+    """The ResNet-50 inside DETR, which has seen COCO's people, cut short in its third stage."""
+    resnet = resnet50()
+    if pretrained:
+        saved = load_file(hf_hub_download(DETR_REPOSITORY, "model.safetensors"))
+        names = (name for name in resnet.state_dict() if DETR_PREFIX + name in saved)
+        resnet.load_state_dict({name: saved[DETR_PREFIX + name] for name in names}, strict=False)
+    steps: list[nn.Module] = [Conv(resnet.conv1, resnet.bn1), Pool()]
+    for block in [*resnet.layer1, *resnet.layer2, *resnet.layer3[:4]]:
+        steps += [Conv(block.conv1, block.bn1), Conv(block.conv2, block.bn2)]
+        source, skip = -1, -3
+        if block.downsample:
+            steps.append(Conv(block.downsample[0], block.downsample[1], relu=False, source=-3))
             source, skip = -2, -1
-        steps.append(Conv(parts[f"{block}.conv2"], parts[f"{block}.bn2"], source=source, skip=skip))
-    return Network([*steps, _head(256, CROP_PX // 16, 0.0)])
+        steps.append(Conv(block.conv3, block.bn3, source=source, skip=skip))
+    steps.append(Conv(nn.Conv2d(1024, 128, 1, bias=False), nn.BatchNorm2d(128)))
+    steps.append(_head(128, CROP_PX // 16, values, 0.0))
+    return Network(steps, frozen=FROZEN_STEPS if pretrained else 0)

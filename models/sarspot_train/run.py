@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -15,6 +15,16 @@ from .program import Scores, sarspot, score
 log = logging.getLogger(__name__)
 # An int8 model that loses more AP than this to its float twin is worth a warning.
 MOST_QUANTIZATION_LOSS = 0.05
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """How much each part of a cascade is trained."""
+
+    first_steps: int
+    judge_crops: int
+    second_steps: int
+    tuning_steps: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class Run:
     start_from: Path | None
     validation: Path | None
     classes: list[str]
+    # Enough pictures to measure a network's activations on.
+    sample_size: ClassVar[int] = 384
 
     def begin(self, settings: dict[str, Any]) -> None:
         """Refuses to resume under other `settings` than the run began with."""
@@ -64,7 +76,8 @@ class Run:
 
     def check_int8(self) -> None:
         """That sarspot runs it fused, with the standard's results, and about as well as float."""
-        report = sarspot("bench", "--model", self.folder / "int8", "--rounds=1", "--json")
+        options = "--effort=thorough", "--rounds=1", "--json"
+        report = sarspot("bench", "--model", self.folder / "int8", *options)
         for network in json.loads(report)["networks"]:
             if network["engine"] == "stock tract" or network["max_difference"] > 1:
                 raise ValueError(f"sarspot does not run the export as it should: {network}")

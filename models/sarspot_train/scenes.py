@@ -1,75 +1,93 @@
-"""Training pictures, at the size that the networks see."""
+"""Training pictures: real photos, with people and decoys pasted on them, through a camera."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from .draw.basics import Array, Rng, Sprite, log_uniform
-from .draw.camera import choose_exposure, photograph, thermograph
+from .draw.basics import Array, Rng, Sprite, log_uniform, resized
+from .draw.camera import choose_exposure, photograph, recorded, thermograph, tinted
 from .draw.decoys import cut_blob, draw_litter
 from .draw.pasting import Box, paste
-from .grounds import Ground
+from .grounds import Ground, centres_of, longest_sides
 from .stock import Stock
 
 HIDDEN_SHARE = 0.28
 GROUP_SHARE = 0.2
-SAMPLE_PICTURES = 384
+CUT_OUT_SHARE = 0.45
+SILHOUETTE_SHARE = 0.07
 MAX_TRIES = 1000
 NO_USABLE_GROUND = "nearly all of the photos are covered by labels or `difficult` boxes; add others"
 
 
 @dataclass(frozen=True)
 class Spot:
-    """A place on one of the stock's grounds, in network pixels, and the zoom to see it at."""
+    """A square on one of the stock's grounds, in its pixels, and the zoom to see it at."""
 
     ground: int
     centre: Array
     zoom: float
+    side_px: float = 0
 
 
 @dataclass
-class _Scene:
+class Scene:
+    """Nothing is learnt where the `ignored` people are."""
+
     picture: Array
     boxes: list[Box]
+    ignored: list[Box]
     exposure: float
 
     def has_person_at(self, point: Array, margin_px: float) -> bool:
         x, y = point
         return any(
             left - margin_px < x < right + margin_px and top - margin_px < y < bottom + margin_px
-            for left, top, right, bottom in self.boxes
+            for left, top, right, bottom in self.boxes + self.ignored
         )
 
 
 class Scenes:
     def __init__(self, stock: Stock, rng: Rng) -> None:
         self.stock, self.rng, self.recipe = stock, rng, stock.recipe
+        # While this is set, a colour photo keeps its own light.
+        self.is_natural = False
 
-    def _random_spot(self) -> Spot:
-        rng, stock = self.rng, self.stock
-        index = int(np.searchsorted(stock.ground_odds[:-1], rng.random()))
-        centre = rng.uniform(0.04, 0.96, 2) * stock.grounds[index].size
-        if not stock.figures:
-            return Spot(index, centre, log_uniform(rng, *self.recipe.zooms))
-        return Spot(index, centre, log_uniform(rng, 0.55, 2.4 if index < stock.real_count else 1.5))
+    def _drawn_from(self, cumulative_odds: Array) -> int:
+        return int(np.searchsorted(cumulative_odds[:-1], self.rng.random()))
 
-    def _crop(self, ground: Ground, centre: Array, size_px: int, zoom: float) -> _Scene | None:
-        upright = self.rng.random() < self.recipe.upright_share
-        crop = ground.crop(self.rng, centre, size_px, zoom, upright)
+    def random_spot(self) -> Spot:
+        index = self._drawn_from(self.stock.ground_odds)
+        centre = self.rng.uniform(0.04, 0.96, 2) * self.stock.grounds[index].size
+        return Spot(index, centre, log_uniform(self.rng, *self.recipe.zooms))
+
+    def random_person(self) -> tuple[Ground, Array]:
+        return self.stock.people[self._drawn_from(self.stock.people_odds)]
+
+    def _person_px(self) -> float:
+        least, usual, most = np.log(self.recipe.person_px)
+        return float(np.exp(self.rng.triangular(least, usual, most)))
+
+    def crop(self, ground: Ground, centre: Array, size_px: int, zoom: float) -> Scene | None:
+        rng = self.rng
+        # Sprites stand upright, and whole scenes are turned later.
+        crop = ground.crop(rng, centre, size_px, zoom, len(ground.people) > 0 or rng.random() < 0.5)
         if crop is None:
             return None
-        picture = crop[0] if self.recipe.grey else self._recoloured(crop[0])
-        exposure = choose_exposure(self.rng, float(picture.mean()))
-        return _Scene(picture, [tuple(box) for box in crop[1]], exposure)
+        picture, people, ignored = crop
+        if not self.recipe.grey:
+            picture = tinted(rng, picture) if ground.is_grey else picture
+            picture = picture if self.is_natural else self._recoloured(picture)
+        exposure = 1 if self.is_natural else choose_exposure(rng, float(picture.mean()))
+        return Scene(picture, list(map(tuple, people)), list(map(tuple, ignored)), exposure)
 
-    def _background(self, spot: Spot | None, size_px: int, jitter_px: float) -> _Scene:
+    def background(self, spot: Spot | None, size_px: int, jitter_px: float) -> Scene:
         rng = self.rng
         for _ in range(MAX_TRIES):
-            spot = spot or self._random_spot()
+            spot = spot or self.random_spot()
             centre = spot.centre + rng.uniform(-jitter_px, jitter_px, 2) / spot.zoom
             zoom = spot.zoom * log_uniform(rng, 0.85, 1.18)
-            if scene := self._crop(self.stock.grounds[spot.ground], centre, size_px, zoom):
+            if scene := self.crop(self.stock.grounds[spot.ground], centre, size_px, zoom):
                 return scene
             spot = None
         raise ValueError(NO_USABLE_GROUND)
@@ -80,115 +98,98 @@ class Scenes:
         if rng.random() < 0.5:
             return ground
         brightness = float(ground.mean()) + 0.02
-        gain = (rng.uniform(0.25, 0.65) / brightness) ** rng.random()
+        gain = (rng.uniform(0.25, 0.7) / brightness) ** rng.random()
         gains = gain * np.exp(rng.normal(0, 0.09, 3))
         if rng.random() < 0.3:
             gains *= np.array([1.15, 1.0, 0.8]) ** rng.uniform(0.3, 1.5)
         return cv2.transform(ground, np.diag(gains))
 
-    def _place(self, scene: _Scene, sprites: list[Sprite], centre: Array) -> Box | None:
+    def _place(self, scene: Scene, sprites: list[Sprite], centre: Array, px: float) -> Box | None:
+        rng = self.rng
         for _ in range(4 if sprites else 0):
-            sprite = sprites[self.rng.integers(len(sprites))]
+            sprite = resized(sprites[rng.integers(len(sprites))], px)
             white = 1 / max(scene.exposure, 1)
-            if box := paste(self.rng, scene.picture, sprite, centre, HIDDEN_SHARE, white):
+            dimming = rng.uniform(0.03, 0.3) if rng.random() < SILHOUETTE_SHARE else 1
+            if box := paste(rng, scene.picture, sprite, centre, HIDDEN_SHARE, white, dimming):
                 return box
         return None
 
-    def _place_figure(self, scene: _Scene, centre: Array) -> Box | None:
-        if box := self._place(scene, self.stock.figures, centre):
+    def place_person(self, scene: Scene, centre: Array, longest_px: float) -> Box | None:
+        sprites = self.stock.sprites
+        # A few cut-outs, shown too often, would be learnt by heart.
+        is_real = self.rng.random() < CUT_OUT_SHARE * min(len(sprites.cut_outs) / 2000, 1)
+        chosen = sprites.cut_outs if is_real else sprites.figures
+        if box := self._place(scene, chosen, centre, longest_px):
             scene.boxes.append(box)
         return box
 
-    def _place_decoy(self, scene: _Scene, centre: Array) -> None:
-        rng = self.rng
+    def place_decoy(self, scene: Scene, centre: Array, longest_px: float) -> None:
+        rng, sprites = self.rng, self.stock.sprites
         # It could cover a real person, whose label would then be wrong.
-        if not self.stock.decoys or scene.boxes:
+        if not sprites.decoys or scene.has_person_at(centre, longest_px / 2):
             return
-        roll, zoom = rng.random(), self.recipe.drawing_zoom
-        if roll < 0.6:
-            self._place(scene, self.stock.decoys, centre)
-        elif roll < 0.82:
-            self._place(scene, [draw_litter(rng, zoom)], centre)
-        elif not (other := self._background(None, int(rng.integers(14, 48) * zoom), 0)).boxes:
-            self._place(scene, [cut_blob(rng, other.picture * rng.uniform(0.8, 1.5))], centre)
+        roll = rng.random()
+        if roll < 0.25 and sprites.things:
+            self._place(scene, sprites.things, centre, longest_px)
+        elif roll < 0.65:
+            self._place(scene, sprites.decoys, centre, longest_px)
+        elif roll < 0.75:
+            self._place(scene, [draw_litter(rng)], centre, longest_px * rng.uniform(0.5, 1))
+        elif not (other := self.background(None, 40, 0)).boxes + other.ignored:
+            blob = cut_blob(rng, other.picture * rng.uniform(0.8, 1.5))
+            self._place(scene, [blob], centre, longest_px)
 
-    def _real_people(self, size_px: int, jitter_px: float, share: float = 1) -> _Scene | None:
-        rng, people = self.rng, self.stock.people
-        if not people or rng.random() > share * self.stock.real_people_share:
-            return None
-        ground, box = people[rng.integers(len(people))]
-        zoom = log_uniform(rng, *self.recipe.zooms)
-        centre = (box[:2] + box[2:]) / 2 + rng.uniform(-jitter_px, jitter_px, 2) / zoom
-        return self._crop(ground, centre, size_px, zoom)
-
-    def _aside(self, distance_px: tuple[float, float]) -> Array:
+    def aside(self, distance_px: float) -> Array:
         bearing = self.rng.uniform(0, 6.3)
-        distance = self.rng.uniform(*distance_px) * self.recipe.drawing_zoom
-        return np.asarray(distance * np.array([np.cos(bearing), np.sin(bearing)]))
+        return np.asarray(distance_px * np.array([np.cos(bearing), np.sin(bearing)]))
 
-    def _exposed(self, scene: _Scene) -> Array:
+    def exposed(self, scene: Scene, least_quality: int) -> Array:
         if self.recipe.grey:
             return thermograph(self.rng, scene.picture)
-        return photograph(self.rng, scene.picture, scene.exposure)
+        if self.is_natural:
+            return recorded(self.rng, scene.picture, least_quality)
+        return photograph(self.rng, scene.picture, scene.exposure, least_quality)
 
-    def scene(self, size_px: int, spot: Spot | None) -> tuple[Array, Array]:
-        """A picture with a few people and decoys, and the people's boxes. `spot` is in view."""
+    def _round_a_real_person(self, size_px: int) -> Scene | None:
         rng = self.rng
-        scene = None if spot else self._real_people(size_px, size_px / 2.5, share=0.85)
-        if scene is None:
-            scene = self._background(spot, size_px, size_px / 3)
-            for _ in range(rng.poisson(0.8)):
-                self._place_decoy(scene, rng.uniform(0, size_px, 2))
-            centre = rng.uniform(0, size_px, 2)
-            for _ in range(rng.choice([0, 1, 2, 3, 4], p=[0.2, 0.2, 0.25, 0.2, 0.15])):
-                beside = centre + self._aside((16, 34))
-                centre = beside if rng.random() < GROUP_SHARE else rng.uniform(-6, size_px + 6, 2)
-                if not scene.has_person_at(centre, 2):
-                    self._place_figure(scene, centre)
-        return self._exposed(scene), np.reshape(scene.boxes, (-1, 4))
-
-    def _centred_on(self, subject: str, size_px: int, spot: Spot | None) -> _Scene | None:
-        """A "person" is the scene's last box."""
-        rng, middle = self.rng, np.full(2, size_px / 2)
-        if subject == "person" and (scene := self._real_people(size_px, 4.5)):
-            scene.boxes.sort(key=lambda b: -np.hypot(b[0] + b[2] - size_px, b[1] + b[3] - size_px))
-            return scene if scene.boxes else None
-        scene = self._background(spot, size_px, 4 if subject == "ground" else size_px / 2)
-        if scene.has_person_at(middle, 0):
+        if not self.stock.people or rng.random() > 0.85 * self.stock.real_people_share:
             return None
-        if rng.random() < 0.1:
-            self._place_decoy(scene, middle + self._aside((22, 40)))
-        if subject == "decoy":
-            self._place_decoy(scene, middle + rng.normal(0, 5, 2))
-        elif subject == "person":
-            if rng.random() < GROUP_SHARE:
-                self._place_figure(scene, middle + self._aside((14, 40)))
-            if not self._place_figure(scene, middle + rng.normal(0, 3.5, 2)):
-                return None
-        return scene
+        for _ in range(10):
+            ground, box = self.random_person()
+            zoom = log_uniform(rng, *self.recipe.zooms)
+            if not self.recipe.grey:
+                # Any smaller, and most of the crop would be mirror images.
+                least = min(size_px / ground.size.min(), 1)
+                zoom = float(np.clip(self._person_px() / longest_sides(box), least, 1.2))
+            if zoom * longest_sides(box) < self.recipe.person_px[2]:
+                break
+        centre = centres_of(box) + rng.uniform(-0.4, 0.4, 2) * size_px / zoom
+        inset = np.minimum(0.42 * size_px / zoom, ground.size / 2)
+        return self.crop(ground, np.clip(centre, inset, ground.size - inset), size_px, zoom)
 
-    def close_up(self, size_px: int, spot: Spot | None, subject: str) -> tuple[Array, Box | None]:
-        """A picture centred on a "person", a "decoy" or bare "ground", and the person's box."""
+    def scene(self, size_px: int, spot: Spot | None) -> tuple[Array, Array, Array]:
+        """A picture with a few people and decoys, the people's boxes, and boxes to ignore.
+
+        `spot` is in view.
+        """
         rng = self.rng
-        attempts = (
-            self._centred_on(subject, size_px, None if n else spot) for n in range(MAX_TRIES)
-        )
-        scene = next(filter(None, attempts), None)
+        scene = None if spot else self._round_a_real_person(size_px)
         if scene is None:
-            raise ValueError(NO_USABLE_GROUND)
-        picture = self._exposed(scene)
-        if rng.random() < 0.08:
-            # sarspot repeats the edge pixels where a crop leaves the photo.
-            cut = int(rng.integers(4, size_px // 2 - 1))
-            edge = np.rot90(picture, int(rng.integers(4)))
-            edge[:cut] = edge[cut]
-        return picture, scene.boxes[-1] if subject == "person" else None
-
-    def sample_scenes(self, size_px: int, count: int = SAMPLE_PICTURES) -> Array:
-        """By default, enough pictures to measure the first pass's activations on."""
-        return np.stack([self.scene(size_px, None)[0] for _ in range(count)])
-
-    def sample_close_ups(self, size_px: int, count: int = SAMPLE_PICTURES) -> Array:
-        """By default, enough pictures to measure the second look's activations on."""
-        subjects = (("person", "decoy", "ground")[index % 3] for index in range(count))
-        return np.stack([self.close_up(size_px, None, subject)[0] for subject in subjects])
+            scene = self.background(spot, size_px, size_px / 3)
+            for _ in range(rng.poisson(1.2)):
+                longest_px = self._person_px() * log_uniform(rng, 0.8, 2)
+                self.place_decoy(scene, rng.uniform(0, size_px, 2), longest_px)
+            centre, longest_px = rng.uniform(0, size_px, 2), self._person_px()
+            for _ in range(rng.integers(6)):
+                if rng.random() < GROUP_SHARE:
+                    centre = centre + self.aside(longest_px * rng.uniform(0.35, 1))
+                else:
+                    centre, longest_px = rng.uniform(-2, size_px + 2, 2), self._person_px()
+                if not scene.has_person_at(centre, 1):
+                    self.place_person(scene, centre, longest_px)
+        boxes = np.reshape(scene.boxes, (-1, 4))
+        # Another scale of the search finds those of other sizes.
+        least_px, _, most_px = self.recipe.person_px
+        fits = (longest_sides(boxes) > 0.8 * least_px) & (longest_sides(boxes) < 1.2 * most_px)
+        ignored = np.r_[np.reshape(scene.ignored, (-1, 4)), boxes[~fits]]
+        return self.exposed(scene, least_quality=72), boxes[fits], ignored

@@ -1,25 +1,40 @@
 """Everything that scenes are made from. What is drawn is kept in the run's folder."""
 
 import logging
-import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from .cut_outs import cut_out_people
+from .cut_outs import UPRIGHT_SHARE, boxed, outlined_people
 from .draw.basics import Array, Rng, Sprite, pick
 from .draw.decoys import draw_decoy, strewn
 from .draw.figures import draw_figure
 from .draw.terrain import KINDS, draw_terrain
-from .grounds import Ground
+from .grounds import Ground, longest_sides, touch_any
 from .recipes import Recipe
+from .stages import kept
 
 log = logging.getLogger(__name__)
 TERRAIN_PX = 1024
-GENERATED_GROUND_SHARE = 0.4
-MOST_CUT_OUT_PHOTOS = 300
+GENERATED_GROUND_SHARE = 0.25
+MOST_GRABBED = 400
+LEAST_THING_PX = 16
+# GrabCut is reliable only on a lone person of a fair size, on plain ground.
+LEAST_GRABBED_PERSON_PX = 55
+# Among colour photos, thermal frames teach shapes from the air but nothing about colour.
+GREY_WEIGHT = 0.05
+# A folder's share grows more slowly than its size, so that a small one is still heard.
+FOLDER_POWER = 0.7
+
+
+@dataclass(frozen=True)
+class Sprites:
+    figures: list[Sprite] = field(default_factory=list)
+    cut_outs: list[Sprite] = field(default_factory=list)
+    decoys: list[Sprite] = field(default_factory=list)
+    things: list[Sprite] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -29,62 +44,94 @@ class Stock:
     recipe: Recipe
     grounds: list[Ground]
     real_count: int
-    figures: list[Sprite]
-    decoys: list[Sprite]
+    sprites: Sprites
 
     @cached_property
     def people(self) -> list[tuple[Ground, Array]]:
-        return [(ground, box) for ground in self.grounds for box in ground.people]
+        return [(own, box) for own in self.grounds for box in own.people[own.is_example]]
+
+    @cached_property
+    def things(self) -> list[tuple[int, Array]]:
+        """Each with its ground's index."""
+        listed = ((at, box) for at, ground in enumerate(self.grounds) for box in ground.things)
+        return [(at, box) for at, box in listed if longest_sides(box) >= LEAST_THING_PX]
 
     @cached_property
     def real_people_share(self) -> float:
         """A few real people, shown too often, would be learnt by heart."""
-        return min(len(self.people) / 2000, 0.6) if self.figures else 1.0
+        return min(len(self.people) / 2000, 0.45) if self.sprites.figures else 1.0
+
+    def _odds(self, grounds: list[Ground], weights: Array) -> Array:
+        """In proportion to `weights` within each folder."""
+        if not self.recipe.grey:
+            weights = weights * [GREY_WEIGHT if ground.is_grey else 1 for ground in grounds]
+        sources = np.array([ground.source for ground in grounds])
+        odds = weights * np.bincount(sources, weights)[sources] ** (FOLDER_POWER - 1)
+        return np.asarray(odds / odds.sum())
+
+    @cached_property
+    def people_odds(self) -> Array:
+        """Cumulative. One of a crowd counts for less, and so does a person of a few pixels."""
+        grounds = [ground for ground, _ in self.people]
+        weights = np.ones(len(grounds))
+        if not self.recipe.grey:
+            sides_px = longest_sides(np.array([box for _, box in self.people]))
+            weights = np.minimum(sides_px / 40, 1) / np.sqrt([len(own.people) for own in grounds])
+        return np.cumsum(self._odds(grounds, weights))
 
     @cached_property
     def ground_odds(self) -> Array:
-        """Cumulative, and in proportion to area among the photos."""
-        odds = np.array([ground.size.prod() for ground in self.grounds])
-        real, generated = odds[: self.real_count], odds[self.real_count :]
-        real *= (1 - GENERATED_GROUND_SHARE) / real.sum()
-        generated *= GENERATED_GROUND_SHARE / max(generated.sum(), 1)
+        """Cumulative, and by area."""
+        areas = np.array([ground.size.prod() for ground in self.grounds])
+        real = self._odds(self.grounds[: self.real_count], areas[: self.real_count])
+        generated = areas[self.real_count :] / max(areas[self.real_count :].sum(), 1)
+        odds = np.r_[real * (1 - GENERATED_GROUND_SHARE), generated * GENERATED_GROUND_SHARE]
         return np.asarray(np.cumsum(odds) / odds.sum())
 
 
-def _strewn_terrain(rng: Rng, real: list[Ground]) -> Array:
+def _strewn_terrain(rng: Rng, empty: list[Ground], decoys: list[Sprite]) -> Array:
     """Ground covered in decoys, so that mining finds which parts of them look like people."""
-    ground = real[rng.integers(len(real))]
-    if min(ground.levels[0].shape[:2]) < TERRAIN_PX or len(ground.people) + len(ground.off_limits):
-        return strewn(rng, draw_terrain(rng, "paving", (TERRAIN_PX, TERRAIN_PX)))
-    top, left = (rng.integers(length - TERRAIN_PX + 1) for length in ground.levels[0].shape[:2])
-    return strewn(rng, ground.levels[0][top:, left:][:TERRAIN_PX, :TERRAIN_PX])
+    if not empty:
+        return strewn(rng, draw_terrain(rng, "paving", (TERRAIN_PX, TERRAIN_PX)), decoys)
+    photo = empty[rng.integers(len(empty))].photo
+    top, left = (rng.integers(length - TERRAIN_PX + 1) for length in photo.shape[:2])
+    return strewn(rng, photo[top:, left:][:TERRAIN_PX, :TERRAIN_PX], decoys)
 
 
-def _draw(
-    rng: Rng, real: list[Ground], count: int, zoom: float
-) -> tuple[list[Array], list[Sprite], list[Sprite]]:
+def _cut_out(rng: Rng, real: list[Ground], count: int) -> tuple[list[Sprite], list[Sprite]]:
+    """People and things."""
+    coloured = [ground for ground in real if not ground.is_grey]
+    people = [own for ground in coloured for own in outlined_people(rng, ground, count // 250 + 1)]
+    with_outlines = {ground.source for ground in coloured if ground.outlines}
+    alone = [own for own in coloured if own.source not in with_outlines and len(own.people) == 1]
+    for ground in alone[:: len(alone) // MOST_GRABBED + 1]:
+        boxes = ground.people[longest_sides(ground.people) >= LEAST_GRABBED_PERSON_PX]
+        people += boxed(rng, ground, boxes, count // 1500 + 1, upright_share=0)
+    furnished = [ground for ground in coloured if len(ground.things)]
+    things: list[Sprite] = []
+    for ground in furnished[:: len(furnished) // MOST_GRABBED + 1]:
+        boxes = ground.things[~touch_any(ground.things, ground.people)]
+        things += boxed(rng, ground, boxes, count // 800 + 1, UPRIGHT_SHARE)
+    return people, things
+
+
+def _draw(rng: Rng, real: list[Ground], count: int) -> tuple[list[Array], Sprites]:
     log.info("drawing %d figures, with decoys and terrain", count)
+    cut_outs, things = _cut_out(rng, real, count)
+    figures = [draw_figure(rng) for _ in range(count)]
+    decoys = [draw_decoy(rng) for _ in range(count // 3 + 1)]
     shape = (TERRAIN_PX, TERRAIN_PX)
-    terrains = [draw_terrain(rng, pick(rng, KINDS), shape) for _ in range(count // 100 + 1)]
-    large = [ground for ground in real if ground.levels[0].shape[0] >= TERRAIN_PX] or real
-    terrains += [_strewn_terrain(rng, large) for _ in range(count // 400)]
-    figures = [draw_figure(rng, zoom) for _ in range(count)]
-    peopled = [ground for ground in real if len(ground.people)]
-    for ground in peopled[:: len(peopled) // MOST_CUT_OUT_PHOTOS + 1]:
-        figures += cut_out_people(rng, ground, count // 1500 + 1, zoom)
-    return terrains, figures, [draw_decoy(rng, zoom) for _ in range(count // 4 + 1)]
+    terrains = [draw_terrain(rng, pick(rng, KINDS), shape) for _ in range(count // 60 + 1)]
+    large = (ground for ground in real if ground.size.min() >= TERRAIN_PX)
+    empty = [ground for ground in large if not len(ground.people) + len(ground.off_limits)]
+    terrains += [_strewn_terrain(rng, empty, decoys + things) for _ in range(count // 200)]
+    return terrains, Sprites(figures, cut_outs, decoys, things)
 
 
 def gather_stock(rng: Rng, recipe: Recipe, real: list[Ground], figures: int, run: Path) -> Stock:
     if not figures:
-        if not any(len(ground.people) for ground in real):
+        if not any(ground.is_example.any() for ground in real):
             raise ValueError("the labels hold no people; name their class with --class")
-        return Stock(recipe, real, len(real), [], [])
-    kept = run / "drawn.pickle"
-    if not kept.exists():
-        partial = kept.with_suffix(".partial")
-        partial.write_bytes(pickle.dumps(_draw(rng, real, figures, recipe.drawing_zoom)))
-        partial.replace(kept)
-    terrains, people, decoys = pickle.loads(kept.read_bytes())
-    generated = [Ground.empty(terrain, recipe.scale) for terrain in terrains]
-    return Stock(recipe, real + generated, len(real), people, decoys)
+        return Stock(recipe, real, len(real), Sprites())
+    terrains, sprites = kept(run / "sprites.pickle", lambda: _draw(rng, real, figures))
+    return Stock(recipe, real + [Ground(terrain) for terrain in terrains], len(real), sprites)

@@ -30,6 +30,11 @@ def _convolutions(path: Path) -> list[list[Tensor]]:
     ]
 
 
+def fits(network: Network, path: Path) -> bool:
+    shapes = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
+    return shapes == [weights.shape for weights, _ in _convolutions(path)]
+
+
 @torch.no_grad()
 def load_export(network: Network, path: Path, pictures: Array) -> None:
     """Makes `network` compute what the ONNX file does.
@@ -39,8 +44,7 @@ def load_export(network: Network, path: Path, pictures: Array) -> None:
     """
     network.eval()
     convolutions = _convolutions(path)
-    shapes = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
-    if shapes != [weights.shape for weights, _ in convolutions]:
+    if not fits(network, path):
         raise ValueError(
             f"{path} has other layers than this package trains; leave out --start-from"
         )

@@ -9,10 +9,12 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from sarspot_train import folders, networks, run, scenes
+from sarspot_train import folders, networks, run, train_second_look
 from sarspot_train.__main__ import main
+from sarspot_train.cut_outs import outlined_people
 from sarspot_train.draw.terrain import draw_terrain
 from sarspot_train.grounds import Ground
+from sarspot_train.judge.graph import judge_onnx, read_judge
 from sarspot_train.program import sarspot
 from sarspot_train.recipes import RGB
 from sarspot_train.retinanet.network import MEAN, STD, RetinaNet, anchors
@@ -28,8 +30,7 @@ BRIEFLY = ["--first-steps", 2, "--second-steps", 2, "--rounds", 1, "--tuning-ste
 
 @pytest.fixture(autouse=True)
 def _few_samples(monkeypatch):
-    for method in (scenes.Scenes.sample_scenes, scenes.Scenes.sample_close_ups):
-        monkeypatch.setattr(method, "__defaults__", (60,))
+    monkeypatch.setattr(run.Run, "sample_size", 60)
 
 
 def train(folder, *options):
@@ -59,7 +60,7 @@ def scene_in_squares(side_px):
     ("file", "network", "side_px"),
     [
         ("first-pass.onnx", networks.first_pass(), 128),
-        ("second-look.onnx", networks.second_look(pretrained=False), 64),
+        ("second-look.onnx", networks.second_look(pretrained=False, values=32), 64),
     ],
 )
 def test_a_shipped_network_loads_back_for_training(file, network, side_px):
@@ -71,15 +72,52 @@ def test_a_shipped_network_loads_back_for_training(file, network, side_px):
     assert abs(trainable - shipped).mean() < 0.1 * shipped.std()
 
 
+def test_the_shipped_judge_loads_back_whole():
+    path = MODELS / "rgb/judge.onnx"
+    assert judge_onnx(*read_judge(path)) == path.read_bytes()
+
+
+def test_an_outline_lifts_its_person_off_the_photo(tmp_path):
+    photo = np.full((300, 300, 3), (0, 255, 0), np.uint8)
+    corners = [[150, 80], [180, 220], [120, 220]]
+    cv2.imwrite(str(tmp_path / "a.png"), cv2.fillPoly(photo, [np.array(corners)], (0, 0, 0)))
+    person = {
+        "label": "person",
+        "box": [120, 80, 180, 220],
+        "outline": [np.ravel(corners).tolist()],
+    }
+    (tmp_path / "truth.jsonl").write_text(json.dumps({"frame": "a.png", "detections": [person]}))
+    rng = np.random.default_rng(0)
+    (ground,) = folders.read_grounds(rng, folders.training_frames([tmp_path], None, []), RGB)
+    sprites = outlined_people(rng, ground, 10)
+    assert len(sprites) == 10
+    for layers in (sprite.layers.astype(float) for sprite in sprites):
+        assert layers[..., 3].sum() > 200 and layers[..., :3].sum() < 0.1 * layers[..., 3].sum()
+
+
+def test_a_mirror_image_of_a_person_is_never_taught_as_ground():
+    photo = np.zeros((100, 120, 3), np.uint8)
+    photo[10:30, 90:110] = 255
+    ground = Ground(photo, people=np.array([[90.0, 10, 110, 30]]))
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        picture, people, ignored = ground.crop(rng, rng.uniform(0, 100, 2), 200, 1, upright=False)
+        assert len(ignored)
+        for left, top, right, bottom in np.clip(np.r_[people, ignored] + [-3, -3, 4, 4], 0, 200):
+            picture[int(top) : int(bottom), int(left) : int(right)] = 0
+        assert picture.max() < 0.5
+
+
 @pytest.mark.parametrize("scale", [0.5, 1.0, 2.0])
 def test_a_crops_boxes_stay_on_their_people(scale):
     photo = np.zeros((400, 600, 3), np.uint8)
     photo[180:220, 288:312] = 255
-    ground = Ground.of(photo, scale, np.array([[288.0, 180, 312, 220]]), np.zeros((0, 4)))
+    ground = Ground(photo, people=np.array([[288.0, 180, 312, 220]]))
     for seed in range(50):
         rng = np.random.default_rng(seed)
-        centre = np.array([300, 200]) * scale + rng.uniform(-9, 9, 2)
-        picture, (box,) = ground.crop(rng, centre, 200, rng.uniform(0.5, 1.5), upright=False)
+        centre = np.array([300, 200]) + rng.uniform(-9, 9, 2)
+        zoom = scale * rng.uniform(0.5, 1.5)
+        picture, (box,), _ = ground.crop(rng, centre, int(130 * scale), zoom, upright=False)
         mass = cv2.moments(picture[..., 0])
         middle = np.array([mass["m10"], mass["m01"]]) / mass["m00"] + 0.5
         assert abs(middle - (box[:2] + box[2:]) / 2).max() < 0.2
@@ -94,7 +132,7 @@ def test_a_set_too_large_for_memory_keeps_every_person(monkeypatch):
     seen = {
         chip.levels[0][top:bottom, left:right].tobytes()
         for chip in chips
-        for left, top, right, bottom in (2 * chip.people).astype(int)
+        for left, top, right, bottom in chip.people.astype(int)
     }
     assert {SCENE[t:b, x0:x1, ::-1].tobytes() for x0, t, x1, b in PEOPLE} <= seen
 
@@ -111,6 +149,7 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     options = ["--terrain", terrain, "--people", people, "--start-from", MODELS / "rgb"]
     options += ["--validate", DEMO, "--figures", 40, "--name", 'the "north" team']
     options += ["--first-steps", 4, "--second-steps", 4, "--rounds", 2, "--tuning-steps", 2]
+    options += ["--judge-crops", 64]
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -168,12 +207,37 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
             )
     sarspot("dataset", mission, "--out", tmp_path / "verdicts")
     options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]
-    train(tmp_path / "run", *options, *BRIEFLY, "--first-steps", 30, "--second-steps", 30)
+    train(
+        tmp_path / "run",
+        *options,
+        *BRIEFLY,
+        "--first-steps",
+        30,
+        "--second-steps",
+        30,
+        "--judge-crops",
+        200,
+    )
     after = found(photo, tmp_path / "run/int8", tmp_path / "again")
     overlaps = box_iou(*(torch.tensor([own["box"] for own in all_]) for all_ in (before, after)))
     peaks = ((overlaps > 0) * torch.tensor([own["peak"] for own in after])).amax(1)
     # It was the strongest of the five.
     assert peaks[0] < peaks[1:].min() and peaks[1:].min() > 0.5
+
+
+def test_a_model_of_format_2_can_still_be_fine_tuned(tmp_path, monkeypatch):
+    # Its second look has other layers, and would begin again from a download.
+    untrained = lambda _, values: networks.second_look(False, values)  # noqa: E731
+    monkeypatch.setattr(train_second_look, "second_look", untrained)
+    earlier = MODELS.parent / "tests/fixtures/model-2"
+    options = ["--data", DEMO, "--start-from", earlier, "--figures", 0, "--judge-crops", 0]
+    train(tmp_path, *options, *BRIEFLY)
+    picture = {"pixels": SCENE[None, ::2, ::2, ::-1] >> 1}
+    before, after = (
+        onnxruntime.InferenceSession(model / "first-pass.onnx").run(None, picture)[0][..., 0]
+        for model in (earlier, tmp_path / "int8")
+    )
+    assert np.corrcoef(before.ravel(), after.ravel())[0, 1] > 0.9
 
 
 def test_retinanet_trains_and_sarspot_reads_its_anchors_as_training_does(tmp_path):

@@ -14,6 +14,7 @@ use crate::bench::{
     FlightRate, NetworkTimes, StageTimes, repeat_network, time_flight, time_network, time_stages,
 };
 use crate::config::Config;
+use crate::detect::Effort;
 use crate::picture::SCENE;
 use crate::search::all_cores;
 
@@ -38,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let model = args.model.load(&Config::default())?;
+    let model = args.model.load(&Config::default(), Effort::Quick)?;
     let mut stdout = io::stdout().lock();
     if let Some(place) = args.only {
         let count = model.networks.len();

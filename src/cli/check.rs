@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;
+use crate::detect::Effort;
 use crate::metadata::Autopilot;
 use crate::onboard::Lookout;
 use crate::preflight::{Finding, check_camera, check_disk, check_link, check_model};
@@ -43,7 +44,7 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
 
     let onboard = options.onboard.or(&config.onboard);
     let system_id = options.system_id(&config);
-    match options.search.start(&config, options.threshold) {
+    match options.search.start(&config, Effort::Quick, options.threshold) {
         Ok((model, search)) => {
             tell("model", check_model(&model, &search));
             let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, mount)));

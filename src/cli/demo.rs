@@ -13,6 +13,7 @@ use super::options::SearchOptions;
 use super::review::PageOptions;
 use crate::alert::Alert;
 use crate::config::{Config, LinkConfig, Listen};
+use crate::detect::Effort;
 use crate::export::{Flights, ranked_places};
 use crate::ground::Ground;
 use crate::link::{Connection, LinkSettings, Run, status_text};
@@ -110,7 +111,7 @@ fn flight(
     connection: Connection,
     link: LinkSettings,
 ) -> Result<Flight> {
-    let (model, search) = options.start(config, None)?;
+    let (model, search) = options.start(config, Effort::Quick, None)?;
     let (model_sha256, settings) = (model.sha256(), json!({ "is_simulated": true }));
     let purpose =
         Purpose { model: model.manifest.name, model_sha256, settings, quota_bytes: 30_000_000 };

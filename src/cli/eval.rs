@@ -82,7 +82,7 @@ fn print_table(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     for point in &figures.recall_at {
         let threshold = point
             .threshold
-            .map(|threshold| format!(" (threshold {threshold:.4})"))
+            .map(|threshold| format!(" (threshold {threshold})"))
             .unwrap_or_default();
         writeln!(
             out,

@@ -13,6 +13,7 @@ use super::service::Service;
 use crate::alert::Alert;
 use crate::camera;
 use crate::config::Config;
+use crate::detect::Effort;
 use crate::link::{Run, status_text};
 use crate::onboard::{Destination, Disk, Flight, Purpose, announce_failure};
 use crate::source::Source;
@@ -46,14 +47,16 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
     let link = options.link.or(&config.link).context(Remedy("fix the key file"))?;
     let (locator, mount, flight) =
         options.locator(&config).context(Remedy("fix the terrain settings"))?;
-    let (model, search) =
-        options.search.start(&config, options.threshold).context(Remedy("fix the model"))?;
+    let (model, search) = options
+        .search
+        .start(&config, Effort::Quick, options.threshold)
+        .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
     let purpose = Purpose {
         model: model.manifest.name.clone(),
         model_sha256: model.sha256(),
-        settings: json!({ "threshold": search.alert_threshold(), "merge": options.search.merge(&config).method(), "flight": flight }),
+        settings: json!({ "threshold": search.alert_threshold(), "merge": options.search.merge(&config).method(), "flight": flight, "effort": model.manifest.effort }),
         quota_bytes: onboard.quota_bytes,
     };
     let destination = Destination { folder: onboard.out.clone(), run: Run::random() };
@@ -76,7 +79,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
     disk.claim().context(Remedy("fix the mission folder"))?;
     tracing::info!(
         "searching with model {} on {}, into {}",
-        model.manifest.name,
+        model.title(),
         model.engine(),
         onboard.out.display()
     );

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::config::{Config, Fraction, Threads};
-use crate::detect::{DEFAULT_MODEL, Model};
+use crate::detect::{DEFAULT_MODEL, Effort, Model};
 use crate::infer::Kernel;
 use crate::merge::MethodName;
 use crate::search::{Search, all_cores};
@@ -16,16 +16,21 @@ pub struct ModelOptions {
     /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: rgb]
     #[arg(long, value_name = "FILE|NAME")]
     model: Option<PathBuf>,
+    /// How hard to look [default: thorough for scan, eval and calibrate; quick for the others]
+    #[arg(long, value_enum, ignore_case = true)]
+    effort: Option<Effort>,
     /// The int8 kernel; all give the same results [default: the fastest that this CPU has]
     #[arg(long, value_name = "NAME", value_parser = kernel)]
     kernel: Option<Kernel>,
 }
 
 impl ModelOptions {
-    pub fn load(&self, config: &Config) -> Result<Model> {
+    /// `usual` is the command's own effort.
+    pub fn load(&self, config: &Config, usual: Effort) -> Result<Model> {
         let name = self.model.as_deref().or(config.search.model.as_deref());
         Model::load(
             name.unwrap_or(DEFAULT_MODEL.as_ref()),
+            self.effort.or(config.search.effort).unwrap_or(usual),
             self.kernel.unwrap_or_else(Kernel::fastest),
         )
     }
@@ -55,9 +60,14 @@ impl SearchOptions {
         self.config.as_deref()
     }
 
-    /// `threshold` is a flag's.
-    pub fn start(&self, config: &Config, threshold: Option<f64>) -> Result<(Model, Search)> {
-        let model = self.model.load(config)?;
+    /// `usual` is the command's own effort, and `threshold` is a flag's.
+    pub fn start(
+        &self,
+        config: &Config,
+        usual: Effort,
+        threshold: Option<f64>,
+    ) -> Result<(Model, Search)> {
+        let model = self.model.load(config, usual)?;
         let threshold = threshold.or(config.search.threshold.map(|threshold| threshold.0));
         let search = Search::new(
             &model,

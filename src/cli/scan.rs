@@ -11,6 +11,7 @@ use super::console::{count, progress_bar};
 use super::options::{SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
 use crate::config::{FlightSettings, Within};
+use crate::detect::Effort;
 use crate::export::Flights;
 use crate::link::{LinkUrl, UplinkSettings};
 use crate::replay::{Replay, annotate};
@@ -76,10 +77,10 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let video = options.video(sources)?;
     let flight = options.flight.or(&config.flight);
     let locator = &flight.locator()?;
-    let (model, search) = &options.search.start(&config, options.threshold)?;
+    let (model, search) = &options.search.start(&config, Effort::Thorough, options.threshold)?;
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
-    let plan = Plan {
+    let mut plan = Plan {
         model: &model.manifest.name,
         model_sha256: &model.sha256(),
         settings: serde_json::json!({
@@ -95,12 +96,16 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
             .map(|source| (source.name.as_str(), source.path.as_path()))
             .collect(),
     };
+    // Without the key, a scan that an earlier release began with a user's model still resumes.
+    if let Some(effort) = model.manifest.effort {
+        plan.settings["effort"] = effort.name().into();
+    }
     let mut store = Writer::open(out, &plan)?;
 
     let (footage, engine) = (footage_in_words(sources), model.engine());
     tracing::info!(
         "searching {footage} with model {} on {engine}, {}",
-        plan.model,
+        model.title(),
         count(threads.get(), "thread")
     );
     let patience = Duration::from_secs(options.link_wait.into());

@@ -12,6 +12,7 @@ use super::console::progress_bar;
 use super::options::{SearchOptions, bad_usage, fraction, rename};
 use super::scan::SOME_UNREADABLE;
 use crate::config::Config;
+use crate::detect::Effort;
 use crate::eval::{
     BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
     photo_folder, read_boxes,
@@ -28,7 +29,7 @@ pub struct ScoringOptions {
     #[arg(long, value_name = "PATH")]
     truth: PathBuf,
     /// A detector's boxes in any of those forms, or a scan's folder [default: run the model]
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["model", "kernel"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["model", "effort", "kernel"])]
     pub detections: Option<PathBuf>,
     /// The photos, for the model, the report's pictures and YOLO's sizes [default: beside the labels]
     #[arg(long, value_name = "DIR")]
@@ -162,7 +163,8 @@ impl ScoringOptions {
         method: Option<Method>,
     ) -> Result<Vec<BoxFile>> {
         let (threads, locator) = (self.search.threads(config), config.flight.locator()?);
-        let search = Search::new(&self.search.model.load(config)?, threads, method, None)?;
+        let search =
+            Search::new(&self.search.model.load(config, Effort::Thorough)?, threads, method, None)?;
         let (bar, mut files) = (progress_bar(photos.len()), Vec::new());
         let boxes_in = |index: usize, frame: Result<Frame>| {
             let name = photos[index].name.clone();

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::camera::is_path;
-use crate::detect::is_built_in;
+use crate::detect::{Effort, is_built_in};
 use crate::merge::MethodName;
 use crate::records::read_settings;
 pub use camera::CameraConfig;
@@ -41,6 +41,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct SearchConfig {
     pub model: Option<PathBuf>,
+    pub effort: Option<Effort>,
     pub threshold: Option<Fraction>,
     pub merge: Option<MethodName>,
     pub threads: Option<Threads>,

@@ -1,9 +1,33 @@
 //! Cuts a network's input out of the photo, converting and scaling as it goes, so no copy is made.
 
+use anyhow::Result;
 use multiversion::multiversion;
 
 use super::region::{Region, View};
-use crate::infer::RGB_CHANNELS;
+use crate::infer::{RGB_CHANNELS, Shape};
+
+/// A part of a view that a network can be given.
+pub trait Cut: Copy + Send + 'static {
+    fn shape(self) -> Shape;
+    fn fill(self, cutter: &mut Cutter, view: &View, pixels: &mut [u8]) -> Result<()>;
+}
+
+impl Cut for Region {
+    fn shape(self) -> Shape {
+        [1, self.height, self.width, RGB_CHANNELS]
+    }
+
+    fn fill(self, cutter: &mut Cutter, view: &View, pixels: &mut [u8]) -> Result<()> {
+        match view.levels {
+            Some(levels) => {
+                cutter.cut(&View { bits: u8::BITS, ..view.clone() }, self, pixels);
+                levels.apply(view.bits, pixels);
+            }
+            None => cutter.cut(view, self, pixels),
+        }
+        Ok(())
+    }
+}
 
 /// Buffers that one thread keeps from cut to cut.
 #[derive(Default)]
@@ -26,7 +50,8 @@ impl Cutter {
             1 => Self::cut_row::<1>,
             2 => Self::cut_row::<2>,
             4 => Self::cut_row::<4>,
-            _ => Self::cut_row::<8>,
+            8 => Self::cut_row::<8>,
+            _ => Self::cut_row::<16>,
         };
         for (row, output) in (region.top..).zip(pixels.as_chunks_mut().0.chunks_mut(region.width)) {
             let corner = [first as usize, row.clamp(0, height - 1) as usize];
@@ -56,7 +81,8 @@ impl Cutter {
                 match SHRINK {
                     2 => average_pairs::<1>(reds, greens, blues, view.bits, output),
                     4 => average_pairs::<2>(reds, greens, blues, view.bits, output),
-                    _ => average_pairs::<4>(reds, greens, blues, view.bits, output),
+                    8 => average_pairs::<4>(reds, greens, blues, view.bits, output),
+                    _ => average_pairs::<8>(reds, greens, blues, view.bits, output),
                 }
             }
             _ => {
@@ -138,7 +164,7 @@ mod tests {
         let mut cutter = Cutter::default();
         for seed in 0..300 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let size_px = [rng.u32(8..200), rng.u32(8..40)];
+            let size_px = [rng.u32(16..200), rng.u32(16..56)];
             let bytes = (0..3 * size_px[0] * size_px[1])
                 .map(|at| rng.u8(..) | [0, 0, 255][at as usize % 3]);
             let bytes = bytes.collect::<Vec<u8>>().into();
@@ -146,8 +172,8 @@ mod tests {
                 0 => Picture::from_rgb(size_px, bytes),
                 rows_per_colour => Picture::from_planes(size_px, rows_per_colour, bytes),
             });
-            let (shrink, bits) = (1 << rng.u32(..4), rng.u32(1..=8));
-            let view = View { picture: picture.clone(), shrink, bits };
+            let (shrink, bits) = (1 << rng.u32(..5), rng.u32(1..=8));
+            let view = View { picture: picture.clone(), shrink, bits, levels: None };
             let [width, height] = view.size().map(i64::from);
             let region = Region {
                 left: rng.i64(-9..width),

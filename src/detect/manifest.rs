@@ -7,10 +7,15 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::{one_stage, two_stage};
+use super::cell::BoxUnits;
+use super::first_pass::FirstPass;
+use super::{Effort, cascade, one_stage, two_stage};
 
-/// Format 2 only adds keys, so one reader serves both.
-const FORMATS: RangeInclusive<u32> = 1..=2;
+/// Format 2 adds keys to format 1, and format 3 adds the cascade, so one reader serves them all.
+const FORMATS: RangeInclusive<u32> = 1..=3;
+
+/// A number's key, its value, and what it may be.
+pub type Range = (&'static str, f64, RangeInclusive<f64>);
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -19,10 +24,13 @@ pub struct Manifest {
     pub input: Input,
     pub thresholds: Thresholds,
     pub design: Design,
+    /// `None` for a design that has only one way to search.
+    pub effort: Option<Effort>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Design {
+    Cascade(cascade::Settings),
     TwoStage(two_stage::Settings),
     OneStage(one_stage::Settings),
 }
@@ -57,7 +65,7 @@ pub struct Thresholds {
 /// Parses the keys of every manifest, and those of one design, and refuses any other with its line.
 /// serde's `flatten` would do neither.
 macro_rules! parse_as {
-    ($text:expr, $variant:ident, $design:ident, { $($key:ident: $kind:ty),+ }) => {{
+    ($text:expr, { $($key:ident: $kind:ty),+ } => $design:expr) => {{
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Keys {
@@ -69,35 +77,53 @@ macro_rules! parse_as {
             $($key: $kind),+
         }
         let Keys { name, input, thresholds, $($key),+, .. } = toml::from_str($text)?;
-        let design = Design::$variant($design::Settings { $($key),+ });
-        Manifest { text: $text.to_owned(), name, input, thresholds, design }
+        Manifest { text: $text.to_owned(), name, input, thresholds, design: $design, effort: None }
     }};
 }
 
 impl Manifest {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, effort: Effort) -> Result<Self> {
         #[derive(Deserialize)]
         struct Outline {
             format: u32,
             first_pass: Option<toml::Value>,
+            close_up: Option<toml::Value>,
         }
-        let Outline { format, first_pass } = toml::from_str(text)?;
+        let Outline { format, first_pass, close_up } = toml::from_str(text)?;
         ensure!(
             FORMATS.contains(&format),
             "it has format {format}, and this sarspot reads up to format {}; upgrade sarspot",
             FORMATS.end()
         );
-        let manifest = match first_pass {
-            Some(_) => parse_as!(text, TwoStage, two_stage, {
+        let manifest = match (first_pass, close_up) {
+            (Some(_), Some(_)) => {
+                let manifest = parse_as!(text, {
+                    label: String,
+                    first_pass: FirstPass,
+                    head: BoxUnits,
+                    close_up: cascade::Framing,
+                    quick: cascade::Stages,
+                    thorough: cascade::Stages
+                } => {
+                    ensure!(
+                        !first_pass.again_at_half_scale,
+                        "`again_at_half_scale` is for two-stage models; use `halvings`"
+                    );
+                    let stages = if effort == Effort::Quick { quick } else { thorough };
+                    Design::Cascade(cascade::Settings { label, first_pass, head, close_up, stages })
+                });
+                Manifest { effort: Some(effort), ..manifest }
+            }
+            (Some(_), None) => parse_as!(text, {
                 label: String,
-                first_pass: two_stage::FirstPass,
+                first_pass: FirstPass,
                 second_look: two_stage::SecondLook,
                 head: two_stage::Head
-            }),
-            None => parse_as!(text, OneStage, one_stage, {
+            } => Design::TwoStage(two_stage::Settings { label, first_pass, second_look, head })),
+            (None, _) => parse_as!(text, {
                 network: one_stage::Tiling,
                 head: one_stage::Head
-            }),
+            } => Design::OneStage(one_stage::Settings { network, head })),
         };
         manifest.check()?;
         Ok(manifest)
@@ -106,6 +132,7 @@ impl Manifest {
     /// In the order in which the workers hold their networks.
     pub fn files(&self) -> Vec<&str> {
         match &self.design {
+            Design::Cascade(own) => own.files(),
             Design::TwoStage(own) => vec![&own.first_pass.file, &own.second_look.file],
             Design::OneStage(own) => vec![&own.network.file],
         }
@@ -123,6 +150,7 @@ impl Manifest {
             ("thresholds.list", thresholds.list, 0.0..=1.0),
         ];
         let own = match &self.design {
+            Design::Cascade(settings) => settings.ranges(),
             Design::TwoStage(settings) => settings.ranges(),
             Design::OneStage(settings) => settings.ranges(),
         };

@@ -1,10 +1,17 @@
-//! Finds people in a picture, with sarspot's own two-stage detector or anyone's one-stage network.
+//! Finds people in a picture, with sarspot's own cascade or anyone's one-stage network.
 
+mod cascade;
+mod cell;
 mod cutter;
+mod effort;
+mod first_pass;
+mod levels;
 mod manifest;
 mod model;
 mod one_stage;
+mod rarity;
 mod region;
+mod twins;
 mod two_stage;
 mod workers;
 
@@ -12,12 +19,13 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use image::DynamicImage;
 
 use crate::detection::Detection;
-use crate::picture::{MAX_MEGAPIXELS, Picture, scaled};
+use crate::picture::Picture;
 use crate::pulse::Pulse;
+pub use effort::Effort;
 use manifest::{Design, Manifest};
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
 use region::View;
@@ -28,9 +36,9 @@ pub struct Detector {
     workers: Workers,
 }
 
-/// A one-stage network's time counts as the first pass.
+/// A one-stage network's time counts as the first pass, and every closer look as a second look.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Effort {
+pub struct Work {
     pub first_pass: Duration,
     pub second_look: Duration,
     pub second_looks: usize,
@@ -58,46 +66,41 @@ impl Detector {
         original: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
-        effort: &mut Effort,
+        work: &mut Work,
     ) -> Result<Vec<Detection>> {
-        let view = self.view(original, zoom)?;
-        let mut detections = match &self.manifest.design {
+        let (input, workers) = (self.manifest.input, &self.workers);
+        let photo = &if input.grey { greyed(original) } else { original.clone() };
+        let view = || View::at(photo, zoom * input.scale, input.bits, 4);
+        let (mut detections, width_px) = match &self.manifest.design {
+            Design::Cascade(settings) => {
+                (cascade::detect(settings, input, workers, photo, zoom, work)?, photo.width())
+            }
             Design::TwoStage(settings) => {
-                let scale = self.manifest.input.scale;
-                two_stage::detect(settings, scale, &self.workers, &view, effort)?
+                let view = view()?;
+                (
+                    two_stage::detect(settings, input.scale, workers, &view, work)?,
+                    view.picture.width(),
+                )
             }
             Design::OneStage(settings) => {
-                one_stage::detect(settings, &self.workers, &view, least_score, effort)?
+                let view = view()?;
+                (
+                    one_stage::detect(settings, workers, &view, least_score, work)?,
+                    view.picture.width(),
+                )
             }
         };
         let size_px = [original.width(), original.height()].map(f64::from);
-        let factor = size_px[0] / f64::from(view.picture.width());
+        let factor = size_px[0] / f64::from(width_px);
         detections.retain_mut(|Detection { bbox, score, .. }| {
             *bbox = bbox.scaled(factor).clipped(size_px).rounded();
             *score >= least_score && bbox.area() > 0.0
         });
         Ok(detections)
     }
+}
 
-    /// A halving or a quartering is done as each tile is cut, without a copy.
-    fn view(&self, original: &Arc<Picture>, zoom: f64) -> Result<View> {
-        let input = self.manifest.input;
-        let (mut picture, scale) = (original.clone(), zoom * input.scale);
-        let megapixels = f64::from(picture.width()) * f64::from(picture.height()) / 1e6;
-        ensure!(
-            scale <= 1.0 || megapixels * scale * scale <= MAX_MEGAPIXELS as f64,
-            "enlarged for this model, it is over the limit of {MAX_MEGAPIXELS} megapixels; check --model, or cut it into smaller pictures"
-        );
-        if input.grey {
-            let grey = DynamicImage::from(picture.with_rgb(|all| image::imageops::grayscale(all)));
-            picture = Arc::new(grey.into_rgb8().into());
-        }
-        Ok(match [1, 2, 4].into_iter().find(|&shrink| scale * f64::from(shrink) == 1.0) {
-            Some(shrink) => View { picture, shrink, bits: input.bits },
-            None => {
-                let picture = Arc::new(picture.with_rgb(|all| scaled(all, scale))?.into());
-                View { picture, shrink: 1, bits: input.bits }
-            }
-        })
-    }
+fn greyed(picture: &Picture) -> Arc<Picture> {
+    let grey = DynamicImage::from(picture.with_rgb(|all| image::imageops::grayscale(all)));
+    Arc::new(grey.into_rgb8().into())
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 
 use super::manifest::{Design, Manifest};
-use super::{one_stage, two_stage};
+use super::{Effort, cascade, one_stage, two_stage};
 use crate::infer::{Kernel, Network, Shape};
 use crate::records::read_settings;
 
@@ -19,23 +19,24 @@ const MAX_NETWORK_MIB: u64 = 1024;
 struct BuiltIn {
     name: &'static str,
     manifest: &'static str,
-    networks: [&'static [u8]; 2],
+    /// Each file's name and bytes.
+    networks: &'static [(&'static str, &'static [u8])],
 }
 
 macro_rules! built_in {
-    ($name:literal) => {
+    ($name:literal: $($file:literal),+) => {
         BuiltIn {
             name: $name,
             manifest: include_str!(concat!("../../models/", $name, "/model.toml")),
-            networks: [
-                include_bytes!(concat!("../../models/", $name, "/first-pass.onnx")),
-                include_bytes!(concat!("../../models/", $name, "/second-look.onnx")),
-            ],
+            networks: &[$(($file, include_bytes!(concat!("../../models/", $name, "/", $file)))),+],
         }
     };
 }
 
-static BUILT_IN: [BuiltIn; 2] = [built_in!("rgb"), built_in!("thermal")];
+static BUILT_IN: [BuiltIn; 2] = [
+    built_in!("rgb": "first-pass.onnx", "second-look.onnx", "judge.onnx"),
+    built_in!("thermal": "first-pass.onnx", "second-look.onnx"),
+];
 
 pub struct Model {
     pub manifest: Manifest,
@@ -72,17 +73,29 @@ impl Model {
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
+    /// Its name, and its effort if it has a choice of them.
+    pub fn title(&self) -> String {
+        let Manifest { name, effort, .. } = &self.manifest;
+        effort.map_or(name.clone(), |effort| format!("{name} ({})", effort.name()))
+    }
+
     /// What runs the network that does most of the work.
     pub fn engine(&self) -> &'static str {
         self.networks[0].network.engine()
     }
 
     /// From a built-in model's name, a manifest, or the folder or an ONNX file beside one.
-    pub fn load(name_or_path: &Path, kernel: Kernel) -> Result<Self> {
+    /// Only the networks that `effort` needs are loaded.
+    pub fn load(name_or_path: &Path, effort: Effort, kernel: Kernel) -> Result<Self> {
         if let Some(model) = built_in(Path::new(""), name_or_path) {
             let folder = Path::new("models").join(model.name);
-            let networks = model.networks.map(Cow::Borrowed).into();
-            return Self::assemble(Manifest::parse(model.manifest)?, &folder, networks, kernel);
+            let manifest = Manifest::parse(model.manifest, effort)?;
+            let onnx = |file: &str| {
+                let found = model.networks.iter().find(|(name, _)| *name == file);
+                found.map(|&(_, onnx)| onnx.into()).context("a built-in network is missing")
+            };
+            let networks = manifest.files().into_iter().map(onnx).collect::<Result<_>>()?;
+            return Self::assemble(manifest, &folder, networks, kernel);
         }
         let shown = name_or_path.display();
         ensure!(
@@ -103,7 +116,7 @@ impl Model {
             path.display()
         );
         let manifest = read_settings(&path)
-            .and_then(|text| Manifest::parse(&text))
+            .and_then(|text| Manifest::parse(&text, effort))
             .with_context(|| format!("cannot use the manifest {}", path.display()))?;
         let folder = path.parent().unwrap_or(&path);
         let files: Vec<PathBuf> = manifest.files().iter().map(|file| folder.join(file)).collect();
@@ -128,6 +141,10 @@ impl Model {
             let path = folder.join(file);
             let name = path.display().to_string();
             let load_and_try = || match &manifest.design {
+                Design::Cascade(settings) => {
+                    let network = Network::load(&name, &onnx, kernel)?;
+                    Ok((cascade::prove(settings, index, &network)?, network))
+                }
                 Design::TwoStage(settings) => {
                     let network = Network::load(&name, &onnx, kernel)?;
                     Ok((two_stage::prove(settings, index, &network)?, network))

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Sender, bounded};
 
-use super::cutter::Cutter;
-use super::region::{Region, View};
+use super::cutter::{Cut, Cutter};
+use super::region::View;
 use crate::infer::{Network, Output, Session};
 use crate::pulse::Pulse;
 
@@ -49,18 +49,18 @@ impl Workers {
         matches!(self.networks[network], Network::Fused(_))
     }
 
-    pub fn multiply_adds(&self, network: usize, regions: &[Region]) -> u64 {
+    pub fn multiply_adds(&self, network: usize, regions: &[impl Cut]) -> u64 {
         regions.iter().map(|region| self.networks[network].multiply_adds(region.shape())).sum()
     }
 
     /// What `read` makes of each region's outputs, in the order of `regions` whichever thread ran
     /// them. It runs on that thread, so that large outputs never pile up.
-    pub fn run<T: Send + 'static>(
+    pub fn run<C: Cut, T: Send + 'static>(
         &self,
         network: usize,
         view: &View,
-        regions: &[Region],
-        read: impl Fn(&[Output], Region) -> Result<T> + Clone + Send + 'static,
+        regions: &[C],
+        read: impl Fn(&[Output], C) -> Result<T> + Clone + Send + 'static,
     ) -> Result<Vec<T>> {
         let (answers, answered) = bounded(regions.len());
         for (index, &region) in regions.iter().enumerate() {
@@ -68,7 +68,7 @@ impl Workers {
             let pulse = self.pulse.clone();
             let job = move |cutter: &mut Cutter, sessions: &mut [Session]| {
                 let outputs = sessions[network]
-                    .run_on(region.shape(), |pixels| cutter.cut(&view, region, pixels));
+                    .run_on(region.shape(), |pixels| region.fill(cutter, &view, pixels));
                 // Before the answer, so that the frame's memory is free as soon as it is searched.
                 drop(view);
                 _ = outputs.as_ref().inspect(|_| pulse.beat());

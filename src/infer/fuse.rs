@@ -10,13 +10,8 @@ use tract_onnx::pb::{GraphProto, NodeProto};
 
 use super::onnx::{Constants, window_of};
 use super::quantized::{
-    Conv, MAX_ACTIVATION, Operation, OutputRange, QuantizedNetwork, Residual, Step,
+    Conv, MAX_ACTIVATION, Operation, OutputRange, QuantizedNetwork, Residual, Step, fits_32_bits,
 };
-
-/// With these, no sum leaves 32 bits before or after scaling.
-const MAX_FILTER_WEIGHTS: usize = 1 << 15;
-const MAX_BIAS: u32 = 1 << 29;
-const MAX_MULTIPLIER: f32 = 1.0;
 
 #[derive(Clone, Copy)]
 struct Bytes {
@@ -212,9 +207,7 @@ impl<'a> Fuser<'a> {
         );
         let multipliers: Vec<f32> = sum_scales.iter().map(|scale| scale / output_scale).collect();
         ensure!(
-            input_channels * rows * columns <= MAX_FILTER_WEIGHTS
-                && bias.iter().all(|bias| bias.unsigned_abs() <= MAX_BIAS)
-                && multipliers.iter().all(|&multiplier| multiplier <= MAX_MULTIPLIER),
+            fits_32_bits(input_channels * rows * columns, &bias, &multipliers),
             "its sums could overflow 32 bits"
         );
         let window = window_of(node, [rows, columns])?;

@@ -6,6 +6,7 @@ mod activation;
 mod bands;
 mod feed;
 mod fuse;
+mod fused;
 #[allow(unsafe_code)]
 mod kernel;
 mod layers;
@@ -16,6 +17,7 @@ mod program;
 mod quantized;
 #[cfg(test)]
 mod tests;
+mod transformer;
 
 use std::sync::Arc;
 
@@ -25,12 +27,12 @@ use tract_onnx::prelude::*;
 
 pub use feed::Feed;
 use feed::Input;
+use fused::Fused;
 pub use kernel::Kernel;
-use program::Program;
 
 pub const RGB_CHANNELS: usize = 3;
-/// A frame is searched at two scales, each with its own size of tile.
-const KEPT_PLANS: usize = 2;
+/// A frame is searched at up to four scales, each with its own size of tile.
+const KEPT_PLANS: usize = 4;
 
 /// Batch, rows, columns, channels.
 pub type Shape = [usize; 4];
@@ -38,7 +40,7 @@ pub type Shape = [usize; 4];
 /// A network from RGB bytes, channels last, to floats. Clones share the weights.
 #[derive(Clone)]
 pub enum Network {
-    Fused(Arc<Program>),
+    Fused(Arc<Fused>),
     Stock(Arc<ModelProto>, Input),
 }
 
@@ -52,14 +54,10 @@ impl Network {
     /// Fuses the graph if it can, and logs the reason if it cannot.
     pub fn load(name: &str, onnx: &[u8], kernel: Kernel) -> Result<Self> {
         let model = parse(onnx)?;
-        match fuse::fuse(model.graph.as_ref().context("it holds no graph")?, RGB_CHANNELS) {
+        match Fused::recognise(model.graph.as_ref().context("it holds no graph")?, kernel) {
             Ok(network) => {
-                tracing::debug!(
-                    "{name} runs as {} fused int8 steps on the {} kernel",
-                    network.steps.len(),
-                    kernel.name
-                );
-                Ok(Network::Fused(Arc::new(Program::new(&network, kernel))))
+                tracing::debug!("{name} runs fused, on the {} kernel", kernel.name);
+                Ok(Network::Fused(Arc::new(network)))
             }
             Err(reason) => {
                 tracing::warn!(
@@ -93,7 +91,7 @@ impl Network {
         })
     }
 
-    /// Of its convolutions, for one input. Only the int8 path counts them.
+    /// Of its convolutions and matrices, for one input. Only the int8 path counts them.
     pub fn multiply_adds(&self, [_, rows, columns, _]: Shape) -> u64 {
         match self {
             Network::Fused(program) => program.multiply_adds([rows, columns]),
@@ -155,13 +153,20 @@ struct Plan {
 impl Session {
     /// Every output, as finite floats.
     pub fn run(&mut self, shape: Shape, pixels: &[u8]) -> Result<Vec<Output>> {
-        self.run_on(shape, |input| input.copy_from_slice(pixels))
+        self.run_on(shape, |input| {
+            input.copy_from_slice(pixels);
+            Ok(())
+        })
     }
 
     /// The same, with pixels that `fill` writes straight into the input.
-    pub fn run_on(&mut self, shape: Shape, fill: impl FnOnce(&mut [u8])) -> Result<Vec<Output>> {
+    pub fn run_on(
+        &mut self,
+        shape: Shape,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Vec<Output>> {
         match self.plans.iter().position(|plan| plan.pixels.shape() == shape) {
-            Some(place) => self.plans.swap(0, place),
+            Some(place) => self.plans[..=place].rotate_right(1),
             None => {
                 self.plans.truncate(KEPT_PLANS - 1);
                 let state = self.network.plan(shape)?;
@@ -169,7 +174,7 @@ impl Session {
             }
         }
         let Plan { pixels, state } = &mut self.plans[0];
-        fill(Arc::make_mut(pixels).try_as_plain_ram_mut()?.as_slice_mut()?);
+        fill(Arc::make_mut(pixels).try_as_plain_ram_mut()?.as_slice_mut()?)?;
         let (input, names) = match &self.network {
             Network::Fused(_) => (&Input::BYTES, &[][..]),
             Network::Stock(model, input) => {

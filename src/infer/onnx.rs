@@ -27,7 +27,7 @@ impl<'a> Constants<'a> {
     }
 
     /// The shape and values of a node's input, or `None` where the node leaves it out.
-    fn input<T: Datum>(
+    pub fn input<T: Datum>(
         &self,
         node: &NodeProto,
         index: usize,

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use tract_onnx::tract_core::internal::*;
 
-use super::bands::BAND_BYTES;
-use super::program::{Program, Scratch};
+use super::fused::{Fused, Scratch};
 
 #[derive(Clone, Debug)]
-pub struct FusedInt8(pub Arc<Program>);
+pub struct FusedInt8(pub Arc<Fused>);
 
 impl PartialEq for FusedInt8 {
     fn eq(&self, other: &Self) -> bool {
@@ -18,24 +17,19 @@ impl PartialEq for FusedInt8 {
 
 impl Eq for FusedInt8 {}
 
-/// With the size that it was made for.
 #[derive(Clone, Debug, Default)]
-struct State(Option<([usize; 2], Scratch)>);
+struct State(Scratch);
 
 impl FusedInt8 {
-    fn run(&self, State(kept): &mut State, input: &Tensor) -> TractResult<TVec<TValue>> {
+    fn run(&self, State(scratch): &mut State, input: &Tensor) -> TractResult<TVec<TValue>> {
         let shape @ [_, rows, columns, channels] = input.shape().try_into()?;
         let (output_shape, size) = (self.0.output_shape(shape)?, [rows, columns]);
-        let scratch = match kept {
-            Some((own_size, scratch)) if *own_size == size => scratch,
-            _ => &mut kept.insert((size, self.0.scratch(size, BAND_BYTES)?)).1,
-        };
         let mut output = Tensor::zero::<f32>(&output_shape)?;
         let mut values = output.try_as_plain_ram_mut()?;
         let results = values.as_slice_mut::<f32>()?.chunks_mut(output_shape[1..].iter().product());
         let pixels = input.try_as_plain_ram()?;
         for (picture, result) in pixels.as_slice()?.chunks(rows * columns * channels).zip(results) {
-            self.0.run(scratch, picture, result);
+            self.0.run(scratch, size, picture, result)?;
         }
         Ok(tvec![output.into()])
     }

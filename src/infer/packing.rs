@@ -59,10 +59,12 @@ impl PackedConv {
             tap / columns * row_bytes + tap % columns * pixel_bytes + input_channel
         };
         let places: Vec<usize> = (0..conv.input_channels * rows * columns).map(place).collect();
+        let mut in_order = vec![0; rows * row_bytes];
         for (channel, filter) in conv.weights.chunks(places.len()).enumerate() {
             let (block, lane) = (&mut blocks[channel / BLOCK_CHANNELS], channel % BLOCK_CHANNELS);
-            for (&byte, &weight) in places.iter().zip(filter) {
-                block.groups[byte / GROUP_BYTES].0[lane][byte % GROUP_BYTES] = weight;
+            places.iter().zip(filter).for_each(|(&byte, &weight)| in_order[byte] = weight);
+            for (group, weights) in block.groups.iter_mut().zip(in_order.as_chunks().0) {
+                group.0[lane] = *weights;
             }
             let total: i32 = filter.iter().copied().map(i32::from).sum();
             block.bias[lane] = conv.bias[channel] - total * i32::from(conv.input_zero);

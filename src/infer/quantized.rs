@@ -5,6 +5,13 @@ pub const MAX_ACTIVATION: u8 = 127;
 /// Adding 1.5 * 2^23 leaves the rounded integer in the low bits, and vectorises everywhere.
 pub const ROUNDER: f32 = 12_582_912.0;
 
+/// Whether no sum of a filter of `weights` can leave 32 bits, before or after scaling.
+pub fn fits_32_bits(weights: usize, bias: &[i32], multipliers: &[f32]) -> bool {
+    weights <= 1 << 15
+        && bias.iter().all(|bias| bias.unsigned_abs() <= 1 << 29)
+        && multipliers.iter().all(|multiplier| multiplier.abs() <= 1.0)
+}
+
 /// How real numbers, already divided by the output's scale, become bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct OutputRange {

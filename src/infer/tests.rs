@@ -1,12 +1,14 @@
 use fastrand::Rng;
 
+use super::program::Program;
 use super::quantized::{Conv, Operation, OutputRange, QuantizedNetwork, Residual, Step, Window};
 use super::*;
 use crate::needs;
 
-const SHIPPED: [(&[u8], Shape); 2] = [
+const SHIPPED: [(&[u8], Shape); 3] = [
     (include_bytes!("../../models/rgb/first-pass.onnx"), [1, 72, 104, 3]),
     (include_bytes!("../../models/rgb/second-look.onnx"), [2, 64, 64, 3]),
+    (include_bytes!("../../models/rgb/judge.onnx"), [1, 98, 98, 3]),
 ];
 
 /// Bytes as `[row][column][channel]`.
@@ -248,7 +250,9 @@ fn the_shipped_networks_are_fused_and_give_the_same_bytes_on_every_kernel() {
             network.session().run(shape, &noise(shape)).unwrap().remove(0).values
         };
         let outputs: Vec<Vec<f32>> = Kernel::available().into_iter().map(run).collect();
-        assert!(outputs[0].iter().any(|&value| value != outputs[0][0]));
+        // The judge gives a single value.
+        let first = outputs[0].get(1).copied().unwrap_or(0.0);
+        assert!(outputs[0].iter().any(|&value| value != first));
         assert!(outputs.iter().all(|output| *output == outputs[0]));
     }
 }
@@ -297,6 +301,41 @@ fn the_shipped_networks_agree_with_onnx_runtime() {
         );
         println!("{file}: at most {most} steps apart, {mean} on average");
         assert!(most <= 3.0 && mean <= 0.5);
+    }
+}
+
+/// As above, but here a difference spreads through twelve blocks.
+#[test]
+fn the_judge_agrees_with_onnx_runtime() {
+    let (onnx, shape) = SHIPPED[2];
+    let scene =
+        image::open(needs::in_repository("models/demo/synthetic-scene.jpg")).unwrap().into_rgb8();
+    let mut session = Network::load("judge", onnx, Kernel::fastest()).unwrap().session();
+    // A person, and bare ground.
+    let [person, ground] = [[881, 511], [1200, 700]].map(|[left, top]| {
+        let mut peer = needs::peer("run_onnx.py")?;
+        let crop = image::imageops::crop_imm(&scene, left, top, 98, 98).to_image();
+        let pixels: Vec<u8> = crop.iter().map(|byte| byte >> 1).collect();
+        let input = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&input, &pixels).unwrap();
+        peer.arg(needs::in_repository("models/rgb/judge.onnx")).arg(input.path());
+        let theirs = peer.args(shape.map(|length| length.to_string())).output().unwrap().stdout;
+        let ours = session.run(shape, &pixels).unwrap()[0].values[0];
+        let theirs = f32::from_le_bytes(theirs.try_into().unwrap());
+        assert!((ours - theirs).abs() < 0.6, "{ours} and {theirs}");
+        Some(ours)
+    });
+    assert!(person.zip(ground).is_none_or(|(person, ground)| person > ground + 4.0));
+}
+
+#[test]
+fn a_transformer_with_any_node_rewired_is_not_fused() {
+    let mut graph = parse(SHIPPED[2].0).unwrap().graph.unwrap();
+    // The patches and the first block.
+    for at in 1..84 {
+        let input = std::mem::replace(&mut graph.node[at].input[0], "pixels".into());
+        assert!(Fused::recognise(&graph, Kernel::fastest()).is_err(), "{}", graph.node[at].name);
+        graph.node[at].input[0] = input;
     }
 }
 

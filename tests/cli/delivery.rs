@@ -117,7 +117,7 @@ fn a_flight_reaches_the_ground_and_tak_whole_and_a_scan_of_its_recording_agrees(
     aircraft.stop();
     assert_eq!(ground.stop().matches("PERSON #").count(), PEOPLE.len());
     assert!(!folder.run("export aircraft --format csv").stderr.contains("unfinished"));
-    folder.run("scan aircraft --out again").exits(0);
+    folder.run("scan aircraft --out again --effort quick").exits(0);
     assert_eq!(facts(folder.alerts("again")), facts(folder.alerts("aircraft")));
 }
 

@@ -157,6 +157,18 @@ fn a_threshold_applies_to_the_chosen_rank() {
 }
 
 #[test]
+fn a_printed_threshold_gives_the_recall_printed_beside_it() {
+    let folder = Folder::new();
+    let frame = |score| json!({"frame": "a.jpg", "detections": [{"label": "person", "box": [0, 0, 60, 60], "score": score}]});
+    folder.write("truth.jsonl", frame(1.0).to_string());
+    folder.write("found.jsonl", frame(0.612_368).to_string());
+    let command = "eval --truth truth.jsonl --detections found.jsonl";
+    let printed = folder.run(command).exits(0).prints("recall 1.0000 (threshold ").stdout;
+    let threshold = printed.split("(threshold ").nth(1).unwrap().split(')').next().unwrap();
+    assert_eq!(folder.json(&format!("{command} --threshold {threshold}"))["recall"], 1.0);
+}
+
+#[test]
 fn the_bootstrap_interval_of_recall_is_the_binomial_one() {
     // 100 photos of one person, 70 of them found: 0.7 ± 1.96 √(0.7 × 0.3 / 100).
     let found: Vec<Value> =

@@ -2,6 +2,7 @@
 
 use image::{ImageFormat, RgbImage, imageops};
 
+use crate::efforts::{AS_ALERTS, EFFORTS};
 use crate::needs::shared;
 use crate::program::{Folder, number};
 use crate::scene::{self, assert_found_once};
@@ -95,39 +96,48 @@ fn real_people_are_found_and_eval_runs_the_same_search_as_scan() {
     let (scanned, direct) =
         (folder.json(&format!("{rules} --detections mission")), folder.json(rules));
     assert!(number(&scanned["ap"]) >= 0.917, "{scanned}");
-    let alerts = folder.json(&format!("{rules} --detections mission --rank peak --threshold 0.5"));
+    let alerts = folder.json(&format!("{rules} --detections mission {AS_ALERTS}"));
     assert!(number(&alerts["recall"]) >= 0.9 && number(&alerts["fp"]) <= 8.0, "{alerts}");
     assert_eq!(scanned["classes"], direct["classes"]);
 }
 
 /// Cyclists and a sunbather, model-labelled: each photo's place in the flight, and a pixel.
-const LAKESIDE_PEOPLE: [(usize, [f64; 2]); 8] = [
-    (0, [3159.0, 836.0]),
-    (1, [3152.0, 75.0]),
-    (3, [2758.0, 1771.0]),
-    (4, [1870.0, 388.0]),
-    (4, [1879.0, 283.0]),
-    (5, [1831.0, 1148.0]),
-    (6, [1753.0, 1949.0]),
-    (6, [1704.0, 2057.0]),
+const LAKESIDE_PEOPLE: [(usize, [f64; 2]); 14] = [
+    (0, [3176.0, 822.0]),
+    (0, [3157.0, 863.0]),
+    (1, [3152.0, 70.0]),
+    (1, [3137.0, 115.0]),
+    (3, [2746.0, 1789.0]),
+    (4, [1883.0, 293.0]),
+    (4, [1875.0, 383.0]),
+    (4, [1860.0, 412.0]),
+    (5, [1811.0, 1108.0]),
+    (5, [1831.0, 1195.0]),
+    (5, [1784.0, 1236.0]),
+    (6, [1723.0, 1918.0]),
+    (6, [1748.0, 2007.0]),
+    (6, [1703.0, 2055.0]),
 ];
 
 #[test]
-fn the_real_flight_raises_its_people_and_at_most_two_false_alerts_a_photo() {
+fn the_real_flight_raises_its_people_and_less_than_one_false_alert_a_photo() {
     let Some(photos) = shared("data/flight") else { return };
     let folder = Folder::new();
     folder.link("flight", &photos);
-    folder.run("scan flight --out mission").exits(0);
-    let frames = folder.frames("mission");
-    assert_eq!(frames.len(), 9);
-    assert!(frames.iter().all(|frame| (number(&frame["camera"]["lat"]) - 46.842).abs() < 0.01));
-    let mut alerts: Vec<Vec<[f64; 4]>> = frames.iter().map(scene::alerts).collect();
-    for (photo, [x, y]) in LAKESIDE_PEOPLE {
-        let holds = |[left, top, right, bottom]: &[f64; 4]| {
+    for (effort, least_found) in EFFORTS.into_iter().zip([10, 13]) {
+        folder.run(&format!("scan flight --out {effort} --effort {effort}")).exits(0);
+        let frames = folder.frames(effort);
+        assert_eq!(frames.len(), 9);
+        assert!(frames.iter().all(|frame| (number(&frame["camera"]["lat"]) - 46.842).abs() < 0.01));
+        let mut alerts: Vec<Vec<[f64; 4]>> = frames.iter().map(scene::alerts).collect();
+        let holds = |[left, top, right, bottom]: &[f64; 4], [x, y]: [f64; 2]| {
             (*left..*right).contains(&x) && (*top..*bottom).contains(&y)
         };
-        let place = alerts[photo].iter().position(holds).expect("a person is missed");
-        alerts[photo].remove(place);
+        let is_found = |&(photo, at): &(usize, _)| alerts[photo].iter().any(|own| holds(own, at));
+        let found = LAKESIDE_PEOPLE.into_iter().filter(is_found).count();
+        for (photo, at) in LAKESIDE_PEOPLE {
+            alerts[photo].retain(|own| !holds(own, at));
+        }
+        assert!(found >= least_found && alerts.concat().len() < 9, "{effort}: {found}, {alerts:?}");
     }
-    assert!(alerts.concat().len() <= 2 * frames.len());
 }

@@ -25,6 +25,15 @@ fn a_spotter_finds_what_a_scan_does_from_several_threads_at_once() {
 }
 
 #[test]
+fn a_quick_spotter_finds_what_a_quick_scan_does() {
+    let folder = Folder::new();
+    folder.scan_scene("mission --effort quick").exits(0);
+    let spotted = Spotter::quick("rgb").unwrap().search_photo(folder.path("scene.jpg")).unwrap();
+    let boxes: Vec<_> = spotted.people.iter().map(|person| person.box_px).collect();
+    assert_eq!(boxes, scene::alerts(&folder.frames("mission")[0]));
+}
+
+#[test]
 fn bad_input_is_an_error_that_names_it_and_a_cut_photo_says_so() {
     let text = |error: Option<Error>| {
         Box::<dyn std::error::Error + Send + Sync>::from(error.unwrap()).to_string()

@@ -13,6 +13,7 @@ mod cameras;
 mod cards;
 mod datasets;
 mod delivery;
+mod efforts;
 mod eval_formats;
 mod eval_references;
 mod exports;

@@ -1,17 +1,20 @@
 //! Models from disk, the config, and `sarspot bench`.
 
+use crate::efforts::EFFORTS;
 use crate::needs::in_repository;
-use crate::program::{Folder, number};
+use crate::program::{Folder, json_lines, number};
 use crate::scene;
 
 /// A copy of the shipped model in `model`, and a small photo with one person.
 fn with_model() -> Folder {
+    with_model_from("models/rgb")
+}
+
+fn with_model_from(source: &str) -> Folder {
     let folder = Folder::new();
-    for file in ["model.toml", "first-pass.onnx", "second-look.onnx"] {
-        folder.write(
-            &format!("model/{file}"),
-            std::fs::read(in_repository("models/rgb").join(file)).unwrap(),
-        );
+    for file in std::fs::read_dir(in_repository(source)).unwrap().map(Result::unwrap) {
+        let copy = format!("model/{}", file.file_name().display());
+        folder.write(&copy, std::fs::read(file.path()).unwrap());
     }
     folder.write("photo.jpg", scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0])));
     folder
@@ -35,8 +38,18 @@ fn a_model_on_disk_and_the_portable_kernel_give_the_built_in_results() {
 }
 
 #[test]
+fn a_model_of_format_2_gives_what_it_gave_when_released_at_either_effort() {
+    let folder = with_model_from("tests/fixtures/model-2");
+    let released = &json_lines(include_str!("../fixtures/model-2.jsonl"))[0];
+    for effort in EFFORTS {
+        folder.scan_scene(&format!("{effort} --model model --effort {effort}")).exits(0);
+        assert_eq!(folder.frames(effort)[0]["detections"], released["detections"]);
+    }
+}
+
+#[test]
 fn a_manifest_of_format_1_still_runs() {
-    let folder = with_model();
+    let folder = with_model_from("tests/fixtures/model-2");
     folder.write("model/model.toml", include_str!("../fixtures/model-1.toml"));
     folder.run("scan photo.jpg --out mission --model model").exits(0);
     scene::assert_found_once(&folder.frames("mission")[0], &[[80.0, 80.0]]);
@@ -73,9 +86,11 @@ fn a_bad_model_is_refused_before_any_result_is_written() {
     let folder = with_model();
     let manifest = folder.read("model/model.toml");
     let faults = [
-        ("format = 2", "format = 3", "upgrade sarspot"),
+        ("format = 3", "format = 4", "upgrade sarspot"),
         ("stride_px = 8", "stride_px = 0", "`first_pass.stride_px` is 0"),
         ("stride_px = 8", "stride_px = 4", "where its manifest implies"),
+        ("crop_px = 98", "crop_px = 112", "takes [1, 98, 98, 3]"),
+        ("views = 1", "views = 0", "`looks.views` is 0"),
         ("crop_px", "crop_size", "crop_size"),
         ("second-look.onnx", "lost.onnx", "lost.onnx"),
         ("second-look.onnx", "../photo.jpg", "not an ONNX file"),
@@ -115,7 +130,7 @@ fn the_config_applies_flags_override_it_and_a_wrong_key_is_named_with_its_line()
 fn bench_times_each_shipped_file_on_both_engines() {
     let report = Folder::new().json("bench --rounds 1");
     let networks = report["networks"].as_array().unwrap();
-    assert_eq!(networks.len(), 2);
+    assert_eq!(networks.len(), 3);
     for network in networks {
         assert!(in_repository(network["file"].as_str().unwrap()).is_file());
         assert_eq!(network["input_shape"].as_array().unwrap().len(), 4);
@@ -123,11 +138,15 @@ fn bench_times_each_shipped_file_on_both_engines() {
         assert!(number(&network["max_difference"]) < 0.5, "{network}");
     }
     assert!(number(&report["flight"]["frames_per_s"]) > 0.0);
-    let alone = Folder::new().json("bench --only 2 --rounds 1");
-    assert_eq!(number(&alone["multiply_adds"]).div_euclid(1e5), 1145.0);
+    // These are worked out from the layers' shapes.
+    let (first_pass, second_look, judge) = (2417.0, 234_094_592.0, 1_096_082_176.0);
+    for (place, expected) in [(2, second_look), (3, judge)] {
+        let alone = Folder::new().json(&format!("bench --only {place} --rounds 1"));
+        assert_eq!(number(&alone["multiply_adds"]), expected);
+    }
+    let pixels = f64::from(1920 * 1080 + 960 * 544 + 480 * 272 + 240 * 136 + 120 * 72);
     let looks = number(&report["stages"]["second_looks"]);
-    assert!(looks >= 5.0);
-    // By hand: 2,417 a pixel of 960 by 544 and of 480 by 272, and 114.5 million a look.
-    let expected_gmac = 2417.0 * 652_800.0 / 1e9 + looks * 0.1145;
-    assert!((number(&report["stages"]["gmac"]) / expected_gmac - 1.0).abs() < 0.001, "{report}");
+    let closer = 1e9 * number(&report["stages"]["gmac"]) - first_pass * pixels;
+    let judged = (closer - looks * second_look) / (judge - second_look);
+    assert!((judged - judged.round()).abs() < 0.02 && (5.0..looks).contains(&judged), "{report}");
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::efforts::EFFORTS;
 use crate::needs::{in_repository, program, shared, skip};
 use crate::program::{Folder, Run};
 use crate::scene;
@@ -109,21 +110,21 @@ fn finds_what_this_machine_does(cpu: &str, kernel: &str) {
     let Some((folder, photo)) = arm_package().zip(shared("data/rgb/dev/test_MED_0004.jpg")) else {
         return;
     };
-    folder.link("photo.jpg", &photo);
-    folder.run("scan photo.jpg --out here").exits(0);
-    let mut emulated = Command::new(in_repository("cross/emulate"));
-    emulated.args([
-        cpu,
-        "root/usr/bin/sarspot",
-        "scan",
-        "photo.jpg",
-        "--out",
-        "there",
-        "--verbose",
-    ]);
-    Run::from(emulated.current_dir(folder.path("")).output().unwrap()).exits(0).logs(kernel);
-    assert!(!folder.alerts("here").is_empty());
-    assert_eq!(folder.read("there/detections.jsonl"), folder.read("here/detections.jsonl"));
+    folder.link("quick.jpg", &photo);
+    // A thorough search of a whole photo would take qemu too long.
+    folder.write("thorough.jpg", scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0])));
+    for effort in EFFORTS {
+        let scan = format!("scan {effort}.jpg --effort {effort} --out {effort}");
+        folder.run(&format!("{scan}-here")).exits(0);
+        let mut emulated = Command::new(in_repository("cross/emulate"));
+        emulated
+            .args([cpu, "root/usr/bin/sarspot"])
+            .args(format!("{scan}-there --verbose").split(' '));
+        Run::from(emulated.current_dir(folder.path("")).output().unwrap()).exits(0).logs(kernel);
+        assert!(!folder.alerts(&format!("{effort}-here")).is_empty());
+        let found = |place: &str| folder.read(&format!("{effort}-{place}/detections.jsonl"));
+        assert_eq!(found("there"), found("here"));
+    }
 }
 
 #[test]

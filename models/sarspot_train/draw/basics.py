@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Rng = np.random.Generator
 GAMMA = 2.2
+# The longer side of a sprite as it is made. It is resized as it is pasted.
+SPRITE_PX = 48
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,19 @@ def make_sprite(rgb: Array, coverage: Array, shadow: Array, shrink: float) -> Sp
     layers = layers[y : y + h, x : x + w]
     x, y, w, h = cv2.boundingRect((layers[..., 3] > 0.3 * layers[..., 3].max()).astype(np.uint8))
     return Sprite(layers.astype(np.float16), (x, y, x + w, y + h))
+
+
+def resized(sprite: Sprite, longest_px: float) -> Sprite:
+    left, top, right, bottom = sprite.box
+    zoom = longest_px / max(right - left, bottom - top, 1)
+    shape = np.array(sprite.layers.shape[1::-1])
+    width, height = np.maximum(shape * zoom, 1).round().astype(int)
+    layers = sprite.layers.astype(np.float32)
+    smoothing = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    parts = (layers[..., :4], layers[..., 4])
+    layers = np.dstack([cv2.resize(own, (width, height), interpolation=smoothing) for own in parts])
+    left, top, right, bottom = np.round(sprite.box * np.tile([width, height] / shape, 2))
+    return Sprite(layers, (int(left), int(top), int(right), int(bottom)))
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:

@@ -25,13 +25,15 @@ def _blur(rng: Rng, picture: Array) -> Array:
     return picture
 
 
-def _compressed(rng: Rng, picture: Array) -> Array:
+def _compressed(rng: Rng, picture: Array, least_quality: int) -> Array:
     roll = rng.random()
     if roll > 0.42:
         return picture
     # WebP is a key frame of VP8, so it smears as video does.
     suffix, flag = (".webp", cv2.IMWRITE_WEBP_QUALITY) if roll < 0.07 else (".jpg", JPEG_QUALITY)
-    encoded = cv2.imencode(suffix, picture[..., ::-1], [flag, int(rng.integers(72, 98))])[1]
+    encoded = cv2.imencode(
+        suffix, picture[..., ::-1], [flag, int(rng.integers(least_quality, 98))]
+    )[1]
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
 
 
@@ -66,7 +68,12 @@ def choose_exposure(rng: Rng, brightness: float) -> float:
     return float(np.exp(rng.normal(0, 0.25)))
 
 
-def photograph(rng: Rng, scene: Array, exposure: float) -> Array:
+def recorded(rng: Rng, scene: Array, least_quality: int) -> Array:
+    """A uint8 picture of a float scene, as a good camera would take it."""
+    return _compressed(rng, _digitised(rng, _blur(rng, scene), 1.5), least_quality)
+
+
+def photograph(rng: Rng, scene: Array, exposure: float, least_quality: int) -> Array:
     """A uint8 picture of a float scene, with random colour, blur, noise and compression."""
     if exposure > 0.8 and rng.random() < 0.08:
         scene = _part_shaded(rng, scene)
@@ -80,10 +87,21 @@ def photograph(rng: Rng, scene: Array, exposure: float) -> Array:
     mix *= exposure * np.exp(rng.normal(0, 0.055, (3, 1)))
     offset = exposure * float(scene.mean()) * (1 - contrast) * 0.6
     picture = cv2.transform(_blur(rng, scene), np.c_[mix * contrast, np.full(3, offset)])
-    if exposure > 1 and rng.random() < 0.15:
+    if rng.random() < 0.12:
+        # Haze, or a flat colour profile, draws everything towards a pale grey.
+        clearness = rng.uniform(0.4, 0.8)
+        picture = np.minimum(picture, 1) * clearness + rng.uniform(0.4, 0.8) * (1 - clearness)
+    elif exposure > 1 and rng.random() < 0.15:
         # Darkened after it burnt out, so that white is not always 255.
         picture = np.minimum(picture, 1) * rng.uniform(0.45, 1)
-    return _compressed(rng, _digitised(rng, picture, 3 * min(exposure, 1) ** 0.5))
+    return _compressed(rng, _digitised(rng, picture, 3 * min(exposure, 1) ** 0.5), least_quality)
+
+
+def tinted(rng: Rng, scene: Array) -> Array:
+    """A grey scene between two colours, often with its dark and light changed over."""
+    dark, light = rng.uniform(0, 0.12, 3), rng.uniform(0.7, 1, 3)
+    start, end = (dark, light) if rng.random() < 0.4 else (light, dark)
+    return cv2.transform(scene, np.c_[np.diag(end - start), start])
 
 
 def thermograph(rng: Rng, scene: Array) -> Array:

@@ -1,11 +1,10 @@
 """Things that are pasted like people but are not, so that "pasted" never means "person"."""
 
-from collections.abc import Mapping
-
 import cv2
 import numpy as np
 
 from .basics import (
+    SPRITE_PX,
     Array,
     Rng,
     Sprite,
@@ -15,13 +14,13 @@ from .basics import (
     make_sprite,
     noise,
     pick,
+    resized,
     stone_colour,
 )
 from .pasting import paste
 from .solids import Material, Solid, render
 
-KINDS = {"boulders": 30, "logs": 12, "bush": 13, "object": 30, "car": 10, "frame": 5}
-STREWN_KINDS = {"boulders": 10, "logs": 5, "object": 35, "car": 40, "frame": 10}
+KINDS = {"boulders": 30, "logs": 12, "bush": 13, "object": 25, "car": 15, "frame": 10}
 
 
 def _of_spheres(rng: Rng, kind: str) -> Solid:
@@ -42,7 +41,7 @@ def _of_spheres(rng: Rng, kind: str) -> Solid:
             fork = fork + rng.random() * (tip - fork)
     elif kind == "frame":
         # Benches, tables, barriers and lamp posts: bars at right angles.
-        paint, size = solid.material(Material(_paint(rng))), rng.uniform(0.15, 0.9, 3)
+        paint, size = solid.material(Material(any_paint(rng))), rng.uniform(0.15, 0.9, 3)
         for _ in range(rng.integers(1, 5)):
             start, radius = rng.choice([-1, 0, 1], 3) * size, log_uniform(rng, 0.03, 0.08)
             along, across = np.eye(3)[rng.permutation(3)[:2]]
@@ -56,7 +55,7 @@ def _of_spheres(rng: Rng, kind: str) -> Solid:
     return solid
 
 
-def _paint(rng: Rng) -> Array:
+def any_paint(rng: Rng) -> Array:
     saturation = rng.uniform(0.3, 0.9) if rng.random() < 0.45 else rng.uniform(0, 0.15)
     return hsv(rng.uniform(0, 360), saturation, rng.uniform(0.15, 1))
 
@@ -99,12 +98,12 @@ def _paint_car(rng: Rng, canvas: Array, paint: Array, length: float) -> None:
         part(glint, at, (rng.uniform(0.02, 0.12), rng.uniform(0.01, 0.05)), 0.005)
 
 
-def _manufactured(rng: Rng, kind: str, zoom: float) -> Sprite:
+def _manufactured(rng: Rng, kind: str) -> Sprite:
     """Cars, bins, signs, benches and posts: straight edges and flat paint."""
-    length = 2 * (rng.uniform(55, 130) if kind == "car" else log_uniform(rng, 6, 55))
+    length = 2 * (rng.uniform(55, 130) if kind == "car" else SPRITE_PX)
     side = int(1.3 * length) + 60
     canvas: Array = np.zeros((side, side, 4), np.float32)
-    middle, paint = np.full(2, side / 2), _paint(rng)
+    middle, paint = np.full(2, side / 2), any_paint(rng)
     if kind == "car":
         _paint_car(rng, canvas, paint, length)
     else:
@@ -113,21 +112,21 @@ def _manufactured(rng: Rng, kind: str, zoom: float) -> Sprite:
             offset = rng.choice([-0.5, 0, 0.5], 2) * size * (part > 0)
             _slab(canvas, paint, middle + offset, size, size[1] / 2 if rng.random() < 0.3 else 0.5)
             size = size * rng.uniform(0.4, 1, 2)
-            paint = _paint(rng) if rng.random() < 0.4 else paint * rng.uniform(0.6, 1.2)
+            paint = any_paint(rng) if rng.random() < 0.4 else paint * rng.uniform(0.6, 1.2)
     canvas[..., :3] *= 1 + rng.uniform(0.02, 0.12) * noise(rng, side, side, length / 5)[..., None]
     turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 360), 1)
     canvas = cv2.warpAffine(canvas, turn, (side, side), flags=cv2.INTER_NEAREST)
     shadow = np.zeros((side, side), np.float32)
     for dx, dy in np.linspace(0, rng.uniform(-25, 25, 2) * rng.random(), 8).astype(int):
         shadow = np.maximum(shadow, np.roll(canvas[..., 3], (dy, dx), axis=(0, 1)))
-    return make_sprite(canvas[..., :3], canvas[..., 3], shadow, 2 / zoom)
+    return make_sprite(canvas[..., :3], canvas[..., 3], shadow, 2)
 
 
-def draw_decoy(rng: Rng, zoom: float = 1, kinds: Mapping[str, float] = KINDS) -> Sprite:
-    kind = pick(rng, kinds)
+def draw_decoy(rng: Rng) -> Sprite:
+    kind = pick(rng, KINDS)
     if kind in ("object", "car"):
-        return _manufactured(rng, kind, zoom)
-    return render(rng, _of_spheres(rng, kind), log_uniform(rng, 10, 60), (8, 85), zoom)
+        return _manufactured(rng, kind)
+    return render(rng, _of_spheres(rng, kind))
 
 
 def cut_blob(rng: Rng, texture: Array) -> Sprite:
@@ -140,19 +139,20 @@ def cut_blob(rng: Rng, texture: Array) -> Sprite:
     return Sprite(layers, (0, 0, size_px, size_px))
 
 
-def draw_litter(rng: Rng, zoom: float) -> Sprite:
+def draw_litter(rng: Rng) -> Sprite:
     """A bag, a lid or a stone in the shade: smaller than most people, and of one colour."""
-    size_px = int(log_uniform(rng, 11, 28) * zoom)
+    size_px = 28
     colour = (
-        _paint(rng) if rng.random() < 0.5 else hsv(215, rng.uniform(0, 0.3), rng.uniform(0.5, 1))
+        any_paint(rng) if rng.random() < 0.5 else hsv(215, rng.uniform(0, 0.3), rng.uniform(0.5, 1))
     )
     creases = noise(rng, size_px, size_px, rng.uniform(2, 9)) * rng.uniform(0.03, 0.22)
     return cut_blob(rng, colour * (1 + creases[..., None]))
 
 
-def strewn(rng: Rng, terrain: Array) -> Array:
+def strewn(rng: Rng, terrain: Array, decoys: list[Sprite]) -> Array:
     """A full-size uint8 `terrain` with decoys all over it."""
     scene = terrain.astype(np.float32) / 255
     for _ in range(scene.size // 75_000):
-        paste(rng, scene, draw_decoy(rng, 2, STREWN_KINDS), rng.random(2) * scene.shape[1::-1], 0.1)
+        decoy = resized(decoys[rng.integers(len(decoys))], log_uniform(rng, 25, 220))
+        paste(rng, scene, decoy, rng.random(2) * scene.shape[1::-1], 0.1)
     return np.asarray(np.clip(scene * 255, 0, 255).astype(np.uint8))

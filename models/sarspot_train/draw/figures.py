@@ -8,14 +8,11 @@ import numpy as np
 from .basics import Array, Rng, Sprite, hsv, log_uniform, pick, rotation
 from .solids import Material, Solid, render
 
-# In the half-size picture that the networks see.
-LONGEST_PX = (12, 75)
-PX_PER_M = (13, 85)
-
 POSES = {"standing": 38, "bending": 8, "sitting": 23, "crouching": 8, "lying": 17, "curled": 8}
 TOPS = {"white": 20, "black": 16, "grey": 10, "blue": 17, "red": 10, "bright": 10, "pale": 10,
         "earth": 10}  # fmt: skip
 TROUSERS = {"black": 36, "blue": 30, "grey": 13, "earth": 11, "white": 4, "bright": 3, "red": 3}
+SWIMWEAR_SHARE = 0.07
 DOWN = np.array([0.0, 0.0, -1.0])
 
 
@@ -125,7 +122,7 @@ def _add_bag(rng: Rng, body: Solid) -> None:
 
 
 def _body(rng: Rng) -> Solid:
-    body, pose, girth = Solid(), _pose(rng), rng.uniform(0.9, 1.3)
+    body, pose, girth = Solid(), _pose(rng), rng.uniform(0.8, 1.25)
     skin_value = rng.uniform(0.7, 0.95) if rng.random() < 0.8 else rng.uniform(0.3, 0.7)
     skin = body.material(
         Material(hsv(rng.uniform(8, 26), rng.uniform(0.2, 0.45), skin_value), 0.05)
@@ -140,7 +137,10 @@ def _body(rng: Rng) -> Solid:
     if rng.random() < 0.1:
         sleeves = skin
     forearms = sleeves if rng.random() < 0.55 else skin
+    thighs = trousers
     shins = trousers if rng.random() < 0.8 else skin
+    if rng.random() < SWIMWEAR_SHARE:
+        top = sleeves = forearms = thighs = shins = shoes = skin
     hem = rng.uniform(-0.35, 0) if rng.random() < 0.2 else 0.1
 
     chest = rotation(0, -pose.lean) @ rotation(2, rng.normal(0, 12))
@@ -181,7 +181,7 @@ def _body(rng: Rng) -> Solid:
         hip = np.array([0.09 * side, 0, -0.04])
         knee = hip + 0.42 * thigh @ DOWN
         ankle = knee + 0.42 * shin @ DOWN
-        body.limb(hip, knee, (0.088 * girth, 0.064 * girth), trousers)
+        body.limb(hip, knee, (0.088 * girth, 0.064 * girth), thighs)
         body.limb(knee, ankle, (0.06 * girth, 0.046), shins)
         body.limb(ankle, ankle + shin @ np.array([0.03 * side, 0.16, -0.04]), (0.05, 0.043), shoes)
 
@@ -189,6 +189,5 @@ def _body(rng: Rng) -> Solid:
     return body
 
 
-def draw_figure(rng: Rng, zoom: float = 1) -> Sprite:
-    longest_px = float(np.exp(rng.triangular(*np.log([LONGEST_PX[0], 35, LONGEST_PX[1]]))))
-    return render(rng, _body(rng), longest_px, PX_PER_M, zoom)
+def draw_figure(rng: Rng) -> Sprite:
+    return render(rng, _body(rng))

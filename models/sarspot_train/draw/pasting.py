@@ -12,15 +12,10 @@ LEAST_CONTRAST = 0.3
 SHADOW_TINT = np.array([1.0, 0.98, 0.9], np.float32)
 
 
-def _turned(rng: Rng, sprite: Sprite) -> tuple[Array, Box]:
-    """One of the sprite's eight flips and quarter turns."""
+def _flipped(rng: Rng, sprite: Sprite) -> tuple[Array, Box]:
     layers, (left, top, right, bottom) = sprite.layers, sprite.box
     if rng.random() < 0.5:
         layers, left, right = layers[:, ::-1], layers.shape[1] - right, layers.shape[1] - left
-    if rng.random() < 0.5:
-        layers, top, bottom = layers[::-1], layers.shape[0] - bottom, layers.shape[0] - top
-    if rng.random() < 0.5:
-        return layers.transpose(1, 0, 2), (top, left, bottom, right)
     return layers, (left, top, right, bottom)
 
 
@@ -38,38 +33,44 @@ def _cover(rng: Rng, ground: Array, coverage: Array) -> Array:
 
 
 def paste(
-    rng: Rng, scene: Array, sprite: Sprite, centre: Array, hidden_share: float, white: float = 1
+    rng: Rng,
+    scene: Array,
+    sprite: Sprite,
+    centre: Array,
+    hidden_share: float,
+    white: float = 1,
+    dimming: float = 1,
 ) -> Box | None:
     """Pastes in place and returns the box, or changes nothing if the sprite would not show.
 
-    The camera will burn out whatever is brighter than `white`.
+    The camera will burn out whatever is brighter than `white`. A low `dimming` makes a silhouette.
     """
-    layers, (left, top, right, bottom) = _turned(rng, sprite)
+    layers, (left, top, right, bottom) = _flipped(rng, sprite)
     x, y = round(centre[0] - (left + right) / 2), round(centre[1] - (top + bottom) / 2)
     x0, y0 = max(x, 0), max(y, 0)
     ground = scene[y0 : max(y + layers.shape[0], 0), x0 : max(x + layers.shape[1], 0)]
     rows, columns = ground.shape[:2]
     layers = layers[y0 - y : y0 - y + rows, x0 - x : x0 - x + columns].astype(np.float32, order="C")
-    if layers[..., 3].size == 0 or (layers[..., 3] > 0.3).sum() < 12:
+    if layers[..., 3].size == 0 or (layers[..., 3] > 0.3).sum() < 6:
         return None
-    if rng.random() < 0.7:
-        layers = cv2.GaussianBlur(layers, (3, 3), rng.uniform(0.35, 0.7))
+    if rng.random() < 0.6:
+        layers = cv2.GaussianBlur(layers, (3, 3), rng.uniform(0.3, 0.6))
     if rng.random() < hidden_share and layers[..., 3].max() > 0.3:
         layers[..., :4] *= _cover(rng, ground, layers[..., 3])[..., None]
         layers[..., 4] *= rng.random()
     coverage = layers[..., 3]
     solid = coverage > 0.5
-    if solid.sum() < 30:
+    if solid.sum() < 5:
         return None
 
     mean, spread = (np.ravel(value) for value in cv2.meanStdDev(ground))
     brightness = float(mean.mean() + 0.7 * spread.mean()) + 0.02
-    light = min(brightness**0.8 * log_uniform(rng, 1.45, 3.1), rng.uniform(1.15, 2.0))
+    light = min(brightness**0.8 * log_uniform(rng, 1.3, 2.9), rng.uniform(1.15, 2.0))
     if brightness > 0.5 and rng.random() < 0.25:
         # White cloth in the sun is far brighter than any ground, and burns out.
         light = rng.uniform(1.7, 2.4)
     tint = ((mean + 0.05) / (mean.mean() + 0.05)) ** rng.uniform(0, 0.25)
-    figure = layers[..., :3] * (light * tint).astype(np.float32)
+    figure = layers[..., :3] * (dimming * light * tint).astype(np.float32)
     if rng.random() < 0.2:
         dapple = np.clip(2 * noise(rng, rows, columns, rng.uniform(4, 16)) + 0.8, 0, 1)
         figure *= (0.45 + 0.55 * dapple)[..., None]
@@ -83,7 +84,7 @@ def paste(
     colourfulness = difference.max(axis=1) - difference.min(axis=1)
     contrast = np.quantile(abs(difference).max(axis=1) + colourfulness, 0.7)
     # A small figure shows by its colour alone; a large one has a shape too.
-    shape_bonus = float(np.clip((solid.sum() / 200) ** 0.3, 0.6, 1.35))
+    shape_bonus = float(np.clip((solid.sum() / 200) ** 0.3, 0.65, 1.45))
     if contrast * shape_bonus < LEAST_CONTRAST * (min(brightness, white) + 0.1) + spread.mean():
         return None
     ground[:] = result

@@ -6,11 +6,12 @@ import cv2
 import numba
 import numpy as np
 
-from .basics import GAMMA, Array, Rng, Sprite, hsv, make_sprite, noise, rotation
+from .basics import GAMMA, SPRITE_PX, Array, Rng, Sprite, hsv, make_sprite, noise, rotation
 
 SUPERSAMPLE = 2
 # A longer shadow leaves every crop that the networks see.
-SHADOW_REACH_PX = 40
+SHADOW_REACH_PX = 34
+OBLIQUE_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -90,18 +91,19 @@ def _albedo(rng: Rng, solid: Solid, material_at: Array, points_m: Array, patches
     return np.asarray(albedo)
 
 
-def render(
-    rng: Rng, solid: Solid, longest_px: float, px_per_m: tuple[float, float], zoom: float
-) -> Sprite:
-    """Draws `solid` `zoom` times `longest_px` long, as far as the range `px_per_m` allows."""
+def render(rng: Rng, solid: Solid) -> Sprite:
+    """Draws `solid` from straight above, or from a slant, with its top uppermost."""
     centres, radii = np.array(solid.centres), np.array(solid.radii)
     centres[:, 2] -= (centres[:, 2] - radii).min()
-    view = rotation(2, rng.uniform(0, 360)) @ rotation(0, min(55, abs(rng.normal(0, 26))))
+    if rng.random() < OBLIQUE_SHARE:
+        view = rotation(2, rng.normal(0, 6)) @ rotation(0, rng.uniform(35, 80))
+    else:
+        view = rotation(2, rng.uniform(0, 360)) @ rotation(0, min(55, abs(rng.normal(0, 26))))
     view = view @ rotation(2, rng.uniform(0, 360))
     centres = centres @ view.T
     low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
     extent_m = (high - low)[:2].max()
-    scale = SUPERSAMPLE * float(np.clip(longest_px / extent_m, *px_per_m))
+    scale = SUPERSAMPLE * SPRITE_PX / extent_m
     sunny = rng.random() < 0.6
     size = int(extent_m * scale) + 2 * SUPERSAMPLE * (SHADOW_REACH_PX if sunny else 5)
     origin = size / 2 - scale * (low + high) / 2
@@ -147,4 +149,4 @@ def render(
     albedo *= 1 + 0.2 * (creases * bumps[:, 2])[:, None]
     rgb = np.zeros((size, size, 3), np.float32)
     rgb[covered] = albedo * np.maximum(light, 0.01) ** (1 / GAMMA)
-    return make_sprite(rgb, coverage, shadow, SUPERSAMPLE / zoom)
+    return make_sprite(rgb, coverage, shadow, SUPERSAMPLE)

@@ -13,6 +13,7 @@ from torchvision.ops import box_convert, box_iou, sigmoid_focal_loss
 
 from ..draw.basics import Array
 from ..fitting import Fitter
+from ..grounds import touch_any
 from ..manifests import write_manifest
 from ..mining import mine_spots
 from ..run import Run
@@ -37,11 +38,12 @@ def _to_input(network: RetinaNet, pictures: Array) -> Tensor:
     return pixels.permute(0, 3, 1, 2).to(next(network.parameters()).device)
 
 
-def _heat(network: RetinaNet, picture: Array) -> Tensor:
-    """The best logit in each cell of the two finest levels, where people are."""
+def _cells(network: RetinaNet, picture: Array) -> Tensor:
+    """The best logit in each cell of the two finest levels, where people are, and no box."""
     levels = network.pyramid(_to_input(network, picture[None]))
     fine, coarse = (network.score_head(level).amax(1, keepdim=True) for level in levels[:2])
-    return torch.maximum(fine, torch.nn.functional.interpolate(coarse, fine.shape[2:]))[0]
+    logits = torch.maximum(fine, torch.nn.functional.interpolate(coarse, fine.shape[2:]))[0]
+    return torch.nn.functional.pad(logits, (0, 0, 0, 0, 0, 4))
 
 
 def _targets(priors: Tensor, people: Array) -> tuple[Tensor, Tensor]:
@@ -64,18 +66,25 @@ def _loss(
     network: RetinaNet, stock: Stock, spots: list[Spot], tile_px: int, seed: int
 ) -> Callable[[int], Tensor]:
     priors = anchors(tile_px, tile_px)
+    centres = priors[:, :2].repeat(1, 2).numpy()
 
     def loss_at(step: int) -> Tensor:
         rng = np.random.default_rng([seed, step])
         scenes = Scenes(stock, rng)
         hard = (spots[rng.integers(len(spots))] if spots and i % 2 else None for i in range(BATCH))
-        pictures, people = zip(*(scenes.scene(tile_px, spot) for spot in hard), strict=True)
+        pictures, people, ignored = zip(
+            *(scenes.scene(tile_px, spot) for spot in hard), strict=True
+        )
         offsets, logits = (own.cpu() for own in network(_to_input(network, np.stack(pictures))))
         targets = zip(*(_targets(priors, boxes) for boxes in people), strict=True)
         wanted, kinds = (torch.stack(part) for part in targets)
+        for own, boxes in zip(kinds, ignored, strict=True):
+            own[(own == 0) & torch.from_numpy(touch_any(centres, boxes))] = -1
         focal = sigmoid_focal_loss(logits[kinds >= 0][:, 0], kinds[kinds >= 0], reduction="sum")
-        boxes = smooth_l1_loss(offsets[kinds > 0], wanted[kinds > 0], reduction="sum", beta=1 / 9)
-        return torch.as_tensor(focal + boxes) / (kinds > 0).sum().clamp(min=BATCH)
+        box_loss = smooth_l1_loss(
+            offsets[kinds > 0], wanted[kinds > 0], reduction="sum", beta=1 / 9
+        )
+        return torch.as_tensor(focal + box_loss) / (kinds > 0).sum().clamp(min=BATCH)
 
     return loss_at
 
@@ -84,7 +93,7 @@ def _export(network: RetinaNet, stock: Stock, run: Run) -> None:
     """In float: stock tract runs a quantized graph more slowly."""
     levels = {f"sizes_{stride}": anchor_sizes(stride) for stride in STRIDES_PX}
     fields = {"name": run.name, "mean": MEAN, "std": STD, "offset": ANCHOR_OFFSET, **levels}
-    write_manifest(run.folder / "float", "retinanet/model.toml.in", stock.recipe, **fields)
+    write_manifest(run.folder / "float", ["retinanet"], stock.recipe, **fields)
     torch.onnx.export(
         deepcopy(network).cpu(),
         (torch.zeros(1, 3, 128, 128),),
@@ -108,7 +117,9 @@ def train_retinanet(stock: Stock, run: Run, size: Size, steps: int) -> None:
             continue
         if fitter.done:
             rng = np.random.default_rng([run.seed, fitter.done])
-            spots += mine_spots(rng, partial(_heat, fitter.averaged), stock)
+            spots += mine_spots(
+                rng, partial(_cells, fitter.averaged), stock, stock.recipe.mined_megapixels
+            )
         fitter.train_until(last, _loss(network, stock, spots, size.tile_px, run.seed))
         if run.validation and number < run.rounds:
             _export(fitter.averaged, stock, run)

@@ -5,12 +5,12 @@ mod head;
 mod tiling;
 mod trial;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Effort;
+use super::Work;
+use super::manifest::Range;
 use super::region::{Region, View};
 use super::workers::Workers;
 use crate::bbox::BBox;
@@ -31,8 +31,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Each number's key, its value, and what it may be.
-    pub fn ranges(&self) -> Vec<(&'static str, f64, RangeInclusive<f64>)> {
+    pub fn ranges(&self) -> Vec<Range> {
         [self.network.ranges(), self.head.ranges()].concat()
     }
 }
@@ -43,7 +42,7 @@ pub fn detect(
     workers: &Workers,
     view: &View,
     least_score: f64,
-    effort: &mut Effort,
+    work: &mut Work,
 ) -> Result<Vec<Detection>> {
     let (head, shrink) = (Arc::new(settings.head.clone()), f64::from(view.shrink));
     let tiles = settings.network.tiles(view.size());
@@ -62,6 +61,6 @@ pub fn detect(
         Ok(found)
     };
     let (found, time) = timed(|| workers.run(0, view, &tiles, read));
-    effort.first_pass += time;
+    work.first_pass += time;
     Ok(found?.concat())
 }

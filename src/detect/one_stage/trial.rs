@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::Settings;
-use crate::detect::cutter::Cutter;
+use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::region::View;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 use crate::picture::SCENE;
@@ -21,11 +21,13 @@ pub fn prove(settings: &Settings, folder: &Path, bits: u32, network: &Network) -
         Some(path) => image::open(&path).with_context(|| format!("cannot read {}", path.display())),
         None => Ok(image::load_from_memory(SCENE)?),
     };
-    let view = View { picture: Arc::new(picture?.into_rgb8().into()), shrink: 1, bits };
+    let view =
+        View { picture: Arc::new(picture?.into_rgb8().into()), shrink: 1, bits, levels: None };
     let (mut session, mut cutter, mut score) = (network.session(), Cutter::default(), 0.0);
     // A sound int8 network may give nothing but zeros until a tile has someone in it.
     for tile in settings.network.tiles(view.size()) {
-        let outputs = session.run_on(tile.shape(), |pixels| cutter.cut(&view, tile, pixels))?;
+        let outputs =
+            session.run_on(tile.shape(), |pixels| tile.fill(&mut cutter, &view, pixels))?;
         let [low, high] = settings.head.read(&outputs, [width, height])?.checked_scores()?;
         if high - low > LEAST_SCORE_SPREAD {
             return Ok([1, height, width, RGB_CHANNELS]);

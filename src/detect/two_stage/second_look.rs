@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 
-use super::first_pass::Candidate;
-use super::head::{Cell, cells};
-use super::rarity::Palette;
 use super::{SECOND_LOOK, Settings};
 use crate::bbox::BBox;
-use crate::detect::Effort;
+use crate::detect::Work;
+use crate::detect::cell::{Cell, cells};
+use crate::detect::first_pass::Peak;
+use crate::detect::rarity::Palette;
 use crate::detect::region::{Region, View};
 use crate::detect::workers::Workers;
 use crate::detection::Detection;
@@ -28,14 +28,14 @@ impl Looks<'_> {
     /// One detection for each candidate that it looked at.
     pub fn at(
         &self,
-        mut candidates: Vec<Candidate>,
+        mut candidates: Vec<Peak>,
         allowed_misses: usize,
-        effort: &mut Effort,
+        work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let own = &self.settings.second_look;
         let best = candidates.len().min(REORDERED * allowed_misses).min(MAX_LOOKS);
         self.reorder(&mut candidates[..best]);
-        let crop = |candidate: &Candidate| {
+        let crop = |candidate: &Peak| {
             let [left, top] = candidate.centre.map(|centre| centre - i64::from(own.crop_px / 2));
             Region { left, top, width: own.crop_px as usize, height: own.crop_px as usize }
         };
@@ -56,8 +56,8 @@ impl Looks<'_> {
             }
             let crops: Vec<Region> = batch.iter().map(crop).collect();
             let answers = self.workers.run(SECOND_LOOK, self.view, &crops, |all, _| cells(all))?;
-            effort.second_looks += crops.len();
-            effort.multiply_adds += self.workers.multiply_adds(SECOND_LOOK, &crops);
+            work.second_looks += crops.len();
+            work.multiply_adds += self.workers.multiply_adds(SECOND_LOOK, &crops);
             for (candidate, cells) in batch.iter().zip(answers) {
                 let cell = *cells.first().context("the second look gave no answer")?;
                 let detection = self.detection(candidate, cell);
@@ -74,7 +74,7 @@ impl Looks<'_> {
     }
 
     /// By the score without a second look, so that people come before a field of rocks.
-    fn reorder(&self, candidates: &mut [Candidate]) {
+    fn reorder(&self, candidates: &mut [Peak]) {
         candidates.sort_by_cached_key(|candidate| {
             let rarity_nats = self.rarity_nats(candidate.bbox.scaled(self.view.shrink.into()));
             let score = self.settings.head.score(candidate.logit, 0.0, rarity_nats);
@@ -83,9 +83,9 @@ impl Looks<'_> {
         });
     }
 
-    fn detection(&self, candidate: &Candidate, cell: Cell) -> Detection {
+    fn detection(&self, candidate: &Peak, cell: Cell) -> Detection {
         let Settings { label, head, .. } = self.settings;
-        let own = head.bbox(cell, candidate.centre.map(|centre| centre as f64));
+        let own = head.units().bbox(cell, candidate.centre.map(|centre| centre as f64));
         let mixed = |of: fn(BBox) -> [f64; 2]| {
             let (own, first) = (of(own), of(candidate.bbox));
             [0, 1].map(|axis| own[axis] + head.first_box_share * (first[axis] - own[axis]))

@@ -30,6 +30,16 @@ impl Walk {
             targets: lattice(size, [output.row_bytes(), output.layout.pixel_bytes]),
         }
     }
+
+    /// For a 1x1 window over one row of `pixels`, without borders.
+    pub fn along_row(conv: &PackedConv, pixels: usize, pixel_bytes: usize) -> Self {
+        Walk {
+            rows: 1,
+            taps: lattice([1, conv.groups_per_row], [0, GROUP_BYTES]),
+            windows: lattice([1, pixels], [0, pixel_bytes]),
+            targets: lattice([1, pixels], [0, conv.padded_channels()]),
+        }
+    }
 }
 
 fn lattice([rows, columns]: [usize; 2], [down, across]: [usize; 2]) -> Vec<usize> {

@@ -1,0 +1,206 @@
+"""Squares round one candidate, as the second look and the judge are given them."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from .cut_outs import boxed
+from .draw.basics import Array, Rng, Sprite, log_uniform
+from .draw.props import draw_prop
+from .grounds import centres_of, longest_sides, touch_any
+from .scenes import GROUP_SHARE, MAX_TRIES, NO_USABLE_GROUND, Scene, Scenes, Spot
+from .stages import kept
+from .stock import Stock
+from .train_first_pass import turned
+
+# A square's side is this many times the longer side of the box, and this many pixels more.
+CONTEXT, MARGIN_PX = 1.5, 10.0
+# As src/detect/cascade/close_up.rs evens out a square's light, in levels of a byte.
+MEAN_LEVEL, SPREAD, LEAST_SPREAD = 116, 60, 16
+# The least, usual and most length of a person in a photo. More would show no more detail.
+PERSON_PX = 13, 48, 68
+THERMAL_SIDE_PX = 64
+HARDER_SHARE = 0.25
+LEAST_ZOOM = 0.08
+# These keep the photo's own light and colours.
+NATURAL_SHARE = 0.5
+# Of the squares with nobody in them.
+DECOY_SHARE, THING_SHARE = 0.38, 0.07
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """A uint8 square at a camera's resolution, and its person's box in shares of the side."""
+
+    picture: Array
+    box: Array | None
+    # Where it was taken, if that fooled the first pass.
+    spot: Spot | None = None
+
+
+def evened(picture: Array, side_px: int) -> Array:
+    """Resized, and with the same brightness and contrast whatever the light or haze."""
+    smoothing = cv2.INTER_AREA if len(picture) > side_px else cv2.INTER_LINEAR
+    picture = cv2.resize(picture, (side_px, side_px), interpolation=smoothing)
+    means, spreads = cv2.meanStdDev(picture)
+    gain = SPREAD / (float(np.sqrt(np.square(spreads).mean())) + LEAST_SPREAD)
+    # Each channel is stretched about its own mean, or a green field would turn lurid.
+    offsets = MEAN_LEVEL + (means - means.mean()) - gain * means
+    return cv2.transform(picture, np.c_[gain * np.eye(3), offsets])
+
+
+class CloseUps:
+    def __init__(self, scenes: Scenes, spots: list[Spot], harder: Sequence[Spot] = ()) -> None:
+        """`spots` fooled the first pass, worst first, and `harder` ones the second look too."""
+        self.scenes, self.spots, self.harder, self.rng = scenes, spots, harder, scenes.rng
+        self.is_thermal = scenes.recipe.grey
+
+    def hard_spot(self) -> Spot | None:
+        """The worse a spot fooled the first pass, the more often it comes up."""
+        if self.rng.random() < HARDER_SHARE * min(len(self.harder) / 500, 1):
+            return self.harder[int(self.rng.integers(len(self.harder)))]
+        return self.spots[int(len(self.spots) * self.rng.random() ** 2.5)] if self.spots else None
+
+    def _length_px(self) -> float:
+        return float(np.exp(self.rng.triangular(*np.log(PERSON_PX))))
+
+    def _framing(self, length_px: float) -> tuple[int, float]:
+        """The square's side and the photo's zoom, for a box that is `length_px` long there."""
+        if self.is_thermal:
+            return THERMAL_SIDE_PX, THERMAL_SIDE_PX / (CONTEXT * length_px + MARGIN_PX)
+        zoom = min(self._length_px() / length_px, log_uniform(self.rng, 0.85, 1.25))
+        return round(CONTEXT * length_px * zoom + MARGIN_PX), zoom
+
+    def _misjudged(self, size: Array) -> tuple[Array, float]:
+        """How far off the first pass might put a box's centre, and how long it might make it."""
+        shift = self.rng.normal(0, 0.07 * size + 0.02 * size.max() + 0.3)
+        return shift, float(
+            size.max() * np.exp(self.rng.normal(0, 0.12 if self.is_thermal else 0.2))
+        )
+
+    def _real_person(self) -> Scene | None:
+        ground, box = self.scenes.random_person()
+        shift, length_px = self._misjudged(box[2:] - box[:2])
+        side_px, zoom = self._framing(length_px)
+        centre, reach = centres_of(box) + shift, side_px / zoom / 2
+        inside = np.minimum(centre + reach, ground.size) - np.maximum(centre - reach, 0)
+        is_mostly_mirrored = inside.prod() < 0.55 * (2 * reach) ** 2
+        if zoom < LEAST_ZOOM or (is_mostly_mirrored and not self.is_thermal):
+            return None
+        scene = self.scenes.crop(ground, centre, side_px, zoom)
+        if not scene or not scene.boxes:
+            return None
+        boxes = np.array(scene.boxes)
+        misfit = np.hypot(*(centres_of(boxes) - side_px / 2).T)
+        misfit += abs(longest_sides(boxes) - length_px * zoom) / 2
+        scene.boxes.append(scene.boxes.pop(misfit.argmin()))
+        return scene
+
+    def _pasted(self, is_person: bool) -> Scene | None:
+        """People stand on hard ground too, or the ground alone would give the answer away."""
+        rng, scenes, length_px = self.rng, self.scenes, self._length_px()
+        shift, judged_px = self._misjudged(np.full(2, 0.8 * length_px))
+        side_px = round(CONTEXT * judged_px / 0.8 + MARGIN_PX)
+        scene = scenes.background(
+            self.hard_spot() if rng.random() < 0.6 else None, side_px, side_px
+        )
+        centre = side_px / 2 + shift
+        if scene.boxes or scene.ignored:
+            return None
+        if rng.random() < 0.15:
+            scenes.place_decoy(scene, centre + scenes.aside(length_px), 1.5 * length_px)
+        if not is_person:
+            scenes.place_decoy(scene, centre, length_px * log_uniform(rng, 0.9, 1.4))
+            return scene
+        if rng.random() < GROUP_SHARE:
+            beside = centre + scenes.aside(length_px * rng.uniform(0.3, 0.9))
+            scenes.place_person(scene, beside, length_px)
+        return scene if scenes.place_person(scene, centre, length_px) else None
+
+    def _ground(self, spot: Spot | None) -> Scene | None:
+        rng, spot = self.rng, spot or self.scenes.random_spot()
+        shift, length_px = self._misjudged(
+            np.full(2, max(spot.side_px, 10) if spot.side_px else self._length_px())
+        )
+        side_px, zoom = self._framing(length_px)
+        ground = self.scenes.stock.grounds[spot.ground]
+        scene = self.scenes.crop(ground, spot.centre + shift * rng.random(), side_px, zoom)
+        margin_px = 1 if self.is_thermal else side_px / 6
+        return (
+            scene if scene and not scene.has_person_at(np.full(2, side_px / 2), margin_px) else None
+        )
+
+    def _finished(self, scene: Scene, has_person: bool) -> CloseUp:
+        rng, picture = self.rng, self.scenes.exposed(scene, least_quality=50)
+        if rng.random() < 0.04:
+            # sarspot repeats the edge pixels where a square leaves the photo.
+            cut = int(rng.integers(1, len(picture) // 2 - 1))
+            edge = np.rot90(picture, int(rng.integers(4)))
+            edge[:cut] = edge[cut]
+        boxes = np.reshape(scene.boxes[-1:] if has_person else [], (-1, 4))
+        picture, boxes = turned(rng, picture, boxes, self.scenes.recipe.upright_share)
+        return CloseUp(picture, boxes[0] / len(picture) if has_person else None)
+
+    def person(self) -> CloseUp:
+        self.scenes.is_natural = self.rng.random() < NATURAL_SHARE
+        is_real = self.rng.random() < self.scenes.stock.real_people_share
+        for _ in range(MAX_TRIES):
+            if scene := self._real_person() if is_real else self._pasted(is_person=True):
+                return self._finished(scene, has_person=True)
+        raise ValueError(NO_USABLE_GROUND)
+
+    def _thing(self) -> Spot:
+        """Something that the labels name, such as a car or a dog."""
+        things = self.scenes.stock.things
+        index, box = things[self.rng.integers(len(things))]
+        return Spot(index, centres_of(box), 1, float(longest_sides(box)) * self.rng.uniform(0.6, 1))
+
+    def nobody(self) -> CloseUp:
+        """A decoy, a labelled thing, or a spot that fooled the first pass."""
+        self.scenes.is_natural = self.rng.random() < NATURAL_SHARE
+        stock, roll = self.scenes.stock, self.rng.random()
+        for attempt in range(MAX_TRIES):
+            spot = None
+            if roll < DECOY_SHARE and stock.sprites.decoys:
+                scene = self._pasted(is_person=False)
+            elif attempt > 20:
+                scene = self._ground(self.scenes.random_spot())
+            else:
+                is_thing = roll > 1 - THING_SHARE and stock.things
+                scene = self._ground(spot := self._thing() if is_thing else self.hard_spot())
+            if scene:
+                return replace(self._finished(scene, has_person=False), spot=spot)
+        raise ValueError(NO_USABLE_GROUND)
+
+    def mixed(self, count: int) -> list[CloseUp]:
+        """People and others by turns, so that any run of them has its share of both."""
+        return [
+            self.person() if index % 8 in (0, 3, 6) else self.nobody() for index in range(count)
+        ]
+
+
+def with_more_decoys(rng: Rng, stock: Stock, spots: list[Spot], run: Path) -> Stock:
+    """Adds drawn props, and the very things that fooled the first pass, cut out of their photos.
+
+    Otherwise anything that stood out from plain ground would be taken for a person.
+    """
+
+    def make() -> tuple[list[Sprite], list[Sprite]]:
+        count, lifted = len(stock.sprites.figures) // 2, []
+        on_photos = (own for own in spots if own.ground < stock.real_count and own.side_px > 30)
+        for spot in itertools.islice(on_photos, 2 * count):
+            ground, halves = stock.grounds[spot.ground], spot.side_px * rng.uniform(0.35, 0.6, 2)
+            box = np.r_[spot.centre - halves, spot.centre + halves]
+            if not ground.is_grey and not touch_any(box[None], ground.people)[0]:
+                lifted += boxed(rng, ground, box[None], 2, upright_share=0.5)
+        return [draw_prop(rng) for _ in range(count)], lifted
+
+    if not stock.sprites.figures:
+        return stock
+    (props, lifted), own = kept(run / "decoys.pickle", make), stock.sprites
+    sprites = replace(own, decoys=own.decoys + props, things=own.things * 3 + lifted)
+    return replace(stock, sprites=sprites)

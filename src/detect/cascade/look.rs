@@ -1,0 +1,96 @@
+//! Runs one network on close-ups of the candidates, best first, while they keep paying off.
+
+use anyhow::Result;
+
+use super::close_up::CloseUp;
+use super::{Candidate, Look, Settings};
+use crate::bbox::BBox;
+use crate::detect::Work;
+use crate::detect::cell::CELL_VALUES;
+use crate::detect::region::View;
+use crate::detect::workers::Workers;
+use crate::detection::sigmoid;
+
+pub struct Looker<'a> {
+    pub settings: &'a Settings,
+    pub workers: &'a Workers,
+    /// Of the photo at its full size.
+    pub view: &'a View,
+    pub is_grey: bool,
+    pub megapixels: f64,
+}
+
+impl Look {
+    pub fn allowed_misses(&self, megapixels: f64) -> usize {
+        self.misses + (self.misses_per_megapixel * megapixels) as usize
+    }
+}
+
+impl Looker<'_> {
+    /// Revises the first of `candidates`, and says how many.
+    pub fn revise(
+        &self,
+        look: &Look,
+        candidates: &mut [Candidate],
+        work: &mut Work,
+    ) -> Result<usize> {
+        let (network, misses) =
+            (self.settings.network_of(look), look.allowed_misses(self.megapixels));
+        let (mut done, mut last_hit) = (0, 0);
+        loop {
+            // These are needed whatever they score, so they can run side by side.
+            let due = (last_hit + misses).min(candidates.len());
+            let batch = &mut candidates[done..due.min(look.most)];
+            if batch.is_empty() {
+                return Ok(done);
+            }
+            let views = |own: &Candidate| {
+                let (bbox, framing) = (own.bbox, self.settings.close_up.widened(look.widening));
+                (0..look.views)
+                    .map(move |view| CloseUp::new(bbox, framing, look.crop_px, view, self.is_grey))
+            };
+            let close_ups: Vec<CloseUp> = batch.iter().flat_map(views).collect();
+            let answers =
+                self.workers.run(network, self.view, &close_ups, |outputs, close_up| {
+                    Ok((outputs[0].values.clone(), close_up))
+                })?;
+            work.second_looks += close_ups.len();
+            work.multiply_adds += self.workers.multiply_adds(network, &close_ups);
+            for (candidate, answers) in batch.iter_mut().zip(answers.chunks(look.views)) {
+                self.take_in(look, candidate, answers);
+                done += 1;
+                if sigmoid(candidate.logit) >= look.hit_score {
+                    last_hit = done;
+                }
+            }
+        }
+    }
+
+    /// Each view's answer is a logit, and may go on to a box and then an appearance.
+    fn take_in(&self, look: &Look, candidate: &mut Candidate, answers: &[(Vec<f32>, CloseUp)]) {
+        let share = 1.0 / answers.len() as f64;
+        let earlier = <[f64; 4]>::from(candidate.bbox);
+        let (mut logit, mut edges) = (0.0, earlier);
+        for (values, close_up) in answers {
+            logit += share * values.first().copied().map_or(0.0, f64::from);
+            if let Some(&cell) = values.first_chunk() {
+                let own = close_up.in_picture(self.settings.head.bbox(cell, [0.0; 2]));
+                for ((edge, own), earlier) in
+                    edges.iter_mut().zip(<[f64; 4]>::from(own)).zip(earlier)
+                {
+                    *edge += share * look.box_share * (own - earlier);
+                }
+            }
+        }
+        let [left, top, right, bottom] = edges;
+        candidate.bbox = BBox { left, top, right, bottom };
+        let length_px = (right - left).max(bottom - top);
+        let largeness = (length_px / self.settings.stages.large_px).clamp(1.0, 2.0).ln();
+        let bias = look.bias - look.large_weight * largeness;
+        candidate.logit = look.earlier_weight * candidate.logit + look.weight * logit + bias;
+        if let Some(appearance @ [_, ..]) = answers[0].0.get(CELL_VALUES..) {
+            let length = appearance.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-6);
+            candidate.appearance = appearance.iter().map(|value| value / length).collect();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Lets each token take a weighted mean of all the tokens' values.
+
+use multiversion::multiversion;
+
+use super::floats::{LANES, exp, sum_of};
+
+/// A product is worked out this many rows and columns at a time, in registers.
+const TILE_ROWS: usize = 2;
+pub const TILE_COLUMNS: usize = 4 * LANES;
+
+/// One thread's memory.
+#[derive(Clone, Debug, Default)]
+pub struct Attention {
+    /// `[depth, token]`, with tokens up to a whole tile.
+    keys: Vec<f32>,
+    /// `[token, token]`, likewise.
+    weights: Vec<f32>,
+}
+
+/// Rows that start `stride` apart.
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    values: &'a [f32],
+    stride: usize,
+}
+
+impl Attention {
+    /// From `[token, query or key or value, head, depth]` to `[token, head, depth]`.
+    /// A head's depth is a whole number of tiles.
+    pub fn mix(&mut self, parts: &[f32], width: usize, heads: usize, mixed: &mut Vec<f32>) {
+        let (stride, depth) = (3 * width, width / heads);
+        let tokens = parts.len() / stride;
+        let padded = tokens.next_multiple_of(TILE_COLUMNS);
+        self.keys.resize(depth * padded, 0.0);
+        self.weights.resize(tokens * padded, 0.0);
+        mixed.resize(tokens * width, 0.0);
+        for start in (0..width).step_by(depth) {
+            for (token, own) in parts.chunks(stride).enumerate() {
+                for (row, &key) in self.keys.chunks_exact_mut(padded).zip(&own[width + start..]) {
+                    row[token] = key;
+                }
+            }
+            let [queries, values] =
+                [start, 2 * width + start].map(|first| Rows { values: &parts[first..], stride });
+            let keys = Rows { values: &self.keys, stride: padded };
+            multiply(queries, keys, [tokens, depth, padded], &mut self.weights, padded);
+            softmax(&mut self.weights, padded, tokens);
+            let weights = Rows { values: &self.weights, stride: padded };
+            multiply(weights, values, [tokens, tokens, depth], &mut mixed[start..], width);
+        }
+    }
+}
+
+/// The sizes are the rows of `left`, the rows of `right`, and the columns of `right`.
+#[multiversion(targets("x86_64+avx2"))]
+fn multiply(left: Rows, right: Rows, sizes: [usize; 3], output: &mut [f32], stride: usize) {
+    let [rows, inner, columns] = sizes;
+    for first_row in (0..rows).step_by(TILE_ROWS) {
+        let places: [usize; TILE_ROWS] = std::array::from_fn(|at| (first_row + at).min(rows - 1));
+        let factors = places.map(|row| &left.values[row * left.stride..][..inner]);
+        for column in (0..columns).step_by(TILE_COLUMNS) {
+            let mut sums = [[0.0; TILE_COLUMNS]; TILE_ROWS];
+            for at in 0..inner {
+                let terms = &right.values[at * right.stride + column..][..TILE_COLUMNS];
+                for (sums, factors) in sums.iter_mut().zip(factors) {
+                    for (sum, term) in sums.iter_mut().zip(terms) {
+                        *sum += factors[at] * term;
+                    }
+                }
+            }
+            for (row, sums) in places.into_iter().zip(sums) {
+                output[row * stride + column..][..TILE_COLUMNS].copy_from_slice(&sums);
+            }
+        }
+    }
+}
+
+/// Over the first `tokens` of each row of `padded`.
+#[multiversion(targets("x86_64+avx2"))]
+fn softmax(rows: &mut [f32], padded: usize, tokens: usize) {
+    for row in rows.chunks_mut(padded) {
+        row[tokens..].fill(f32::MIN);
+        let mut tops = [f32::MIN; LANES];
+        for lanes in row.as_chunks::<LANES>().0 {
+            for (top, &value) in tops.iter_mut().zip(lanes) {
+                *top = if value > *top { value } else { *top };
+            }
+        }
+        let top = tops.into_iter().fold(f32::MIN, f32::max);
+        for value in row.iter_mut() {
+            *value = exp(*value - top);
+        }
+        let share = sum_of(row, |value| value).recip();
+        for value in row {
+            *value *= share;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn attention_equals_its_definition() {
+        let (mut attention, mut mixed) = (Attention::default(), Vec::new());
+        for seed in 0..20 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (tokens, heads) = (rng.usize(1..40), rng.usize(1..3));
+            let depth = TILE_COLUMNS * rng.usize(1..3);
+            let width = heads * depth;
+            let parts: Vec<f32> = (0..3 * width * tokens).map(|_| 2.0 * rng.f32() - 1.0).collect();
+            attention.mix(&parts, width, heads, &mut mixed);
+            assert_eq!(mixed.len(), tokens * width);
+            for (index, own) in mixed.iter().enumerate().step_by(7) {
+                let (token, start) = (index / width, index % width / depth * depth);
+                let part = |token: usize, kind: usize| &parts[(3 * token + kind) * width..];
+                let weight = |other: usize| {
+                    let products =
+                        (start..start + depth).map(|at| part(token, 0)[at] * part(other, 1)[at]);
+                    products.sum::<f32>().exp()
+                };
+                let terms = (0..tokens).map(|other| weight(other) * part(other, 2)[index % width]);
+                let wanted = terms.sum::<f32>() / (0..tokens).map(weight).sum::<f32>();
+                assert!((own - wanted).abs() < 1e-3, "seed {seed}");
+            }
+        }
+    }
+}

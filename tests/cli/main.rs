@@ -28,6 +28,7 @@ mod packages;
 mod photos;
 mod places;
 mod positions;
+mod released;
 mod reports;
 mod review;
 mod services;

@@ -1,0 +1,26 @@
+//! A config and a recorded frame, as they were released.
+
+use crate::flight::distance_m;
+use crate::program::Folder;
+
+#[test]
+fn every_key_of_the_released_config_is_still_accepted() {
+    let (folder, whole) = (Folder::new(), include_str!("../fixtures/config-1.toml"));
+    let examples = whole.lines().filter(|line| line.starts_with("# ") && line.contains(" = "));
+    for example in examples.chain([""]) {
+        folder.write("sarspot.toml", whole.replacen(example, example.trim_start_matches("# "), 1));
+        folder
+            .run("scan nothing --out mission --config sarspot.toml")
+            .exits(1)
+            .logs("cannot open nothing");
+    }
+}
+
+#[test]
+fn a_frame_that_the_release_recorded_keeps_its_pose_and_lens() {
+    let folder = Folder::new();
+    folder.write("frame.jpg", include_bytes!("../fixtures/recorded-frame-1.jpg"));
+    // It was flown east at 40 m with a 24 mm lens, so by hand its top edge is 21.6 m to the east.
+    let placed = folder.json("locate frame.jpg 32 0");
+    assert!(distance_m(&placed, [46.55, 7.980_282]) < 0.05, "{placed}");
+}

@@ -112,6 +112,8 @@ def test_a_mirror_image_of_a_person_is_never_taught_as_ground():
 def test_a_crops_boxes_stay_on_their_people(scale):
     photo = np.zeros((400, 600, 3), np.uint8)
     photo[180:220, 288:312] = 255
+    # As a lens would, or the sampling of a perfect edge would move the middle more than any fault.
+    photo = cv2.GaussianBlur(photo, (0, 0), 1.5)
     ground = Ground(photo, people=np.array([[288.0, 180, 312, 220]]))
     for seed in range(50):
         rng = np.random.default_rng(seed)
@@ -227,8 +229,14 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
 
 def test_a_model_of_format_2_can_still_be_fine_tuned(tmp_path, monkeypatch):
     # Its second look has other layers, and would begin again from a download.
-    untrained = lambda _, values: networks.second_look(False, values)  # noqa: E731
-    monkeypatch.setattr(train_second_look, "second_look", untrained)
+    def without_download(pretrained, values):
+        network = networks.second_look(False, values)
+        if pretrained:
+            sample = SCENE[:1024, :64].reshape(16, 64, 64, 3)
+            load_export(network, MODELS / "thermal/second-look.onnx", sample)
+        return network
+
+    monkeypatch.setattr(train_second_look, "second_look", without_download)
     earlier = MODELS.parent / "tests/fixtures/model-2"
     options = ["--data", DEMO, "--start-from", earlier, "--figures", 0, "--judge-crops", 0]
     train(tmp_path, *options, *BRIEFLY)

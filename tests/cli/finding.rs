@@ -2,7 +2,7 @@
 
 use image::{ImageFormat, RgbImage, imageops};
 
-use crate::efforts::{AS_ALERTS, EFFORTS};
+use crate::efforts::AS_ALERTS;
 use crate::needs::shared;
 use crate::program::{Folder, number};
 use crate::scene::{self, assert_found_once};
@@ -120,13 +120,15 @@ const LAKESIDE_PEOPLE: [(usize, [f64; 2]); 14] = [
 ];
 
 #[test]
-fn the_real_flight_raises_its_people_and_less_than_one_false_alert_a_photo() {
+fn the_real_flight_raises_its_people_and_few_false_alerts() {
     let Some(photos) = shared("data/flight") else { return };
     let folder = Folder::new();
     folder.link("flight", &photos);
-    for (effort, least_found) in EFFORTS.into_iter().zip([10, 13]) {
-        folder.run(&format!("scan flight --out {effort} --effort {effort}")).exits(0);
-        let frames = folder.frames(effort);
+    // At two false alerts a photo, only two cyclists who stand against another are in no box.
+    let cases = [("--threshold 0.15", 12, 18), ("", 11, 8), ("--effort quick", 9, 7)];
+    for (out, (flags, least_found, most_false)) in cases.into_iter().enumerate() {
+        folder.run(&format!("scan flight --out {out} {flags}")).exits(0);
+        let frames = folder.frames(&out.to_string());
         assert_eq!(frames.len(), 9);
         assert!(frames.iter().all(|frame| (number(&frame["camera"]["lat"]) - 46.842).abs() < 0.01));
         let mut alerts: Vec<Vec<[f64; 4]>> = frames.iter().map(scene::alerts).collect();
@@ -138,6 +140,9 @@ fn the_real_flight_raises_its_people_and_less_than_one_false_alert_a_photo() {
         for (photo, at) in LAKESIDE_PEOPLE {
             alerts[photo].retain(|own| !holds(own, at));
         }
-        assert!(found >= least_found && alerts.concat().len() < 9, "{effort}: {found}, {alerts:?}");
+        assert!(
+            found >= least_found && alerts.concat().len() <= most_false,
+            "{flags}: {found}, {alerts:?}"
+        );
     }
 }

@@ -112,23 +112,26 @@ fn coverage_gives_the_area_searched_the_gap_and_what_was_too_coarse() {
 
 #[test]
 fn frames_are_rescaled_to_the_size_of_person_that_the_model_expects() {
-    let (folder, close) = (Folder::new(), scene::close_up([300, 225], [100.0, 80.0]));
-    let fine = scene::jpeg(&imageops::resize(&close, 2400, 1800, imageops::FilterType::CatmullRom));
-    folder.write("posed.jpg", Record::dji(HOME, HEIGHT_M / 4.0, [0.0, -90.0, 0.0]).on(&fine));
-    folder.write("bare.jpg", fine);
-    let whole_person = |arguments: &str, out: &str| {
+    let enlarged = |times: u32, place: [f64; 2]| {
+        let close = scene::close_up([2400 / times, 1800 / times], place);
+        scene::jpeg(&imageops::resize(&close, 2400, 1800, imageops::FilterType::CatmullRom))
+    };
+    let (folder, record) = (Folder::new(), Record::dji(HOME, HEIGHT_M / 4.0, [0.0, -90.0, 0.0]));
+    folder.write("posed.jpg", record.on(&enlarged(8, [100.0, 80.0])));
+    // This person is longer than any scale of the search can take in.
+    folder.write("bare.jpg", enlarged(24, [35.0, 37.0]));
+    let whole_person = |arguments: &str, times: f64, out: &str| {
         folder.run(&format!("scan {arguments} --out {out}")).exits(0);
         let [left, _, right, _] = scene::boxes()[2];
         scene::alerts(&folder.frames(out)[0]).iter().any(|found| {
-            (0.7..1.5).contains(&((found[2] - found[0]) / 8.0 / (right - left)))
+            (0.7..1.5).contains(&((found[2] - found[0]) / times / (right - left)))
                 && found[0] < 800.0
                 && found[2] > 800.0
         })
     };
-    assert!(
-        whole_person("posed.jpg", "a") && whole_person("bare.jpg --ground-cm-per-px 0.28", "b")
-    );
-    assert!(!whole_person("bare.jpg", "c"));
+    assert!(whole_person("posed.jpg", 8.0, "a"));
+    assert!(whole_person("bare.jpg --ground-cm-per-px 0.09", 24.0, "b"));
+    assert!(!whole_person("bare.jpg", 24.0, "c"));
 }
 
 #[test]

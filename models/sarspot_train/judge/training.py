@@ -1,6 +1,7 @@
 """Shows the frozen int8 transformer many close-ups, and trains the judge's head on what it sees."""
 
 import logging
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -28,6 +29,8 @@ FILE = "judge.onnx"
 PART_CLOSE_UPS = 2000
 SAMPLE_CLOSE_UPS = 400
 HIDDEN, BATCH, EPOCHS, RATE, DROPOUT = 256, 256, 4, 1e-3, 0.5
+# A few close-ups are gone through more often, or the head would hardly move.
+LEAST_STEPS = 300
 # Apart from the seeds of the other networks' steps.
 STREAM = 1
 
@@ -76,7 +79,8 @@ def _fit_head(features: Tensor, is_person: Tensor, start: list[Int8Linear]) -> l
     head = nn.Sequential(
         nn.Dropout(DROPOUT), layers[0], nn.GELU("tanh"), nn.Dropout(DROPOUT), layers[1]
     )
-    orders = [torch.randperm(len(features)) for _ in range(EPOCHS)]
+    epochs = max(EPOCHS, LEAST_STEPS // math.ceil(len(features) / BATCH))
+    orders = [torch.randperm(len(features)) for _ in range(epochs)]
     batches = [own for order in orders for own in torch.split(order, BATCH)]
     optimizer = torch.optim.AdamW(head.parameters(), RATE / (5 if start else 1), weight_decay=0.3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))

@@ -107,7 +107,7 @@ fn the_arm_package_suits_glibc_2_27_and_pages_of_16_kib() {
 }
 
 fn finds_what_this_machine_does(cpu: &str, kernel: &str) {
-    let Some((folder, photo)) = arm_package().zip(shared("data/rgb/dev/test_MED_0004.jpg")) else {
+    let Some((folder, photo)) = arm_package().zip(shared("data/rgb/dev/train_ZRI_2004.JPG")) else {
         return;
     };
     folder.link("quick.jpg", &photo);

@@ -144,6 +144,11 @@ fn the_kernels_test_camera_is_captured_and_recovered() {
     }
     let (folder, mut guest) = (Folder::new(), Command::new(in_repository("tests/guest/vm")));
     guest.arg(in_repository("tests/guest/camera.sh")).arg(env!("CARGO_BIN_EXE_sarspot"));
+    guest.args(
+        std::fs::read_dir(in_repository("tests/fixtures/model-2"))
+            .unwrap()
+            .map(|file| file.unwrap().path()),
+    );
     let output = folder.tool(guest, "");
     let recordings: Vec<(&str, &str)> =
         output.lines().filter_map(|line| line.strip_prefix("FRAME ")?.rsplit_once(' ')).collect();

@@ -1,11 +1,12 @@
 # Runs in the guest. /dev/video0 is single-planar and /dev/video1 multi-planar.
+# A small model is in /bin, since an emulated CPU takes a minute to start the built-in one.
 set -eu
 modprobe vivid n_devs=2 node_types=0x1,0x1 multiplanar=1,2 num_inputs=1,1 input_types=0,0
 cd /tmp
 
 fly() {
   rm -rf mission
-  sarspot fly --out mission --link serial:no-radio:57600 --size 320x180 --source "$@" >log 2>&1 &
+  sarspot fly --model /bin --out mission --link serial:no-radio:57600 --size 320x180 --source "$@" >log 2>&1 &
 }
 
 await() {
@@ -69,7 +70,7 @@ done
 fly /dev/video0 --format mjpeg
 await 'grep -q "it offers only YUYV" log'
 stop
-sarspot fly --out mission --link serial:no-radio:57600 --size 333x222 >log 2>&1 &
+sarspot fly --model /bin --out mission --link serial:no-radio:57600 --size 333x222 >log 2>&1 &
 await 'grep -q "to one of: 320x180, 640x360" log'
 stop
 echo ALL RECOVERED

@@ -20,6 +20,9 @@ install_package() { dpkg --force-depends --install /given/sarspot_amd64.deb; }
 install_package
 config=/etc/sarspot/sarspot.toml
 sed 's/^# size = "3840x2160"/size = "320x180"\nfps = 0.5/' /usr/share/sarspot/pi-usb.toml > $config
+# An emulated CPU takes a minute to start the built-in model.
+use_small_model() { printf '\n[search]\nmodel = "/given"\n' >> $config; }
+use_small_model
 mkdir -p /etc/systemd/system/sarspot.service.d
 printf '[Service]\nWatchdogSec=15\n' > /etc/systemd/system/sarspot.service.d/impatient.conf
 systemctl enable --now sarspot sarspot-ground
@@ -51,6 +54,7 @@ cp "$(ls /var/lib/sarspot/mission/frames/*.jpg | head -n 1)" /var/lib/sarspot/fr
 printf '#!/bin/sh\nwhile : <>/dev/video0 && cat frame.jpg; do touch piped; sleep 1; done\n' > /usr/local/bin/rpicam-vid
 chmod 755 /usr/local/bin/rpicam-vid; chmod 644 /var/lib/sarspot/frame.jpg
 { cat /usr/share/sarspot/pi-csi.toml; echo '# edited'; } > $config
+use_small_model
 
 # Installing again restarts it, and keeps the config and the mission.
 frames=$(wc -l < /var/lib/sarspot/mission/detections.jsonl)

@@ -192,8 +192,14 @@ fn an_unknown_key_or_impossible_value_is_named_with_its_line() {
 
 #[test]
 fn every_line_of_the_commented_config_is_accepted() {
-    let (folder, whole) =
-        (Folder::new(), std::fs::read_to_string(in_repository("docs/sarspot.toml")).unwrap());
+    assert_every_line_is_accepted(
+        &std::fs::read_to_string(in_repository("docs/sarspot.toml")).unwrap(),
+    );
+}
+
+/// The config as it is, and with each of its commented examples in turn.
+pub fn assert_every_line_is_accepted(whole: &str) {
+    let folder = Folder::new();
     let examples = whole.lines().filter(|line| line.starts_with("# ") && line.contains(" = "));
     for example in examples.chain([""]) {
         folder.write("sarspot.toml", whole.replacen(example, example.trim_start_matches("# "), 1));

@@ -1,19 +1,12 @@
 //! A config and a recorded frame, as they were released.
 
 use crate::flight::distance_m;
+use crate::onboard::assert_every_line_is_accepted;
 use crate::program::Folder;
 
 #[test]
 fn every_key_of_the_released_config_is_still_accepted() {
-    let (folder, whole) = (Folder::new(), include_str!("../fixtures/config-1.toml"));
-    let examples = whole.lines().filter(|line| line.starts_with("# ") && line.contains(" = "));
-    for example in examples.chain([""]) {
-        folder.write("sarspot.toml", whole.replacen(example, example.trim_start_matches("# "), 1));
-        folder
-            .run("scan nothing --out mission --config sarspot.toml")
-            .exits(1)
-            .logs("cannot open nothing");
-    }
+    assert_every_line_is_accepted(include_str!("../fixtures/config-1.toml"));
 }
 
 #[test]

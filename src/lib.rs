@@ -10,66 +10,31 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
-// Each group of modules imports from no group after it.
+// Each folder imports only from those above it. tests/cli/layout.rs holds them to that.
 
-// Vocabulary
-mod alert;
-mod bbox;
-mod buffer;
-mod detection;
-mod fault;
-mod frame;
+mod imaging;
+
 mod geo;
-mod packet;
-mod picture;
-mod pulse;
-mod shared;
-mod time;
 
-// Algorithms and formats
-mod drawing;
+mod domain;
+
 mod infer;
-mod link;
-mod merge;
-mod metadata;
-mod motion;
-mod records;
-mod thermal;
 
-// Stages
-mod camera;
-mod coverage;
 mod detect;
-mod heading;
-mod locator;
-mod source;
-mod track;
 
-// Composition
-mod search;
-mod store;
-mod survey;
-mod tally;
+mod input;
 
-// Results
+mod link;
+
+mod pipeline;
+
+mod mission;
+
 mod eval;
-mod export;
 
-// Programs
-mod bench;
-mod onboard;
-mod replay;
-mod review;
-mod sim;
+mod app;
 
-// Programs built on those
-mod ground;
-mod preflight;
-
-// Edge
 mod cli;
-mod config;
-mod spotter;
 
 #[cfg(test)]
 #[allow(dead_code)]
@@ -77,4 +42,4 @@ mod spotter;
 mod needs;
 
 pub use cli::run;
-pub use spotter::{Error, Person, Spotted, Spotter};
+pub use pipeline::{Error, Person, Spotted, Spotter};

@@ -20,7 +20,7 @@ LEAST_PHOTO_PX = 32
 
 
 def _stretched(counts: Array) -> Array:
-    """As src/thermal.rs turns 16-bit grey into a picture."""
+    """As src/imaging/thermal.rs turns 16-bit grey into a picture."""
     least, cool, warm, most = np.quantile(np.r_[counts[counts > 0], 1], [1e-4, 0.01, 0.99, 0.9999])
     reach = 2 * max(warm - cool, 1)
     black, white = max(least, cool - reach), min(most, warm + reach)

@@ -4,11 +4,11 @@ use std::num::NonZeroU8;
 
 use anyhow::Result;
 
+use super::config::{CameraConfig, Config, FlightSettings, LinkConfig, OnboardConfig};
 use super::options::{SearchOptions, fraction};
-use crate::config::{CameraConfig, Config, FlightSettings, LinkConfig, OnboardConfig};
+use crate::input::pose::Mount;
 use crate::link::{Connection, LinkUrl};
-use crate::locator::Locator;
-use crate::metadata::Mount;
+use crate::pipeline::Locator;
 
 #[derive(clap::Args)]
 pub struct AircraftOptions {

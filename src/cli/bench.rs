@@ -8,15 +8,15 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use super::config::Config;
 use super::console::count;
 use super::options::ModelOptions;
-use crate::bench::{
+use crate::app::bench::{
     FlightRate, NetworkTimes, StageTimes, repeat_network, time_flight, time_network, time_stages,
 };
-use crate::config::Config;
 use crate::detect::Effort;
-use crate::picture::SCENE;
-use crate::search::all_cores;
+use crate::imaging::SCENE;
+use crate::pipeline::all_cores;
 
 #[derive(clap::Args)]
 pub struct Args {

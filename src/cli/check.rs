@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;
+use crate::app::check::{Finding, check_camera, check_disk, check_link, check_model};
+use crate::app::fly::Lookout;
 use crate::detect::Effort;
-use crate::metadata::Autopilot;
-use crate::onboard::Lookout;
-use crate::preflight::{Finding, check_camera, check_disk, check_link, check_model};
+use crate::input::pose::Autopilot;
 
 pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let mut has_failed = false;

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::console::say;
-use crate::export::{Written, write_dataset};
-use crate::store::Mission;
+use crate::mission::export::{Written, write_dataset};
+use crate::mission::store::Mission;
 
 #[derive(clap::Args)]
 pub struct Args {

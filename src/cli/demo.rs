@@ -8,21 +8,20 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::config::{Config, LinkConfig, Listen};
 use super::console::{count, say, stop_flag};
 use super::options::SearchOptions;
 use super::review::PageOptions;
-use crate::alert::Alert;
-use crate::config::{Config, LinkConfig, Listen};
+use crate::app::demo::{Camera, FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, World, connect};
+use crate::app::fly::{Destination, Disk, Flight, Hold, Purpose};
+use crate::app::ground::Ground;
 use crate::detect::Effort;
-use crate::export::{Flights, ranked_places};
-use crate::ground::Ground;
+use crate::domain::{Alert, uptime_s};
+use crate::input::pose::Mount;
 use crate::link::{Connection, LinkSettings, Run, status_text};
-use crate::locator::{LensSetting, Locator};
-use crate::metadata::Mount;
-use crate::onboard::{Destination, Disk, Flight, Hold, Purpose};
-use crate::sim::{Camera, FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, World, connect};
-use crate::store::Mission;
-use crate::time::uptime_s;
+use crate::mission::export::{Flights, ranked_places};
+use crate::mission::store::Mission;
+use crate::pipeline::{LensSetting, Locator};
 
 /// After the last lane, for the radio to catch up.
 const LONGEST_WAIT_S: f64 = 180.0;

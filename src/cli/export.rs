@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::export::{Format, export};
-use crate::store::Mission;
+use crate::mission::export::{Format, export};
+use crate::mission::store::Mission;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,16 +8,16 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::aircraft::AircraftOptions;
+use super::config::Config;
 use super::console::{say, stop_flag};
 use super::service::Service;
-use crate::alert::Alert;
-use crate::camera;
-use crate::config::Config;
+use crate::app::fly::{Destination, Disk, Flight, Purpose, announce_failure};
 use crate::detect::Effort;
+use crate::domain::Alert;
+use crate::input::camera;
+use crate::input::footage::Source;
 use crate::link::{Run, status_text};
-use crate::onboard::{Destination, Disk, Flight, Purpose, announce_failure};
-use crate::source::Source;
-use crate::store::is_own_output;
+use crate::mission::store::is_own_output;
 
 const FOLDER_FPS: f64 = 1.0;
 

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
+use super::config::{Config, GroundConfig, LinkConfig};
 use super::console::{say, stop_flag};
 use super::review::PageOptions;
 use super::service::Service;
-use crate::alert::Alert;
-use crate::config::{Config, GroundConfig, LinkConfig};
-use crate::ground::Ground;
+use crate::app::ground::Ground;
+use crate::domain::Alert;
 use crate::link::{Connection, status_text};
 
 #[derive(clap::Args)]

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::options::rename;
 use crate::eval::{Classes, label_folder, labelled_photos, list_photos, photo_folder, read_labels};
-use crate::source::photo_size;
-use crate::store::is_own_output;
+use crate::input::footage::photo_size;
+use crate::mission::store::is_own_output;
 
 #[derive(clap::Args)]
 pub struct Args {

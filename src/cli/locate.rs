@@ -8,13 +8,11 @@ use anyhow::{Context, Result, ensure};
 use glam::dvec2;
 use serde_json::json;
 
-use crate::config::{Config, FlightSettings};
-use crate::frame::Frame;
-use crate::heading::{Checked, Heading, HeadingCheck};
-use crate::locator::Locator;
-use crate::motion::Features;
-use crate::picture::overview;
-use crate::source::{PHOTO_EXTENSIONS, has_extension, read_photo};
+use super::config::{Config, FlightSettings};
+use crate::domain::Frame;
+use crate::imaging::{Features, overview};
+use crate::input::footage::{PHOTO_EXTENSIONS, has_extension, read_photo};
+use crate::pipeline::{Checked, Heading, HeadingCheck, Locator};
 
 /// Two can show that the flight's headings are wrong, even if the photo overlaps neither.
 const EARLIER_PHOTOS: usize = 2;

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::{bad_usage, fraction};
-use crate::merge::{Merged, Method, MethodName, Mob, Strategy, merge};
-use crate::records::{BoxRecord, FrameRecord, read_frames};
+use crate::detect::merge::{Merged, Method, MethodName, Mob, Strategy, merge};
+use crate::mission::json_lines::{BoxRecord, FrameRecord, read_frames};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,6 +4,7 @@ mod aircraft;
 mod bench;
 mod calibrate;
 mod check;
+mod config;
 mod console;
 mod dataset;
 mod demo;

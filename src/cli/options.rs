@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::config::{Config, Fraction, Threads};
+use super::config::{Config, Fraction, Threads};
+use crate::detect::merge::MethodName;
 use crate::detect::{DEFAULT_MODEL, Effort, Model};
 use crate::infer::Kernel;
-use crate::merge::MethodName;
-use crate::search::{Search, all_cores};
+use crate::pipeline::{Search, all_cores};
 
 #[derive(clap::Args)]
 pub struct ModelOptions {

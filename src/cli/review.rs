@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::config::{GroundConfig, Listen, Token};
 use super::console::say;
-use crate::config::{GroundConfig, Listen, Token};
-use crate::review::{Live, Review, Server};
+use crate::app::review::{Live, Review, Server};
 
 #[derive(clap::Args)]
 pub struct Args {

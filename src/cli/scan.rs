@@ -7,17 +7,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::config::{FlightSettings, Within};
 use super::console::{count, progress_bar};
 use super::options::{SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
-use crate::config::{FlightSettings, Within};
+use crate::app::scan::{Replay, annotate};
 use crate::detect::Effort;
-use crate::export::Flights;
+use crate::domain::find_moment_s;
+use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
 use crate::link::{LinkUrl, UplinkSettings};
-use crate::replay::{Replay, annotate};
-use crate::source::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
-use crate::store::{ANNOTATED_FOLDER, Plan, Writer, is_own_output};
-use crate::time::find_moment_s;
+use crate::mission::export::Flights;
+use crate::mission::store::{ANNOTATED_FOLDER, Plan, Writer, is_own_output};
 
 pub const SOME_UNREADABLE: u8 = 3;
 

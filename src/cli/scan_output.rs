@@ -6,13 +6,12 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 
 use super::console::{count, say};
-use crate::alert::Alert;
-use crate::coverage::Coverage;
+use crate::app::scan::{Observer, Summary};
+use crate::domain::Alert;
+use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::replay::{Observer, Summary};
-use crate::source::{Listing, Source};
-use crate::store::FrameRow;
-use crate::tally::name_some;
+use crate::mission::store::FrameRow;
+use crate::pipeline::{Coverage, name_some};
 
 impl Observer for ProgressBar {
     fn alert(&self, alert: &Alert, crop: &Path) {

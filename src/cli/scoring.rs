@@ -8,20 +8,20 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use super::config::Config;
 use super::console::progress_bar;
 use super::options::{SearchOptions, bad_usage, fraction, rename};
 use super::scan::SOME_UNREADABLE;
-use crate::config::Config;
 use crate::detect::Effort;
+use crate::detect::merge::Method;
+use crate::domain::Frame;
 use crate::eval::{
     BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
     photo_folder, read_boxes,
 };
-use crate::frame::Frame;
-use crate::merge::Method;
-use crate::search::Search;
-use crate::source::{Source, map_photos};
-use crate::store::is_own_output;
+use crate::input::footage::{Source, map_photos};
+use crate::mission::store::is_own_output;
+use crate::pipeline::Search;
 
 #[derive(clap::Args)]
 pub struct ScoringOptions {
@@ -133,7 +133,7 @@ impl ScoringOptions {
     /// A slip such as `--report truth.jsonl` must not destroy labels.
     fn check_report_path(&self) -> Result<()> {
         let is_other_file = |path: &&PathBuf| {
-            path.is_file() && !crate::source::has_extension(path, &["html", "htm"])
+            path.is_file() && !crate::input::footage::has_extension(path, &["html", "htm"])
         };
         if let Some(path) = self.report.as_ref().filter(is_other_file) {
             ensure!(

@@ -2,7 +2,7 @@
 
 use sd_notify::NotifyState;
 
-use crate::time::{Timer, uptime_s};
+use crate::domain::{Timer, uptime_s};
 
 const REPORT_PERIOD_S: f64 = 0.5;
 

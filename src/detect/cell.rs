@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::bbox::BBox;
+use crate::imaging::BBox;
 use crate::infer::{Network, Output, Shape};
 
 pub const CELL_VALUES: usize = 5;

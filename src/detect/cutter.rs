@@ -157,7 +157,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::picture::Picture;
+    use crate::imaging::Picture;
 
     #[test]
     fn a_cut_equals_block_means_with_repeated_edges() {

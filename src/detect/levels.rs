@@ -2,8 +2,8 @@
 
 use multiversion::multiversion;
 
+use crate::imaging::Picture;
 use crate::infer::RGB_CHANNELS;
-use crate::picture::Picture;
 
 type Pixel = [u8; RGB_CHANNELS];
 

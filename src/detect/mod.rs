@@ -3,15 +3,16 @@
 mod cascade;
 mod cell;
 mod cutter;
+mod duplicates;
 mod effort;
 mod first_pass;
 mod levels;
 mod manifest;
+pub mod merge;
 mod model;
 mod one_stage;
 mod rarity;
 mod region;
-mod twins;
 mod two_stage;
 mod workers;
 
@@ -22,9 +23,8 @@ use std::time::Duration;
 use anyhow::Result;
 use image::DynamicImage;
 
-use crate::detection::Detection;
-use crate::picture::Picture;
-use crate::pulse::Pulse;
+use crate::domain::{Detection, Pulse};
+use crate::imaging::Picture;
 pub use effort::Effort;
 use manifest::{Design, Manifest};
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::manifest::{Design, Manifest};
 use super::{Effort, cascade, one_stage, two_stage};
 use crate::infer::{Kernel, Network, Shape};
-use crate::records::read_settings;
+use crate::mission::json_lines::read_settings;
 
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";

@@ -5,8 +5,7 @@
 
 use image::RgbImage;
 
-use crate::bbox::BBox;
-use crate::picture::Picture;
+use crate::imaging::{BBox, Picture};
 
 const CHANNEL_BITS: u32 = 4;
 const COLOURS: usize = 1 << (3 * CHANNEL_BITS);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::levels::Levels;
-use crate::picture::{MAX_MEGAPIXELS, Picture, scaled};
+use crate::imaging::{MAX_MEGAPIXELS, Picture, scaled};
 
 /// A picture as the networks see it.
 #[derive(Clone)]

@@ -7,8 +7,8 @@ use crossbeam_channel::{Sender, bounded};
 
 use super::cutter::{Cut, Cutter};
 use super::region::View;
+use crate::domain::Pulse;
 use crate::infer::{Network, Output, Session};
-use crate::pulse::Pulse;
 
 /// A job is a few words, and a deep queue spares the sender from waking for each one.
 const QUEUED_JOBS: usize = 256;

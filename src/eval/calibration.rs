@@ -8,7 +8,7 @@ use super::figures::most_recall_within;
 use super::scheme::{Rank, Scheme, SchemeName};
 use super::scores::{Counts, Evaluation, OperatingPoint};
 use super::test_set::{TestPhoto, TestSet};
-use crate::merge::{Method, MethodName, Mob, Strategy, merge};
+use crate::detect::merge::{Method, MethodName, Mob, Strategy, merge};
 
 const SWEEP_STEPS: u32 = 20;
 const TOP_KS: [usize; 5] = [0, 1, 2, 3, 5];

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::detection::class_of;
+use crate::domain::class_of;
 
 #[derive(Clone, Debug)]
 pub struct Classes {

@@ -1,7 +1,7 @@
 //! Algorithm 1 of the AIR paper: which predictions in one photo found which people.
 
 use super::scheme::{Scheme, SchemeName};
-use crate::bbox::{BBox, IndexedBox};
+use crate::imaging::{BBox, IndexedBox};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Truth {

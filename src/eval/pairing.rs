@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use crate::detection::folded;
-use crate::source::PHOTO_EXTENSIONS;
+use crate::domain::folded;
+use crate::input::footage::PHOTO_EXTENSIONS;
 
 const LABEL_EXTENSIONS: &[&str] = &["xml", "txt", "bmp", "dng"];
 /// Folders in which datasets keep photos apart from their labels.

@@ -8,7 +8,7 @@ use super::classes::Classes;
 use super::pairing::pair;
 use super::read::{BoxFile, Boxes};
 use super::test_set::{TestPhoto, join_photo};
-use crate::source::{Source, files_below, has_extension, list_sources};
+use crate::input::footage::{Source, files_below, has_extension, list_sources};
 
 const LABEL_FOLDERS: [&str; 2] = ["labels", "annotations"];
 const LABEL_FILES: [&str; 5] = ["xml", "txt", "json", "jsonl", "ndjson"];

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::detection::Detection;
+use crate::domain::Detection;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]

@@ -8,8 +8,8 @@ use super::matching::{Truth, Verdict, match_boxes};
 use super::precision::{Interpolation, Outcome, Ranking};
 use super::scheme::{Scheme, SchemeName};
 use super::test_set::{Label, TestPhoto};
-use crate::bbox::BBox;
-use crate::detection::Detection;
+use crate::domain::Detection;
+use crate::imaging::BBox;
 
 pub struct Evaluation {
     pub scheme: Scheme,

@@ -9,9 +9,9 @@ use super::classes::Classes;
 use super::matching::Truth;
 use super::pairing::pair;
 use super::read::{BoxFile, Boxes};
-use crate::bbox::BBox;
-use crate::detection::Detection;
-use crate::source::{Source, photo_size};
+use crate::domain::Detection;
+use crate::imaging::BBox;
+use crate::input::footage::{Source, photo_size};
 
 #[derive(Clone, Debug)]
 pub struct Label {

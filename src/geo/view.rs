@@ -6,7 +6,7 @@ use glam::{DQuat, DVec2, DVec3, dvec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Attitude, Ground, Height, HeightSource, LatLon, Lens, Pose, Terrain};
-use crate::bbox::BBox;
+use crate::imaging::BBox;
 
 /// Nearer the horizon, a degree of error moves the spot by more than the aircraft's height.
 const LEAST_DEPRESSION_DEG: f64 = 8.0;

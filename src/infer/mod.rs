@@ -4,9 +4,9 @@
 
 mod activation;
 mod bands;
-mod feed;
 mod fuse;
 mod fused;
+mod input;
 #[allow(unsafe_code)]
 mod kernel;
 mod layers;
@@ -25,9 +25,9 @@ use anyhow::{Context, Result, ensure};
 use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 
-pub use feed::Feed;
-use feed::Input;
 use fused::Fused;
+pub use input::Feed;
+use input::Input;
 pub use kernel::Kernel;
 
 pub const RGB_CHANNELS: usize = 3;

@@ -7,8 +7,8 @@ use mavlink::dialects::common::{
 };
 
 use super::text::{TEXT_BYTES, printable};
-use crate::fault::Fault;
-use crate::packet::{crc_extra, id};
+use crate::domain::Fault;
+use crate::input::packet::{crc_extra, id};
 
 pub const ONBOARD_COMPUTER: u8 = 191;
 const AUTOPILOT: u8 = 1;

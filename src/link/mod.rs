@@ -5,11 +5,11 @@
 mod budget;
 mod connection;
 mod encoder;
+mod envelope;
 mod inbox;
 mod outbox;
 mod protocol;
 mod radio;
-mod seal;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -7,9 +7,8 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use super::connection::Connection;
-use crate::packet::{Packet, Parser};
-use crate::shared::lock;
-use crate::time::uptime_s;
+use crate::domain::{lock, uptime_s};
+use crate::input::packet::{Packet, Parser};
 
 /// Reads of up to 8 kB. When it is full, the system's own buffer takes over.
 const QUEUED_READS: usize = 256;

@@ -1,6 +1,6 @@
 //! An alert as one line that a stock ground station shows.
 
-use crate::alert::Alert;
+use crate::domain::Alert;
 use crate::geo::Position;
 
 /// One STATUSTEXT's worth: Mission Planner does not join longer text from chunks.
@@ -37,9 +37,9 @@ pub fn printable(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::alert::Sighting;
-    use crate::bbox::BBox;
+    use crate::domain::Sighting;
     use crate::geo::{Basis, HeightSource, LatLon};
+    use crate::imaging::BBox;
 
     fn alert(id: usize, frame: &str, camera: Option<LatLon>) -> Alert {
         let (bbox, position) = (BBox::around([1432.2, 1020.0], [60.0, 60.0]), Err(String::new()));

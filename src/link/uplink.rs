@@ -9,7 +9,7 @@ use super::connection::Connection;
 use super::encoder::Encoder;
 use super::text::status_text;
 use super::url::LinkUrl;
-use crate::alert::Alert;
+use crate::domain::Alert;
 
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(1);
 const RETRY_PERIOD: Duration = Duration::from_millis(100);

@@ -6,10 +6,10 @@ use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 
 use super::settings::Framing;
-use crate::bbox::BBox;
 use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::levels::Levels;
 use crate::detect::region::{Region, View};
+use crate::imaging::BBox;
 use crate::infer::{RGB_CHANNELS, Shape};
 
 /// So that no box, however large a faulty network makes it, takes much memory.

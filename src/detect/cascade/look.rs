@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::close_up::CloseUp;
 use super::{Candidate, Look, Settings};
-use crate::bbox::BBox;
 use crate::detect::Work;
 use crate::detect::cell::CELL_VALUES;
 use crate::detect::region::View;
 use crate::detect::workers::Workers;
-use crate::detection::sigmoid;
+use crate::domain::sigmoid;
+use crate::imaging::BBox;
 
 pub struct Looker<'a> {
     pub settings: &'a Settings,

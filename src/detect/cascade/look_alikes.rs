@@ -40,7 +40,7 @@ pub fn compare(candidates: &mut [Candidate], weight: f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bbox::BBox;
+    use crate::imaging::BBox;
 
     fn thing(place: usize, logit: f64, appearance: [f32; 2]) -> Candidate {
         let bbox = BBox::around([50.0 * place as f64, 0.0], [20.0; 2]);

@@ -12,18 +12,16 @@ use anyhow::Result;
 
 use super::Work;
 use super::cell::{self, CELL_VALUES};
+use super::duplicates::{survivors, without_twins};
 use super::first_pass::{self, FIRST_PASS};
 use super::levels::Levels;
 use super::manifest::Input;
 use super::rarity::Palette;
 use super::region::View;
-use super::twins::{survivors, without_twins};
 use super::workers::Workers;
-use crate::bbox::BBox;
-use crate::detection::{Detection, rounded_score, sigmoid};
+use crate::domain::{Detection, rounded_score, sigmoid, timed};
+use crate::imaging::{BBox, Picture};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
-use crate::picture::Picture;
-use crate::time::timed;
 use look::Looker;
 pub use settings::{Framing, Look, Settings, Stages};
 

@@ -10,7 +10,7 @@ use super::cell::{self, BoxUnits, CELL_VALUES, Cell, cells};
 use super::manifest::Range;
 use super::region::{Region, View};
 use super::workers::Workers;
-use crate::bbox::BBox;
+use crate::imaging::BBox;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 use tiles::{Span, grid};
 

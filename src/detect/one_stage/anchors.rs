@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::bbox::BBox;
+use crate::imaging::BBox;
 
 /// One level of the feature pyramid. Its anchors are in order of row, column, then size.
 #[derive(Clone, Debug, Deserialize)]

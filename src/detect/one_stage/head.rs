@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
 use super::anchors::{Level, anchor};
-use crate::bbox::BBox;
-use crate::detection::{Detection, rounded_score, sigmoid};
+use crate::domain::{Detection, rounded_score, sigmoid};
+use crate::imaging::BBox;
 use crate::infer::Output;
 
 const BOX_VALUES: usize = 4;

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use super::Settings;
 use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::region::View;
+use crate::imaging::SCENE;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
-use crate::picture::SCENE;
 
 /// Smaller differences are rounding.
 const LEAST_SCORE_SPREAD: f64 = 1e-7;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::detect::cell::BoxUnits;
-use crate::detection::{rounded_score, sigmoid};
+use crate::domain::{rounded_score, sigmoid};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -8,14 +8,13 @@ use anyhow::Result;
 
 use super::Work;
 use super::cell::{self, CELL_VALUES};
+use super::duplicates::without_twins;
 use super::first_pass::{FIRST_PASS, peaks};
 use super::rarity::Palette;
 use super::region::View;
-use super::twins::without_twins;
 use super::workers::Workers;
-use crate::detection::Detection;
+use crate::domain::{Detection, timed};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
-use crate::time::timed;
 pub use head::Head;
 pub use settings::{SecondLook, Settings};
 

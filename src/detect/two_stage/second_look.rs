@@ -3,14 +3,14 @@
 use anyhow::{Context, Result};
 
 use super::{SECOND_LOOK, Settings};
-use crate::bbox::BBox;
 use crate::detect::Work;
 use crate::detect::cell::{Cell, cells};
 use crate::detect::first_pass::Peak;
 use crate::detect::rarity::Palette;
 use crate::detect::region::{Region, View};
 use crate::detect::workers::Workers;
-use crate::detection::Detection;
+use crate::domain::Detection;
+use crate::imaging::BBox;
 
 /// For each allowed miss, how many of the best candidates may move up for their colours.
 const REORDERED: usize = 8;

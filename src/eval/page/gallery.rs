@@ -7,11 +7,10 @@ use base64::Engine;
 use image::imageops;
 use serde::Serialize;
 
-use crate::bbox::BBox;
 use crate::eval::scores::{Evaluation, Mistake};
 use crate::eval::test_set::TestSet;
-use crate::picture::{Picture, encode_jpeg};
-use crate::source::read_photo;
+use crate::imaging::{BBox, Picture, encode_jpeg};
+use crate::input::footage::read_photo;
 
 const MAX_MISSES: usize = 120;
 const MAX_FALSE_ALARMS: usize = 60;

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{BoxFile, Boxes, Role, parse_json_flag};
-use crate::bbox::BBox;
-use crate::detection::Detection;
-use crate::records::open_text;
+use crate::domain::Detection;
+use crate::imaging::BBox;
+use crate::mission::json_lines::open_text;
 
 /// COCO's own training labels are 450 MiB.
 const MAX_FILE_GIB: u64 = 4;
@@ -182,7 +182,9 @@ fn read_either(path: &Path, role: Role) -> Result<Boxes> {
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(crate::records::explain).context("it is not valid COCO JSON")
+    serde_json::from_str(text)
+        .map_err(crate::mission::json_lines::explain)
+        .context("it is not valid COCO JSON")
 }
 
 impl Image {

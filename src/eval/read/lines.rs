@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{BoxFile, Boxes, Role, parse_json_flag};
-use crate::detection::Detection;
-use crate::records::{BoxRecord, FrameRecord, read_frames};
+use crate::domain::Detection;
+use crate::mission::json_lines::{BoxRecord, FrameRecord, read_frames};
 
 pub fn read(path: &Path, role: Role) -> Result<Boxes> {
     let mut files = Vec::new();

@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::detection::Detection;
-use crate::records::open_text;
-use crate::source::{files_below, has_extension, name_below};
+use crate::domain::Detection;
+use crate::input::footage::{files_below, has_extension, name_below};
+use crate::mission::json_lines::open_text;
 
 /// For a file about one photo; that is about a million boxes.
 const MAX_PHOTO_FILE_MIB: u64 = 64;

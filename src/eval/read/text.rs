@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::yolo_names::{self, Names};
 use super::{BoxFile, Boxes, Role, parse_number, read_small_file};
-use crate::bbox::BBox;
-use crate::detection::Detection;
-use crate::source::name_below;
+use crate::domain::Detection;
+use crate::imaging::BBox;
+use crate::input::footage::name_below;
 
 const OTHER_FILES: &[&str] = &[
     "classes",

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use roxmltree::Node;
 
 use super::{BoxFile, Boxes, Role, parse_flag, parse_number, read_small_file};
-use crate::detection::Detection;
-use crate::source::name_below;
+use crate::domain::Detection;
+use crate::input::footage::name_below;
 
 pub fn read(source: &Path, root: &Path, paths: &[PathBuf], role: Role) -> Result<Boxes> {
     let mut files = Vec::new();

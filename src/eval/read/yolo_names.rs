@@ -67,7 +67,7 @@ fn read(path: &Path) -> Result<HashMap<String, String>> {
     let numbered = |names: Vec<String>| {
         names.into_iter().enumerate().map(|(number, name)| (number.to_string(), name)).collect()
     };
-    if !crate::source::has_extension(path, &["yaml", "yml"]) {
+    if !crate::input::footage::has_extension(path, &["yaml", "yml"]) {
         return Ok(numbered(
             text.split(['\n', '\r'])
                 .map(str::trim)

@@ -1,21 +1,21 @@
 //! The ground's end of one link. It acknowledges only what its shelf has stored.
 
+mod lasting_troubles;
 mod reassembly;
-mod spells;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::LinkSettings;
 use super::budget::Budget;
 use super::encoder::{Encoder, ONBOARD_COMPUTER};
+use super::envelope::{Direction, Opened, Seal};
 use super::protocol::{
     FromAircraft, FromGround, Key, Picture, Record, Run, Size, Status, Swath, encode,
 };
-use super::seal::{Direction, Opened, Seal};
-use crate::packet::Packet;
-use crate::time::Timer;
+use crate::domain::Timer;
+use crate::input::packet::Packet;
+use lasting_troubles::Spells;
 use reassembly::Reassembly;
-use spells::Spells;
 
 /// The longest silent is forgotten first.
 const MAX_CONTACTS: usize = 64;

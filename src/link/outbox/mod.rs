@@ -1,6 +1,6 @@
 //! The aircraft's end: whenever the budget allows a packet, it picks the most urgent.
 
-mod entry;
+mod pending_alert;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -8,15 +8,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::LinkSettings;
 use super::budget::Budget;
 use super::encoder::{Encoder, Notice};
+use super::envelope::{Direction, Opened, Seal};
 use super::protocol::{
     FromAircraft, FromGround, Key, MAX_BODY_BYTES, Picture, Run, Size, Status, Swath, encode,
 };
-use super::seal::{Direction, Opened, Seal};
-use crate::alert::Alert;
-use crate::packet::Packet;
-use crate::time::Timer;
-pub use entry::Delivery;
-use entry::{Audience, Entry, Errand};
+use crate::domain::{Alert, Timer};
+use crate::input::packet::Packet;
+pub use pending_alert::Delivery;
+use pending_alert::{Audience, Entry, Errand};
 use transfer::Transfer;
 
 /// Both send once a second. A station's is short, so that few texts are wasted as an outage begins.

@@ -2,8 +2,8 @@
 
 use super::KEY;
 use super::rig::{Rig, person};
+use crate::link::envelope::{Direction, Seal};
 use crate::link::protocol::{FromAircraft, FromGround, encode};
-use crate::link::seal::{Direction, Seal};
 use crate::link::*;
 
 fn forged(key: Option<&str>, direction: Direction, to: Run, body: &[u8]) -> Vec<u8> {

@@ -7,7 +7,7 @@ use glam::dvec2;
 
 use super::protocol::{FromAircraft, FromGround, MAX_BODY_BYTES, PIECE_BYTES, Piece, encode};
 use super::*;
-use crate::fault::Fault;
+use crate::domain::Fault;
 use crate::geo::{Footprint, LatLon};
 use rig::{Rig, person, picture};
 
@@ -281,8 +281,11 @@ fn the_format_has_not_changed() {
         faults: vec![Fault::TooHigh { top_m: 80 }],
         ..Status::default()
     };
-    let sealed =
-        seal::Seal::new(key.run, KEY).wrap(seal::Direction::FromGround, Some(Run([5; 4])), &[6]);
+    let sealed = envelope::Seal::new(key.run, KEY).wrap(
+        envelope::Direction::FromGround,
+        Some(Run([5; 4])),
+        &[6],
+    );
     let encoded = [
         encode(&FromAircraft::Status(status)),
         encode(&FromAircraft::Record(Record::of(key, &person(300, 0.93, 2), Some(1.8e9)))),

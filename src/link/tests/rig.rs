@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::alert::{Alert, Sighting};
-use crate::bbox::BBox;
+use crate::domain::{Alert, Sighting};
 use crate::geo::{Basis, HeightSource, LatLon, Position};
+use crate::imaging::BBox;
+use crate::input::packet::{Packet, id};
 use crate::link::*;
-use crate::packet::{Packet, id};
 
 const TICK_S: f64 = 0.02;
 const STATUSTEXT: u32 = 253;

@@ -1,0 +1,115 @@
+//! Searches a few of the camera's frames, and works out how fast the aircraft may fly.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, bail};
+
+use super::Finding;
+use crate::app::fly::{COVERED_SHARE, Decoder, Feed, Lookout, Searched, Sight};
+use crate::detect::Model;
+use crate::domain::{Fault, lock, uptime_s};
+use crate::input::camera::{CameraSettings, Next, open};
+use crate::mission::store::is_own_output;
+
+const FIRST_FRAME_S: f64 = 15.0;
+/// A program that failed to start may do better the second time.
+const TROUBLE_S: f64 = 2.0;
+/// Long enough for the exposure to settle.
+const MEASURED_S: f64 = 3.0;
+const LEAST_FRAMES: usize = 3;
+/// The usual legal ceiling.
+const CEILING_M: f64 = 120.0;
+
+struct Trial {
+    last: Searched,
+    fps: f64,
+}
+
+/// The camera, and the speed if it gave frames.
+pub fn check_camera(
+    settings: &CameraSettings,
+    lookout: &Lookout,
+    model: &Model,
+) -> (Result<Finding>, Option<Finding>) {
+    let Trial { last, fps } = match try_out(settings, lookout) {
+        Ok(trial) => trial,
+        Err(error) => return (Err(error), None),
+    };
+    let ([width, height], fps) =
+        (last.report.size_px, fps.min(settings.fps.unwrap_or(f64::INFINITY)));
+    let is_blinding = |fault: &&Fault| {
+        matches!(fault, Fault::Black | Fault::BlownOut | Fault::Frozen | Fault::Garbled)
+    };
+    if let Some(fault) = last.sight.symptoms.iter().find(is_blinding) {
+        let cause = last.report.record.error.map(|error| format!(" ({error})")).unwrap_or_default();
+        return (Err(anyhow::anyhow!("{fault}{cause}")), None);
+    }
+    let rate = format!("{fps:.1} frames a second searched");
+    let [finest, coarsest] = model.manifest.input.ground_cm_per_px;
+    // With the picture's shorter side along the track, which is the worse way round.
+    let top_m_per_s = |cm_per_px: f64| COVERED_SHARE * fps * width.min(height) * cm_per_px / 100.0;
+    let usual = (finest * coarsest).sqrt();
+    let (camera, speed) = match last.lens {
+        Some(lens) => {
+            let height_m = |cm_per_px: f64| cm_per_px / 100.0 * lens.focal * width.max(height);
+            let at = |cm_per_px: f64| {
+                let cm_per_px = cm_per_px * (CEILING_M / height_m(cm_per_px)).min(1.0);
+                format!(
+                    "{:.0} m/s at {:.0} m",
+                    top_m_per_s(cm_per_px).floor(),
+                    height_m(cm_per_px).floor()
+                )
+            };
+            (
+                Finding::Good(format!("{width}x{height}")),
+                format!("{rate}: top speed {}, or {}; fly no higher", at(usual), at(coarsest)),
+            )
+        }
+        None => (
+            Finding::Doubtful(format!(
+                "{width}x{height}, but its lens is unknown, so pins will be vague; set `flight.fov_deg`"
+            )),
+            format!(
+                "{rate}: top speed {:.0} m/s at {usual:.1} cm a pixel",
+                top_m_per_s(usual).floor()
+            ),
+        ),
+    };
+    (Ok(camera), Some(Finding::Good(speed)))
+}
+
+fn try_out(settings: &CameraSettings, lookout: &Lookout) -> Result<Trial> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let (feed, reader) = Feed::start(open(settings, is_own_output, |_| true)?, stop.clone());
+    let trial = search_some(feed, lookout);
+    stop.store(true, Ordering::Relaxed);
+    _ = reader.join();
+    trial
+}
+
+fn search_some(feed: Feed, lookout: &Lookout) -> Result<Trial> {
+    let (camera, mut decoder) = (feed.state.clone(), Decoder::start(feed, 0.0).0);
+    let (mut last, mut frames, mut first_s, mut done_s) = (None::<Searched>, 0, 0.0, uptime_s());
+    while frames < LEAST_FRAMES || done_s - first_s < MEASURED_S {
+        let (idle_s, trouble) = (uptime_s() - done_s, lock(&camera).trouble.clone());
+        match decoder.next() {
+            Next::Frame(decoded) => {
+                first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
+                let before = last.take().map_or_else(Sight::default, |last| last.sight);
+                last = Some(lookout.search(decoded, "check", &before));
+                (frames, done_s) = (frames + 1, uptime_s());
+            }
+            Next::NotYet => match trouble {
+                Some(trouble) if idle_s > TROUBLE_S => bail!(trouble),
+                _ if idle_s > FIRST_FRAME_S => {
+                    bail!("it gives no frames; check its cable, and `camera.format`")
+                }
+                _ => {}
+            },
+            Next::Ended => break,
+        }
+    }
+    let last = last.context("the input ended without a frame; check `camera.format`")?;
+    Ok(Trial { last, fps: frames as f64 / (done_s - first_s) })
+}

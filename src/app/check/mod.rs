@@ -1,0 +1,74 @@
+//! Tests before a flight, each through the part that will fly. A failure's message gives its fix.
+
+mod camera;
+mod link;
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::app::demo::scene_people;
+use crate::app::fly::{board_faults, reserve_bytes};
+use crate::detect::{DEFAULT_MODEL, Model};
+use crate::imaging::{BBox, SCENE};
+use crate::input::footage::read_picture;
+use crate::mission::store::History;
+use crate::pipeline::Search;
+pub use camera::check_camera;
+pub use link::check_link;
+
+pub enum Finding {
+    Good(String),
+    /// It can fly, and would do better with this put right.
+    Doubtful(String),
+}
+
+pub fn check_model(model: &Model, search: &Search) -> Result<Finding> {
+    let (name, people) = (&model.manifest.name, scene_people()?);
+    let detections = search.search(&read_picture(SCENE)?, None)?.detections;
+    let is_found = |person: &&BBox| {
+        detections.iter().any(|own| search.is_alert(own) && own.bbox.shared_area(**person) > 0.0)
+    };
+    let (found, all, engine) =
+        (people.iter().filter(is_found).count(), people.len(), model.engine());
+    let words =
+        format!("{name} on {engine} finds {found} of the {all} people in the built-in scene");
+    // Another model may be made for another kind of picture.
+    ensure!(found > 0 || name != DEFAULT_MODEL, "{words}; lower the threshold");
+    let is_thermal = model.manifest.input.grey;
+    let words = if is_thermal { format!("{name} runs on {engine}") } else { words };
+    Ok(match board_faults(Path::new("/sys")).first() {
+        _ if found < all && !is_thermal => {
+            Finding::Doubtful(format!("{words}; check the model and the threshold"))
+        }
+        Some(fault) => Finding::Doubtful(format!("{words}; {fault}")),
+        None => Finding::Good(words),
+    })
+}
+
+/// It leaves nothing behind, not even the folder.
+pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<Finding> {
+    let tried = || {
+        History::read(folder)?;
+        let whole = std::path::absolute(folder)?;
+        let nearest = whole.ancestors().find(|own| own.exists()).unwrap_or(&whole);
+        let mut file =
+            tempfile::tempfile_in(nearest).context("give a folder that this user may write to")?;
+        file.write_all(&vec![0; 1 << 20])
+            .and_then(|()| file.sync_all())
+            .context("free some space, or change the card")?;
+        let disk = fs4::statvfs(nearest)?;
+        let spare_bytes = disk.available_space().checked_sub(reserve_bytes(disk.total_space()));
+        spare_bytes.context("the disk is nearly full; free some space")
+    };
+    let spare_bytes =
+        tried().with_context(|| format!("cannot store a flight in {}", folder.display()))?;
+    let words = format!("{} has {} MB to spare", folder.display(), spare_bytes / 1_000_000);
+    Ok(match spare_bytes < quota_bytes {
+        true => Finding::Doubtful(format!(
+            "{words}, less than `record_mb`, so fewer frames will be kept; free some space"
+        )),
+        false => Finding::Good(words),
+    })
+}

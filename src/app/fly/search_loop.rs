@@ -1,0 +1,212 @@
+//! Takes the newest frame, gives it its pose, and searches it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use crossbeam_channel::Sender;
+use glam::DVec3;
+
+use super::decode_loop::{Decoded, Decoder};
+use super::frame_condition::{Look, Sight};
+use super::health::Health;
+use super::hold::Hold;
+use super::recorder::file_name;
+use crate::domain::{Fault, Frame, lock, now_s, uptime_s};
+use crate::geo::{Attitude, GPS_ERROR_M, Lens};
+use crate::imaging::encode_recording;
+use crate::input::camera::Next;
+use crate::input::footage::{Shot, Trouble};
+use crate::input::pose::{Autopilot, geotag};
+use crate::mission::store::{FRAMES_FOLDER, Outcome};
+use crate::pipeline::{Locator, Report, Search};
+
+/// For the position that follows the exposure, so that the pose lies between two.
+const POSE_WAIT_S: f64 = 0.25;
+const NAP: Duration = Duration::from_millis(5);
+/// Within this of straight down, the camera's own position is a fair pin.
+const DOWNWARD_DEG: f64 = 30.0;
+/// Of the height at which people become too small.
+const SAFE_HEIGHT_SHARE: f64 = 0.9;
+
+pub struct Lookout {
+    pub search: Search,
+    pub locator: Locator,
+    pub autopilot: Arc<Mutex<Autopilot>>,
+    pub hold: Hold,
+}
+
+pub enum ToKeep {
+    Report(Box<(Report, Sight)>),
+    /// It follows its report, so that encoding it delays no alert.
+    Recording {
+        name: String,
+        jpeg: Vec<u8>,
+    },
+}
+
+pub struct Searched {
+    pub report: Report,
+    pub sight: Sight,
+    pub lens: Option<Lens>,
+    /// With its bytes, if it came as a JPEG.
+    frame: Option<(Frame, Option<Vec<u8>>)>,
+}
+
+impl Lookout {
+    /// `None` if the keeper has gone.
+    pub(super) fn run(
+        self,
+        mut decoder: Decoder,
+        (mut number, is_recording): (u32, bool),
+        health: &Mutex<Health>,
+        keeper: &Sender<ToKeep>,
+        stop: &AtomicBool,
+    ) -> Option<()> {
+        let (mut before, mut is_failing) = (Sight::default(), false);
+        while !stop.load(Ordering::Relaxed) {
+            // Waiting for a frame is progress, unless the search failed on the last one.
+            if !is_failing {
+                self.search.pulse().beat();
+            }
+            let decoded = match decoder.next() {
+                Next::Frame(decoded) => decoded,
+                Next::NotYet => continue,
+                Next::Ended => break,
+            };
+            let was_decoded = decoded.frame.is_ok();
+            let Searched { mut report, sight, frame, .. } =
+                self.search(decoded, &format!("{number:07}"), &before);
+            is_failing = was_decoded && report.frame.outcome == Outcome::NotSearched;
+            lock(health).frame_searched(uptime_s(), &sight);
+            let name = file_name(number, report.found.iter().any(|found| found.is_alert));
+            let frame = frame.filter(|_| is_recording);
+            if frame.is_some() {
+                report
+                    .record
+                    .other
+                    .insert("recording".into(), format!("{FRAMES_FOLDER}/{name}").into());
+            }
+            keeper.send(ToKeep::Report(Box::new((report, sight.clone())))).ok()?;
+            match frame.map(recording) {
+                Some(Ok(jpeg)) => keeper.send(ToKeep::Recording { name, jpeg }).ok()?,
+                Some(Err(error)) => tracing::warn!("cannot record {name}: {error:#}"),
+                None => {}
+            }
+            (before, number) = (sight, number.saturating_add(1));
+        }
+        Some(())
+    }
+
+    /// A photo keeps its own name.
+    pub fn search(
+        &self,
+        Decoded { frame, photo, captured_s, timing_error_s, .. }: Decoded,
+        name: &str,
+        before: &Sight,
+    ) -> Searched {
+        let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
+        let _span = tracing::warn_span!("frame", ?name).entered();
+        let mut sight = Sight { captured_s, ..Sight::default() };
+        let (frame, shown) = match frame {
+            Ok((mut frame, jpeg)) => {
+                frame.capture.stream_s =
+                    frame.capture.stream_s.or(photo.is_none().then_some(captured_s));
+                self.place(&mut frame, &mut sight, timing_error_s);
+                look_over(&mut frame, &mut sight, before, photo.is_none());
+                (Some((frame.clone(), jpeg)), Ok(frame))
+            }
+            Err(error) => (None, Err(Trouble::Unreadable(error))),
+        };
+        let mut report = Report::new(
+            Shot { source: 0, name, moment: None, frame: shown },
+            &self.search,
+            &self.locator,
+            false,
+        );
+        if let Some(file) = photo.and_then(|photo| photo.path.metadata().ok()) {
+            report.record.other.insert("photo_bytes".into(), file.len().into());
+        }
+        if let Ok(view) = &report.view {
+            sight.footprint = view.footprint(report.coarsest_cm_per_px);
+            let cm_per_px = view.cm_per_px(view.size_px / 2.0).filter(|_| report.frame.is_coarse);
+            let top_m = |cm_per_px| {
+                SAFE_HEIGHT_SHARE * view.height.above_ground_m * report.coarsest_cm_per_px
+                    / cm_per_px
+            };
+            sight.symptoms.extend(cm_per_px.map(|own| Fault::TooHigh { top_m: top_m(own) as u16 }));
+        }
+        sight
+            .symptoms
+            .extend((report.frame.outcome != Outcome::Searched).then_some(Fault::Garbled));
+        sight.symptoms.extend(sight.too_fast_after(before));
+        Searched {
+            report,
+            sight,
+            lens: frame.as_ref().and_then(|(frame, _)| frame.capture.lens),
+            frame,
+        }
+    }
+
+    /// A photo's own pose wins if it is whole.
+    fn place(&self, frame: &mut Frame, sight: &mut Sight, timing_error_s: f64) {
+        frame.capture.lens = self.locator.lens_of(frame);
+        let (capture, captured_s) = (&mut frame.capture, sight.captured_s);
+        sight.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
+        if !sight.is_geotagged {
+            let is_behind = || {
+                lock(&self.autopilot)
+                    .position(captured_s)
+                    .is_some_and(|(time_s, _)| time_s < captured_s)
+            };
+            while uptime_s() < captured_s + POSE_WAIT_S && is_behind() {
+                thread::sleep(NAP);
+            }
+            let autopilot = lock(&self.autopilot);
+            capture.pose = autopilot
+                .pose_at(captured_s, timing_error_s)
+                .or_else(|reason| capture.pose.clone().or(Err(reason)));
+            capture.taken_s =
+                autopilot.utc_s(captured_s).or(Some(now_s() - uptime_s() + captured_s));
+        }
+        if let Ok(pose) = &mut capture.pose {
+            pose.launch = self.locator.ground.launch.or(pose.launch);
+            if capture.lens.is_none() {
+                let looks_down = |own: &mut Attitude| {
+                    (own.rotation * DVec3::X).z > DOWNWARD_DEG.to_radians().cos()
+                };
+                pose.attitude.take_if(looks_down);
+                sight.symptoms.push(Fault::NoLens);
+            }
+            let over_terrain = self
+                .locator
+                .ground
+                .height(pose)
+                .ok()
+                .filter(|height| height.altitude_m.is_some() && height.is_trusted());
+            sight.is_low = self.hold.is_low(pose, over_terrain.map(|height| height.above_ground_m));
+        }
+        sight.pose = capture.pose.clone().ok();
+    }
+}
+
+/// A frozen picture would put its people wherever the aircraft has flown to since.
+fn look_over(frame: &mut Frame, sight: &mut Sight, before: &Sight, is_live: bool) {
+    let (look, place) = (Look::at(&frame.picture), sight.pose.map(|pose| pose.place));
+    let repeated =
+        before.unchanged_since.filter(|&(fingerprint, _)| fingerprint == look.fingerprint);
+    let first_place = repeated.and_then(|(_, place)| place).or(place);
+    sight.unchanged_since = Some((look.fingerprint, first_place));
+    sight.symptoms.extend(look.fault.or(repeated.map(|_| Fault::Frozen)));
+    if is_live
+        && first_place.zip(place).is_some_and(|(first, now)| first.distance_m(now) > GPS_ERROR_M)
+    {
+        frame.capture.pose = Err("the camera was frozen".to_owned());
+    }
+}
+
+fn recording((frame, jpeg): (Frame, Option<Vec<u8>>)) -> Result<Vec<u8>> {
+    geotag(&jpeg.map_or_else(|| encode_recording(&frame.picture), Ok)?, &frame.capture)
+}

@@ -1,0 +1,167 @@
+//! The ground: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
+
+mod cot;
+mod received_flights;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::app::review::Live;
+use crate::domain::{Alert, Timer, lock, uptime_s};
+use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio, Run};
+use crate::mission::store::lock_ground_folder;
+use received_flights::Flights;
+
+/// Four statuses in a row have then been lost.
+const SILENT_S: f64 = 8.5;
+const SHOWN_EVERY_S: f64 = 0.25;
+
+pub struct Ground {
+    folder: PathBuf,
+    flights: Flights,
+    links: Vec<(Radio, Inbox)>,
+    pub live: Arc<Live>,
+    /// What was last logged.
+    warnings: Vec<String>,
+    _lock: File,
+}
+
+impl Ground {
+    /// `on_alert` is called once for each alert, with its flight's name.
+    pub fn open(
+        folder: &Path,
+        connections: Vec<Connection>,
+        settings: &LinkSettings,
+        on_alert: fn(&str, &Alert),
+    ) -> Result<Self> {
+        let lock = lock_ground_folder(folder)?;
+        let link = |connection| {
+            (Radio::start(connection), Inbox::new(settings, Run::random(), uptime_s()))
+        };
+        Ok(Ground {
+            folder: folder.to_owned(),
+            flights: Flights::open(folder, on_alert)?,
+            links: connections.into_iter().map(link).collect(),
+            live: Arc::default(),
+            warnings: Vec::new(),
+            _lock: lock,
+        })
+    }
+
+    /// From now on, on a thread of its own.
+    pub fn feed_cursor_on_target(&self, url: &LinkUrl) {
+        let (folder, connection) = (self.folder.clone(), Connection::to(url));
+        std::thread::spawn(move || cot::feed(folder, connection));
+    }
+
+    /// How many aircraft are heard, and what is wrong.
+    pub fn condition(&self) -> String {
+        let is_heard = |contact: &&Contact| uptime_s() - contact.heard_s <= SILENT_S;
+        let heard = format!("{} aircraft heard", self.aircraft().iter().filter(is_heard).count());
+        let links = self.links.iter().filter_map(|(radio, _)| radio.trouble());
+        let all = [heard].into_iter().chain(self.warnings.iter().cloned()).chain(links);
+        all.collect::<Vec<_>>().join(" | ")
+    }
+
+    /// `is_over` is asked after each round of the links.
+    pub fn run_until(mut self, mut is_over: impl FnMut(&Self) -> bool) {
+        let mut shown = Timer::default();
+        while !is_over(&self) {
+            let asked = std::mem::take(&mut lock(&self.live.state).asked);
+            for (radio, inbox) in &mut self.links {
+                asked.iter().for_each(|&key| inbox.ask_for_larger(key));
+                radio.receive(|heard_s, packet| inbox.receive(heard_s, &packet, &mut self.flights));
+                radio.send(|| inbox.poll(uptime_s(), &self.flights));
+            }
+            if shown.is_due(uptime_s(), SHOWN_EVERY_S) {
+                self.show(uptime_s());
+            }
+        }
+    }
+
+    fn show(&mut self, now_s: f64) {
+        let aircraft = self.aircraft();
+        let mut warnings: Vec<String> = self.flights.trouble.iter().cloned().collect();
+        for (radio, inbox) in &self.links {
+            warnings.extend(inbox.strangers(now_s).map(|system| format!("Aircraft {system} is REFUSED: its key is not this ground's. Give both the same.")));
+            warnings.extend(inbox.unreached(now_s).map(|system| format!("Aircraft {system} CANNOT HEAR this ground, so pictures and retries wait. Forward MAVLink both ways.")));
+            warnings.extend(radio.trouble());
+        }
+        let of_aircraft = aircraft.iter().flat_map(|own| {
+            troubles(own, now_s)
+                .into_iter()
+                .map(|trouble| format!("aircraft {}: {trouble}", own.system))
+        });
+        let logged: Vec<String> = warnings
+            .iter()
+            .filter(|warning| warning.starts_with("Aircraft"))
+            .cloned()
+            .chain(of_aircraft)
+            .collect();
+        logged
+            .iter()
+            .filter(|warning| !self.warnings.contains(warning))
+            .for_each(|warning| tracing::warn!("{warning}"));
+
+        let requests = self.links.iter().flat_map(|(_, inbox)| inbox.requests());
+        let asked_for: Vec<Value> =
+            requests.filter_map(|key| Some(json!([self.flights.uid(key.run)?, key.id]))).collect();
+        let aircraft: Vec<Value> =
+            aircraft.iter().map(|contact| described(contact, now_s)).collect();
+        let mut state = lock(&self.live.state);
+        (state.view, state.changes) = (
+            json!({ "aircraft": aircraft, "warnings": warnings, "asked_for": asked_for }),
+            self.flights.changes,
+        );
+        self.warnings = logged;
+    }
+
+    /// A run that another of the same aircraft has followed is over, and not silent.
+    fn aircraft(&self) -> Vec<Contact> {
+        let mut aircraft: Vec<Contact> = Vec::new();
+        for (_, inbox) in &self.links {
+            let is_over = |own: &Contact| {
+                inbox
+                    .contacts()
+                    .any(|later| later.system == own.system && later.first_heard_s > own.heard_s)
+            };
+            aircraft.extend(inbox.contacts().filter(|own| !is_over(own)).cloned());
+        }
+        // One aircraft may be heard on two links.
+        aircraft.sort_by(|a, b| {
+            (a.system, a.run).cmp(&(b.system, b.run)).then(b.heard_s.total_cmp(&a.heard_s))
+        });
+        aircraft.dedup_by_key(|contact| contact.run);
+        aircraft
+    }
+}
+
+fn troubles(contact: &Contact, now_s: f64) -> Vec<String> {
+    let silent = (now_s - contact.heard_s > SILENT_S)
+        .then(|| "SILENT: out of range, or switched off. Its alerts wait on board".to_owned());
+    silent
+        .into_iter()
+        .chain(contact.status.iter().flat_map(|status| &status.faults).map(ToString::to_string))
+        .collect()
+}
+
+fn described(contact: &Contact, now_s: f64) -> Value {
+    let status = contact.status.clone().unwrap_or_default();
+    json!({
+        "system": contact.system,
+        "heard_s_ago": (now_s - contact.heard_s).floor(),
+        "is_silent": now_s - contact.heard_s > SILENT_S,
+        "troubles": troubles(contact, now_s),
+        "place": status.place.and_then(Point::place),
+        "above_launch_m": status.above_launch_m,
+        "fps": (status.frame_period_ms > 0).then(|| 1e3 / f64::from(status.frame_period_ms)),
+        "frames_searched": status.frames_searched,
+        "frames_skipped": status.frames_skipped,
+        "alerts_waiting": status.alerts_waiting,
+        "alerts_held": status.alerts_held,
+    })
+}

@@ -1,0 +1,225 @@
+//! What the page asks for. A mission goes by its uid, so that a tab left open from another search
+//! cannot save a verdict into this one.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Review;
+use crate::domain::lock;
+use crate::link::Key;
+use crate::mission::export::{Flights, Format, Place, export, ranked_places};
+use crate::mission::store::{Kind, Mission, SightingRow, Verdict};
+
+/// The page allows notes of 4,000 characters.
+const MAX_BODY_BYTES: usize = 32 << 10;
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const PAGE: [(&str, &str, &str); 10] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
+    ("/app.js", SCRIPT, include_str!("page/app.js")),
+    ("/detail.js", SCRIPT, include_str!("page/detail.js")),
+    ("/gallery.js", SCRIPT, include_str!("page/gallery.js")),
+    ("/live.js", SCRIPT, include_str!("page/live.js")),
+    ("/map.js", SCRIPT, include_str!("page/map.js")),
+    ("/photo.js", SCRIPT, include_str!("page/photo.js")),
+    ("/saving.js", SCRIPT, include_str!("page/saving.js")),
+    ("/viewport.js", SCRIPT, include_str!("page/viewport.js")),
+];
+
+type Shared = State<Arc<Review>>;
+/// A mission's uid, and the id of something in it.
+type InMission = Path<(String, usize)>;
+
+type FindPicture = fn(&Review, &Mission, usize) -> Result<Option<Vec<u8>>>;
+
+pub fn router() -> Router<Arc<Review>> {
+    let files = PAGE.into_iter().fold(Router::new(), |router, (path, kind, text)| {
+        router.route(path, get(([(header::CONTENT_TYPE, kind)], text)))
+    });
+    files
+        .route("/api/results", get(results))
+        .route("/api/changes", get(changes))
+        .route("/api/export/{format}", get(download))
+        .route("/api/tiles/{zoom}/{column}/{row}", get(tile))
+        .route("/api/missions/{uid}/alerts/{id}/sightings", get(sightings))
+        .route("/api/missions/{uid}/alerts/{id}/verdict", post(judge))
+        .route("/api/missions/{uid}/alerts/{id}/larger", post(ask_for_larger))
+        .route(
+            "/api/missions/{uid}/crops/{id}",
+            get(|review, path| picture(review, path, |_, mission, id| mission.crop(id))),
+        )
+        .route(
+            "/api/missions/{uid}/overviews/{id}",
+            get(|review, path| picture(review, path, |_, mission, id| mission.overview(id))),
+        )
+        .route(
+            "/api/missions/{uid}/frames/{id}",
+            get(|review, path| {
+                picture(review, path, |review, mission, id| review.originals.jpeg(mission, id))
+            }),
+        )
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+}
+
+/// Runs `work` off the server's thread. `None` is a 404.
+async fn answer<T: IntoResponse + Send + 'static>(
+    State(review): Shared,
+    work: impl FnOnce(&Review) -> Result<Option<T>> + Send + 'static,
+) -> Response {
+    match tokio::task::spawn_blocking(move || work(&review))
+        .await
+        .unwrap_or_else(|panic| Err(panic.into()))
+    {
+        Ok(Some(found)) => found.into_response(),
+        Ok(None) => {
+            (StatusCode::NOT_FOUND, "There is no such thing in these missions.").into_response()
+        }
+        Err(error) => {
+            tracing::warn!("{error:#}");
+            (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")).into_response()
+        }
+    }
+}
+
+fn image(bytes: Vec<u8>) -> impl IntoResponse {
+    let kind = image::guess_format(&bytes)
+        .map_or("application/octet-stream", |format| format.to_mime_type());
+    ([(header::CONTENT_TYPE, kind)], bytes)
+}
+
+async fn results(review: Shared) -> Response {
+    answer(review, |review| {
+        let missions = review.missions()?;
+        let (progress, flights) = (progress(review, &missions)?, Flights::of(&missions)?);
+        let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
+        let alert = |place: Place| {
+            let mut alert = json!(place);
+            (alert["uid"], alert["sighting_id"]) = (missions[place.mission_index].uid.as_str().into(), place.sighting_id.into());
+            if missions[place.mission_index].kind == Kind::Received {
+                alert["picture"] = received[place.mission_index].get(&place.id).map_or(json!("awaited"), |size| json!(size));
+            }
+            alert
+        };
+        let pictures = missions.iter().zip(&flights.frames).flat_map(|(mission, frames)| {
+            frames.iter().filter_map(|(id, frame)| Some(json!({ "uid": mission.uid, "id": id, "corners": frame.footprint.as_ref()?.corners? })))
+        });
+        Ok(Some(Json(json!({
+            "names": missions.iter().map(|mission| &mission.name).collect::<Vec<_>>(),
+            "progress": progress,
+            "alerts": ranked_places(&missions)?.into_iter().map(alert).collect::<Vec<_>>(),
+            "pictures": pictures.collect::<Vec<_>>(),
+            "flights": flights,
+            "basemap": review.basemap,
+        }))))
+    })
+    .await
+}
+
+/// It changes whenever something has been added.
+fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
+    let heard = review.live.as_ref().map_or(0, |live| lock(&live.state).changes.into());
+    missions.iter().try_fold(heard, |sum, mission| {
+        Ok(sum + u64::from(mission.frame_count()?) + u64::from(mission.is_finished))
+    })
+}
+
+/// Small enough to ask for every few seconds.
+async fn changes(review: Shared) -> Response {
+    answer(review, |review| {
+        let missions = review.missions()?;
+        let verdicts =
+            missions.iter().map(|mission| Ok((mission.uid.clone(), json!(mission.judgements()?))));
+        let (progress, verdicts) =
+            (progress(review, &missions)?, verdicts.collect::<Result<Value>>()?);
+        let live = review.live.as_ref().map(|live| lock(&live.state).view.clone());
+        Ok(Some(Json(json!({ "progress": progress, "verdicts": verdicts, "live": live }))))
+    })
+    .await
+}
+
+async fn download(review: Shared, Path(format): Path<Format>) -> Response {
+    let attachment =
+        [(header::CONTENT_DISPOSITION, format!("attachment; filename={}", format.file_name()))];
+    answer(review, move |review| {
+        Ok(Some((attachment, export(&review.missions()?, format)?.into_bytes())))
+    })
+    .await
+}
+
+async fn tile(review: Shared, Path((zoom, column, row)): Path<(u8, u32, u32)>) -> Response {
+    answer(review, move |review| {
+        Ok(review
+            .basemap
+            .as_ref()
+            .map(|map| map.tile(zoom, column, row))
+            .transpose()?
+            .flatten()
+            .map(image))
+    })
+    .await
+}
+
+async fn picture(review: Shared, Path((uid, id)): InMission, find: FindPicture) -> Response {
+    answer(review, move |review| {
+        Ok(review
+            .mission(&uid)?
+            .map(|mission| find(review, &mission, id))
+            .transpose()?
+            .flatten()
+            .map(image))
+    })
+    .await
+}
+
+async fn sightings(review: Shared, Path((uid, alert_id)): InMission) -> Response {
+    let listed = |SightingRow { id, frame_id, sighting, crop_box, video_time_s, .. }| json!({ "id": id, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
+    answer(review, move |review| {
+        let rows =
+            review.mission(&uid)?.map(|mission| mission.sightings_of(alert_id)).transpose()?;
+        Ok(rows.map(|rows| Json(rows.into_iter().map(listed).collect::<Vec<_>>())))
+    })
+    .await
+}
+
+async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Response {
+    answer(review, move |review| {
+        let (Some(live), Some(mission)) = (&review.live, review.mission(&uid)?) else {
+            return Ok(None);
+        };
+        let is_known = !mission.sightings_of(alert_id)?.is_empty();
+        let key =
+            mission.run_received().filter(|_| is_known).map(|run| Key { run, id: alert_id as u32 });
+        Ok(key.map(|key| lock(&live.state).asked.insert(key)).map(|_| StatusCode::ACCEPTED))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Change {
+    verdict: Option<Verdict>,
+    note: Option<String>,
+}
+
+async fn judge(
+    review: Shared,
+    Path((uid, alert_id)): InMission,
+    Json(Change { verdict, note }): Json<Change>,
+) -> Response {
+    answer(review, move |review| {
+        let is_saved = review
+            .mission(&uid)?
+            .map(|mission| mission.judge(alert_id, verdict, note.as_deref()))
+            .transpose()?;
+        Ok((is_saved == Some(true)).then_some(StatusCode::NO_CONTENT))
+    })
+    .await
+}

@@ -1,0 +1,138 @@
+//! What the user knows about the camera and the ground: flags, or the `[flight]` table.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::values::{Angles, Coordinates, Seconds, Within, as_flag};
+use crate::geo::Ground;
+use crate::input::pose::{Mount, read_terrain, read_tlog};
+use crate::pipeline::{LensSetting, Locator};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Positions")]
+pub struct FlightSettings {
+    /// An elevation model, as SRTM .hgt or GeoTIFF; may be repeated [default: level ground]
+    #[arg(long, visible_alias = "dem", value_name = "FILE")]
+    pub terrain: Vec<PathBuf>,
+    /// Where the aircraft took off, which ties its height to the elevation model
+    #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
+    #[serde(deserialize_with = "as_flag")]
+    launch: Option<Coordinates>,
+    /// The height above ground in metres, instead of any that is recorded
+    #[arg(long = "height", value_name = "M")]
+    #[serde(deserialize_with = "as_flag")]
+    height_m: Option<Within<100, 200_000>>,
+    /// The focal length in millimetres as for 35 mm film, instead of any that is recorded
+    #[arg(long, value_name = "MM", conflicts_with = "fov_deg")]
+    #[serde(deserialize_with = "as_flag")]
+    focal_35mm: Option<Within<500, 500_000>>,
+    /// Or the field of view along the picture's longer side, in degrees
+    #[arg(long = "fov", value_name = "DEG")]
+    #[serde(deserialize_with = "as_flag")]
+    fov_deg: Option<Within<100, 15_000>>,
+    /// The gimbal's pitch where none is recorded; -90 is straight down
+    #[arg(
+        long = "gimbal-pitch",
+        value_name = "DEG",
+        allow_hyphen_values = true,
+        conflicts_with = "mount_deg"
+    )]
+    #[serde(deserialize_with = "as_flag")]
+    gimbal_pitch_deg: Option<Within<-9000, 0>>,
+    /// A MAVLink log, for frames without a full pose of their own; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub tlog: Vec<PathBuf>,
+    /// Which aircraft in the log carried the camera
+    #[arg(long, value_name = "ID")]
+    tlog_system: Option<u8>,
+    /// How far the camera's clock is ahead of the log's UTC, such as 17 or 2h17s
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    #[serde(deserialize_with = "as_flag")]
+    clock_offset: Option<Seconds>,
+    /// How the camera is fixed to the airframe, if no gimbal reports itself [default: 0,-90,0]
+    #[arg(long = "mount", value_name = "YAW,PITCH,ROLL", allow_hyphen_values = true)]
+    #[serde(deserialize_with = "as_flag")]
+    mount_deg: Option<Angles>,
+    /// The ground that one pixel spans, for frames that do not show it [default: the model's]
+    #[arg(long, value_name = "CM")]
+    #[serde(deserialize_with = "as_flag")]
+    ground_cm_per_px: Option<Within<5, 10_000>>,
+}
+
+impl FlightSettings {
+    /// These, with `file`'s for whatever they leave open.
+    pub fn or(&self, file: &FlightSettings) -> Self {
+        let lens = if self.focal_35mm.is_some() || self.fov_deg.is_some() { self } else { file };
+        let mount =
+            if self.gimbal_pitch_deg.is_some() || self.mount_deg.is_some() { self } else { file };
+        FlightSettings {
+            terrain: if self.terrain.is_empty() { file } else { self }.terrain.clone(),
+            launch: self.launch.or(file.launch),
+            height_m: self.height_m.or(file.height_m),
+            focal_35mm: lens.focal_35mm,
+            fov_deg: lens.fov_deg,
+            gimbal_pitch_deg: mount.gimbal_pitch_deg,
+            tlog: if self.tlog.is_empty() { file } else { self }.tlog.clone(),
+            tlog_system: self.tlog_system.or(file.tlog_system),
+            clock_offset: self.clock_offset.or(file.clock_offset),
+            mount_deg: mount.mount_deg,
+            ground_cm_per_px: self.ground_cm_per_px.or(file.ground_cm_per_px),
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        anyhow::ensure!(
+            self.focal_35mm.is_none() || self.fov_deg.is_none(),
+            "give `focal_35mm` or `fov_deg`, not both"
+        );
+        anyhow::ensure!(
+            self.gimbal_pitch_deg.is_none() || self.mount_deg.is_none(),
+            "give `gimbal_pitch_deg` or `mount_deg`, not both"
+        );
+        Ok(())
+    }
+
+    pub fn mount(&self) -> Mount {
+        let fixed = self.mount_deg.map(|angles| Mount::Fixed(angles.0));
+        fixed
+            .or(self.gimbal_pitch_deg.map(|pitch| Mount::Gimbal(pitch.0)))
+            .unwrap_or(Mount::STRAIGHT_DOWN)
+    }
+
+    /// Reads the elevation models and the logs.
+    pub fn locator(&self) -> Result<Locator> {
+        let terrain = (!self.terrain.is_empty())
+            .then(|| read_terrain(&self.terrain))
+            .transpose()?
+            .map(Arc::new);
+        let launch = self.launch.map(|launch| launch.0);
+        if let Some((terrain, launch)) = terrain.as_ref().zip(launch) {
+            anyhow::ensure!(
+                terrain.elevation_m(launch).is_some(),
+                "the elevation model does not cover the launch point; check that latitude comes first"
+            );
+        }
+        let gimbal_pitch_deg = self.gimbal_pitch_deg.map(|pitch| pitch.0);
+        let log = (!self.tlog.is_empty())
+            .then(|| read_tlog(&self.tlog, self.tlog_system, self.mount()))
+            .transpose()?;
+        if let Some(damage) = log.as_ref().and_then(|log| log.damage.as_ref()) {
+            tracing::warn!("{damage}; the rest of it is used");
+        }
+        Ok(Locator {
+            ground: Ground { terrain, launch, height_m: self.height_m.map(|height| height.0) },
+            lens: self
+                .focal_35mm
+                .map(|focal| LensSetting::Focal35mm(focal.0))
+                .or(self.fov_deg.map(|angle| LensSetting::FieldOfViewDeg(angle.0))),
+            log,
+            clock_offset_s: self.clock_offset.map_or(0.0, |offset| offset.0),
+            gimbal_pitch_deg,
+            cm_per_px: self.ground_cm_per_px.map(|size| size.0),
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! What the aircraft keeps and holds back: flags, or the `[onboard]` table.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::values::{Within, as_flag};
+use crate::app::fly::Hold;
+
+const USUAL_RECORD_MB: f64 = 4000.0;
+
+#[derive(Clone, Debug, Default, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "On board")]
+pub struct OnboardConfig {
+    /// The mission folder; an earlier flight's is added to [default: mission]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Below this height, alerts are stored but not sent [default: 10]
+    #[arg(long = "hold-below", value_name = "M")]
+    #[serde(deserialize_with = "as_flag")]
+    hold_below_m: Option<Within<0, 10_000>>,
+    /// The same for people this near the launch point [default: 30]
+    #[arg(long = "hold-radius", value_name = "M")]
+    #[serde(deserialize_with = "as_flag")]
+    hold_radius_m: Option<Within<0, 100_000>>,
+    /// The most disk for recorded frames; 0 records none [default: 4000]
+    #[arg(long, value_name = "MB")]
+    #[serde(deserialize_with = "as_flag")]
+    record_mb: Option<Within<0, 1_000_000_000>>,
+}
+
+pub struct OnboardSettings {
+    pub out: PathBuf,
+    pub hold: Hold,
+    pub quota_bytes: u64,
+}
+
+impl OnboardConfig {
+    /// These, with `file`'s for whatever they leave open.
+    pub fn or(&self, file: &OnboardConfig) -> OnboardSettings {
+        let usual = Hold::default();
+        OnboardSettings {
+            out: self.out.clone().or(file.out.clone()).unwrap_or("mission".into()),
+            hold: Hold {
+                below_m: self.hold_below_m.or(file.hold_below_m).map_or(usual.below_m, |own| own.0),
+                launch_radius_m: self
+                    .hold_radius_m
+                    .or(file.hold_radius_m)
+                    .map_or(usual.launch_radius_m, |own| own.0),
+            },
+            quota_bytes: (1e6
+                * self.record_mb.or(file.record_mb).map_or(USUAL_RECORD_MB, |own| own.0))
+                as u64,
+        }
+    }
+}

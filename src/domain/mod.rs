@@ -1,0 +1,21 @@
+//! The nouns that every stage shares: time, frame, detection, sighting, alert and fault.
+//!
+//! These are plain values, built from `imaging` and `geo`. docs/design.md has a glossary of them.
+
+mod alert;
+mod detection;
+mod fault;
+mod frame;
+mod progress;
+mod shared;
+mod time;
+
+pub use alert::{Alert, Sighting};
+pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
+pub use fault::Fault;
+pub use frame::{Frame, VideoMoment};
+pub use progress::Pulse;
+pub use shared::lock;
+pub use time::{
+    Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,
+};

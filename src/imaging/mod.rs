@@ -1,0 +1,22 @@
+//! Pixels and boxes: pictures, scaling, drawing, thermal ranges, and the motion between frames.
+//!
+//! This folder knows nothing of the earth, of people or of files, and imports no other folder.
+
+mod bbox;
+mod buffer;
+mod drawing;
+mod encode;
+mod motion;
+mod picture;
+mod scale;
+mod thermal;
+mod ycc;
+
+pub use bbox::{BBox, IndexedBox};
+pub use buffer::Buffer;
+pub use drawing::mark;
+pub use encode::{Crop, alert_crop, encode_jpeg, encode_overview, encode_recording, shrink};
+pub use motion::{Features, Motion, Similarity};
+pub use picture::{MAX_MEGAPIXELS, Picture, SCENE, check_size};
+pub use scale::{overview, scaled};
+pub use thermal::{stretched, stretched_bytes};

@@ -1,0 +1,114 @@
+//! How the picture moved from one frame to another, from spots that both show.
+
+mod features;
+mod similarity;
+
+use glam::DVec2;
+
+pub use features::Features;
+pub use similarity::Similarity;
+
+/// Chance matches seldom agree in more than five.
+const LEAST_TIES: usize = 12;
+const TRIALS: usize = 600;
+/// Of the picture's longer side. Trees, slopes and lenses all bend the motion a little.
+const TOLERANCE: f64 = 0.012;
+/// Of the picture's longer side, as the root mean square about their middle.
+const WIDE_SPREAD: f64 = 0.08;
+const NEARBY_TIES: usize = 5;
+
+pub struct Motion {
+    /// The same spot in the earlier and the later frame, in each one's pixels.
+    pub ties: Vec<[DVec2; 2]>,
+    pub overall: Similarity,
+    /// If not, the ties may all lie on one thing that moves by itself, or that has a twin.
+    pub is_widespread: bool,
+}
+
+impl Motion {
+    /// `None` if the frames share too little. The same frames always give the same answer.
+    pub fn between(earlier: &Features, later: &Features) -> Option<Motion> {
+        let matches = earlier.matches(later);
+        if matches.len() < LEAST_TIES {
+            return None;
+        }
+        let tolerance_px = TOLERANCE * later.size_px.max_element();
+        let agreeing = |fit: Similarity| {
+            matches
+                .iter()
+                .copied()
+                .filter(move |&[from, to]| fit.apply(from).distance(to) < tolerance_px)
+        };
+        let mut rng = fastrand::Rng::with_seed(0);
+        let guesses = (0..TRIALS)
+            .filter_map(|_| Similarity::fit(&[0; 2].map(|_| matches[rng.usize(..matches.len())])));
+        let best = guesses
+            .filter(|guess| (0.4..2.5).contains(&guess.turn.length()))
+            .max_by_key(|&guess| agreeing(guess).count())?;
+        let overall = Similarity::fit(&agreeing(best).collect::<Vec<_>>())?;
+        let ties: Vec<_> = agreeing(overall).collect();
+        let middle = ties.iter().map(|[_, to]| to).sum::<DVec2>() / ties.len() as f64;
+        let variance =
+            ties.iter().map(|[_, to]| to.distance_squared(middle)).sum::<f64>() / ties.len() as f64;
+        let is_widespread = variance.sqrt() >= WIDE_SPREAD * later.size_px.max_element();
+        (ties.len() >= LEAST_TIES).then_some(Motion { ties, overall, is_widespread })
+    }
+
+    /// Where a spot of the earlier frame is in the later one. Ties near it correct for relief.
+    pub fn carry(&self, pixel: DVec2) -> DVec2 {
+        let mut ties = self.ties.clone();
+        ties.select_nth_unstable_by(NEARBY_TIES, |a, b| {
+            a[0].distance_squared(pixel).total_cmp(&b[0].distance_squared(pixel))
+        });
+        let misfits = ties[..NEARBY_TIES].iter().map(|&[from, to]| to - self.overall.apply(from));
+        self.overall.apply(pixel) + misfits.sum::<DVec2>() / NEARBY_TIES as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use image::RgbImage;
+
+    use super::*;
+
+    /// 600 by 400 pixels of the demo scene, seen through `to_scene`.
+    fn features(scene: &RgbImage, to_scene: Similarity) -> Features {
+        let pixel = |x: u32, y: u32| {
+            let at = to_scene.apply(DVec2::new(x.into(), y.into()));
+            image::imageops::interpolate_bilinear(scene, at.x as f32, at.y as f32).unwrap()
+        };
+        Features::of(
+            &crate::imaging::overview(&RgbImage::from_fn(600, 400, pixel).into()).unwrap(),
+            DVec2::new(600.0, 400.0),
+        )
+    }
+
+    #[test]
+    fn any_turn_and_shift_is_recovered_and_other_ground_gives_none() {
+        let scene = image::open(crate::needs::in_repository("models/demo/synthetic-scene.jpg"))
+            .unwrap()
+            .into_rgb8();
+        let looking_at = |x: f64, y: f64, turn_deg: f64| {
+            let turn = DVec2::from_angle(turn_deg.to_radians());
+            Similarity { turn, shift: DVec2::new(x, y) - turn.rotate(DVec2::new(300.0, 200.0)) }
+        };
+        let first = looking_at(500.0, 500.0, 0.0);
+        for turn_deg in [0.0, 7.0, 90.0, 180.0, 222.0] {
+            let second = looking_at(640.0, 590.0, turn_deg);
+            let motion =
+                Motion::between(&features(&scene, first), &features(&scene, second)).unwrap();
+            let spot = DVec2::new(400.0, 260.0);
+            assert!(
+                second.apply(motion.carry(spot)).distance(first.apply(spot)) < 3.0,
+                "{turn_deg}"
+            );
+        }
+        assert!(
+            Motion::between(
+                &features(&scene, first),
+                &features(&scene, looking_at(1500.0, 500.0, 0.0))
+            )
+            .is_none()
+        );
+    }
+}

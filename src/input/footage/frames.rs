@@ -1,0 +1,90 @@
+//! Photos and videos as one run of frames, decoded ahead of the search.
+
+use std::num::NonZeroUsize;
+use std::thread;
+
+use anyhow::{Result, anyhow};
+use crossbeam_channel::bounded;
+
+use super::video::{VideoSettings, read_video};
+use super::{Source, map_photos};
+use crate::domain::{Frame, VideoMoment};
+
+pub struct Shot {
+    /// Its place among the sources.
+    pub source: usize,
+    /// The source's name, with `#INDEX` for a frame of a video.
+    pub name: String,
+    pub moment: Option<VideoMoment>,
+    pub frame: Result<Frame, Trouble>,
+}
+
+pub enum Trouble {
+    Unreadable(anyhow::Error),
+    /// It follows the frames that did decode.
+    DamagedVideo(String),
+}
+
+/// Hands `take`, in order, what `work` makes of each frame. It starts at the source `first`, and in
+/// it at `video.sampling.from_s`.
+pub fn read_footage<T: Send>(
+    sources: &[Source],
+    first: usize,
+    threads: NonZeroUsize,
+    mut video: VideoSettings,
+    work: impl Fn(Shot) -> T + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let mut next = first;
+    for run in
+        sources.get(first..).unwrap_or_default().chunk_by(|a, b| !a.is_video() && !b.is_video())
+    {
+        if run[0].is_video() {
+            video_ahead(&run[0], next, video, &mut |shot| take(work(shot)))?;
+        } else {
+            let shot = |index: usize, frame: Result<Frame>| Shot {
+                source: next + index,
+                name: run[index].name.clone(),
+                moment: None,
+                frame: frame.map_err(Trouble::Unreadable),
+            };
+            map_photos(run, threads, |index, frame| work(shot(index, frame)), &mut take)?;
+        }
+        next += run.len();
+        video.sampling.from_s = None;
+    }
+    Ok(())
+}
+
+fn video_ahead(
+    video: &Source,
+    source: usize,
+    settings: VideoSettings,
+    take: &mut impl FnMut(Shot) -> Result<()>,
+) -> Result<()> {
+    thread::scope(|scope| {
+        let (decoded, frames) = bounded(0);
+        let reader = scope.spawn(move || {
+            read_video(&video.path, settings, |moment, frame| decoded.send((moment, frame)).is_ok())
+        });
+        let mut has_frames = false;
+        for (moment, frame) in frames {
+            let name = format!("{}#{}", video.name, moment.index);
+            let _span = tracing::warn_span!("frame", ?name).entered();
+            take(Shot { source, name, moment: Some(moment), frame: Ok(frame) })?;
+            has_frames = true;
+        }
+        let trouble = match reader.join().unwrap_or_else(|_| Err(anyhow!("its decoder failed"))) {
+            Ok(None) if has_frames => return Ok(()),
+            Ok(Some(damage)) if has_frames => Trouble::DamagedVideo(damage),
+            Err(error) if has_frames => Trouble::DamagedVideo(format!("{error:#}")),
+            Ok(damage) => Trouble::Unreadable(anyhow!(
+                "no frame decodes ({}); copy it from the card again",
+                damage.as_deref().unwrap_or("it is empty")
+            )),
+            Err(error) => Trouble::Unreadable(error),
+        };
+        let _span = tracing::warn_span!("video", name = ?video.name).entered();
+        take(Shot { source, name: video.name.clone(), moment: None, frame: Err(trouble) })
+    })
+}

@@ -1,0 +1,32 @@
+//! Where frames come from: photos and videos in folders, as a card holds them.
+
+mod decode;
+mod ffmpeg;
+mod files;
+mod frames;
+mod jpeg;
+mod lanes;
+mod listing;
+mod video;
+mod video_decoder;
+
+pub use decode::{photo_size, read_photo, read_picture};
+pub use ffmpeg::{ffmpeg, file_url, frame_rate_option as require_ffmpeg, probe};
+pub use files::{files_below, has_extension, name_below};
+pub use frames::{Shot, Trouble, read_footage};
+pub use jpeg::is_padding;
+pub use lanes::map_photos;
+pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
+pub use video::{VideoSettings, find_subtitles};
+pub use video_decoder::{CANDIDATES_A_SECOND, Sampling, VideoDecoder};
+
+/// A picture, and why part of it may be missing.
+type Decoded = (crate::imaging::Picture, Option<String>);
+
+fn refuse_blank(damaged_rgb: &[u8], damage: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        damaged_rgb.iter().any(|&byte| byte != 0),
+        "none of it decodes ({damage}); copy it from the card again"
+    );
+    Ok(())
+}

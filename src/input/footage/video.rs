@@ -1,0 +1,137 @@
+//! Chooses which frames of a video to search, and gives each its pose.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use glam::DVec2;
+
+use super::ffmpeg::{Probe, ffmpeg, input, probe};
+use super::files::has_extension;
+use super::video_decoder::{Sampling, VideoDecoder};
+use crate::domain::{Frame, VideoMoment};
+use crate::geo::Capture;
+use crate::imaging::{Features, Motion, overview};
+use crate::input::pose::{Subtitles, read_srt};
+use crate::mission::json_lines::open_text;
+
+/// Of the picture's shorter side. Each spot of ground is then in about four searched frames.
+const MOST_SHIFT: f64 = 0.2;
+/// Someone may step out from under a tree while the aircraft hovers.
+const LONGEST_GAP_S: f64 = 1.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct VideoSettings {
+    pub sampling: Sampling,
+    /// The camera's clock at the first frame, instead of what the file says.
+    pub start_s: Option<f64>,
+}
+
+/// Hands frames to `take` until it returns false. Gives the reason if part of the video is damaged.
+pub fn read_video(
+    path: &Path,
+    settings: VideoSettings,
+    mut take: impl FnMut(VideoMoment, Frame) -> bool,
+) -> Result<Option<String>> {
+    let probe = probe(path)?;
+    let subtitles = find_subtitles(path, &probe)
+        .inspect_err(|error| tracing::warn!("{error:#}"))
+        .ok()
+        .flatten();
+    if let Some(damage) = subtitles.as_ref().and_then(|subtitles| subtitles.log.damage.as_ref()) {
+        tracing::warn!("{}: {damage}", path.display());
+    }
+    if probe.is_raw && settings.sampling.raw_fps.is_none() {
+        tracing::warn!(
+            "{} has no timestamps; if its times matter, give --video-fps",
+            path.display()
+        );
+    }
+    let start_s = settings
+        .start_s
+        .or(subtitles.as_ref().and_then(|subtitles| subtitles.start_s))
+        .or(probe.created_s);
+    let mut decoder = VideoDecoder::start(path, &probe, settings.sampling)?;
+    let (mut chooser, mut passed_over) = (Chooser::default(), None);
+    while let Some((moment, picture)) = decoder.next_frame()? {
+        let mut capture = match &subtitles {
+            Some(subtitles) => {
+                subtitles.capture(moment.time_s, [picture.width(), picture.height()].map(f64::from))
+            }
+            None => Capture::without_pose(
+                "the video has no DJI subtitles, inside or beside it; switch on video captions, or give --tlog",
+            ),
+        };
+        capture.taken_s = start_s.map(|start_s| start_s + moment.time_s);
+        let frame = Frame { picture: Arc::new(picture), capture, damage: None };
+        passed_over = None;
+        if settings.sampling.every.is_none() && !chooser.wants(moment, &frame)? {
+            passed_over = Some((moment, frame));
+        } else if !take(moment, frame) {
+            return Ok(None);
+        }
+    }
+    // The last frame shows ground that no other does.
+    passed_over.map(|(moment, frame)| take(moment, frame));
+    Ok(decoder.damage())
+}
+
+/// A file of the same name beside the video, or else a track inside it.
+pub fn find_subtitles(video: &Path, probe: &Probe) -> Result<Option<Subtitles>> {
+    let stem = video.file_stem().unwrap_or_default();
+    let is_twin = |path: &PathBuf| {
+        has_extension(path, &["srt"])
+            && path.file_stem().is_some_and(|own| own.eq_ignore_ascii_case(stem))
+    };
+    let neighbours = video.with_file_name(".").read_dir().into_iter().flatten().flatten();
+    if let Some(path) = neighbours.map(|entry| entry.path()).find(is_twin) {
+        return open_text(&path)
+            .and_then(read_srt)
+            .map(Some)
+            .with_context(|| format!("cannot read {}", path.display()));
+    }
+    if !probe.has_subtitles {
+        return Ok(None);
+    }
+    let mut command = ffmpeg("quiet");
+    let mut process = command
+        .args(input(video))
+        .args(["-map", "0:s:0", "-f", "srt", "pipe:1"])
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let subtitles = process.stdout.take().map(read_srt).transpose();
+    process.wait()?;
+    subtitles.with_context(|| format!("cannot read the subtitles in {}", video.display()))
+}
+
+/// Goes by the picture itself, so it needs no pose and is not fooled by a wrong one.
+#[derive(Default)]
+struct Chooser {
+    last_chosen: Option<(f64, Features)>,
+}
+
+impl Chooser {
+    fn wants(&mut self, moment: VideoMoment, frame: &Frame) -> Result<bool> {
+        let size_px = frame.size_px();
+        let features = Features::of(&overview(&frame.picture)?, size_px);
+        let is_small = |motion: Motion| {
+            let corners =
+                [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| corner * size_px);
+            motion.is_widespread
+                && corners.iter().all(|&corner| {
+                    motion.overall.apply(corner).distance(corner)
+                        < MOST_SHIFT * size_px.min_element()
+                })
+        };
+        let adds_little = |(chosen_s, chosen): &(f64, Features)| {
+            (moment.time_s - chosen_s).abs() < LONGEST_GAP_S
+                && Motion::between(chosen, &features).is_some_and(is_small)
+        };
+        if self.last_chosen.as_ref().is_some_and(adds_little) {
+            return Ok(false);
+        }
+        self.last_chosen = Some((moment.time_s, features));
+        Ok(true)
+    }
+}

@@ -1,0 +1,8 @@
+//! Where frames and poses come from: live cameras, footage on a card, and autopilots and their logs.
+//!
+//! This folder reads devices, files and other programs' output. It searches and stores nothing.
+
+pub mod camera;
+pub mod footage;
+pub mod packet;
+pub mod pose;

@@ -1,0 +1,23 @@
+//! Reads what is known about a flight: from photos, subtitles, MAVLink and elevation models.
+
+mod autopilot;
+mod elevation;
+mod flight_log;
+mod geotag;
+mod geotiff;
+mod photo;
+mod pose_messages;
+mod srt;
+mod streams;
+mod tlog;
+mod tlog_records;
+mod xmp;
+
+pub use autopilot::{Autopilot, WANTED_RATES};
+pub use elevation::read_terrain;
+pub use flight_log::FlightLog;
+pub use geotag::geotag;
+pub use photo::read_metadata;
+pub use srt::{Subtitles, read_srt};
+pub use streams::Mount;
+pub use tlog::read_tlog;

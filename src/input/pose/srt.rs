@@ -1,0 +1,209 @@
+//! DJI's subtitles, in the spellings of its many models.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use anyhow::{Result, ensure};
+use regex::Regex;
+
+use super::flight_log::{FlightLog, Series};
+use crate::domain::find_moment_s;
+use crate::geo::{Attitude, Capture, GPS_ERROR_M, Heights, LatLon, Lens, Pose};
+
+/// An hour at 120 cues a second takes about 150 MiB.
+const MAX_MIB: u64 = 1024;
+/// Newer models repeat one fix for every frame.
+const LEAST_STEP_S: f64 = 0.1;
+const TIMING_ERROR_S: f64 = 0.3;
+/// Video is cut from the sensor in ways that the subtitles do not record.
+const VIDEO_LENS_ERROR: f64 = 0.12;
+const METRES_A_DEGREE: f64 = 111_000.0;
+
+static CUE_START: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*(\d+):(\d+):(\d+)[,.](\d+)\s*-->"));
+/// Such as `gps (8.2, 47.4, 18)`.
+static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z.]+)\s*\(([-+\w\s.,/]*)"));
+/// Such as `rel_alt: -2.4` or `h 45.6m`.
+static FIELD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"([a-z][a-z_.]*)(?:\s*[:=]\s*|[ \t]+)([-+]?\d+(?:\.\d+)?)"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("a valid pattern")
+}
+
+/// Times are seconds into the video.
+pub struct Subtitles {
+    pub log: FlightLog,
+    /// The focal length as for 35 mm film, and the digital zoom.
+    lenses: Series<(f64, Option<f64>)>,
+    /// The camera's clock at the start of the video.
+    pub start_s: Option<f64>,
+}
+
+impl Subtitles {
+    pub fn capture(&self, time_s: f64, size_px: [f64; 2]) -> Capture {
+        let missing = || match self.log.span_s() {
+            Some(_) => "the subtitles have no fresh position for this moment".to_owned(),
+            None => "the subtitles hold no positions".to_owned(),
+        };
+        let lens = |&(focal_mm, zoom): &(f64, Option<f64>)| {
+            Some(Lens::of_35mm_equivalent(focal_mm, size_px, VIDEO_LENS_ERROR)?.zoomed(zoom))
+        };
+        Capture {
+            pose: self.log.pose_at(time_s, TIMING_ERROR_S).ok_or_else(missing),
+            lens: self.lenses.around(time_s).and_then(|(earlier, ..)| lens(earlier)),
+            taken_s: None,
+            stream_s: None,
+        }
+    }
+}
+
+pub fn read_srt(text: impl Read) -> Result<Subtitles> {
+    let (mut poses, mut lenses, mut start_s, mut last_s) = (Vec::new(), Vec::new(), None, f64::MIN);
+    let mut damage = None;
+    for_each_cue(text, |cue| {
+        let (clock_s, stated_s) = (find_moment_s(&cue.text), cue.start_s);
+        start_s = start_s.or(clock_s.map(|clock_s| clock_s - stated_s.unwrap_or(0.0)));
+        let Some(time_s) =
+            stated_s.or(clock_s.zip(start_s).map(|(clock_s, start_s)| clock_s - start_s))
+        else {
+            return;
+        };
+        if cue.is_cut_off() {
+            damage = Some(format!("the subtitle at {time_s:.1} s is cut off"));
+        } else if (time_s - last_s).abs() >= LEAST_STEP_S {
+            let fields = Fields::of(&cue.text);
+            poses.extend(fields.pose().map(|pose| (time_s, pose)));
+            lenses.extend(fields.lens().map(|lens| (time_s, lens)));
+            last_s = time_s;
+        }
+    })?;
+    Ok(Subtitles {
+        log: FlightLog { poses: Series::new(poses), damage },
+        lenses: Series::new(lenses),
+        start_s,
+    })
+}
+
+#[derive(Default)]
+struct Cue {
+    /// Some files give only the camera's clock.
+    start_s: Option<f64>,
+    text: String,
+}
+
+impl Cue {
+    /// A number that lost its last digits would put the aircraft far away.
+    fn is_cut_off(&self) -> bool {
+        let is_open = |[open, close]: [char; 2]| self.text.rfind(open) > self.text.rfind(close);
+        self.text.is_empty() || [['[', ']'], ['(', ')'], ['<', '>']].into_iter().any(is_open)
+    }
+}
+
+/// A cue starts at its number or its times, whatever blank lines there are.
+fn for_each_cue(text: impl Read, mut take: impl FnMut(Cue)) -> Result<()> {
+    let (mut text, mut cue) = (BufReader::new(text.take(MAX_MIB << 20)), Cue::default());
+    for line in text.by_ref().split(b'\n') {
+        for line in String::from_utf8_lossy(&line?)
+            .split('\r')
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+        {
+            let start_s = CUE_START.captures(line).and_then(|parts| {
+                let (_, [hours, minutes, seconds, fraction]) = parts.extract();
+                let [hours, minutes, seconds] = [hours, minutes, &format!("{seconds}.{fraction}")]
+                    .map(|part| part.parse::<f64>().ok());
+                Some(3600.0 * hours? + 60.0 * minutes? + seconds?).filter(|start_s| *start_s < 1e9)
+            });
+            if start_s.is_some() || line.bytes().all(|byte| byte.is_ascii_digit()) {
+                take(std::mem::replace(&mut cue, Cue { start_s, text: String::new() }));
+            } else {
+                cue.text.extend([&line.to_lowercase(), "\n"]);
+            }
+        }
+    }
+    ensure!(text.get_ref().limit() > 0, "it is over the limit of {MAX_MIB} MiB");
+    take(cue);
+    Ok(())
+}
+
+struct Fields<'a> {
+    single: HashMap<&'a str, &'a str>,
+    lists: HashMap<&'a str, Vec<&'a str>>,
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.trim_end_matches('m').parse().ok().filter(|number: &f64| number.abs() < 1e6)
+}
+
+impl<'a> Fields<'a> {
+    fn of(text: &'a str) -> Self {
+        let pairs = |pattern: &'static Regex| {
+            pattern
+                .captures_iter(text)
+                .map(|parts| parts.extract().1)
+                .map(|[name, value]| (name, value))
+        };
+        let lists =
+            pairs(&LIST).map(|(name, values)| (name, values.split(',').map(str::trim).collect()));
+        Fields { single: pairs(&FIELD).collect(), lists: lists.collect() }
+    }
+
+    fn text(&self, names: &[&str]) -> Option<&'a str> {
+        names.iter().find_map(|name| self.single.get(name).copied())
+    }
+
+    fn number(&self, names: &[&str]) -> Option<f64> {
+        number(self.text(names)?)
+    }
+
+    /// Longitude comes first, except on the Matrice 300, whose third value is metres.
+    fn lat_and_lon(&self, list: &str) -> Option<[&'a str; 2]> {
+        match self.lists.get(list)?[..] {
+            [lat, lon, height] if height.ends_with('m') => Some([lat, lon]),
+            [lon, lat, ..] => Some([lat, lon]),
+            _ => None,
+        }
+    }
+
+    fn pose(&self) -> Option<Pose> {
+        let named = self
+            .text(&["latitude"])
+            .zip(self.text(&["longitude", "longtitude"]))
+            .map(<[&str; 2]>::from);
+        let written =
+            named.or_else(|| self.lat_and_lon("gps")).or_else(|| self.lat_and_lon("rtk"))?;
+        let place = |[lat, lon]: [&str; 2]| LatLon::checked(number(lat)?, number(lon)?);
+        let decimals =
+            written.map(|degrees| degrees.split_once('.').map_or(0, |(_, digits)| digits.len()));
+        let rounding_m = 0.7 * METRES_A_DEGREE * 0.1_f64.powi(decimals[0].max(decimals[1]) as i32);
+        let heights = Heights {
+            above_ground_m: None,
+            above_launch_m: self.number(&["rel_alt", "barometer", "hb", "h"]),
+            above_sea_m: self.number(&["abs_alt", "altitude"]),
+        };
+        let [yaw, pitch, roll] = ["gb_yaw", "gb_pitch", "gb_roll"].map(|name| self.number(&[name]));
+        Some(Pose {
+            place: place(written)?,
+            place_error_m: GPS_ERROR_M.hypot(rounding_m),
+            heights,
+            attitude: yaw
+                .zip(pitch)
+                .and_then(|(yaw, pitch)| Attitude::of_gimbal([yaw, pitch, roll.unwrap_or(0.0)])),
+            launch: self.lat_and_lon("home").and_then(place),
+        })
+    }
+
+    /// Without a decimal point, the focal length is in tenths and the zoom in ten-thousandths.
+    fn lens(&self) -> Option<(f64, Option<f64>)> {
+        let scaled = |name: &str, steps: f64| {
+            let text = self.text(&[name])?;
+            Some(
+                number(text)?
+                    / if text.contains('.') || number(text)? < 100.0 { 1.0 } else { steps },
+            )
+        };
+        Some((scaled("focal_len", 10.0)?, scaled("dzoom_ratio", 10_000.0)))
+    }
+}

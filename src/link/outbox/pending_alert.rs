@@ -1,0 +1,164 @@
+//! One alert's way to the ground: when its text and its record are next due.
+
+use crate::domain::Alert;
+use crate::geo::Position;
+use crate::link::protocol::{Key, Record, Size};
+use crate::link::text::status_text;
+
+/// Before each sending of the text. Nothing acknowledges a STATUSTEXT, so it is repeated.
+const TEXT_GAPS_S: [f64; 4] = [0.0, 5.0, 15.0, 45.0];
+/// A pin that moves less than this, or than its radius, is not worth a new text.
+const MOVED_M: f64 = 15.0;
+const MOST_NEW_TEXTS: u8 = 3;
+const FIRST_RETRY_S: f64 = 1.5;
+const LONGEST_RETRY_S: f64 = 24.0;
+/// For a link that only works downwards.
+const TRIES_UNANSWERED: u32 = 3;
+/// Someone in view is seen again in every frame.
+const REVISION_GAP_S: f64 = 5.0;
+
+/// What is known to have arrived. It is stored, so that a reboot does not send it all again.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Delivery {
+    pub revision: u32,
+    pub has_picture: bool,
+    /// How often the text went while a pilot's ground station could be heard.
+    pub heard_texts: u8,
+}
+
+/// Who is known to be listening.
+#[derive(Clone, Copy)]
+pub struct Audience {
+    pub has_station: bool,
+    pub has_receiver: bool,
+    /// With a key, no record can be sealed until a receiver has answered once.
+    pub can_seal: bool,
+}
+
+/// Most urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Errand {
+    FirstText,
+    FirstHeardText,
+    NewRecord,
+    Revision,
+    RepeatedText,
+}
+
+pub struct Entry {
+    pub record: Record,
+    pub strength: f64,
+    pub delivery: Delivery,
+    pub is_larger_wanted: bool,
+    pub is_picture_lost: bool,
+    text: String,
+    /// As the text last gave it.
+    told: Option<Position>,
+    new_texts: u8,
+    unheard_texts: u8,
+    text_sent_s: f64,
+    tries: u32,
+    record_sent_s: f64,
+}
+
+impl Entry {
+    pub fn new(key: Key, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) -> Self {
+        Entry {
+            record: Record::of(key, alert, taken_s),
+            strength: alert.strength(),
+            delivery,
+            is_larger_wanted: false,
+            is_picture_lost: false,
+            text: status_text(alert),
+            told: alert.position,
+            new_texts: 0,
+            unheard_texts: u8::from(delivery != Delivery::default()),
+            text_sent_s: f64::NEG_INFINITY,
+            tries: 0,
+            record_sent_s: f64::NEG_INFINITY,
+        }
+    }
+
+    pub fn revise(&mut self, alert: &Alert, taken_s: Option<f64>) {
+        (self.record, self.strength, self.text) =
+            (Record::of(self.record.key, alert, taken_s), alert.strength(), status_text(alert));
+        let has_moved = alert.position.is_some_and(|now| {
+            self.told
+                .is_none_or(|told| told.place.distance_m(now.place) > MOVED_M.max(now.radius_m))
+        });
+        if has_moved && self.new_texts < MOST_NEW_TEXTS {
+            (self.told, self.unheard_texts, self.delivery.heard_texts) = (alert.position, 0, 0);
+            self.new_texts += 1;
+        }
+    }
+
+    pub fn is_acknowledged(&self) -> bool {
+        self.delivery.revision > 0
+    }
+
+    pub fn errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
+        [self.text_errand(now_s, audience), self.record_errand(now_s, audience)]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// Sendings that nobody may have heard are counted apart, so an outage cannot use them all up.
+    fn text_errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
+        let heard = self.delivery.heard_texts;
+        let count = if audience.has_station { heard } else { self.unheard_texts.max(heard) };
+        match count {
+            0 if self.unheard_texts == 0 && self.new_texts == 0 => Some(Errand::FirstText),
+            0 => Some(Errand::FirstHeardText),
+            _ if self.is_acknowledged() => None,
+            _ => (now_s - self.text_sent_s >= *TEXT_GAPS_S.get(usize::from(count))?)
+                .then_some(Errand::RepeatedText),
+        }
+    }
+
+    fn record_errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
+        let may_try = audience.has_receiver || audience.can_seal && self.tries < TRIES_UNANSWERED;
+        let (errand, least_s) = match self.delivery.revision {
+            0 => (Errand::NewRecord, 0.0),
+            _ => (Errand::Revision, REVISION_GAP_S),
+        };
+        let backoff_s = FIRST_RETRY_S * f64::from(self.tries.saturating_sub(1)).exp2();
+        let is_due = now_s - self.record_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
+        (self.delivery.revision < self.record.revision && may_try && is_due).then_some(errand)
+    }
+
+    pub fn send_text(&mut self, now_s: f64, audience: Audience) -> &str {
+        *(if audience.has_station {
+            &mut self.delivery.heard_texts
+        } else {
+            &mut self.unheard_texts
+        }) += 1;
+        self.text_sent_s = now_s;
+        &self.text
+    }
+
+    pub fn send_record(&mut self, now_s: f64) -> Record {
+        (self.tries, self.record_sent_s) = (self.tries.saturating_add(1), now_s);
+        self.record.clone()
+    }
+
+    pub fn retry_soon(&mut self) {
+        self.tries = 0;
+    }
+
+    /// It is believed even if it says less than the last, since the ground may have a new folder.
+    pub fn acknowledge(&mut self, revision: u32, picture: Option<Size>) {
+        if revision != self.delivery.revision {
+            self.retry_soon();
+        }
+        self.delivery = Delivery { revision, has_picture: picture.is_some(), ..self.delivery };
+        self.is_larger_wanted &= picture < Some(Size::Larger);
+    }
+
+    pub fn wanted_picture(&self) -> Option<Size> {
+        let thumbnail = (!self.delivery.has_picture).then_some(Size::Thumbnail);
+        thumbnail
+            .or(self.is_larger_wanted.then_some(Size::Larger))
+            .filter(|_| self.is_acknowledged() && !self.is_picture_lost)
+    }
+}

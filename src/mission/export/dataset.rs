@@ -1,0 +1,99 @@
+//! Reviewers' verdicts as a folder to train on: each judged alert's crops, with Pascal VOC labels.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use image::imageops::{FilterType, resize};
+use minijinja::{Environment, context};
+
+use crate::imaging::{BBox, encode_jpeg};
+use crate::mission::store::{Mission, SightingRow, Verdict};
+
+/// A hover gives hundreds of sightings that teach nothing new.
+const CROPS_AN_ALERT: usize = 4;
+
+#[derive(Default)]
+pub struct Written {
+    pub confirmed: usize,
+    pub dismissed: usize,
+}
+
+pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
+    // An earlier export may hold an alert whose verdict has changed since.
+    ensure!(
+        folder.read_dir().map_or(true, |mut entries| entries.next().is_none()),
+        "{} is not empty; give a new folder",
+        folder.display()
+    );
+    let mut written = Written::default();
+    for mission in missions {
+        write_mission(mission, folder, &mut written)
+            .with_context(|| format!("cannot export {} to {}", mission.name, folder.display()))?;
+    }
+    ensure!(
+        written.confirmed + written.dismissed > 0,
+        "no alert with a picture is confirmed or dismissed; judge some in `sarspot review` first"
+    );
+    Ok(written)
+}
+
+fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Result<()> {
+    let (judgements, mut sightings) = (mission.judgements()?, mission.sightings()?);
+    let verdict = |row: &SightingRow| {
+        judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, |judgement| judgement.verdict)
+    };
+    sightings.sort_by(|a, b| b.sighting.peak.total_cmp(&a.sighting.peak));
+    let mut in_frame: HashMap<usize, Vec<(BBox, Verdict)>> = HashMap::new();
+    for row in &sightings {
+        in_frame.entry(row.frame_id).or_default().push((row.sighting.bbox, verdict(row)));
+    }
+    let mut crops: HashMap<usize, usize> = HashMap::new();
+    for row in &sightings {
+        let (word, total) = match verdict(row) {
+            Verdict::Unreviewed => continue,
+            Verdict::Confirmed => ("confirmed", &mut written.confirmed),
+            Verdict::Dismissed => ("dismissed", &mut written.dismissed),
+        };
+        let count = crops.entry(row.alert_id).or_default();
+        let Some(view) = row.crop_box.filter(|_| *count < CROPS_AN_ALERT) else { continue };
+        let Some(jpeg) = mission.crop(row.id)? else { continue };
+        *count += 1;
+        *total += 1;
+        // The uid comes from a file, or over the radio.
+        let uid: String =
+            mission.uid.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+        let name = format!("{word}-{uid}-{}-{count}.jpg", row.alert_id);
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(folder.join(&name), at_full_size(jpeg, view)?)?;
+        let labels = labels(&name, view, &in_frame[&row.frame_id])?;
+        std::fs::write(folder.join(name).with_extension("xml"), labels)?;
+    }
+    Ok(())
+}
+
+/// The radio may have shrunk it, and training needs people at their true size.
+fn at_full_size(jpeg: Vec<u8>, view: BBox) -> Result<Vec<u8>> {
+    let [width, height] = view.size().map(|length| length.round() as u32);
+    crate::imaging::check_size(width.into(), height.into())?;
+    let picture = image::load_from_memory(&jpeg)?.into_rgb8();
+    if picture.dimensions() == (width, height) {
+        return Ok(jpeg);
+    }
+    encode_jpeg(&resize(&picture, width, height, FilterType::CatmullRom))
+}
+
+/// A neighbour that nobody judged may be a person, so it is `difficult`: not to be learnt from.
+fn labels(name: &str, view: BBox, neighbours: &[(BBox, Verdict)]) -> Result<String> {
+    let object = |&(bbox, verdict): &(BBox, Verdict)| {
+        let [x, y] = bbox.centre();
+        let own = BBox::around([x - view.left, y - view.top], bbox.size()).clipped(view.size());
+        let edges = <[f64; 4]>::from(own).map(|edge| edge.round() as i64).to_vec();
+        (verdict != Verdict::Dismissed && own.area() > 0.0)
+            .then(|| context! { edges, difficult => u8::from(verdict == Verdict::Unreviewed) })
+    };
+    let objects: Vec<_> = neighbours.iter().filter_map(object).collect();
+    let [width, height] = view.size().map(|length| length.round() as u32);
+    let fields = context! { name, width, height, objects };
+    Ok(Environment::new().render_named_str("labels.xml", include_str!("labels.xml"), fields)?)
+}

@@ -1,0 +1,54 @@
+//! GeoJSON, with the properties by which CalTopo labels and colours it.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::Place;
+use crate::geo::LatLon;
+use crate::pipeline::{Coverage, Region};
+
+pub fn alerts(places: &[Place]) -> Result<String> {
+    let feature = |place: &Place| {
+        let mut properties = serde_json::to_value(place)?;
+        properties["description"] = place.description().into();
+        properties["marker-color"] = format!("#{}", place.colour()).into();
+        properties["marker-symbol"] = "point".into();
+        let geometry = place
+            .place()
+            .map(|place| json!({ "type": "Point", "coordinates": [place.lon, place.lat] }));
+        Ok(json!({ "type": "Feature", "geometry": geometry, "properties": properties }))
+    };
+    Ok(collection(places.iter().map(feature).collect::<Result<_>>()?))
+}
+
+pub fn coverage(coverage: &Coverage) -> String {
+    let kinds = [
+        ("searched", "Searched", "#00A050", &coverage.searched),
+        ("coarse", "Seen too coarsely", "#FFB000", &coverage.coarse),
+        ("gap", "Not seen", "#E000E0", &coverage.gaps),
+    ];
+    let features = |(kind, title, colour, region): (
+        &'static str,
+        &'static str,
+        &'static str,
+        &Region,
+    )|
+     -> Vec<Value> {
+        let properties = json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 });
+        let feature = |rings: &Vec<Vec<LatLon>>| {
+            let coordinates: Vec<Vec<_>> = rings
+                .iter()
+                .map(|ring| {
+                    ring.iter().map(|place| [place.lon_near(rings[0][0]), place.lat]).collect()
+                })
+                .collect();
+            json!({ "type": "Feature", "geometry": { "type": "Polygon", "coordinates": coordinates }, "properties": properties })
+        };
+        region.polygons.iter().map(feature).collect()
+    };
+    collection(kinds.into_iter().flat_map(features).collect())
+}
+
+fn collection(features: Vec<Value>) -> String {
+    format!("{}\n", json!({ "type": "FeatureCollection", "features": features }))
+}

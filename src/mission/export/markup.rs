@@ -1,0 +1,72 @@
+//! KML, GPX and Cursor-on-Target, from templates that escape every value.
+
+use anyhow::Result;
+use glam::DVec2;
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+
+use super::Place;
+use crate::domain::{now_s, utc_text};
+use crate::geo::LatLon;
+use crate::mission::store::Mission;
+
+const CIRCLE_STEP_DEG: usize = 15;
+/// TAK takes a marker off the map when it goes stale, and searches run through the night.
+const STALE_AFTER_S: f64 = 48.0 * 3600.0;
+
+pub fn document(template: &str, places: &[Place], missions: &[Mission]) -> Result<String> {
+    let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
+    let alerts: Vec<Value> = places.iter().map(|place| fields(place, missions)).collect();
+    Ok(xml_text(&Environment::new().render_named_str(
+        "alerts.xml",
+        template,
+        context! { alerts, name => names.join(", ") },
+    )?) + "\n")
+}
+
+/// Each is a document of its own, as TAK takes them from a stream.
+pub fn events(places: &[Place], missions: &[Mission]) -> Result<String> {
+    let mut templates = Environment::new();
+    templates.add_template_owned(
+        "event.xml",
+        include_str!("event.cot").lines().map(str::trim).collect::<String>(),
+    )?;
+    let (template, [now, stale]) =
+        (templates.get_template("event.xml")?, [now_s(), now_s() + STALE_AFTER_S].map(utc_text));
+    let event = |place: &Place| {
+        let xml = template
+            .render(context! { alert => fields(place, missions), now => &now, stale => &stale })?;
+        Ok(xml_text(&xml).replace('\n', "&#10;").replace('\r', "&#13;") + "\n")
+    };
+    places.iter().filter(|place| place.lat.is_some()).map(event).collect()
+}
+
+fn fields(place: &Place, missions: &[Mission]) -> Value {
+    let circle = |(centre, radius_m): (LatLon, f64)| {
+        let on_circle = |bearing_deg: u16| {
+            centre.moved(radius_m * DVec2::from_angle(-f64::from(bearing_deg % 360).to_radians()))
+        };
+        let points = (0..=360)
+            .step_by(CIRCLE_STEP_DEG)
+            .map(on_circle)
+            .map(|point| format!("{:.7},{:.7}", point.lon, point.lat));
+        points.collect::<Vec<_>>().join(" ")
+    };
+    let colour = place.colour();
+    context! {
+        place => Serde(place),
+        // A number as small as 1e-7 must not be written that way.
+        lat => place.lat.map(|lat| format!("{lat:.7}")),
+        lon => place.lon.map(|lon| format!("{lon:.7}")),
+        uid => format!("sarspot-{}-{}", missions[place.mission_index].uid, place.id),
+        description => place.description(),
+        circle => place.place().zip(place.radius_m).map(circle),
+        abgr => format!("ff{}{}{}", &colour[4..], &colour[2..4], &colour[..2]),
+        argb => i32::from_str_radix(colour, 16).unwrap_or(0) | -1 << 24,
+    }
+}
+
+/// XML cannot hold most control characters, even escaped.
+fn xml_text(text: &str) -> String {
+    text.replace(|letter| matches!(letter, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}

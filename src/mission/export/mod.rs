@@ -1,0 +1,69 @@
+//! A mission's alerts in the formats that maps, GPS units and spreadsheets take.
+
+mod dataset;
+mod geojson;
+mod markup;
+mod report;
+mod results;
+mod table;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::mission::store::Mission;
+pub use dataset::{Written, write_dataset};
+pub use markup::events;
+pub use results::{Flights, Place, ranked_places};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// For CalTopo and GIS programs
+    Geojson,
+    /// For Google Earth, with each radius as a circle
+    Kml,
+    /// Waypoints for a GPS unit
+    Gpx,
+    /// For a spreadsheet
+    Csv,
+    /// Cursor-on-Target for TAK, one event a line
+    Cot,
+    /// A report to print, in one file
+    #[value(alias = "report")]
+    Html,
+    /// The ground searched and the gaps, as GeoJSON
+    Coverage,
+}
+
+impl Format {
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Format::Geojson => "alerts.geojson",
+            Format::Kml => "alerts.kml",
+            Format::Gpx => "alerts.gpx",
+            Format::Csv => "alerts.csv",
+            Format::Cot => "alerts.cot",
+            Format::Html => "report.html",
+            Format::Coverage => "coverage.geojson",
+        }
+    }
+}
+
+pub fn export(missions: &[Mission], format: Format) -> Result<String> {
+    let places = ranked_places(missions)?;
+    let unplaced = places.iter().filter(|place| place.lat.is_none()).count();
+    if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
+        tracing::warn!(
+            "this format cannot hold an alert without a position, and leaves out {unplaced}; see them in the review page or the report"
+        );
+    }
+    match format {
+        Format::Geojson => geojson::alerts(&places),
+        Format::Coverage => Ok(geojson::coverage(&Flights::of(missions)?.coverage)),
+        Format::Kml => markup::document(include_str!("alerts.kml"), &places, missions),
+        Format::Gpx => markup::document(include_str!("alerts.gpx"), &places, missions),
+        Format::Cot => markup::events(&places, missions),
+        Format::Csv => table::csv(places),
+        Format::Html => report::page(&places, missions),
+    }
+}

@@ -1,0 +1,190 @@
+//! One or several missions together, as the review page and every export show them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::domain::clock_text;
+use crate::geo::{Basis, HeightSource, LatLon};
+use crate::mission::store::{AlertRow, FrameRow, Judgement, Kind, Mission, Verdict};
+use crate::pipeline::{Coverage, Tally};
+
+/// An alert, flat, with its words ready.
+#[derive(Serialize)]
+pub struct Place {
+    pub id: usize,
+    /// From 1, over all the missions.
+    pub rank: usize,
+    pub title: String,
+    pub verdict: Verdict,
+    pub lat: Option<f64>,
+    pub lon: Option<f64>,
+    pub radius_m: Option<f64>,
+    pub mgrs: Option<String>,
+    pub peak: f64,
+    pub sightings: usize,
+    pub note: String,
+    pub label: String,
+    pub basis: Option<Basis>,
+    pub height_source: Option<HeightSource>,
+    /// How the position came about, or why there is none.
+    pub position_note: String,
+    pub mission: String,
+    /// Of the best sighting, as are the next three.
+    pub frame: String,
+    pub video_time_s: Option<f64>,
+    /// On the camera's clock.
+    pub taken: Option<String>,
+    #[serde(skip)]
+    pub sighting_id: usize,
+    #[serde(skip)]
+    pub mission_index: usize,
+    #[serde(skip)]
+    strength: f64,
+}
+
+/// Strongest first.
+pub fn ranked_places(missions: &[Mission]) -> Result<Vec<Place>> {
+    let mut places = Vec::new();
+    for (index, mission) in missions.iter().enumerate() {
+        let mut judgements = mission.judgements()?;
+        for row in mission.alerts()? {
+            let judgement = judgements.remove(&row.alert.id).unwrap_or_default();
+            places.push(Place::new(row, judgement, missions, index));
+        }
+    }
+    places.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    places.iter_mut().zip(1..).for_each(|(place, rank)| place.rank = rank);
+    Ok(places)
+}
+
+impl Place {
+    fn new(
+        AlertRow { alert, best }: AlertRow,
+        Judgement { verdict, note }: Judgement,
+        missions: &[Mission],
+        mission_index: usize,
+    ) -> Self {
+        let (mission, position) = (missions[mission_index].name.clone(), alert.position);
+        let camera = alert
+            .best
+            .camera
+            .map(|camera| format!(" The aircraft was at {:.5}, {:.5}.", camera.lat, camera.lon));
+        let missing = || {
+            format!(
+                "No position: {}.{}",
+                best.sighting.position.clone().err().unwrap_or_default(),
+                camera.unwrap_or_default()
+            )
+        };
+        let of_mission = if missions.len() > 1 { format!(" ({mission})") } else { String::new() };
+        Place {
+            id: alert.id,
+            rank: 0,
+            title: format!("{} #{}{of_mission}", alert.best.label.to_uppercase(), alert.id),
+            verdict,
+            lat: position.map(|position| position.place.lat),
+            lon: position.map(|position| position.place.lon),
+            radius_m: position.map(|position| position.radius_m),
+            mgrs: position.and_then(|position| position.place.mgrs()),
+            peak: alert.best.peak,
+            sightings: alert.sightings,
+            note,
+            basis: position.map(|position| position.basis),
+            height_source: position.map(|position| position.height_source),
+            position_note: position.map_or_else(missing, |position| position.describe()),
+            mission,
+            video_time_s: best.video_time_s,
+            taken: best.taken_s.map(clock_text),
+            sighting_id: best.id,
+            mission_index,
+            strength: alert.strength(),
+            label: alert.best.label,
+            frame: alert.best.frame,
+        }
+    }
+
+    pub fn place(&self) -> Option<LatLon> {
+        Some(LatLon { lat: self.lat?, lon: self.lon? })
+    }
+
+    /// For a map's pop-up or a GPS unit.
+    pub fn description(&self) -> String {
+        let within = self.radius_m.map(|radius_m| {
+            format!(
+                "Within {:.0} m of {}. ",
+                radius_m.ceil(),
+                self.mgrs.as_deref().unwrap_or("here")
+            )
+        });
+        let seen = format!(
+            "Rank {}, {:.0}%, sightings: {}, best in {}.",
+            self.rank,
+            100.0 * self.peak,
+            self.sightings,
+            self.frame
+        );
+        format!(
+            "{:?}. {}{} {seen} {}",
+            self.verdict,
+            within.unwrap_or_default(),
+            self.position_note,
+            self.note
+        )
+        .trim_end()
+        .to_owned()
+    }
+
+    /// As the review page has them. Each reads against both forest and snow.
+    pub fn colour(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Unreviewed => "FFB000",
+            Verdict::Confirmed => "E00000",
+            Verdict::Dismissed => "808080",
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Flights {
+    pub coverage: Coverage,
+    /// The camera's way, one line a mission.
+    pub tracks: Vec<Vec<LatLon>>,
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub frames: Vec<BTreeMap<usize, FrameRow>>,
+}
+
+impl Flights {
+    pub fn of(missions: &[Mission]) -> Result<Self> {
+        // Over the radio, a frame without a footprint is only an alert's, and comes out of turn.
+        let frames_of = |mission: &Mission| {
+            let mut frames = mission.frames()?;
+            frames.retain(|_, frame| mission.kind != Kind::Received || frame.footprint.is_some());
+            Ok(frames)
+        };
+        let frames: Vec<_> = missions.iter().map(frames_of).collect::<Result<_>>()?;
+        let footprints: Vec<Vec<_>> = frames
+            .iter()
+            .map(|frames| frames.values().filter_map(|frame| frame.footprint.as_ref()).collect())
+            .collect();
+        let tracks = frames
+            .iter()
+            .map(|frames| frames.values().filter_map(|frame| frame.camera).collect())
+            .collect();
+        let mut warnings = Vec::new();
+        for (mission, frames) in missions.iter().zip(&frames) {
+            let unfinished = (!mission.is_finished).then(|| {
+                "UNFINISHED: its scan or flight is still running, or was interrupted".to_owned()
+            });
+            warnings.extend(
+                unfinished
+                    .into_iter()
+                    .chain(Tally::of(frames.values()).warnings())
+                    .map(|warning| format!("{}: {warning}", mission.name)),
+            );
+        }
+        Ok(Flights { coverage: Coverage::of(&footprints), tracks, warnings, frames })
+    }
+}

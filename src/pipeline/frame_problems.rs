@@ -1,0 +1,75 @@
+//! What went wrong with a scan's frames, in words for a coordinator.
+
+use super::heading::Heading;
+use crate::mission::store::{FrameRow, Outcome};
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub video_frames: usize,
+    pub damaged: Vec<String>,
+    pub not_searched: Vec<String>,
+    /// Frames in which people were too small to find.
+    pub coarse: Vec<String>,
+    pub wrong_heading: Vec<String>,
+    pub unknown_heading: Vec<String>,
+    /// Frames that were searched, but whose ground is unknown.
+    pub without_footprint: usize,
+}
+
+impl Tally {
+    pub fn of<'a>(frames: impl Iterator<Item = &'a FrameRow>) -> Self {
+        let mut tally = Tally::default();
+        frames.for_each(|frame| tally.count(frame));
+        tally
+    }
+
+    pub fn count(&mut self, frame: &FrameRow) {
+        let lists = [
+            (frame.outcome == Outcome::Damaged, &mut self.damaged),
+            (frame.outcome == Outcome::NotSearched, &mut self.not_searched),
+            (frame.is_coarse, &mut self.coarse),
+            (frame.heading == Heading::Corrected, &mut self.wrong_heading),
+            (frame.heading == Heading::Unknown, &mut self.unknown_heading),
+        ];
+        lists
+            .into_iter()
+            .filter(|(belongs, _)| *belongs)
+            .for_each(|(_, list)| list.push(frame.name.clone()));
+        self.video_frames += usize::from(frame.moment.is_some());
+        self.without_footprint +=
+            usize::from(frame.outcome == Outcome::Searched && frame.footprint.is_none());
+    }
+
+    /// What a coordinator must be told, one line each.
+    pub fn warnings(&self) -> Vec<String> {
+        let lists = [
+            ("DAMAGED, searched only in part", &self.damaged),
+            ("NOT SEARCHED, unreadable", &self.not_searched),
+            ("TOO COARSE, people would be too small to find; fly lower", &self.coarse),
+            ("HEADING WRONG, corrected from how the picture moves", &self.wrong_heading),
+            ("HEADING UNKNOWN, so radii are wide", &self.unknown_heading),
+        ];
+        let unplaced = format!(
+            "Frames that were searched but cannot be placed on the map: {}",
+            self.without_footprint
+        );
+        lists
+            .into_iter()
+            .filter_map(|(problem, names)| name_some(problem, names))
+            .chain((self.without_footprint > 0).then_some(unplaced))
+            .collect()
+    }
+}
+
+/// `None` if there are no names. detections.jsonl has them all.
+pub fn name_some(problem: &str, names: &[String]) -> Option<String> {
+    const NAMES_SHOWN: usize = 10;
+    let more = if names.len() > NAMES_SHOWN { ", ..." } else { "" };
+    (!names.is_empty()).then(|| {
+        format!(
+            "{problem} ({}): {}{more}",
+            names.len(),
+            names[..names.len().min(NAMES_SHOWN)].join(", ")
+        )
+    })
+}

@@ -1,0 +1,115 @@
+//! Joins what a frame recorded with the user's settings and log, into a view of the ground.
+
+use crate::domain::{Frame, clock_text};
+use crate::geo::{Attitude, Capture, Ground, LatLon, Lens, NoPosition, Pose, View, rotation_of};
+use crate::input::pose::FlightLog;
+
+/// Cameras' clocks count whole seconds, or are set to the second at best.
+const CLOCK_ERROR_S: f64 = 0.5;
+/// Two receivers on one aircraft agree better than this if the clocks do.
+const MOST_DISAGREEMENT_M: f64 = 30.0;
+
+#[derive(Clone, Copy)]
+pub enum LensSetting {
+    Focal35mm(f64),
+    /// Along the picture's longer side.
+    FieldOfViewDeg(f64),
+}
+
+#[derive(Default)]
+pub struct Locator {
+    pub ground: Ground,
+    /// Overrides the recorded one.
+    pub lens: Option<LensSetting>,
+    pub log: Option<FlightLog>,
+    /// How far the camera's clock is ahead of the log's.
+    pub clock_offset_s: f64,
+    /// For frames that record no attitude. Their heading must then come from the pictures.
+    pub gimbal_pitch_deg: Option<f64>,
+    /// For frames whose resolution cannot be worked out.
+    pub cm_per_px: Option<f64>,
+}
+
+pub struct Located {
+    pub camera: Option<LatLon>,
+    pub view: Result<View, NoPosition>,
+    pub resolution: Option<Resolution>,
+}
+
+/// At the middle of the picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Resolution {
+    pub cm_per_px: f64,
+    /// False if the ground may be much nearer or further than it assumes.
+    pub is_trusted: bool,
+}
+
+impl Locator {
+    pub fn locate(&self, frame: &Frame) -> Located {
+        let (pose, size_px) = (self.pose(&frame.capture), frame.size_px());
+        let lens = self.lens_of(frame);
+        let camera = pose.as_ref().ok().map(|pose| pose.place.rounded());
+        let view = pose
+            .map_err(NoPosition::NoPose)
+            .and_then(|pose| View::new(pose, lens, size_px, &self.ground));
+        let own = |view: &View| {
+            let is_trusted = view.height.is_trusted() && view.pose.attitude.is_some();
+            Some(Resolution { cm_per_px: view.cm_per_px(size_px / 2.0)?, is_trusted })
+        };
+        let set = self.cm_per_px.map(|cm_per_px| Resolution { cm_per_px, is_trusted: true });
+        Located { camera, resolution: view.as_ref().ok().and_then(own).or(set), view }
+    }
+
+    pub fn lens_of(&self, frame: &Frame) -> Option<Lens> {
+        match self.lens {
+            Some(LensSetting::Focal35mm(focal_mm)) => {
+                Lens::of_35mm_equivalent(focal_mm, frame.size_px().into(), Lens::USUAL_ERROR)
+            }
+            Some(LensSetting::FieldOfViewDeg(angle)) => {
+                Lens::checked(0.5 / (angle / 2.0).to_radians().tan(), Lens::USUAL_ERROR)
+            }
+            None => frame.capture.lens,
+        }
+    }
+
+    /// A frame's own pose wins if it is complete, since it needs no clock.
+    fn pose(&self, capture: &Capture) -> Result<Pose, String> {
+        let mut pose = match (&capture.pose, &self.log) {
+            (Ok(own @ Pose { attitude: None, .. }), Some(log)) => {
+                let agreeing = |logged: Pose| match logged.place.distance_m(own.place) {
+                    apart_m if apart_m > MOST_DISAGREEMENT_M + logged.place_error_m => {
+                        Err(format!(
+                            "the log puts the aircraft {apart_m:.0} m from the frame's own position; check --clock-offset"
+                        ))
+                    }
+                    _ => Ok(logged),
+                };
+                self.logged_pose(log, capture)
+                    .and_then(agreeing)
+                    .inspect_err(|reason| tracing::warn!("{reason}"))
+                    .unwrap_or(*own)
+            }
+            (Err(_), Some(log)) => self.logged_pose(log, capture)?,
+            (own, _) => own.clone()?,
+        };
+        let assumed = |pitch_deg| {
+            Some(Attitude::checked(rotation_of([0.0, pitch_deg, 0.0]))?.without_heading())
+        };
+        pose.attitude = pose.attitude.or(self.gimbal_pitch_deg.and_then(assumed));
+        Ok(pose)
+    }
+
+    fn logged_pose(&self, log: &FlightLog, capture: &Capture) -> Result<Pose, String> {
+        let taken_s = capture.taken_s.ok_or(
+            "the frame has no time to look up in the log; for a video, give --video-start",
+        )?;
+        let time_s = taken_s - self.clock_offset_s;
+        log.pose_at(time_s, CLOCK_ERROR_S).ok_or_else(|| match log.span_s() {
+            Some([first_s, last_s]) if !(first_s..=last_s).contains(&time_s) => {
+                let [time, first, last] = [time_s, first_s, last_s].map(clock_text);
+                format!("the frame is from {time} and the log from {first} to {last} UTC; set --clock-offset")
+            }
+            _ => format!("the log has no fresh position at {} UTC", clock_text(time_s)),
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! One frame in, merged detections out. Everything that looks for people goes through here.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::locator::Resolution;
+use crate::detect::merge::{Method, merge};
+use crate::detect::{Detector, Model, Work};
+use crate::domain::{Detection, Frame, Pulse, timed};
+
+const ZOOMS: [f64; 2] = [0.1, 2.0];
+/// Enlarging adds no detail, so it stretches the model's range only this far.
+const ENLARGED_REACH: f64 = 1.5;
+
+pub struct Search {
+    detector: Detector,
+    /// Only calibration does without.
+    method: Option<Method>,
+    alert_threshold: f64,
+    list_threshold: f64,
+    /// The finest and coarsest that the model expects.
+    cm_per_px: [f64; 2],
+}
+
+pub struct Findings {
+    /// Once merged, highest peak first.
+    pub detections: Vec<Detection>,
+    /// Where the ground is coarser than this, people were too small to find.
+    pub coarsest_cm_per_px: f64,
+    pub work: Work,
+    pub merging: Duration,
+}
+
+pub fn all_cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+impl Search {
+    /// Without `alert_threshold`, the model's own applies.
+    pub fn new(
+        model: &Model,
+        threads: NonZeroUsize,
+        method: Option<Method>,
+        alert_threshold: Option<f64>,
+    ) -> Result<Self> {
+        let thresholds = model.manifest.thresholds;
+        let alert_threshold = alert_threshold.unwrap_or(thresholds.alert);
+        let (list_threshold, cm_per_px) =
+            (thresholds.list.min(alert_threshold), model.manifest.input.ground_cm_per_px);
+        Ok(Search {
+            detector: Detector::new(model, threads)?,
+            method,
+            alert_threshold,
+            list_threshold,
+            cm_per_px,
+        })
+    }
+
+    /// It beats with each tile, so a slow frame is not taken for a hang.
+    pub fn pulse(&self) -> &Pulse {
+        self.detector.pulse()
+    }
+
+    pub fn alert_threshold(&self) -> f64 {
+        self.alert_threshold
+    }
+
+    pub fn is_alert(&self, detection: &Detection) -> bool {
+        detection.peak >= self.alert_threshold
+    }
+
+    pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<Findings> {
+        let (zooms, mut boxes, mut work) = (self.zooms(resolution), Vec::new(), Work::default());
+        for &zoom in &zooms {
+            boxes.extend(self.detector.detect(
+                &frame.picture,
+                zoom,
+                self.list_threshold,
+                &mut work,
+            )?);
+        }
+        let (detections, merging) = timed(|| match self.method {
+            Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),
+            None => boxes,
+        });
+        tracing::debug!(?zooms, ?work, ?merging, "searched");
+        let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
+        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], work, merging })
+    }
+
+    /// A frame outside the model's range is brought to the middle of it. If the height is in doubt,
+    /// it is searched as it is too: on a hillside, rescaling alone could hide everyone.
+    fn zooms(&self, resolution: Option<Resolution>) -> Vec<f64> {
+        let [finest, coarsest] = self.cm_per_px;
+        let Some(Resolution { cm_per_px, is_trusted }) =
+            resolution.filter(|own| !(finest..=coarsest).contains(&own.cm_per_px))
+        else {
+            return vec![1.0];
+        };
+        let zoom = (cm_per_px / (finest * coarsest).sqrt()).clamp(ZOOMS[0], ZOOMS[1]);
+        if is_trusted { vec![zoom] } else { vec![1.0, zoom] }
+    }
+}

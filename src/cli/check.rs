@@ -7,17 +7,17 @@ use anyhow::Result;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;
-use crate::app::check::{Finding, check_camera, check_disk, check_link, check_model};
-use crate::app::fly::Lookout;
+use crate::app::check::{CheckResult, check_camera, check_disk, check_link, check_model};
+use crate::app::fly::FrameSearcher;
 use crate::detect::Effort;
 use crate::input::pose::Autopilot;
 
 pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let mut has_failed = false;
-    let mut tell = |part: &str, finding: Result<Finding>| {
-        let (grade, words) = match finding {
-            Ok(Finding::Good(words)) => ("ok", words),
-            Ok(Finding::Doubtful(words)) => ("WARN", words),
+    let mut tell = |part: &str, result: Result<CheckResult>| {
+        let (grade, words) = match result {
+            Ok(CheckResult::Good(words)) => ("ok", words),
+            Ok(CheckResult::Doubtful(words)) => ("WARN", words),
             Err(error) => ("FAIL", format!("{error:#}")),
         };
         has_failed |= grade == "FAIL";
@@ -40,7 +40,7 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
         .search
         .config_path()
         .map_or("the defaults".into(), |path| path.display().to_string());
-    tell("config", Ok(Finding::Good(path)));
+    tell("config", Ok(CheckResult::Good(path)));
 
     let onboard = options.onboard.or(&config.onboard);
     let system_id = options.system_id(&config);
@@ -48,9 +48,9 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
         Ok((model, search)) => {
             tell("model", check_model(&model, &search));
             let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, mount)));
-            let lookout = Lookout { search, locator, autopilot, hold: onboard.hold };
+            let searcher = FrameSearcher { search, locator, autopilot, hold: onboard.hold };
             let (camera, speed) =
-                check_camera(&options.camera.or(&config.camera), &lookout, &model);
+                check_camera(&options.camera.or(&config.camera), &searcher, &model);
             tell("camera", camera);
             speed.into_iter().for_each(|speed| tell("speed", Ok(speed)));
         }

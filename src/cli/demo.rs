@@ -12,14 +12,14 @@ use super::config::{Config, LinkConfig, Listen};
 use super::console::{count, say, stop_flag};
 use super::options::SearchOptions;
 use super::review::PageOptions;
-use crate::app::demo::{Camera, FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, World, connect};
-use crate::app::fly::{Destination, Disk, Flight, Hold, Purpose};
-use crate::app::ground::Ground;
+use crate::app::demo::{FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, SimulatedCamera, World, connect};
+use crate::app::fly::{Destination, Disk, Flight, FlightSetup, Hold};
+use crate::app::ground::GroundLoop;
 use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
 use crate::link::{Connection, LinkSettings, Run, status_text};
-use crate::mission::export::{Flights, ranked_places};
+use crate::mission::export::{SearchedGround, ranked_alerts};
 use crate::mission::store::Mission;
 use crate::pipeline::{LensSetting, Locator};
 
@@ -72,8 +72,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (link, route, received) =
         (args.radio.or(&config.link)?, Route { start_s: uptime_s() }, out.join("ground"));
     let [on_board, on_ground] = connect(route);
-    let ground =
-        Ground::open(&received, vec![on_ground], &link, |_, alert| tell("ground  ", alert, ""))?;
+    let ground = GroundLoop::open(&received, vec![on_ground], &link, |_, alert| {
+        tell("ground  ", alert, "")
+    })?;
     let page = |address| {
         args.page.clone().listen(
             vec![received.clone()],
@@ -86,7 +87,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?
         .run_beside();
     let flying =
-        flight(&args.search, &config, &out, Camera { world, route }, on_board, link)?.start();
+        flight(&args.search, &config, &out, SimulatedCamera { world, route }, on_board, link)?
+            .start();
     thread::scope(|scope| {
         scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
         let flown = flying.until(|flying| {
@@ -106,16 +108,16 @@ fn flight(
     options: &SearchOptions,
     config: &Config,
     out: &Path,
-    camera: Camera,
+    camera: SimulatedCamera,
     connection: Connection,
     link: LinkSettings,
 ) -> Result<Flight> {
     let (model, search) = options.start(config, Effort::Quick, None)?;
     let (model_sha256, settings) = (model.sha256(), json!({ "is_simulated": true }));
-    let purpose =
-        Purpose { model: model.manifest.name, model_sha256, settings, quota_bytes: 30_000_000 };
+    let setup =
+        FlightSetup { model: model.manifest.name, model_sha256, settings, quota_bytes: 30_000_000 };
     let (disk, history) =
-        Disk::open(Destination { folder: out.join("aircraft"), run: Run::random() }, purpose)?;
+        Disk::open(Destination { folder: out.join("aircraft"), run: Run::random() }, setup)?;
     Ok(Flight {
         source: Box::new(camera),
         fps: None,
@@ -144,7 +146,7 @@ fn tell(who: &str, alert: &Alert, remark: &str) {
 /// From what the ground has stored.
 fn print_score(received: &Path) -> Result<()> {
     let missions = Mission::open_all(&[received.to_owned()])?;
-    let (mut places, mut errors_m) = (ranked_places(&missions)?, Vec::new());
+    let (mut places, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
     for person in World::LOST_M.map(|spot_m| Route::LAUNCH.moved(spot_m)) {
         let within = places.iter().enumerate().filter_map(|(index, own)| {
             let error_m = own.place()?.distance_m(person);
@@ -175,7 +177,7 @@ fn print_score(received: &Path) -> Result<()> {
     say(&format!(
         "The ground has {} and {:.2} ha of coverage.",
         count(pictures, "picture"),
-        Flights::of(&missions)?.coverage.searched.hectares()
+        SearchedGround::of(&missions)?.coverage.searched.hectares()
     ));
     say(&format!("Next: sarspot review {}", received.display()));
     Ok(())

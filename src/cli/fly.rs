@@ -11,7 +11,7 @@ use super::aircraft::AircraftOptions;
 use super::config::Config;
 use super::console::{say, stop_flag};
 use super::service::Service;
-use crate::app::fly::{Destination, Disk, Flight, Purpose, announce_failure};
+use crate::app::fly::{Destination, Disk, Flight, FlightSetup, announce_failure};
 use crate::detect::Effort;
 use crate::domain::Alert;
 use crate::input::camera;
@@ -53,7 +53,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
         .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
-    let purpose = Purpose {
+    let setup = FlightSetup {
         model: model.manifest.name.clone(),
         model_sha256: model.sha256(),
         settings: json!({ "threshold": search.alert_threshold(), "merge": options.search.merge(&config).method(), "flight": flight, "effort": model.manifest.effort }),
@@ -61,7 +61,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
     };
     let destination = Destination { folder: onboard.out.clone(), run: Run::random() };
     let (disk, history) =
-        Disk::open(destination, purpose).context(Remedy("fix the mission folder"))?;
+        Disk::open(destination, setup).context(Remedy("fix the mission folder"))?;
     let is_new = |photo: &Source| {
         !history.photos.contains(&(
             photo.name.clone(),

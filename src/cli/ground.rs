@@ -10,7 +10,7 @@ use super::config::{Config, GroundConfig, LinkConfig};
 use super::console::{say, stop_flag};
 use super::review::PageOptions;
 use super::service::Service;
-use crate::app::ground::Ground;
+use crate::app::ground::GroundLoop;
 use crate::domain::Alert;
 use crate::link::{Connection, status_text};
 
@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, Config::load_or_default(args.config.as_deref())?);
     let (settings, link) = (args.ground.or(&config.ground), args.radio.or(&config.link)?);
-    let ground = Ground::open(
+    let ground = GroundLoop::open(
         &settings.out,
         settings.links.iter().map(Connection::to).collect(),
         &link,

@@ -11,13 +11,13 @@ use super::config::{FlightSettings, Within};
 use super::console::{count, progress_bar};
 use super::options::{SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
-use crate::app::scan::{Replay, annotate};
+use crate::app::scan::{Scan, annotate};
 use crate::detect::Effort;
 use crate::domain::find_moment_s;
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
 use crate::link::{LinkUrl, UplinkSettings};
-use crate::mission::export::Flights;
-use crate::mission::store::{ANNOTATED_FOLDER, Plan, Writer, is_own_output};
+use crate::mission::export::SearchedGround;
+use crate::mission::store::{ANNOTATED_FOLDER, MissionSetup, MissionWriter, is_own_output};
 
 pub const SOME_UNREADABLE: u8 = 3;
 
@@ -80,7 +80,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let (model, search) = &options.search.start(&config, Effort::Thorough, options.threshold)?;
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
-    let mut plan = Plan {
+    let mut setup = MissionSetup {
         model: &model.manifest.name,
         model_sha256: &model.sha256(),
         settings: serde_json::json!({
@@ -98,9 +98,9 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     };
     // Without the key, a scan that an earlier release began with a user's model still resumes.
     if let Some(effort) = model.manifest.effort {
-        plan.settings["effort"] = effort.name().into();
+        setup.settings["effort"] = effort.name().into();
     }
-    let mut store = Writer::open(out, &plan)?;
+    let mut store = MissionWriter::open(out, &setup)?;
 
     let (footage, engine) = (footage_in_words(sources), model.engine());
     tracing::info!(
@@ -115,10 +115,16 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         patience,
     });
     let bar = progress_bar(sources.len());
-    let summary = Replay { sources, video, locator, search, threads, link }.run(&mut store, &bar);
+    let summary = Scan { sources, video, locator, search, threads, link }.run(&mut store, &bar);
     bar.finish_and_clear();
     let (summary, mission) = (summary?, [store.mission()?]);
-    print_summary(&summary, &listing, &Flights::of(&mission)?.coverage, start.elapsed(), out);
+    print_summary(
+        &summary,
+        &listing,
+        &SearchedGround::of(&mission)?.coverage,
+        start.elapsed(),
+        out,
+    );
 
     if let Some(error) = summary.write_error {
         return Err(error.context(

@@ -10,7 +10,7 @@ use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::mission::store::FrameRow;
+use crate::mission::store::FrameFacts;
 use crate::pipeline::{Coverage, name_some};
 
 impl Observer for ProgressBar {
@@ -21,7 +21,7 @@ impl Observer for ProgressBar {
         say(&format!("{text}{place}  {}", crop.display()));
     }
 
-    fn frame_done(&self, frame: &FrameRow, alerts_so_far: usize) {
+    fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize) {
         let minute = frame.moment.map(|moment| {
             format!(
                 ", {}:{:02} into the video",

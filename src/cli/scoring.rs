@@ -172,14 +172,11 @@ impl ScoringOptions {
             match frame.and_then(|frame| {
                 Ok((search.search(&frame, locator.locate(&frame).resolution)?, frame))
             }) {
-                Ok((findings, frame)) => {
+                Ok((result, frame)) => {
                     file.size =
                         Some([frame.picture.width(), frame.picture.height()].map(f64::from));
-                    file.boxes = findings
-                        .detections
-                        .into_iter()
-                        .map(|detection| (detection, false))
-                        .collect();
+                    file.boxes =
+                        result.detections.into_iter().map(|detection| (detection, false)).collect();
                     file.is_incomplete = frame
                         .damage
                         .inspect(|damage| tracing::warn!("damaged: {damage}"))

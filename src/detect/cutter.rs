@@ -3,13 +3,13 @@
 use anyhow::Result;
 use multiversion::multiversion;
 
-use super::region::{Region, View};
+use super::region::{Region, ScaledPicture};
 use crate::infer::{RGB_CHANNELS, Shape};
 
 /// A part of a view that a network can be given.
 pub trait Cut: Copy + Send + 'static {
     fn shape(self) -> Shape;
-    fn fill(self, cutter: &mut Cutter, view: &View, pixels: &mut [u8]) -> Result<()>;
+    fn fill(self, cutter: &mut Cutter, view: &ScaledPicture, pixels: &mut [u8]) -> Result<()>;
 }
 
 impl Cut for Region {
@@ -17,10 +17,10 @@ impl Cut for Region {
         [1, self.height, self.width, RGB_CHANNELS]
     }
 
-    fn fill(self, cutter: &mut Cutter, view: &View, pixels: &mut [u8]) -> Result<()> {
+    fn fill(self, cutter: &mut Cutter, view: &ScaledPicture, pixels: &mut [u8]) -> Result<()> {
         match view.levels {
             Some(levels) => {
-                cutter.cut(&View { bits: u8::BITS, ..view.clone() }, self, pixels);
+                cutter.cut(&ScaledPicture { bits: u8::BITS, ..view.clone() }, self, pixels);
                 levels.apply(view.bits, pixels);
             }
             None => cutter.cut(view, self, pixels),
@@ -42,7 +42,7 @@ type Pixel = [u8; RGB_CHANNELS];
 
 impl Cutter {
     /// Each pixel is the mean of a square of the photo's. Past an edge, the edge repeats.
-    pub fn cut(&mut self, view: &View, region: Region, pixels: &mut [u8]) {
+    pub fn cut(&mut self, view: &ScaledPicture, region: Region, pixels: &mut [u8]) {
         let [width, height] = view.size().map(i64::from);
         let (first, end) = (region.left.max(0), (region.left + region.width as i64).min(width));
         let (before, inside) = ((first - region.left) as usize, (end - first) as usize);
@@ -64,7 +64,7 @@ impl Cutter {
 
     fn cut_row<const SHRINK: usize>(
         &mut self,
-        view: &View,
+        view: &ScaledPicture,
         [x, y]: [usize; 2],
         output: &mut [Pixel],
     ) {
@@ -173,7 +173,7 @@ mod tests {
                 rows_per_colour => Picture::from_planes(size_px, rows_per_colour, bytes),
             });
             let (shrink, bits) = (1 << rng.u32(..5), rng.u32(1..=8));
-            let view = View { picture: picture.clone(), shrink, bits, levels: None };
+            let view = ScaledPicture { picture: picture.clone(), shrink, bits, levels: None };
             let [width, height] = view.size().map(i64::from);
             let region = Region {
                 left: rng.i64(-9..width),

@@ -22,7 +22,7 @@ pub fn survivors<T>(
 
 /// Drops a box if a stronger one covers over `twin_share` of it, or if it touches one and has under
 /// `weak_share` of that score. Merged, it would only stretch the stronger box and lower its mean.
-pub fn without_twins(
+pub fn without_duplicates(
     mut detections: Vec<Detection>,
     twin_share: f64,
     weak_share: f64,
@@ -52,7 +52,7 @@ mod tests {
                 Detection::new("person", BBox::around([150.0 * x, 150.0 * y], size), score)
             };
             let all: Vec<Detection> = (0..30).map(|_| any()).collect();
-            let kept = without_twins(all.clone(), TWIN_SHARE, 0.0);
+            let kept = without_duplicates(all.clone(), TWIN_SHARE, 0.0);
             assert!(kept.len() < all.len(), "seed {seed}");
             for own in &all {
                 let stands_for = |other: &Detection| {

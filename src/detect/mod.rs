@@ -23,12 +23,12 @@ use std::time::Duration;
 use anyhow::Result;
 use image::DynamicImage;
 
-use crate::domain::{Detection, Pulse};
+use crate::domain::{Detection, Progress};
 use crate::imaging::Picture;
 pub use effort::Effort;
 use manifest::{Design, Manifest};
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
-use region::View;
+use region::ScaledPicture;
 use workers::Workers;
 
 pub struct Detector {
@@ -55,8 +55,8 @@ impl Detector {
         })
     }
 
-    pub fn pulse(&self) -> &Pulse {
-        &self.workers.pulse
+    pub fn progress(&self) -> &Progress {
+        &self.workers.progress
     }
 
     /// Unmerged boxes that score `least_score` or more, in the original's pixels. The picture is
@@ -70,7 +70,7 @@ impl Detector {
     ) -> Result<Vec<Detection>> {
         let (input, workers) = (self.manifest.input, &self.workers);
         let photo = &if input.grey { greyed(original) } else { original.clone() };
-        let view = || View::at(photo, zoom * input.scale, input.bits, 4);
+        let view = || ScaledPicture::at(photo, zoom * input.scale, input.bits, 4);
         let (mut detections, width_px) = match &self.manifest.design {
             Design::Cascade(settings) => {
                 (cascade::detect(settings, input, workers, photo, zoom, work)?, photo.width())

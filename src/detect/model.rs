@@ -150,7 +150,7 @@ impl Model {
                     Ok((two_stage::prove(settings, index, &network)?, network))
                 }
                 Design::OneStage(settings) => {
-                    let network = Network::load_foreign(&onnx, settings.network.feed())?;
+                    let network = Network::load_foreign(&onnx, settings.network.normalization())?;
                     let bits = manifest.input.bits;
                     Ok((one_stage::prove(settings, folder, bits, &network)?, network))
                 }

@@ -9,7 +9,7 @@ use crate::imaging::{MAX_MEGAPIXELS, Picture, scaled};
 
 /// A picture as the networks see it.
 #[derive(Clone)]
-pub struct View {
+pub struct ScaledPicture {
     pub picture: Arc<Picture>,
     /// The picture's pixels for each of the networks': 1, 2, 4, 8 or 16.
     pub shrink: u32,
@@ -18,7 +18,7 @@ pub struct View {
     pub levels: Option<Levels>,
 }
 
-impl View {
+impl ScaledPicture {
     /// A shrink of up to `most_shrink` is done as each tile is cut, without a copy.
     pub fn at(photo: &Arc<Picture>, scale: f64, bits: u32, most_shrink: u32) -> Result<Self> {
         let megapixels = f64::from(photo.width()) * f64::from(photo.height()) / 1e6;
@@ -31,7 +31,7 @@ impl View {
             Some(shrink) => (photo.clone(), shrink),
             None => (Arc::new(photo.with_rgb(|all| scaled(all, scale))?.into()), 1),
         };
-        Ok(View { picture, shrink, bits, levels: None })
+        Ok(ScaledPicture { picture, shrink, bits, levels: None })
     }
 
     pub fn size(&self) -> [u32; 2] {

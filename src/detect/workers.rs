@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Sender, bounded};
 
 use super::cutter::{Cut, Cutter};
-use super::region::View;
-use crate::domain::Pulse;
+use super::region::ScaledPicture;
+use crate::domain::Progress;
 use crate::infer::{Network, Output, Session};
 
 /// A job is a few words, and a deep queue spares the sender from waking for each one.
@@ -21,7 +21,7 @@ pub struct Workers {
     count: usize,
     networks: Vec<Network>,
     /// It beats with each answer.
-    pub pulse: Pulse,
+    pub progress: Progress,
 }
 
 impl Workers {
@@ -37,7 +37,7 @@ impl Workers {
             let thread = std::thread::Builder::new().name(format!("detect-{number}"));
             thread.spawn(work).context("cannot start a thread; lower --threads")?;
         }
-        Ok(Workers { jobs, count: threads.get(), networks, pulse: Pulse::default() })
+        Ok(Workers { jobs, count: threads.get(), networks, progress: Progress::default() })
     }
 
     pub fn count(&self) -> usize {
@@ -58,20 +58,20 @@ impl Workers {
     pub fn run<C: Cut, T: Send + 'static>(
         &self,
         network: usize,
-        view: &View,
+        view: &ScaledPicture,
         regions: &[C],
         read: impl Fn(&[Output], C) -> Result<T> + Clone + Send + 'static,
     ) -> Result<Vec<T>> {
         let (answers, answered) = bounded(regions.len());
         for (index, &region) in regions.iter().enumerate() {
             let (view, read, answers) = (view.clone(), read.clone(), answers.clone());
-            let pulse = self.pulse.clone();
+            let progress = self.progress.clone();
             let job = move |cutter: &mut Cutter, sessions: &mut [Session]| {
                 let outputs = sessions[network]
                     .run_on(region.shape(), |pixels| region.fill(cutter, &view, pixels));
                 // Before the answer, so that the frame's memory is free as soon as it is searched.
                 drop(view);
-                _ = outputs.as_ref().inspect(|_| pulse.beat());
+                _ = outputs.as_ref().inspect(|_| progress.advance());
                 _ = answers.send((index, outputs.and_then(|outputs| read(&outputs, region))));
             };
             self.jobs.send(Box::new(job)).ok().context("every detector thread has failed")?;

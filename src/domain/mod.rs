@@ -14,7 +14,7 @@ pub use alert::{Alert, Sighting};
 pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
-pub use progress::Pulse;
+pub use progress::Progress;
 pub use shared::lock;
 pub use time::{
     Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Clones are the same pulse.
+/// Clones are the same progress.
 #[derive(Clone, Default)]
-pub struct Pulse(Arc<AtomicBool>);
+pub struct Progress(Arc<AtomicBool>);
 
-impl Pulse {
-    pub fn beat(&self) {
+impl Progress {
+    pub fn advance(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 
     /// Whether every one has beaten since this was last true.
-    pub fn all_beat<'a>(pulses: impl Iterator<Item = &'a Pulse> + Clone) -> bool {
-        let have_beaten = pulses.clone().all(|pulse| pulse.0.load(Ordering::Relaxed));
+    pub fn have_all_advanced<'a>(all: impl Iterator<Item = &'a Progress> + Clone) -> bool {
+        let have_beaten = all.clone().all(|progress| progress.0.load(Ordering::Relaxed));
         if have_beaten {
-            pulses.for_each(|pulse| pulse.0.store(false, Ordering::Relaxed));
+            all.for_each(|progress| progress.0.store(false, Ordering::Relaxed));
         }
         have_beaten
     }

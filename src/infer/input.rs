@@ -12,7 +12,7 @@ use super::{RGB_CHANNELS, Shape};
 
 /// A graph that takes floats gets `(byte - mean) / std`, in its own order of channels.
 #[derive(Clone, Copy, Debug)]
-pub struct Feed {
+pub struct Normalization {
     pub is_bgr: bool,
     pub mean: [f32; RGB_CHANNELS],
     pub std: [f32; RGB_CHANNELS],
@@ -20,7 +20,7 @@ pub struct Feed {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Input {
-    feed: Feed,
+    normalization: Normalization,
     datum: DatumType,
     is_channels_first: bool,
     /// Where the graph fixes them.
@@ -30,13 +30,13 @@ pub struct Input {
 impl Input {
     /// What sarspot's own networks take.
     pub const BYTES: Input = Input {
-        feed: Feed { is_bgr: false, mean: [0.0; 3], std: [1.0; 3] },
+        normalization: Normalization { is_bgr: false, mean: [0.0; 3], std: [1.0; 3] },
         datum: DatumType::U8,
         is_channels_first: false,
         lengths: [None; 4],
     };
 
-    pub fn declared_by(graph: &GraphProto, feed: Feed) -> Result<Self> {
+    pub fn declared_by(graph: &GraphProto, normalization: Normalization) -> Result<Self> {
         let is_weight = |name: &str| graph.initializer.iter().any(|weight| weight.name == name);
         let inputs: Vec<_> = graph.input.iter().filter(|input| !is_weight(&input.name)).collect();
         let [input] = inputs[..] else {
@@ -63,7 +63,12 @@ impl Input {
         let lengths: [Option<usize>; 4] = lengths.try_into().ok().context(
             "its input does not have four dimensions; export it for a batch of one picture",
         )?;
-        Ok(Input { feed, datum, is_channels_first: lengths[3] != Some(RGB_CHANNELS), lengths })
+        Ok(Input {
+            normalization,
+            datum,
+            is_channels_first: lengths[3] != Some(RGB_CHANNELS),
+            lengths,
+        })
     }
 
     fn arranged(&self, shape @ [batch, rows, columns, channels]: Shape) -> Shape {
@@ -82,7 +87,8 @@ impl Input {
     }
 
     pub fn tensor(&self, shape: Shape, bytes: &Arc<Tensor>) -> Result<TValue> {
-        let (Feed { is_bgr, mean, std }, count) = (self.feed, bytes.len() / RGB_CHANNELS);
+        let (Normalization { is_bgr, mean, std }, count) =
+            (self.normalization, bytes.len() / RGB_CHANNELS);
         if self.datum == DatumType::U8 && !self.is_channels_first && !is_bgr {
             return Ok(TValue::from_const(bytes.clone()));
         }

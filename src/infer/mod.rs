@@ -26,8 +26,8 @@ use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 
 use fused::Fused;
-pub use input::Feed;
 use input::Input;
+pub use input::Normalization;
 pub use kernel::Kernel;
 
 pub const RGB_CHANNELS: usize = 3;
@@ -69,7 +69,7 @@ impl Network {
     }
 
     /// Someone else's graph, fed as it declares.
-    pub fn load_foreign(onnx: &[u8], feed: Feed) -> Result<Self> {
+    pub fn load_foreign(onnx: &[u8], normalization: Normalization) -> Result<Self> {
         let model = parse(onnx)?;
         let graph = model.graph.as_ref().context("it holds no graph")?;
         let known = tract_onnx::onnx().op_register.0;
@@ -79,7 +79,7 @@ impl Network {
                 node.op_type
             );
         }
-        let input = Input::declared_by(graph, feed)?;
+        let input = Input::declared_by(graph, normalization)?;
         Ok(Network::Stock(Arc::new(model), input))
     }
 

@@ -35,22 +35,22 @@ pub enum Opened {
     Nothing,
 }
 
-pub struct Seal {
+pub struct Envelope {
     pub run: Run,
     key: Option<Hmac<Sha256>>,
     counter: u32,
     /// Only a holder of the key can add to this, once for each of its starts.
-    seen: BTreeMap<Run, Seen>,
+    windows: BTreeMap<Run, ReplayWindow>,
 }
 
 /// The highest counter, and a bit for it and each of the 63 below it.
 #[derive(Default)]
-struct Seen(u32, u64);
+struct ReplayWindow(u32, u64);
 
-impl Seen {
+impl ReplayWindow {
     fn is_new(&mut self, counter: u32) -> bool {
         if counter > self.0 {
-            *self = Seen(counter, self.1.unbounded_shl(counter - self.0));
+            *self = ReplayWindow(counter, self.1.unbounded_shl(counter - self.0));
         }
         let bit = 1_u64.unbounded_shl(self.0 - counter) & !self.1;
         self.1 |= bit;
@@ -58,11 +58,11 @@ impl Seen {
     }
 }
 
-impl Seal {
+impl Envelope {
     pub fn new(run: Run, key: Option<&str>) -> Self {
         let key =
             key.map(|key| Hmac::new_from_slice(key.as_bytes()).expect("HMAC takes any length"));
-        Seal { run, key, counter: 0, seen: BTreeMap::new() }
+        Envelope { run, key, counter: 0, windows: BTreeMap::new() }
     }
 
     pub fn has_key(&self) -> bool {
@@ -99,7 +99,7 @@ impl Seal {
         if !is_for(Some(self.run)) {
             return is_for(None).then_some(Opened::Knock { from });
         }
-        let is_new = self.seen.entry(from).or_default().is_new(u32::from_le_bytes(*counter));
+        let is_new = self.windows.entry(from).or_default().is_new(u32::from_le_bytes(*counter));
         Some(if is_new { Opened::Message { from, body: body.to_vec() } } else { Opened::Nothing })
     }
 }

@@ -19,9 +19,9 @@ mod url;
 
 pub use connection::Connection;
 pub use encoder::{Encoder, Notice};
-pub use inbox::{Contact, Held, Inbox, Shelf};
-pub use outbox::{Delivery, Need, Outbox};
-pub use protocol::{Key, Picture, Point, Record, Run, Size, Status, Swath};
+pub use inbox::{Contact, GroundStore, Inbox, Stored};
+pub use outbox::{Delivery, Outbox, StoreRequest};
+pub use protocol::{AlertKey, AlertMessage, PictureSize, Point, RadioPicture, Run, Status, Swath};
 pub use radio::Radio;
 pub use text::status_text;
 pub use transport::Transport;

@@ -49,7 +49,7 @@ impl Uplink {
         let mut sent = 0;
         let mut give_up_at = None;
         loop {
-            let mut is_up = self.beat();
+            let mut is_up = self.advance();
             if !is_up {
                 // They are all in the store, and only an empty channel shows that it has closed.
                 raised.try_iter().for_each(drop);
@@ -80,7 +80,7 @@ impl Uplink {
     }
 
     /// Sends a heartbeat if one is due, as it always is while the link is down. True if it is up.
-    fn beat(&mut self) -> bool {
+    fn advance(&mut self) -> bool {
         let is_due = self.last_heartbeat.is_none_or(|last| last.elapsed() >= HEARTBEAT_PERIOD);
         if is_due || self.connection.trouble().is_some() {
             self.last_heartbeat = Some(Instant::now());

@@ -6,25 +6,25 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::heading::{Checked, Heading, HeadingCheck};
-use super::searched_frame::{Found, Report};
+use super::searched_frame::{Found, SearchedFrame};
 use super::track::{Step, Tracker};
 use crate::domain::{Alert, Sighting};
 use crate::geo::{NoPosition, View};
 use crate::imaging::{Features, encode_overview};
 use crate::mission::json_lines::BoxRecord;
-use crate::mission::store::{Entry, FrameRow, Mission, Outcome, Seen};
+use crate::mission::store::{FrameFacts, LocatedFrame, Mission, Outcome, TrackedSighting};
 
-pub struct Survey {
-    headings: HeadingCheck<Report>,
+pub struct AlertBuilder {
+    headings: HeadingCheck<SearchedFrame>,
     tracker: Tracker,
     /// The source and time of the frame before, if it was a video's.
     last_in_video: Option<(usize, f64)>,
 }
 
-impl Survey {
+impl AlertBuilder {
     /// For a flight. Nothing says how long ago the earlier alerts were, so none is taken up again.
     pub fn after(earlier_alerts: usize) -> Self {
-        Survey {
+        AlertBuilder {
             headings: HeadingCheck::new(false),
             tracker: Tracker::after(earlier_alerts),
             last_in_video: None,
@@ -32,7 +32,7 @@ impl Survey {
     }
 
     /// Goes on from what the mission holds, which are `frames`.
-    pub fn resume(mission: &Mission, frames: &BTreeMap<usize, FrameRow>) -> Result<Self> {
+    pub fn resume(mission: &Mission, frames: &BTreeMap<usize, FrameFacts>) -> Result<Self> {
         let mut tracker = Tracker::default();
         for row in mission.sightings()? {
             tracker.restore(
@@ -42,7 +42,7 @@ impl Survey {
             );
         }
         let is_suspect = frames.values().any(|frame| frame.heading == Heading::Corrected);
-        Ok(Survey { headings: HeadingCheck::new(is_suspect), tracker, last_in_video: None })
+        Ok(AlertBuilder { headings: HeadingCheck::new(is_suspect), tracker, last_in_video: None })
     }
 
     pub fn alerts(&self) -> impl Iterator<Item = &Alert> {
@@ -50,7 +50,7 @@ impl Survey {
     }
 
     /// Takes a frame, and gives back the one before it.
-    pub fn push(&mut self, report: Report) -> Option<Entry> {
+    pub fn push(&mut self, report: SearchedFrame) -> Option<LocatedFrame> {
         let overview = report.overview.as_ref().filter(|_| report.can_be_followed());
         let (view, features) = (
             report.view.clone(),
@@ -61,16 +61,16 @@ impl Survey {
     }
 
     /// Gives back the last frame without waiting for the next.
-    pub fn finish(&mut self) -> Option<Entry> {
+    pub fn finish(&mut self) -> Option<LocatedFrame> {
         let checked = self.headings.finish()?;
         self.place(checked)
     }
 
     fn place(
         &mut self,
-        Checked { frame: report, view, heading, turned_deg, motion }: Checked<Report>,
-    ) -> Option<Entry> {
-        let Report { mut frame, mut record, overview, found, in_video, .. } = report;
+        Checked { frame: report, view, heading, turned_deg, motion }: Checked<SearchedFrame>,
+    ) -> Option<LocatedFrame> {
+        let SearchedFrame { mut frame, mut record, overview, found, in_video, .. } = report;
         let both = std::mem::replace(&mut self.last_in_video, in_video).zip(in_video);
         let video_gap_s = both
             .filter(|(earlier, later)| earlier.0 == later.0)
@@ -111,12 +111,12 @@ impl Survey {
                 listed
                     .other
                     .extend([("alert_id".to_owned(), json!(alert.id)), (key.to_owned(), position)]);
-                seen.push(Seen { sighting, crop, alert });
+                seen.push(TrackedSighting { sighting, crop, alert });
             }
             record.detections.get_or_insert_default().push(listed);
         }
         let overview = overview.filter(|_| frame.footprint.is_some() || !seen.is_empty());
-        Some(Entry {
+        Some(LocatedFrame {
             frame,
             record,
             overview_jpeg: overview.and_then(|overview| encode_overview(&overview).ok()),
@@ -127,7 +127,7 @@ impl Survey {
 
 fn sighting(
     Found { detection, .. }: &Found,
-    frame: &FrameRow,
+    frame: &FrameFacts,
     view: &Result<View, NoPosition>,
 ) -> Sighting {
     let position = view

@@ -14,15 +14,15 @@ const STRAIGHT_WITHIN_M: f64 = 0.02;
 
 #[derive(Default, Serialize)]
 pub struct Coverage {
-    pub searched: Region,
+    pub searched: GroundRegion,
     /// In view, but with people too small to find.
-    pub coarse: Region,
+    pub coarse: GroundRegion,
     /// In no frame, inside the outline round one flight's footprints.
-    pub gaps: Region,
+    pub gaps: GroundRegion,
 }
 
 #[derive(Default, Serialize)]
-pub struct Region {
+pub struct GroundRegion {
     pub area_m2: f64,
     /// Each is closed rings: its outline, anticlockwise, and then its holes.
     pub polygons: Vec<Vec<Vec<LatLon>>>,
@@ -52,8 +52,8 @@ impl Coverage {
         let outlines: Vec<_> = seen.iter().map(|seen| seen.convex_hull().into()).collect();
         let (seen, searched) = (union(&seen), union(&by_flight(|footprint| &footprint.searched)));
         let [coarse, gaps] = [seen.difference(&searched), union(&outlines).difference(&seen)]
-            .map(|shape| Region::of(shape, origin));
-        Coverage { searched: Region::of(searched, origin), coarse, gaps }
+            .map(|shape| GroundRegion::of(shape, origin));
+        Coverage { searched: GroundRegion::of(searched, origin), coarse, gaps }
     }
 }
 
@@ -70,7 +70,7 @@ fn union(shapes: &[MultiPolygon]) -> MultiPolygon {
     }
 }
 
-impl Region {
+impl GroundRegion {
     fn of(mut shape: MultiPolygon, origin: LatLon) -> Self {
         shape.0.retain(|polygon| polygon.unsigned_area() >= LEAST_AREA_M2);
         let ring = |ring: &LineString| {
@@ -79,7 +79,7 @@ impl Region {
         let rings = |polygon: &Polygon| {
             [polygon.exterior()].into_iter().chain(polygon.interiors()).map(ring).collect()
         };
-        Region {
+        GroundRegion {
             area_m2: shape.unsigned_area().round().abs(),
             polygons: shape.orient(Direction::Default).iter().map(rings).collect(),
         }

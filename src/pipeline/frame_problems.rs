@@ -1,10 +1,10 @@
 //! What went wrong with a scan's frames, in words for a coordinator.
 
 use super::heading::Heading;
-use crate::mission::store::{FrameRow, Outcome};
+use crate::mission::store::{FrameFacts, Outcome};
 
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct FrameProblems {
     pub video_frames: usize,
     pub damaged: Vec<String>,
     pub not_searched: Vec<String>,
@@ -16,14 +16,14 @@ pub struct Tally {
     pub without_footprint: usize,
 }
 
-impl Tally {
-    pub fn of<'a>(frames: impl Iterator<Item = &'a FrameRow>) -> Self {
-        let mut tally = Tally::default();
-        frames.for_each(|frame| tally.count(frame));
-        tally
+impl FrameProblems {
+    pub fn of<'a>(frames: impl Iterator<Item = &'a FrameFacts>) -> Self {
+        let mut problems = FrameProblems::default();
+        frames.for_each(|frame| problems.count(frame));
+        problems
     }
 
-    pub fn count(&mut self, frame: &FrameRow) {
+    pub fn count(&mut self, frame: &FrameFacts) {
         let lists = [
             (frame.outcome == Outcome::Damaged, &mut self.damaged),
             (frame.outcome == Outcome::NotSearched, &mut self.not_searched),

@@ -1,7 +1,7 @@
 //! Frames in, alerts and coverage out. A flight and a scan both go through here.
 //!
 //! [`Search`] finds a frame's detections and [`Locator`] its view of the ground, which together
-//! make a [`Report`]. [`Survey`] checks that frame's heading, gives its detections
+//! make a [`SearchedFrame`]. [`AlertBuilder`] checks that frame's heading, gives its detections
 //! positions and joins them into alerts. Nothing here writes to a disk or a radio.
 
 mod alert_builder;
@@ -14,11 +14,11 @@ mod searched_frame;
 mod spotter;
 mod track;
 
-pub use alert_builder::Survey;
-pub use coverage::{Coverage, Region};
-pub use frame_problems::{Tally, name_some};
+pub use alert_builder::AlertBuilder;
+pub use coverage::{Coverage, GroundRegion};
+pub use frame_problems::{FrameProblems, name_some};
 pub use heading::{Checked, Heading, HeadingCheck};
 pub use locator::{LensSetting, Locator};
-pub use search::{Findings, Search, all_cores};
-pub use searched_frame::Report;
+pub use search::{Search, SearchResult, all_cores};
+pub use searched_frame::SearchedFrame;
 pub use spotter::{Error, Person, Spotted, Spotter};

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::locator::Resolution;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{Detector, Model, Work};
-use crate::domain::{Detection, Frame, Pulse, timed};
+use crate::domain::{Detection, Frame, Progress, timed};
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
 /// Enlarging adds no detail, so it stretches the model's range only this far.
@@ -24,7 +24,7 @@ pub struct Search {
     cm_per_px: [f64; 2],
 }
 
-pub struct Findings {
+pub struct SearchResult {
     /// Once merged, highest peak first.
     pub detections: Vec<Detection>,
     /// Where the ground is coarser than this, people were too small to find.
@@ -59,8 +59,8 @@ impl Search {
     }
 
     /// It beats with each tile, so a slow frame is not taken for a hang.
-    pub fn pulse(&self) -> &Pulse {
-        self.detector.pulse()
+    pub fn progress(&self) -> &Progress {
+        self.detector.progress()
     }
 
     pub fn alert_threshold(&self) -> f64 {
@@ -71,7 +71,7 @@ impl Search {
         detection.peak >= self.alert_threshold
     }
 
-    pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<Findings> {
+    pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
         let (zooms, mut boxes, mut work) = (self.zooms(resolution), Vec::new(), Work::default());
         for &zoom in &zooms {
             boxes.extend(self.detector.detect(
@@ -87,7 +87,12 @@ impl Search {
         });
         tracing::debug!(?zooms, ?work, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
-        Ok(Findings { detections, coarsest_cm_per_px: reach * self.cm_per_px[1], work, merging })
+        Ok(SearchResult {
+            detections,
+            coarsest_cm_per_px: reach * self.cm_per_px[1],
+            work,
+            merging,
+        })
     }
 
     /// A frame outside the model's range is brought to the middle of it. If the height is in doubt,

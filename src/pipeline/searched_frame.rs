@@ -10,16 +10,16 @@ use super::search::Search;
 use crate::domain::{Detection, Frame};
 use crate::geo::{NoPosition, View};
 use crate::imaging::{Crop, alert_crop, overview};
-use crate::input::footage::{Shot, Trouble};
+use crate::input::footage::{FootageFrame, Trouble};
 use crate::mission::json_lines::FrameRecord;
-use crate::mission::store::{FrameRow, Outcome};
+use crate::mission::store::{FrameFacts, Outcome};
 
 /// In place of a source: a recording is one file for each frame.
 const LIVE_CAMERA: usize = usize::MAX;
 
-pub struct Report {
+pub struct SearchedFrame {
     /// Still without its heading and footprint.
-    pub frame: FrameRow,
+    pub frame: FrameFacts,
     /// Still without its boxes.
     pub record: FrameRecord,
     pub view: Result<View, NoPosition>,
@@ -39,21 +39,21 @@ pub struct Found {
     pub crop: Option<Crop>,
 }
 
-impl Report {
+impl SearchedFrame {
     pub fn new(
-        Shot { source, name, moment, frame }: Shot,
+        FootageFrame { source, name, moment, frame }: FootageFrame,
         search: &Search,
         locator: &Locator,
         is_stored: bool,
     ) -> Self {
         let (outcome, heading) = (Outcome::Searched, Heading::Absent);
-        let mut report = Report {
+        let mut report = SearchedFrame {
             record: FrameRecord {
                 frame: name.clone(),
                 detections: Some(Vec::new()),
                 ..FrameRecord::default()
             },
-            frame: FrameRow {
+            frame: FrameFacts {
                 source,
                 name,
                 moment,
@@ -116,11 +116,11 @@ impl Report {
             .map(|(key, value)| (key.to_owned(), value))
             .collect();
         if !self.is_stored {
-            let findings = search.search(frame, resolution)?;
-            self.coarsest_cm_per_px = findings.coarsest_cm_per_px;
+            let result = search.search(frame, resolution)?;
+            self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.frame.is_coarse = resolution
-                .is_some_and(|resolution| resolution.cm_per_px > findings.coarsest_cm_per_px);
-            for detection in findings.detections {
+                .is_some_and(|resolution| resolution.cm_per_px > result.coarsest_cm_per_px);
+            for detection in result.detections {
                 let is_alert = search.is_alert(&detection);
                 let crop = is_alert.then(|| alert_crop(picture, detection.bbox).ok()).flatten();
                 self.found.push(Found { detection, is_alert, crop });

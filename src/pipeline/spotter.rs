@@ -105,10 +105,10 @@ impl Spotter {
     }
 
     fn search(&self, frame: Frame) -> anyhow::Result<Spotted> {
-        let findings = self.0.search(&frame, Locator::default().locate(&frame).resolution)?;
-        let alerts = findings.detections.into_iter().filter(|found| self.0.is_alert(found));
-        let people =
-            alerts.map(|found| Person { box_px: found.bbox.into(), confidence: found.peak });
+        let result = self.0.search(&frame, Locator::default().locate(&frame).resolution)?;
+        let alerts = result.detections.into_iter().filter(|detection| self.0.is_alert(detection));
+        let people = alerts
+            .map(|detection| Person { box_px: detection.bbox.into(), confidence: detection.peak });
         Ok(Spotted { people: people.collect(), damage: frame.damage })
     }
 }

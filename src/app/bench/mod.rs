@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::app::fly::{Decoder, Feed};
+use crate::app::fly::{Decoder, NewestFrame};
 use crate::detect::merge::MethodName;
 use crate::detect::{Model, NetworkFile, Work};
 use crate::domain::timed;
@@ -17,7 +17,7 @@ use crate::imaging::overview;
 use crate::infer::Shape;
 use crate::input::camera::{Folder, Next};
 use crate::input::footage::{list_sources, read_photo};
-use crate::pipeline::{Findings, Search};
+use crate::pipeline::{Search, SearchResult};
 
 /// A fast network is run more often, since short timings are noisier.
 const TIME_PER_ROUND: Duration = Duration::from_millis(50);
@@ -107,7 +107,7 @@ pub fn time_stages(model: &Model, photo: &Path, rounds: NonZeroUsize) -> Result<
     let once = || -> Result<StageTimes> {
         let (frame, decode) = timed(|| read_photo(photo));
         let frame = frame.with_context(|| format!("cannot read {}", photo.display()))?;
-        let Findings { work, merging: merge, .. } = search.search(&frame, None)?;
+        let SearchResult { work, merging: merge, .. } = search.search(&frame, None)?;
         let Work { first_pass, second_look, second_looks, multiply_adds } = work;
         Ok(StageTimes {
             width: frame.picture.width(),
@@ -139,7 +139,8 @@ pub fn time_flight(
     let search = Search::new(model, threads, Some(MethodName::Mob.method()), None)?;
     let photos = list_sources(&[photo.to_owned()], |_| false)?.sources;
     let photos: Vec<_> = photos.into_iter().cycle().take(frames.get() + 1).collect();
-    let (feed, _) = Feed::start(Box::new(Folder(photos.into_iter())), Arc::<AtomicBool>::default());
+    let (feed, _) =
+        NewestFrame::start(Box::new(Folder(photos.into_iter())), Arc::<AtomicBool>::default());
     let (mut decoder, mut start) = (Decoder::start(feed, 0.0).0, None);
     loop {
         match decoder.next() {

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail};
 
-use super::Finding;
-use crate::app::fly::{COVERED_SHARE, Decoder, Feed, Lookout, Searched, Sight};
+use super::CheckResult;
+use crate::app::fly::{
+    COVERED_SHARE, Decoder, FrameCondition, FrameSearcher, NewestFrame, Searched,
+};
 use crate::detect::Model;
 use crate::domain::{Fault, lock, uptime_s};
 use crate::input::camera::{CameraSettings, Next, open};
@@ -21,7 +23,7 @@ const LEAST_FRAMES: usize = 3;
 /// The usual legal ceiling.
 const CEILING_M: f64 = 120.0;
 
-struct Trial {
+struct CameraTrial {
     last: Searched,
     fps: f64,
 }
@@ -29,10 +31,10 @@ struct Trial {
 /// The camera, and the speed if it gave frames.
 pub fn check_camera(
     settings: &CameraSettings,
-    lookout: &Lookout,
+    searcher: &FrameSearcher,
     model: &Model,
-) -> (Result<Finding>, Option<Finding>) {
-    let Trial { last, fps } = match try_out(settings, lookout) {
+) -> (Result<CheckResult>, Option<CheckResult>) {
+    let CameraTrial { last, fps } = match try_out(settings, searcher) {
         Ok(trial) => trial,
         Err(error) => return (Err(error), None),
     };
@@ -41,7 +43,7 @@ pub fn check_camera(
     let is_blinding = |fault: &&Fault| {
         matches!(fault, Fault::Black | Fault::BlownOut | Fault::Frozen | Fault::Garbled)
     };
-    if let Some(fault) = last.sight.symptoms.iter().find(is_blinding) {
+    if let Some(fault) = last.condition.symptoms.iter().find(is_blinding) {
         let cause = last.report.record.error.map(|error| format!(" ({error})")).unwrap_or_default();
         return (Err(anyhow::anyhow!("{fault}{cause}")), None);
     }
@@ -62,12 +64,12 @@ pub fn check_camera(
                 )
             };
             (
-                Finding::Good(format!("{width}x{height}")),
+                CheckResult::Good(format!("{width}x{height}")),
                 format!("{rate}: top speed {}, or {}; fly no higher", at(usual), at(coarsest)),
             )
         }
         None => (
-            Finding::Doubtful(format!(
+            CheckResult::Doubtful(format!(
                 "{width}x{height}, but its lens is unknown, so pins will be vague; set `flight.fov_deg`"
             )),
             format!(
@@ -76,19 +78,19 @@ pub fn check_camera(
             ),
         ),
     };
-    (Ok(camera), Some(Finding::Good(speed)))
+    (Ok(camera), Some(CheckResult::Good(speed)))
 }
 
-fn try_out(settings: &CameraSettings, lookout: &Lookout) -> Result<Trial> {
+fn try_out(settings: &CameraSettings, searcher: &FrameSearcher) -> Result<CameraTrial> {
     let stop = Arc::new(AtomicBool::new(false));
-    let (feed, reader) = Feed::start(open(settings, is_own_output, |_| true)?, stop.clone());
-    let trial = search_some(feed, lookout);
+    let (feed, reader) = NewestFrame::start(open(settings, is_own_output, |_| true)?, stop.clone());
+    let trial = search_some(feed, searcher);
     stop.store(true, Ordering::Relaxed);
     _ = reader.join();
     trial
 }
 
-fn search_some(feed: Feed, lookout: &Lookout) -> Result<Trial> {
+fn search_some(feed: NewestFrame, searcher: &FrameSearcher) -> Result<CameraTrial> {
     let (camera, mut decoder) = (feed.state.clone(), Decoder::start(feed, 0.0).0);
     let (mut last, mut frames, mut first_s, mut done_s) = (None::<Searched>, 0, 0.0, uptime_s());
     while frames < LEAST_FRAMES || done_s - first_s < MEASURED_S {
@@ -96,8 +98,9 @@ fn search_some(feed: Feed, lookout: &Lookout) -> Result<Trial> {
         match decoder.next() {
             Next::Frame(decoded) => {
                 first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
-                let before = last.take().map_or_else(Sight::default, |last| last.sight);
-                last = Some(lookout.search(decoded, "check", &before));
+                let before =
+                    last.take().map_or_else(FrameCondition::default, |last| last.condition);
+                last = Some(searcher.search(decoded, "check", &before));
                 (frames, done_s) = (frames + 1, uptime_s());
             }
             Next::NotYet => match trouble {
@@ -111,5 +114,5 @@ fn search_some(feed: Feed, lookout: &Lookout) -> Result<Trial> {
         }
     }
     let last = last.context("the input ended without a frame; check `camera.format`")?;
-    Ok(Trial { last, fps: frames as f64 / (done_s - first_s) })
+    Ok(CameraTrial { last, fps: frames as f64 / (done_s - first_s) })
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 
-use super::Finding;
+use super::CheckResult;
 use crate::app::demo::scene_people;
 use crate::app::fly::follow_autopilot;
 use crate::domain::{Alert, Fault, Sighting, Timer, now_s, uptime_s};
@@ -10,7 +10,8 @@ use crate::imaging::{SCENE, alert_crop, shrink};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
 use crate::link::{
-    Connection, Delivery, LinkSettings, Need, Outbox, Picture, Radio, Run, Size, Status,
+    Connection, Delivery, LinkSettings, Outbox, PictureSize, Radio, RadioPicture, Run, Status,
+    StoreRequest,
 };
 
 /// For the autopilot's first heartbeat, which says whose the alert is.
@@ -24,7 +25,7 @@ pub fn check_link(
     connection: Connection,
     settings: &LinkSettings,
     mut autopilot: Autopilot,
-) -> [Result<Finding>; 2] {
+) -> [Result<CheckResult>; 2] {
     let (mut radio, run, start_s) = (Radio::start(connection), Run::random(), uptime_s());
     let (mut outbox, mut asked, mut has_station) =
         (Outbox::new(settings, run, start_s), Timer::default(), false);
@@ -45,7 +46,7 @@ pub fn check_link(
             outbox.raise(run, &alert, Some(now_s()), Delivery::default());
             raised_s = Some(time_s);
         }
-        if let Some(Need::Picture(id, size)) = outbox.next_need() {
+        if let Some(StoreRequest::Picture(id, size)) = outbox.next_request() {
             outbox.supply(id, size, Some(picture.clone()));
         }
         radio.send(|| outbox.poll(time_s));
@@ -71,13 +72,13 @@ pub fn check_link(
 }
 
 /// It has no position, so that it can put no pin on anyone's map.
-fn test_alert() -> Result<(Alert, Picture)> {
+fn test_alert() -> Result<(Alert, RadioPicture)> {
     let bbox = scene_people()?[0];
     let small = shrink(
         &alert_crop(&read_picture(SCENE)?.picture, bbox)?,
         bbox,
         2.0,
-        Size::Thumbnail.most_jpeg_bytes(),
+        PictureSize::Thumbnail.most_jpeg_bytes(),
     )?;
     let best = Sighting {
         frame: "NOT A PERSON".into(),
@@ -89,11 +90,11 @@ fn test_alert() -> Result<(Alert, Picture)> {
     };
     Ok((
         Alert { id: 1, best, sightings: 1, position: None },
-        Picture::new(bbox, small.view, small.jpeg),
+        RadioPicture::new(bbox, small.view, small.jpeg),
     ))
 }
 
-fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<Finding> {
+fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<CheckResult> {
     let system = autopilot.system().unwrap_or_default();
     match autopilot.fault(time_s) {
         Some(Fault::NoAutopilot) => bail!(
@@ -106,24 +107,24 @@ fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<Finding> {
             "system {system} gives no attitude for the camera; check that it sends ATTITUDE, and the gimbal's if there is one"
         ),
         None if autopilot.is_quick(time_s) => {
-            Ok(Finding::Good(format!("system {system} gives position and attitude")))
+            Ok(CheckResult::Good(format!("system {system} gives position and attitude")))
         }
-        None => Ok(Finding::Doubtful(format!(
+        None => Ok(CheckResult::Doubtful(format!(
             "system {system} gives its pose under 3 times a second, so pins will be wide; raise the port's stream rates"
         ))),
     }
 }
 
-fn judge_alert(outbox: &Outbox, has_station: bool) -> Result<Finding> {
+fn judge_alert(outbox: &Outbox, has_station: bool) -> Result<CheckResult> {
     const SENT: &str = "TEST #1 was sent";
     match (outbox.is_delivered(), outbox.alerts_waiting()) {
-        (true, _) => {
-            Ok(Finding::Good(format!("{SENT}, and `sarspot ground` stored it with its picture")))
-        }
+        (true, _) => Ok(CheckResult::Good(format!(
+            "{SENT}, and `sarspot ground` stored it with its picture"
+        ))),
         (false, 0) => bail!(
             "{SENT} and stored, but its picture did not get through; check the antennas, or lower `link.bytes_per_s`"
         ),
-        _ if has_station => Ok(Finding::Doubtful(format!(
+        _ if has_station => Ok(CheckResult::Doubtful(format!(
             "{SENT}; look for it in the ground station. No `sarspot ground` answered, so there will be no pictures; start it, with the same key"
         ))),
         _ => bail!(

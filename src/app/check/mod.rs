@@ -18,13 +18,13 @@ use crate::pipeline::Search;
 pub use camera::check_camera;
 pub use link::check_link;
 
-pub enum Finding {
+pub enum CheckResult {
     Good(String),
     /// It can fly, and would do better with this put right.
     Doubtful(String),
 }
 
-pub fn check_model(model: &Model, search: &Search) -> Result<Finding> {
+pub fn check_model(model: &Model, search: &Search) -> Result<CheckResult> {
     let (name, people) = (&model.manifest.name, scene_people()?);
     let detections = search.search(&read_picture(SCENE)?, None)?.detections;
     let is_found = |person: &&BBox| {
@@ -40,15 +40,15 @@ pub fn check_model(model: &Model, search: &Search) -> Result<Finding> {
     let words = if is_thermal { format!("{name} runs on {engine}") } else { words };
     Ok(match board_faults(Path::new("/sys")).first() {
         _ if found < all && !is_thermal => {
-            Finding::Doubtful(format!("{words}; check the model and the threshold"))
+            CheckResult::Doubtful(format!("{words}; check the model and the threshold"))
         }
-        Some(fault) => Finding::Doubtful(format!("{words}; {fault}")),
-        None => Finding::Good(words),
+        Some(fault) => CheckResult::Doubtful(format!("{words}; {fault}")),
+        None => CheckResult::Good(words),
     })
 }
 
 /// It leaves nothing behind, not even the folder.
-pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<Finding> {
+pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<CheckResult> {
     let tried = || {
         History::read(folder)?;
         let whole = std::path::absolute(folder)?;
@@ -66,9 +66,9 @@ pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<Finding> {
         tried().with_context(|| format!("cannot store a flight in {}", folder.display()))?;
     let words = format!("{} has {} MB to spare", folder.display(), spare_bytes / 1_000_000);
     Ok(match spare_bytes < quota_bytes {
-        true => Finding::Doubtful(format!(
+        true => CheckResult::Doubtful(format!(
             "{words}, less than `record_mb`, so fewer frames will be kept; free some space"
         )),
-        false => Finding::Good(words),
+        false => CheckResult::Good(words),
     })
 }

@@ -20,12 +20,12 @@ pub use world::{FIELD_OF_VIEW_DEG, World};
 
 const FRAME_PERIOD: Duration = Duration::from_millis(400);
 
-pub struct Camera {
+pub struct SimulatedCamera {
     pub world: World,
     pub route: Route,
 }
 
-impl FrameSource for Camera {
+impl FrameSource for SimulatedCamera {
     fn next(&mut self) -> Result<Next> {
         thread::sleep(FRAME_PERIOD);
         let captured_s = uptime_s();

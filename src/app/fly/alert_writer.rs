@@ -8,18 +8,18 @@ use std::time::Duration;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, never, select};
 
-use super::disk::{Archive, Disk};
-use super::frame_condition::Sight;
+use super::disk::{Disk, FlightFolder};
+use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
-use super::radio_task::News;
-use super::search_loop::ToKeep;
-use crate::domain::{Alert, Pulse, Timer, lock, uptime_s};
+use super::radio_task::ToRadio;
+use super::search_loop::ToAlertWriter;
+use crate::domain::{Alert, Progress, Timer, lock, uptime_s};
 use crate::geo::LatLon;
 use crate::imaging::shrink;
-use crate::link::{Need, Picture, Size, Swath};
-use crate::mission::store::{Entry, Seen};
-use crate::pipeline::{Report, Survey};
+use crate::link::{PictureSize, RadioPicture, StoreRequest, Swath};
+use crate::mission::store::{LocatedFrame, TrackedSighting};
+use crate::pipeline::{AlertBuilder, SearchedFrame};
 
 /// A photo's own heading may be wrong, so it waits this long for the next, as in a scan.
 const GEOTAGGED_WAIT_S: f64 = 10.0;
@@ -35,30 +35,30 @@ const DISK_DOUBTED_S: f64 = 10.0;
 
 struct Unstored {
     serial: u64,
-    entry: Entry,
+    entry: LocatedFrame,
     held: Vec<bool>,
 }
 
-pub struct Keeper {
-    pub pulse: Pulse,
+pub struct AlertWriter {
+    pub progress: Progress,
     disk: Disk,
-    survey: Survey,
+    builder: AlertBuilder,
     hold: Hold,
     health: Arc<Mutex<Health>>,
     on_alert: fn(&Alert, bool),
-    /// Of the frame that the survey holds.
-    waiting: Option<Sight>,
+    /// Of the frame that the builder holds.
+    waiting: Option<FrameCondition>,
     held: BTreeSet<usize>,
     last_swath: Vec<LatLon>,
     serial: u64,
     unstored: VecDeque<Arc<Unstored>>,
     disk_failed: Timer,
     /// What the operator's channel has had no room for. A later revision replaces an earlier.
-    unsent_alerts: BTreeMap<usize, News>,
-    unsent: VecDeque<News>,
+    unsent_alerts: BTreeMap<usize, ToRadio>,
+    unsent: VecDeque<ToRadio>,
 }
 
-impl Keeper {
+impl AlertWriter {
     pub fn new(
         disk: Disk,
         last_alert_id: usize,
@@ -66,10 +66,10 @@ impl Keeper {
         health: Arc<Mutex<Health>>,
         on_alert: fn(&Alert, bool),
     ) -> Self {
-        Keeper {
-            pulse: Pulse::default(),
+        AlertWriter {
+            progress: Progress::default(),
             disk,
-            survey: Survey::after(last_alert_id),
+            builder: AlertBuilder::after(last_alert_id),
             hold,
             health,
             on_alert,
@@ -86,9 +86,9 @@ impl Keeper {
 
     pub fn run(
         mut self,
-        searched: &Receiver<ToKeep>,
-        needs: &Receiver<Need>,
-        operator: &Sender<News>,
+        searched: &Receiver<ToAlertWriter>,
+        needs: &Receiver<StoreRequest>,
+        operator: &Sender<ToRadio>,
         stop: &AtomicBool,
     ) {
         let (mut searched, mut stopped_s, mut retry) =
@@ -96,11 +96,11 @@ impl Keeper {
         while stopped_s.is_none_or(|stopped_s| {
             searched.is_some() && uptime_s() < stopped_s + LAST_FRAME_WAIT_S
         }) {
-            self.pulse.beat();
+            self.progress.advance();
             select! {
                 recv(searched.clone().unwrap_or_else(never)) -> kept => match kept {
-                    Ok(ToKeep::Report(report)) => self.take(*report),
-                    Ok(ToKeep::Recording { name, jpeg }) => _ = self.write(move |archive| archive.record(name, &jpeg)),
+                    Ok(ToAlertWriter::SearchedFrame(report)) => self.take(*report),
+                    Ok(ToAlertWriter::Recording { name, jpeg }) => _ = self.write(move |folder| folder.record(name, &jpeg)),
                     Err(_) => searched = None,
                 },
                 recv(needs) -> need => match need {
@@ -109,8 +109,8 @@ impl Keeper {
                 },
                 default(Duration::from_millis(50)) => {}
             }
-            if self.waiting.as_ref().is_some_and(|sight| {
-                searched.is_none() || uptime_s() > sight.captured_s + GEOTAGGED_WAIT_S
+            if self.waiting.as_ref().is_some_and(|condition| {
+                searched.is_none() || uptime_s() > condition.captured_s + GEOTAGGED_WAIT_S
             }) {
                 self.hurry();
             }
@@ -124,15 +124,17 @@ impl Keeper {
         self.store();
         needs
             .try_iter()
-            .filter(|need| matches!(need, Need::Save(..)))
+            .filter(|need| matches!(need, StoreRequest::Save(..)))
             .for_each(|need| self.serve(need));
-        self.write(Archive::finish);
+        self.write(FlightFolder::finish);
     }
 
-    fn take(&mut self, (report, sight): (Report, Sight)) {
-        let can_wait = sight.is_geotagged;
-        if let Some((entry, sight)) = self.survey.push(report).zip(self.waiting.replace(sight)) {
-            self.keep(entry, &sight);
+    fn take(&mut self, (report, condition): (SearchedFrame, FrameCondition)) {
+        let can_wait = condition.is_geotagged;
+        if let Some((entry, condition)) =
+            self.builder.push(report).zip(self.waiting.replace(condition))
+        {
+            self.keep(entry, &condition);
         }
         if !can_wait {
             self.hurry();
@@ -140,24 +142,25 @@ impl Keeper {
     }
 
     fn hurry(&mut self) {
-        if let Some((entry, sight)) = self.survey.finish().zip(self.waiting.take()) {
-            self.keep(entry, &sight);
+        if let Some((entry, condition)) = self.builder.finish().zip(self.waiting.take()) {
+            self.keep(entry, &condition);
         }
     }
 
-    fn keep(&mut self, mut entry: Entry, sight: &Sight) {
-        entry.frame.footprint.take_if(|_| sight.is_blind());
+    fn keep(&mut self, mut entry: LocatedFrame, condition: &FrameCondition) {
+        entry.frame.footprint.take_if(|_| condition.is_blind());
         let swath = self.swath(&entry);
         entry.overview_jpeg.take_if(|_| swath.is_none());
-        self.unsent.extend(swath.map(News::Swath));
+        self.unsent.extend(swath.map(ToRadio::Swath));
 
         let (mut held, mut to_tell) = (Vec::new(), Vec::new());
         for seen in &mut entry.seen {
             let is_spare = seen.alert.sightings > CROPS_AN_ALERT && !seen.is_best();
             seen.crop.take_if(|_| is_spare);
-            let (Seen { sighting, alert, .. }, is_new) = (&*seen, seen.alert.sightings == 1);
-            let is_crew = sight.is_low
-                || sight.pose.is_some_and(|pose| self.hold.is_at_launch(&pose, sighting));
+            let (TrackedSighting { sighting, alert, .. }, is_new) =
+                (&*seen, seen.alert.sightings == 1);
+            let is_crew = condition.is_low
+                || condition.pose.is_some_and(|pose| self.hold.is_at_launch(&pose, sighting));
             let was_held = self.held.remove(&alert.id);
             let is_held = is_crew && (is_new || was_held);
             held.push(is_held);
@@ -166,7 +169,7 @@ impl Keeper {
                 self.held.insert(alert.id);
             } else {
                 self.unsent_alerts
-                    .insert(alert.id, News::Alert(Box::new(alert.clone()), entry.frame.taken_s));
+                    .insert(alert.id, ToRadio::Alert(Box::new(alert.clone()), entry.frame.taken_s));
             }
         }
         self.serial += 1;
@@ -175,7 +178,7 @@ impl Keeper {
         to_tell.iter().for_each(|(alert, is_held)| (self.on_alert)(alert, *is_held));
     }
 
-    fn swath(&mut self, entry: &Entry) -> Option<Swath> {
+    fn swath(&mut self, entry: &LocatedFrame) -> Option<Swath> {
         let swath = Swath::of(entry.frame.camera?, entry.frame.footprint.as_ref()?)?;
         let corners = swath.footprint()?.1.seen;
         let step_m =
@@ -193,7 +196,7 @@ impl Keeper {
     /// In order. While the disk refuses, frames with sightings wait for it and the rest are dropped.
     fn store(&mut self) {
         while let Some(first) = self.unstored.front().cloned()
-            && self.write(move |archive| archive.add(first.serial, &first.entry, &first.held))
+            && self.write(move |folder| folder.add(first.serial, &first.entry, &first.held))
         {
             self.unstored.pop_front();
         }
@@ -205,7 +208,7 @@ impl Keeper {
                 .map(|seen| 1000 + seen.crop.as_ref().map_or(0, |crop| crop.jpeg.len()));
             crops.sum::<usize>() + own.entry.overview_jpeg.as_ref().map_or(0, Vec::len) + 10_000
         };
-        self.unstored.retain(|own| own.entry.seen.iter().any(Seen::is_best));
+        self.unstored.retain(|own| own.entry.seen.iter().any(TrackedSighting::is_best));
         while self.unstored.iter().map(bytes).sum::<usize>() > MAX_UNSTORED_BYTES {
             let is_revision =
                 |own: &Arc<Unstored>| own.entry.seen.iter().all(|seen| seen.alert.sightings > 1);
@@ -214,9 +217,12 @@ impl Keeper {
     }
 
     /// False if it failed.
-    fn write(&mut self, job: impl FnOnce(&mut Archive) -> Result<()> + Send + 'static) -> bool {
+    fn write(
+        &mut self,
+        job: impl FnOnce(&mut FlightFolder) -> Result<()> + Send + 'static,
+    ) -> bool {
         let outcome = self.disk.run(job);
-        self.pulse.beat();
+        self.progress.advance();
         if let Err(error) = &outcome {
             if !self.disk_failed.is_within(uptime_s(), 6.0 * DISK_DOUBTED_S) {
                 tracing::error!("{error:#}; the search goes on, and alerts are still sent");
@@ -226,32 +232,34 @@ impl Keeper {
         outcome.is_ok()
     }
 
-    fn serve(&mut self, need: Need) {
+    fn serve(&mut self, need: StoreRequest) {
         match need {
-            Need::Save(id, delivery) => _ = self.write(move |archive| archive.save(id, delivery)),
-            Need::Picture(id, size) => {
+            StoreRequest::Save(id, delivery) => {
+                _ = self.write(move |folder| folder.save(id, delivery))
+            }
+            StoreRequest::Picture(id, size) => {
                 // With no answer the outbox asks again, by when the disk may be back.
                 if let Ok(picture) = self.picture(id, size) {
-                    self.unsent.push_back(News::Picture(id, size, picture));
+                    self.unsent.push_back(ToRadio::Picture(id, size, picture));
                 }
             }
         }
     }
 
-    fn picture(&self, id: u32, size: Size) -> Result<Option<Picture>> {
+    fn picture(&self, id: u32, size: PictureSize) -> Result<Option<RadioPicture>> {
         let mut unstored = self.unstored.iter().rev().flat_map(|own| &own.entry.seen);
         let best = match unstored.find(|seen| seen.alert.id == id as usize && seen.is_best()) {
             Some(seen) => seen.crop.clone().map(|crop| (seen.sighting.bbox, crop)),
-            None => self.disk.run(move |archive| Ok(archive.crop(id).ok().flatten()))?,
+            None => self.disk.run(move |folder| Ok(folder.crop(id).ok().flatten()))?,
         };
-        let context = if size == Size::Thumbnail { 1.8 } else { 100.0 };
+        let context = if size == PictureSize::Thumbnail { 1.8 } else { 100.0 };
         Ok(best.and_then(|(person, crop)| {
             let small = shrink(&crop, person, context, size.most_jpeg_bytes()).ok()?;
-            Some(Picture::new(person, small.view, small.jpeg))
+            Some(RadioPicture::new(person, small.view, small.jpeg))
         }))
     }
 
-    fn hand_on(&mut self, operator: &Sender<News>) {
+    fn hand_on(&mut self, operator: &Sender<ToRadio>) {
         while !operator.is_full()
             && let Some(news) = self
                 .unsent_alerts

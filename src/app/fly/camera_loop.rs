@@ -6,11 +6,11 @@ use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 
-use crate::domain::{Pulse, lock, uptime_s};
+use crate::domain::{Progress, lock, uptime_s};
 use crate::input::camera::{Content, Exposure, FrameSource, Next, PATIENCE};
 
 #[derive(Clone, Default)]
-pub struct FeedState {
+pub struct CameraState {
     pub is_live: bool,
     pub last_frame_s: Option<f64>,
     /// Frames that a newer one replaced.
@@ -19,23 +19,29 @@ pub struct FeedState {
     pub has_ended: bool,
 }
 
-pub struct Feed {
+pub struct NewestFrame {
     frames: Receiver<Exposure>,
-    pub state: Arc<Mutex<FeedState>>,
+    pub state: Arc<Mutex<CameraState>>,
     /// It beats while the source answers, even if only to say that there is no camera.
-    pub pulse: Pulse,
+    pub progress: Progress,
 }
 
-impl Feed {
+impl NewestFrame {
     /// Once `stop` is set, the thread closes the source and ends.
     pub fn start(source: Box<dyn FrameSource>, stop: Arc<AtomicBool>) -> (Self, JoinHandle<()>) {
         let is_live = source.is_live();
         let (newest, frames) = bounded(usize::from(is_live));
-        let state = Arc::new(Mutex::new(FeedState { is_live, ..FeedState::default() }));
-        let (unsearched, pulse) = (frames.clone(), Pulse::default());
-        let reader =
-            Reader { source, newest, unsearched, state: state.clone(), pulse: pulse.clone(), stop };
-        (Feed { frames, state, pulse }, thread::spawn(move || reader.run()))
+        let state = Arc::new(Mutex::new(CameraState { is_live, ..CameraState::default() }));
+        let (unsearched, progress) = (frames.clone(), Progress::default());
+        let reader = Reader {
+            source,
+            newest,
+            unsearched,
+            state: state.clone(),
+            progress: progress.clone(),
+            stop,
+        };
+        (NewestFrame { frames, state, progress }, thread::spawn(move || reader.run()))
     }
 
     /// Waits a moment.
@@ -53,15 +59,15 @@ struct Reader {
     source: Box<dyn FrameSource>,
     newest: Sender<Exposure>,
     unsearched: Receiver<Exposure>,
-    state: Arc<Mutex<FeedState>>,
-    pulse: Pulse,
+    state: Arc<Mutex<CameraState>>,
+    progress: Progress,
     stop: Arc<AtomicBool>,
 }
 
 impl Reader {
     fn run(mut self) {
         while !self.stop.load(Ordering::Relaxed) {
-            self.pulse.beat();
+            self.progress.advance();
             match self.source.next() {
                 Ok(Next::Frame(exposure)) => self.hand_on(exposure),
                 Ok(Next::NotYet) => {}
@@ -91,7 +97,7 @@ impl Reader {
             self.newest.send_timeout(exposure, PATIENCE)
             && !self.stop.load(Ordering::Relaxed)
         {
-            self.pulse.beat();
+            self.progress.advance();
             exposure = unsent;
         }
     }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 
-use super::camera_loop::Feed;
-use crate::domain::{Frame, Pulse, lock, timed, uptime_s};
+use super::camera_loop::NewestFrame;
+use crate::domain::{Frame, Progress, lock, timed, uptime_s};
 use crate::input::camera::{Content, Exposure, Next, PATIENCE};
 use crate::input::footage::Source;
 
@@ -29,17 +29,21 @@ pub struct Decoder {
     frames: Receiver<Decoded>,
     search_s: Arc<Mutex<f64>>,
     handed_s: Option<f64>,
-    pub pulse: Pulse,
+    pub progress: Progress,
 }
 
 impl Decoder {
     /// The thread ends with the feed.
-    pub fn start(feed: Feed, least_period_s: f64) -> (Self, JoinHandle<()>) {
-        let ((decoded, frames), pulse) = (bounded(0), Pulse::default());
-        let decoder =
-            Decoder { frames, search_s: Arc::default(), handed_s: None, pulse: pulse.clone() };
+    pub fn start(feed: NewestFrame, least_period_s: f64) -> (Self, JoinHandle<()>) {
+        let ((decoded, frames), progress) = (bounded(0), Progress::default());
+        let decoder = Decoder {
+            frames,
+            search_s: Arc::default(),
+            handed_s: None,
+            progress: progress.clone(),
+        };
         let worker =
-            Worker { feed, least_period_s, search_s: decoder.search_s.clone(), decoded, pulse };
+            Worker { feed, least_period_s, search_s: decoder.search_s.clone(), decoded, progress };
         (decoder, thread::spawn(move || worker.run()))
     }
 
@@ -55,18 +59,18 @@ impl Decoder {
 }
 
 struct Worker {
-    feed: Feed,
+    feed: NewestFrame,
     least_period_s: f64,
     search_s: Arc<Mutex<f64>>,
     decoded: Sender<Decoded>,
-    pulse: Pulse,
+    progress: Progress,
 }
 
 impl Worker {
     fn run(self) {
         let (mut ready, mut paced_s, mut due_s) = (None::<Decoded>, 0.0, 0.0);
         loop {
-            self.pulse.beat();
+            self.progress.advance();
             if let Some(decoded) = ready.take() {
                 let decoding_s = decoded.decoding_s;
                 match self.decoded.send_timeout(decoded, PATIENCE) {

@@ -14,7 +14,9 @@ use super::recorder::Recorder;
 use crate::domain::{Timer, uptime_s};
 use crate::imaging::{BBox, Crop};
 use crate::link::{Delivery, Run};
-use crate::mission::store::{Entry, FRAMES_FOLDER, Flown, History, Kind, Mission, Plan, Refusal};
+use crate::mission::store::{
+    FRAMES_FOLDER, FlightWriter, History, Kind, LocatedFrame, Mission, MissionSetup, Refusal,
+};
 
 /// A healthy card pauses for a second or two now and then.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,7 +25,7 @@ const OPENING_PATIENCE: Duration = Duration::from_secs(30);
 const REOPEN_PERIOD_S: f64 = 5.0;
 
 /// What the mission says about itself.
-pub struct Purpose {
+pub struct FlightSetup {
     pub model: String,
     pub model_sha256: String,
     pub settings: Value,
@@ -31,18 +33,18 @@ pub struct Purpose {
     pub quota_bytes: u64,
 }
 
-pub struct Archive {
+pub struct FlightFolder {
     to: Destination,
-    purpose: Purpose,
+    setup: FlightSetup,
     last_alert_id: usize,
-    store: Option<Flown>,
+    store: Option<FlightWriter>,
     reopen: Timer,
     recorder: Option<Recorder>,
     /// A write that was given up on may yet have gone through.
     stored_serial: u64,
 }
 
-type Job = Box<dyn FnOnce(&mut Archive) + Send>;
+type Job = Box<dyn FnOnce(&mut FlightFolder) + Send>;
 
 pub struct Disk {
     jobs: Sender<Job>,
@@ -54,36 +56,35 @@ pub struct Disk {
 
 impl Disk {
     /// It fails only if the folder is someone else's. A dead disk is no reason not to search.
-    pub fn open(to: Destination, mut purpose: Purpose) -> Result<(Self, History)> {
-        purpose.settings["kind"] = serde_json::json!(Kind::Flight);
-        let ((jobs, queue), run, is_recording) =
-            (bounded::<Job>(1), to.run, purpose.quota_bytes > 0);
-        let mut archive = Archive {
+    pub fn open(to: Destination, mut setup: FlightSetup) -> Result<(Self, History)> {
+        setup.settings["kind"] = serde_json::json!(Kind::Flight);
+        let ((jobs, queue), run, is_recording) = (bounded::<Job>(1), to.run, setup.quota_bytes > 0);
+        let mut folder = FlightFolder {
             to,
-            purpose,
+            setup,
             last_alert_id: 0,
             store: None,
             reopen: Timer::default(),
             recorder: None,
             stored_serial: 0,
         };
-        thread::spawn(move || queue.iter().for_each(|job| job(&mut archive)));
+        thread::spawn(move || queue.iter().for_each(|job| job(&mut folder)));
         let mut disk =
             Disk { jobs, is_busy: Arc::default(), run, first_frame_number: 1, is_recording };
         let (history, last_number) =
-            unless_refused(disk.run_within(OPENING_PATIENCE, Archive::look_back))?;
+            unless_refused(disk.run_within(OPENING_PATIENCE, FlightFolder::look_back))?;
         disk.first_frame_number += last_number;
         Ok((disk, history))
     }
 
     /// Makes the mission, or takes it over.
     pub fn claim(&self) -> Result<()> {
-        unless_refused(self.run_within(OPENING_PATIENCE, |archive| archive.store().map(drop)))
+        unless_refused(self.run_within(OPENING_PATIENCE, |folder| folder.store().map(drop)))
     }
 
     pub(super) fn run<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Archive) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&mut FlightFolder) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.run_within(PATIENCE, job)
     }
@@ -91,13 +92,13 @@ impl Disk {
     fn run_within<T: Send + 'static>(
         &self,
         patience: Duration,
-        job: impl FnOnce(&mut Archive) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&mut FlightFolder) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         const HUNG: &str = "the disk does not answer";
         ensure!(!self.is_busy.swap(true, Ordering::AcqRel), HUNG);
         let ((done, outcome), is_busy) = (bounded(1), self.is_busy.clone());
-        let job = move |archive: &mut Archive| {
-            let result = job(archive);
+        let job = move |folder: &mut FlightFolder| {
+            let result = job(folder);
             is_busy.store(false, Ordering::Release);
             _ = done.send(result);
         };
@@ -116,7 +117,7 @@ fn unless_refused<T: Default>(outcome: Result<T>) -> Result<T> {
     })
 }
 
-impl Archive {
+impl FlightFolder {
     /// With the number of the last recorded frame.
     fn look_back(&mut self) -> Result<(History, u32)> {
         let folder = &self.to.folder;
@@ -128,28 +129,28 @@ impl Archive {
 
     fn recorder(&mut self) -> &mut Recorder {
         self.recorder.get_or_insert_with(|| {
-            Recorder::open(&self.to.folder.join(FRAMES_FOLDER), self.purpose.quota_bytes)
+            Recorder::open(&self.to.folder.join(FRAMES_FOLDER), self.setup.quota_bytes)
         })
     }
 
-    fn store(&mut self) -> Result<&mut Flown> {
+    fn store(&mut self) -> Result<&mut FlightWriter> {
         if self.store.is_none() && self.reopen.is_due(uptime_s(), REOPEN_PERIOD_S) {
-            let (Purpose { model, model_sha256, settings, .. }, frames) =
-                (&self.purpose, self.to.folder.join(FRAMES_FOLDER));
-            let plan = Plan {
+            let (FlightSetup { model, model_sha256, settings, .. }, frames) =
+                (&self.setup, self.to.folder.join(FRAMES_FOLDER));
+            let setup = MissionSetup {
                 model,
                 model_sha256,
                 settings: settings.clone(),
                 sources: vec![("camera", &frames)],
             };
             self.store =
-                Some(Flown::open(&self.to.folder, &plan, self.to.run, self.last_alert_id)?);
+                Some(FlightWriter::open(&self.to.folder, &setup, self.to.run, self.last_alert_id)?);
         }
         self.store.as_mut().context("the mission is not open")
     }
 
     /// `serial` rises from 1. `held` has a flag for each sighting.
-    pub fn add(&mut self, serial: u64, entry: &Entry, held: &[bool]) -> Result<()> {
+    pub fn add(&mut self, serial: u64, entry: &LocatedFrame, held: &[bool]) -> Result<()> {
         if serial > self.stored_serial {
             self.store()?.commit(entry, held)?;
             self.stored_serial = serial;
@@ -182,6 +183,6 @@ impl Archive {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.store.take().map_or(Ok(()), Flown::finish)
+        self.store.take().map_or(Ok(()), FlightWriter::finish)
     }
 }

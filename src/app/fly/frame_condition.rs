@@ -20,13 +20,13 @@ pub const COVERED_SHARE: f64 = 0.8;
 
 /// A sample of a picture's pixels.
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct PixelSample {
     /// A sensor's noise never gives the same one twice.
     pub fingerprint: u64,
     pub fault: Option<Fault>,
 }
 
-impl Look {
+impl PixelSample {
     pub fn at(picture: &Picture) -> Self {
         let pixels = picture.width() * picture.height();
         // An odd step, so that the sample does not keep to one place in a JPEG's blocks.
@@ -41,12 +41,12 @@ impl Look {
             (share(|&level| level < WHITE_LEVEL) < UNCLIPPED_SHARE).then_some(Fault::BlownOut);
         let mut hasher = DefaultHasher::new();
         sample.hash(&mut hasher);
-        Look { fingerprint: hasher.finish(), fault: black.or(blown) }
+        PixelSample { fingerprint: hasher.finish(), fault: black.or(blown) }
     }
 }
 
 #[derive(Clone, Default)]
-pub struct Sight {
+pub struct FrameCondition {
     pub captured_s: f64,
     pub pose: Option<Pose>,
     /// A photo that brought its own whole pose.
@@ -60,14 +60,14 @@ pub struct Sight {
     pub unchanged_since: Option<(u64, Option<LatLon>)>,
 }
 
-impl Sight {
+impl FrameCondition {
     /// Its ground must not count as searched.
     pub fn is_blind(&self) -> bool {
         self.symptoms.iter().any(|symptom| matches!(symptom, Fault::Black | Fault::BlownOut))
     }
 
     /// If ground went by unseen since the frame before.
-    pub fn too_fast_after(&self, before: &Sight) -> Option<Fault> {
+    pub fn too_fast_after(&self, before: &FrameCondition) -> Option<Fault> {
         let (place, searched) = (self.pose?.place, &self.footprint.as_ref()?.searched);
         let flown_m = before.pose?.place.offset_to(place);
         let along: DVec2 =

@@ -1,7 +1,7 @@
 //! Decides what is wrong, from what the other threads last did. It never looks healthy while blind.
 
-use super::camera_loop::FeedState;
-use super::frame_condition::Sight;
+use super::camera_loop::CameraState;
+use super::frame_condition::FrameCondition;
 use crate::domain::Fault;
 use crate::link::Status;
 
@@ -44,27 +44,28 @@ impl Health {
         }
     }
 
-    pub fn frame_searched(&mut self, now_s: f64, sight: &Sight) {
+    pub fn frame_searched(&mut self, now_s: f64, condition: &FrameCondition) {
         if let Some(gap_s) = self.searched_s.replace(now_s).map(|last_s| now_s - last_s) {
             self.period_s =
                 Some(self.period_s.map_or(gap_s, |period_s| 0.7 * period_s + 0.3 * gap_s));
         }
         (self.frames, self.effort_s, self.is_geotagged) =
-            (self.frames.saturating_add(1), now_s - sight.captured_s, sight.is_geotagged);
+            (self.frames.saturating_add(1), now_s - condition.captured_s, condition.is_geotagged);
         let since_s = |new: Fault| {
             self.symptoms
                 .iter()
                 .find(|(old, _)| old.is_like(new))
                 .map_or(now_s, |&(_, since_s)| since_s)
         };
-        self.symptoms = sight.symptoms.iter().map(|&symptom| (symptom, since_s(symptom))).collect();
+        self.symptoms =
+            condition.symptoms.iter().map(|&symptom| (symptom, since_s(symptom))).collect();
     }
 
     /// The faults, and whether it is known to be fit to search.
     pub fn judge(
         &self,
         now_s: f64,
-        camera: &FeedState,
+        camera: &CameraState,
         pose: Option<Fault>,
         board: &[Fault],
     ) -> (Vec<Fault>, bool) {
@@ -100,7 +101,7 @@ impl Health {
     }
 
     /// The counts only.
-    pub fn status(&self, camera: &FeedState) -> Status {
+    pub fn status(&self, camera: &CameraState) -> Status {
         Status {
             frames_searched: self.frames,
             frames_skipped: camera.skipped,
@@ -124,7 +125,7 @@ mod tests {
         search_s: f64,
     ) -> Vec<(Vec<Fault>, bool)> {
         let (mut health, mut camera) =
-            (Health::new(0.0, 0.0), FeedState { is_live: true, ..FeedState::default() });
+            (Health::new(0.0, 0.0), CameraState { is_live: true, ..CameraState::default() });
         let second = |step: u32| {
             let now_s = f64::from(step) / 2.0;
             camera.last_frame_s = Some(now_s.min(camera_s)).filter(|_| camera_s > 0.0);
@@ -133,7 +134,11 @@ mod tests {
                     if (10.0..until_s).contains(&now_s) { symptoms.to_vec() } else { Vec::new() };
                 health.frame_searched(
                     now_s,
-                    &Sight { captured_s: now_s - 0.4, symptoms, ..Sight::default() },
+                    &FrameCondition {
+                        captured_s: now_s - 0.4,
+                        symptoms,
+                        ..FrameCondition::default()
+                    },
                 );
             }
             step.is_multiple_of(2).then(|| health.judge(now_s, &camera, None, &[]))

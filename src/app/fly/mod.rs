@@ -1,13 +1,13 @@
 //! The flight: every thread and channel is started here.
 //!
 //! ```text
-//! camera ─newest─► decoder ─block─► lookout ─block─► keeper ─skip─► operator ◄─► radio
+//! camera ─newest─► decoder ─block─► searcher ─block─► keeper ─skip─► operator ◄─► radio
 //!                                      ▲               │  ▲            │
 //!                                      │         disk ◄┘  └── needs ───┤
 //!                                      └────────── autopilot ◄─────────┘
 //! ```
 //!
-//! The lookout searches frames, the keeper turns sightings into stored alerts, and the operator
+//! The searcher searches frames, the keeper turns sightings into stored alerts, and the operator
 //! works the radio. None waits on the radio, and only the keeper waits on the disk, for seconds at most.
 
 mod alert_writer;
@@ -32,24 +32,24 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossbeam_channel::bounded;
 
-use crate::domain::{Alert, Pulse, lock, uptime_s};
+use crate::domain::{Alert, Progress, lock, uptime_s};
 use crate::input::camera::FrameSource;
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Connection, LinkSettings, Outbox, Radio, Run};
 use crate::mission::store::History;
 use crate::pipeline::{Locator, Search};
-use alert_writer::Keeper;
+use alert_writer::AlertWriter;
 pub use board::board_faults;
-pub use camera_loop::Feed;
+pub use camera_loop::NewestFrame;
 pub use decode_loop::Decoder;
-pub use disk::{Disk, Purpose};
-pub use frame_condition::{COVERED_SHARE, Sight};
+pub use disk::{Disk, FlightSetup};
+pub use frame_condition::{COVERED_SHARE, FrameCondition};
 use health::Health;
 pub use hold::Hold;
-use radio_task::{Operator, Progress};
+use radio_task::{FlightState, Operator};
 pub use radio_task::{announce_failure, follow_autopilot};
 pub use recorder::reserve_bytes;
-pub use search_loop::{Lookout, Searched};
+pub use search_loop::{FrameSearcher, Searched};
 
 /// A report is small, but a recorded frame is megabytes.
 const QUEUED_FOR_KEEPER: usize = 4;
@@ -78,8 +78,8 @@ pub struct Flight {
 
 pub struct Flying {
     stop: Arc<AtomicBool>,
-    progress: Arc<Mutex<Progress>>,
-    /// The camera, the decoder and the lookout, which end with the footage.
+    state: Arc<Mutex<FlightState>>,
+    /// The camera, the decoder and the searcher, which end with the footage.
     seeing: [Watched; 3],
     /// Without either of these, no alert gets out.
     vital: [Watched; 2],
@@ -87,7 +87,7 @@ pub struct Flying {
 
 struct Watched {
     thread: JoinHandle<()>,
-    pulse: Pulse,
+    progress: Progress,
 }
 
 /// The mission folder, and the run that writes to it.
@@ -98,8 +98,8 @@ pub struct Destination {
 
 impl Flight {
     pub fn start(self) -> Flying {
-        let (stop, progress) =
-            (Arc::new(AtomicBool::new(false)), Arc::<Mutex<Progress>>::default());
+        let (stop, state) =
+            (Arc::new(AtomicBool::new(false)), Arc::<Mutex<FlightState>>::default());
         let least_period_s = self.fps.map_or(0.0, f64::recip);
         let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
         let health = Arc::new(Mutex::new(Health::new(uptime_s(), least_period_s)));
@@ -107,7 +107,7 @@ impl Flight {
         let (news, to_send) = bounded(QUEUED_FOR_OPERATOR);
         let (needs, to_fetch) = bounded(QUEUED_NEEDS);
 
-        let (feed, camera) = Feed::start(self.source, stop.clone());
+        let (feed, camera) = NewestFrame::start(self.source, stop.clone());
         let (run, history) = (self.disk.run, self.history);
         let mut outbox = Outbox::new(&self.link, run, uptime_s());
         for stored in &history.alerts {
@@ -120,36 +120,45 @@ impl Flight {
             autopilot: autopilot.clone(),
             health: health.clone(),
             camera: feed.state.clone(),
-            progress: progress.clone(),
-            pulse: Pulse::default(),
+            state: state.clone(),
+            progress: Progress::default(),
         };
-        let lookout =
-            Lookout { search: self.search, locator: self.locator, autopilot, hold: self.hold };
+        let searcher = FrameSearcher {
+            search: self.search,
+            locator: self.locator,
+            autopilot,
+            hold: self.hold,
+        };
         let recording =
             (self.disk.first_frame_number.max(history.frames + 1), self.disk.is_recording);
-        let keeper =
-            Keeper::new(self.disk, history.last_alert_id, self.hold, health.clone(), self.on_alert);
+        let keeper = AlertWriter::new(
+            self.disk,
+            history.last_alert_id,
+            self.hold,
+            health.clone(),
+            self.on_alert,
+        );
 
-        let camera = Watched { thread: camera, pulse: feed.pulse.clone() };
+        let camera = Watched { thread: camera, progress: feed.progress.clone() };
         let (decoder, decoding) = Decoder::start(feed, least_period_s);
-        let decoding = Watched { thread: decoding, pulse: decoder.pulse.clone() };
+        let decoding = Watched { thread: decoding, progress: decoder.progress.clone() };
         let [for_lookout, for_keeper] = [stop.clone(), stop.clone()];
-        let lookout = Watched::start(lookout.search.pulse().clone(), move || {
-            _ = lookout.run(decoder, recording, &health, &searched, &for_lookout);
+        let searcher = Watched::start(searcher.search.progress().clone(), move || {
+            _ = searcher.run(decoder, recording, &health, &searched, &for_lookout);
         });
         let vital = [
-            Watched::start(keeper.pulse.clone(), move || {
+            Watched::start(keeper.progress.clone(), move || {
                 keeper.run(&to_keep, &to_fetch, &news, &for_keeper);
             }),
-            Watched::start(operator.pulse.clone(), move || operator.run(&to_send, &needs)),
+            Watched::start(operator.progress.clone(), move || operator.run(&to_send, &needs)),
         ];
-        Flying { stop, progress, seeing: [camera, decoding, lookout], vital }
+        Flying { stop, state, seeing: [camera, decoding, searcher], vital }
     }
 }
 
 impl Watched {
-    fn start(pulse: Pulse, work: impl FnOnce() + Send + 'static) -> Self {
-        Watched { thread: thread::spawn(work), pulse }
+    fn start(progress: Progress, work: impl FnOnce() + Send + 'static) -> Self {
+        Watched { thread: thread::spawn(work), progress }
     }
 
     fn has_ended(&self) -> bool {
@@ -160,20 +169,20 @@ impl Watched {
 impl Flying {
     /// Whether the ground has all that there is so far.
     pub fn is_delivered(&self) -> bool {
-        lock(&self.progress).is_delivered
+        lock(&self.state).is_delivered
     }
 
     /// What the pilot is told: READY, or the faults.
     pub fn condition(&self) -> String {
-        lock(&self.progress).condition.clone()
+        lock(&self.state).condition.clone()
     }
 
     /// Whether every thread has got on with its work since this was last true. One that died has
     /// not; only the end of the footage excuses those that see.
     pub fn has_progressed(&self) -> bool {
-        let has_footage_ended = lock(&self.progress).has_footage_ended;
+        let has_footage_ended = lock(&self.state).has_footage_ended;
         let seeing = self.seeing.iter().filter(|own| !(has_footage_ended && own.has_ended()));
-        Pulse::all_beat(seeing.chain(&self.vital).map(|own| &own.pulse))
+        Progress::have_all_advanced(seeing.chain(&self.vital).map(|own| &own.progress))
     }
 
     /// Flies until `is_over`, and then closes the camera and the mission.

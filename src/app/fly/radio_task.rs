@@ -7,13 +7,13 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
 use super::announcer::Announcer;
 use super::board::board_faults;
-use super::camera_loop::FeedState;
+use super::camera_loop::CameraState;
 use super::health::Health;
-use crate::domain::{Alert, Fault, Pulse, Timer, lock, uptime_s};
+use crate::domain::{Alert, Fault, Progress, Timer, lock, uptime_s};
 use crate::input::pose::{Autopilot, Mount, WANTED_RATES};
 use crate::link::{
-    Connection, Delivery, LinkSettings, Need, Notice, Outbox, Picture, Point, Radio, Run, Size,
-    Status, Swath,
+    Connection, Delivery, LinkSettings, Notice, Outbox, PictureSize, Point, Radio, RadioPicture,
+    Run, Status, StoreRequest, Swath,
 };
 
 const HEALTH_PERIOD_S: f64 = 0.25;
@@ -22,10 +22,10 @@ const BOARD_PERIOD_S: f64 = 2.0;
 const ASK_AGAIN_S: f64 = 30.0;
 const FAILURE_TOLD_FOR_S: f64 = 2.0;
 
-pub enum News {
+pub enum ToRadio {
     /// With when it was seen, since 1970.
     Alert(Box<Alert>, Option<f64>),
-    Picture(u32, Size, Option<Picture>),
+    Picture(u32, PictureSize, Option<RadioPicture>),
     Swath(Swath),
 }
 
@@ -35,14 +35,14 @@ pub struct Operator {
     pub run: Run,
     pub autopilot: Arc<Mutex<Autopilot>>,
     pub health: Arc<Mutex<Health>>,
-    pub camera: Arc<Mutex<FeedState>>,
-    pub progress: Arc<Mutex<Progress>>,
-    pub pulse: Pulse,
+    pub camera: Arc<Mutex<CameraState>>,
+    pub state: Arc<Mutex<FlightState>>,
+    pub progress: Progress,
 }
 
 /// How things stood at the operator's last report.
 #[derive(Default)]
-pub struct Progress {
+pub struct FlightState {
     pub is_delivered: bool,
     pub has_footage_ended: bool,
     pub condition: String,
@@ -50,22 +50,24 @@ pub struct Progress {
 
 impl Operator {
     /// Until the keeper has ended.
-    pub fn run(mut self, news: &Receiver<News>, needs: &Sender<Need>) {
+    pub fn run(mut self, news: &Receiver<ToRadio>, needs: &Sender<StoreRequest>) {
         let (mut announcer, mut board) = (Announcer::default(), Vec::new());
         let [mut health_checked, mut board_checked, mut asked] = <[Timer; 3]>::default();
         loop {
-            self.pulse.beat();
+            self.progress.advance();
             self.radio.receive(|heard_s, packet| {
                 lock(&self.autopilot).receive(heard_s, &packet);
                 self.outbox.receive(heard_s, &packet);
             });
             loop {
                 match news.try_recv() {
-                    Ok(News::Alert(alert, taken_s)) => {
+                    Ok(ToRadio::Alert(alert, taken_s)) => {
                         self.outbox.raise(self.run, &alert, taken_s, Delivery::default())
                     }
-                    Ok(News::Picture(id, size, picture)) => self.outbox.supply(id, size, picture),
-                    Ok(News::Swath(swath)) => self.outbox.add_swath(swath),
+                    Ok(ToRadio::Picture(id, size, picture)) => {
+                        self.outbox.supply(id, size, picture)
+                    }
+                    Ok(ToRadio::Swath(swath)) => self.outbox.add_swath(swath),
                     Err(TryRecvError::Empty) => break,
                     Err(TryRecvError::Disconnected) => return,
                 }
@@ -80,7 +82,7 @@ impl Operator {
             follow_autopilot(now_s, &lock(&self.autopilot), &mut self.outbox, &mut asked);
             self.radio.send(|| self.outbox.poll(now_s));
             while !needs.is_full()
-                && let Some(need) = self.outbox.next_need()
+                && let Some(need) = self.outbox.next_request()
             {
                 _ = needs.send(need);
             }
@@ -116,7 +118,7 @@ impl Operator {
         let texts: Vec<String> =
             notices.map(|notice| notice.text()).chain(self.radio.trouble()).collect();
         self.outbox.set_status(Status { place, above_launch_m, faults, ..counts });
-        *lock(&self.progress) = Progress {
+        *lock(&self.state) = FlightState {
             is_delivered: self.outbox.is_delivered(),
             has_footage_ended: camera.has_ended,
             condition: texts.join(" | "),

@@ -10,7 +10,7 @@ use crossbeam_channel::Sender;
 use glam::DVec3;
 
 use super::decode_loop::{Decoded, Decoder};
-use super::frame_condition::{Look, Sight};
+use super::frame_condition::{FrameCondition, PixelSample};
 use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
@@ -18,10 +18,10 @@ use crate::domain::{Fault, Frame, lock, now_s, uptime_s};
 use crate::geo::{Attitude, GPS_ERROR_M, Lens};
 use crate::imaging::encode_recording;
 use crate::input::camera::Next;
-use crate::input::footage::{Shot, Trouble};
+use crate::input::footage::{FootageFrame, Trouble};
 use crate::input::pose::{Autopilot, geotag};
 use crate::mission::store::{FRAMES_FOLDER, Outcome};
-use crate::pipeline::{Locator, Report, Search};
+use crate::pipeline::{Locator, Search, SearchedFrame};
 
 /// For the position that follows the exposure, so that the pose lies between two.
 const POSE_WAIT_S: f64 = 0.25;
@@ -31,15 +31,15 @@ const DOWNWARD_DEG: f64 = 30.0;
 /// Of the height at which people become too small.
 const SAFE_HEIGHT_SHARE: f64 = 0.9;
 
-pub struct Lookout {
+pub struct FrameSearcher {
     pub search: Search,
     pub locator: Locator,
     pub autopilot: Arc<Mutex<Autopilot>>,
     pub hold: Hold,
 }
 
-pub enum ToKeep {
-    Report(Box<(Report, Sight)>),
+pub enum ToAlertWriter {
+    SearchedFrame(Box<(SearchedFrame, FrameCondition)>),
     /// It follows its report, so that encoding it delays no alert.
     Recording {
         name: String,
@@ -48,28 +48,28 @@ pub enum ToKeep {
 }
 
 pub struct Searched {
-    pub report: Report,
-    pub sight: Sight,
+    pub report: SearchedFrame,
+    pub condition: FrameCondition,
     pub lens: Option<Lens>,
     /// With its bytes, if it came as a JPEG.
     frame: Option<(Frame, Option<Vec<u8>>)>,
 }
 
-impl Lookout {
+impl FrameSearcher {
     /// `None` if the keeper has gone.
     pub(super) fn run(
         self,
         mut decoder: Decoder,
         (mut number, is_recording): (u32, bool),
         health: &Mutex<Health>,
-        keeper: &Sender<ToKeep>,
+        keeper: &Sender<ToAlertWriter>,
         stop: &AtomicBool,
     ) -> Option<()> {
-        let (mut before, mut is_failing) = (Sight::default(), false);
+        let (mut before, mut is_failing) = (FrameCondition::default(), false);
         while !stop.load(Ordering::Relaxed) {
             // Waiting for a frame is progress, unless the search failed on the last one.
             if !is_failing {
-                self.search.pulse().beat();
+                self.search.progress().advance();
             }
             let decoded = match decoder.next() {
                 Next::Frame(decoded) => decoded,
@@ -77,10 +77,10 @@ impl Lookout {
                 Next::Ended => break,
             };
             let was_decoded = decoded.frame.is_ok();
-            let Searched { mut report, sight, frame, .. } =
+            let Searched { mut report, condition, frame, .. } =
                 self.search(decoded, &format!("{number:07}"), &before);
             is_failing = was_decoded && report.frame.outcome == Outcome::NotSearched;
-            lock(health).frame_searched(uptime_s(), &sight);
+            lock(health).frame_searched(uptime_s(), &condition);
             let name = file_name(number, report.found.iter().any(|found| found.is_alert));
             let frame = frame.filter(|_| is_recording);
             if frame.is_some() {
@@ -89,13 +89,15 @@ impl Lookout {
                     .other
                     .insert("recording".into(), format!("{FRAMES_FOLDER}/{name}").into());
             }
-            keeper.send(ToKeep::Report(Box::new((report, sight.clone())))).ok()?;
+            keeper
+                .send(ToAlertWriter::SearchedFrame(Box::new((report, condition.clone()))))
+                .ok()?;
             match frame.map(recording) {
-                Some(Ok(jpeg)) => keeper.send(ToKeep::Recording { name, jpeg }).ok()?,
+                Some(Ok(jpeg)) => keeper.send(ToAlertWriter::Recording { name, jpeg }).ok()?,
                 Some(Err(error)) => tracing::warn!("cannot record {name}: {error:#}"),
                 None => {}
             }
-            (before, number) = (sight, number.saturating_add(1));
+            (before, number) = (condition, number.saturating_add(1));
         }
         Some(())
     }
@@ -105,23 +107,23 @@ impl Lookout {
         &self,
         Decoded { frame, photo, captured_s, timing_error_s, .. }: Decoded,
         name: &str,
-        before: &Sight,
+        before: &FrameCondition,
     ) -> Searched {
         let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
         let _span = tracing::warn_span!("frame", ?name).entered();
-        let mut sight = Sight { captured_s, ..Sight::default() };
+        let mut condition = FrameCondition { captured_s, ..FrameCondition::default() };
         let (frame, shown) = match frame {
             Ok((mut frame, jpeg)) => {
                 frame.capture.stream_s =
                     frame.capture.stream_s.or(photo.is_none().then_some(captured_s));
-                self.place(&mut frame, &mut sight, timing_error_s);
-                look_over(&mut frame, &mut sight, before, photo.is_none());
+                self.place(&mut frame, &mut condition, timing_error_s);
+                look_over(&mut frame, &mut condition, before, photo.is_none());
                 (Some((frame.clone(), jpeg)), Ok(frame))
             }
             Err(error) => (None, Err(Trouble::Unreadable(error))),
         };
-        let mut report = Report::new(
-            Shot { source: 0, name, moment: None, frame: shown },
+        let mut report = SearchedFrame::new(
+            FootageFrame { source: 0, name, moment: None, frame: shown },
             &self.search,
             &self.locator,
             false,
@@ -130,32 +132,34 @@ impl Lookout {
             report.record.other.insert("photo_bytes".into(), file.len().into());
         }
         if let Ok(view) = &report.view {
-            sight.footprint = view.footprint(report.coarsest_cm_per_px);
+            condition.footprint = view.footprint(report.coarsest_cm_per_px);
             let cm_per_px = view.cm_per_px(view.size_px / 2.0).filter(|_| report.frame.is_coarse);
             let top_m = |cm_per_px| {
                 SAFE_HEIGHT_SHARE * view.height.above_ground_m * report.coarsest_cm_per_px
                     / cm_per_px
             };
-            sight.symptoms.extend(cm_per_px.map(|own| Fault::TooHigh { top_m: top_m(own) as u16 }));
+            condition
+                .symptoms
+                .extend(cm_per_px.map(|own| Fault::TooHigh { top_m: top_m(own) as u16 }));
         }
-        sight
+        condition
             .symptoms
             .extend((report.frame.outcome != Outcome::Searched).then_some(Fault::Garbled));
-        sight.symptoms.extend(sight.too_fast_after(before));
+        condition.symptoms.extend(condition.too_fast_after(before));
         Searched {
             report,
-            sight,
+            condition,
             lens: frame.as_ref().and_then(|(frame, _)| frame.capture.lens),
             frame,
         }
     }
 
     /// A photo's own pose wins if it is whole.
-    fn place(&self, frame: &mut Frame, sight: &mut Sight, timing_error_s: f64) {
+    fn place(&self, frame: &mut Frame, condition: &mut FrameCondition, timing_error_s: f64) {
         frame.capture.lens = self.locator.lens_of(frame);
-        let (capture, captured_s) = (&mut frame.capture, sight.captured_s);
-        sight.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
-        if !sight.is_geotagged {
+        let (capture, captured_s) = (&mut frame.capture, condition.captured_s);
+        condition.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
+        if !condition.is_geotagged {
             let is_behind = || {
                 lock(&self.autopilot)
                     .position(captured_s)
@@ -178,7 +182,7 @@ impl Lookout {
                     (own.rotation * DVec3::X).z > DOWNWARD_DEG.to_radians().cos()
                 };
                 pose.attitude.take_if(looks_down);
-                sight.symptoms.push(Fault::NoLens);
+                condition.symptoms.push(Fault::NoLens);
             }
             let over_terrain = self
                 .locator
@@ -186,20 +190,26 @@ impl Lookout {
                 .height(pose)
                 .ok()
                 .filter(|height| height.altitude_m.is_some() && height.is_trusted());
-            sight.is_low = self.hold.is_low(pose, over_terrain.map(|height| height.above_ground_m));
+            condition.is_low =
+                self.hold.is_low(pose, over_terrain.map(|height| height.above_ground_m));
         }
-        sight.pose = capture.pose.clone().ok();
+        condition.pose = capture.pose.clone().ok();
     }
 }
 
 /// A frozen picture would put its people wherever the aircraft has flown to since.
-fn look_over(frame: &mut Frame, sight: &mut Sight, before: &Sight, is_live: bool) {
-    let (look, place) = (Look::at(&frame.picture), sight.pose.map(|pose| pose.place));
+fn look_over(
+    frame: &mut Frame,
+    condition: &mut FrameCondition,
+    before: &FrameCondition,
+    is_live: bool,
+) {
+    let (look, place) = (PixelSample::at(&frame.picture), condition.pose.map(|pose| pose.place));
     let repeated =
         before.unchanged_since.filter(|&(fingerprint, _)| fingerprint == look.fingerprint);
     let first_place = repeated.and_then(|(_, place)| place).or(place);
-    sight.unchanged_since = Some((look.fingerprint, first_place));
-    sight.symptoms.extend(look.fault.or(repeated.map(|_| Fault::Frozen)));
+    condition.unchanged_since = Some((look.fingerprint, first_place));
+    condition.symptoms.extend(look.fault.or(repeated.map(|_| Fault::Frozen)));
     if is_live
         && first_place.zip(place).is_some_and(|(first, now)| first.distance_m(now) > GPS_ERROR_M)
     {

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::domain::{Timer, uptime_s};
 use crate::link::Connection;
-use crate::mission::export::{Place, events, ranked_places};
+use crate::mission::export::{RankedAlert, events, ranked_alerts};
 use crate::mission::store::Mission;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -38,12 +38,13 @@ fn send_changes(
     sent: &mut HashMap<(String, usize), String>,
 ) -> Result<()> {
     let missions = Mission::open_all(std::slice::from_ref(folder))?;
-    let has_changed = |place: &Place| {
+    let has_changed = |place: &RankedAlert| {
         let now =
             format!("{:?}", (place.lat, place.lon, place.radius_m, place.verdict, &place.note));
         sent.insert((place.mission.clone(), place.id), now.clone()) != Some(now)
     };
-    let changed: Vec<Place> = ranked_places(&missions)?.into_iter().filter(has_changed).collect();
+    let changed: Vec<RankedAlert> =
+        ranked_alerts(&missions)?.into_iter().filter(has_changed).collect();
     if !events(&changed, &missions)?
         .split_inclusive('\n')
         .all(|event| connection.send(event.as_bytes()))

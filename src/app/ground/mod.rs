@@ -14,15 +14,15 @@ use crate::app::review::Live;
 use crate::domain::{Alert, Timer, lock, uptime_s};
 use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio, Run};
 use crate::mission::store::lock_ground_folder;
-use received_flights::Flights;
+use received_flights::ReceivedFlights;
 
 /// Four statuses in a row have then been lost.
 const SILENT_S: f64 = 8.5;
 const SHOWN_EVERY_S: f64 = 0.25;
 
-pub struct Ground {
+pub struct GroundLoop {
     folder: PathBuf,
-    flights: Flights,
+    flights: ReceivedFlights,
     links: Vec<(Radio, Inbox)>,
     pub live: Arc<Live>,
     /// What was last logged.
@@ -30,7 +30,7 @@ pub struct Ground {
     _lock: File,
 }
 
-impl Ground {
+impl GroundLoop {
     /// `on_alert` is called once for each alert, with its flight's name.
     pub fn open(
         folder: &Path,
@@ -42,9 +42,9 @@ impl Ground {
         let link = |connection| {
             (Radio::start(connection), Inbox::new(settings, Run::random(), uptime_s()))
         };
-        Ok(Ground {
+        Ok(GroundLoop {
             folder: folder.to_owned(),
-            flights: Flights::open(folder, on_alert)?,
+            flights: ReceivedFlights::open(folder, on_alert)?,
             links: connections.into_iter().map(link).collect(),
             live: Arc::default(),
             warnings: Vec::new(),

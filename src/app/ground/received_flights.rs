@@ -6,32 +6,34 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::domain::Alert;
-use crate::link::{Held, Key, Picture, Record, Run, Shelf, Size, Swath};
-use crate::mission::store::{Mission, Received};
+use crate::link::{
+    AlertKey, AlertMessage, GroundStore, PictureSize, RadioPicture, Run, Stored, Swath,
+};
+use crate::mission::store::{GroundWriter, Mission};
 
 /// Each keeps a file open, and the page opens them all.
 const MAX_FLIGHTS: usize = 200;
 const MAX_UNSTORED_TOLD: usize = 10_000;
 
-pub struct Flights {
+pub struct ReceivedFlights {
     folder: PathBuf,
-    flights: BTreeMap<Run, Received>,
+    flights: BTreeMap<Run, GroundWriter>,
     on_alert: fn(&str, &Alert),
     /// Alerts that were told although they could not be stored.
-    told: BTreeSet<Key>,
+    told: BTreeSet<AlertKey>,
     /// Rises whenever something is stored.
     pub changes: u32,
     pub trouble: Option<String>,
 }
 
-impl Flights {
+impl ReceivedFlights {
     pub fn open(folder: &Path, on_alert: fn(&str, &Alert)) -> Result<Self> {
         let missions = Mission::open_all(&[folder.to_owned()])?.into_iter();
         let flights = missions.filter_map(|mission| Some((mission.run_received()?, mission)));
         let flights = flights
-            .map(|(run, mission)| Ok((run, Received::of(mission)?)))
+            .map(|(run, mission)| Ok((run, GroundWriter::of(mission)?)))
             .collect::<Result<_>>()?;
-        Ok(Flights {
+        Ok(ReceivedFlights {
             folder: folder.to_owned(),
             flights,
             on_alert,
@@ -49,7 +51,7 @@ impl Flights {
         &mut self,
         system: u8,
         run: Run,
-        keep: impl FnOnce(&mut Received) -> Result<()>,
+        keep: impl FnOnce(&mut GroundWriter) -> Result<()>,
     ) -> bool {
         let outcome = (|| {
             if !self.flights.contains_key(&run) {
@@ -57,7 +59,7 @@ impl Flights {
                     self.flights.len() < MAX_FLIGHTS,
                     "it holds {MAX_FLIGHTS} flights, which is the limit"
                 );
-                self.flights.insert(run, Received::create(&self.folder, system, run)?);
+                self.flights.insert(run, GroundWriter::create(&self.folder, system, run)?);
             }
             self.flights.get_mut(&run).map_or(Ok(()), keep)
         })();
@@ -72,18 +74,18 @@ impl Flights {
     }
 }
 
-impl Shelf for Flights {
-    fn held(&self, key: Key) -> Held {
-        self.flights.get(&key.run).map(|flight| flight.held(key.id)).unwrap_or_default()
+impl GroundStore for ReceivedFlights {
+    fn stored(&self, key: AlertKey) -> Stored {
+        self.flights.get(&key.run).map(|flight| flight.stored(key.id)).unwrap_or_default()
     }
 
-    fn swaths_held(&self, run: Run) -> u32 {
-        self.flights.get(&run).map_or(0, Received::swaths)
+    fn swaths_stored(&self, run: Run) -> u32 {
+        self.flights.get(&run).map_or(0, GroundWriter::swaths)
     }
 
-    fn keep_record(&mut self, system: u8, record: &Record) {
-        let is_new = self.held(record.key).revision == 0 && !self.told.contains(&record.key);
-        if !self.keep(system, record.key.run, |flight| flight.keep_record(record))
+    fn add_alert(&mut self, system: u8, record: &AlertMessage) {
+        let is_new = self.stored(record.key).revision == 0 && !self.told.contains(&record.key);
+        if !self.keep(system, record.key.run, |flight| flight.add_alert(record))
             && self.told.len() < MAX_UNSTORED_TOLD
         {
             self.told.insert(record.key);
@@ -97,11 +99,11 @@ impl Shelf for Flights {
         }
     }
 
-    fn keep_picture(&mut self, key: Key, size: Size, picture: &Picture) {
-        self.keep(0, key.run, |flight| flight.keep_picture(key.id, size, picture));
+    fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture) {
+        self.keep(0, key.run, |flight| flight.add_picture(key.id, size, picture));
     }
 
-    fn keep_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]) {
-        self.keep(system, run, |flight| flight.keep_swaths(swaths));
+    fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]) {
+        self.keep(system, run, |flight| flight.add_swaths(swaths));
     }
 }

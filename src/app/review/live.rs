@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use crate::link::Key;
+use crate::link::AlertKey;
 
 #[derive(Default)]
 pub struct Live {
@@ -18,5 +18,5 @@ pub struct State {
     /// Rises whenever something is stored.
     pub changes: u32,
     /// Larger pictures that the operator has just asked for.
-    pub asked: std::collections::BTreeSet<Key>,
+    pub asked: std::collections::BTreeSet<AlertKey>,
 }

@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 
 use super::Review;
 use crate::domain::lock;
-use crate::link::Key;
-use crate::mission::export::{Flights, Format, Place, export, ranked_places};
+use crate::link::AlertKey;
+use crate::mission::export::{Format, RankedAlert, SearchedGround, export, ranked_alerts};
 use crate::mission::store::{Kind, Mission, SightingRow, Verdict};
 
 /// The page allows notes of 4,000 characters.
@@ -98,9 +98,9 @@ fn image(bytes: Vec<u8>) -> impl IntoResponse {
 async fn results(review: Shared) -> Response {
     answer(review, |review| {
         let missions = review.missions()?;
-        let (progress, flights) = (progress(review, &missions)?, Flights::of(&missions)?);
+        let (progress, flights) = (progress(review, &missions)?, SearchedGround::of(&missions)?);
         let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
-        let alert = |place: Place| {
+        let alert = |place: RankedAlert| {
             let mut alert = json!(place);
             (alert["uid"], alert["sighting_id"]) = (missions[place.mission_index].uid.as_str().into(), place.sighting_id.into());
             if missions[place.mission_index].kind == Kind::Received {
@@ -114,7 +114,7 @@ async fn results(review: Shared) -> Response {
         Ok(Some(Json(json!({
             "names": missions.iter().map(|mission| &mission.name).collect::<Vec<_>>(),
             "progress": progress,
-            "alerts": ranked_places(&missions)?.into_iter().map(alert).collect::<Vec<_>>(),
+            "alerts": ranked_alerts(&missions)?.into_iter().map(alert).collect::<Vec<_>>(),
             "pictures": pictures.collect::<Vec<_>>(),
             "flights": flights,
             "basemap": review.basemap,
@@ -195,8 +195,10 @@ async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Res
             return Ok(None);
         };
         let is_known = !mission.sightings_of(alert_id)?.is_empty();
-        let key =
-            mission.run_received().filter(|_| is_known).map(|run| Key { run, id: alert_id as u32 });
+        let key = mission
+            .run_received()
+            .filter(|_| is_known)
+            .map(|run| AlertKey { run, id: alert_id as u32 });
         Ok(key.map(|key| lock(&live.state).asked.insert(key)).map(|_| StatusCode::ACCEPTED))
     })
     .await

@@ -1,7 +1,7 @@
 //! Searches a flight's photos and videos into a mission.
 //!
 //! ```text
-//! lanes (decode, then tiles on the workers) ──block──► survey and store ──skip──► uplink
+//! lanes (decode, then tiles on the workers) ──block──► builder and store ──skip──► uplink
 //! ```
 
 mod annotate;
@@ -15,16 +15,16 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::{Sender, bounded};
 
 use crate::domain::{Alert, lock};
-use crate::input::footage::{Shot, Source, VideoSettings, read_footage};
+use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
 use crate::link::{Uplink, UplinkSettings};
-use crate::mission::store::{Entry, FrameRow, Seen, Writer};
-use crate::pipeline::{Locator, Report, Search, Survey, Tally};
+use crate::mission::store::{FrameFacts, LocatedFrame, MissionWriter, TrackedSighting};
+use crate::pipeline::{AlertBuilder, FrameProblems, Locator, Search, SearchedFrame};
 pub use annotate::annotate;
 
 const QUEUED_REPORTS: usize = 8;
 const QUEUED_ALERTS: usize = 64;
 
-pub struct Replay<'a> {
+pub struct Scan<'a> {
     pub sources: &'a [Source],
     pub video: VideoSettings,
     pub locator: &'a Locator,
@@ -37,13 +37,13 @@ pub struct Replay<'a> {
 pub trait Observer: Sync {
     /// At an alert's first sighting.
     fn alert(&self, alert: &Alert, crop: &Path);
-    fn frame_done(&self, frame: &FrameRow, alerts_so_far: usize);
+    fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize);
 }
 
 /// Of the whole mission, with whatever an interrupted scan had stored.
 #[derive(Default)]
 pub struct Summary {
-    pub frames: Tally,
+    pub frames: FrameProblems,
     pub alerts: usize,
     /// `None` without a link.
     pub alerts_sent: Option<usize>,
@@ -66,16 +66,16 @@ impl Ledger {
     }
 }
 
-impl Replay<'_> {
+impl Scan<'_> {
     /// A resumed scan sends its stored alerts again, since nothing says which of them arrived.
-    pub fn run(mut self, store: &mut Writer, observer: &impl Observer) -> Result<Summary> {
+    pub fn run(mut self, store: &mut MissionWriter, observer: &impl Observer) -> Result<Summary> {
         let mission = store.mission()?;
         let stored = mission.frames()?;
-        let mut survey = Survey::resume(&mission, &stored)?;
-        let ledger = &Ledger(Mutex::new(survey.alerts().cloned().collect()));
+        let mut builder = AlertBuilder::resume(&mission, &stored)?;
+        let ledger = &Ledger(Mutex::new(builder.alerts().cloned().collect()));
         let summary = Summary {
-            frames: Tally::of(stored.values()),
-            alerts: survey.alerts().count(),
+            frames: FrameProblems::of(stored.values()),
+            alerts: builder.alerts().count(),
             ..Summary::default()
         };
         let last = stored
@@ -95,15 +95,15 @@ impl Replay<'_> {
                 let mut keeper = Keeper { store, ledger, raised, observer, summary };
                 reports
                     .iter()
-                    .filter_map(|report| survey.push(report))
+                    .filter_map(|report| builder.push(report))
                     .for_each(|entry| keeper.keep(&entry));
-                survey.finish().inspect(|entry| keeper.keep(entry));
+                builder.finish().inspect(|entry| keeper.keep(entry));
                 keeper.summary
             });
 
-            let search = |shot: Shot| {
+            let search = |shot: FootageFrame| {
                 let is_stored = last.as_ref().is_some_and(|last| last.name == shot.name);
-                Report::new(shot, self.search, self.locator, is_stored)
+                SearchedFrame::new(shot, self.search, self.locator, is_stored)
             };
             read_footage(self.sources, first_source, self.threads, self.video, search, |report| {
                 reported.send(report).map_err(|_| anyhow!("the store's thread failed"))
@@ -117,7 +117,7 @@ impl Replay<'_> {
     }
 
     /// The source of the last stored frame. A video's own row comes after all its frames.
-    fn resume_at(&mut self, last: Option<&FrameRow>) -> usize {
+    fn resume_at(&mut self, last: Option<&FrameFacts>) -> usize {
         let Some(last) = last else { return 0 };
         self.video.sampling.from_s = last.moment.map(|moment| moment.time_s);
         last.source
@@ -129,7 +129,7 @@ impl Replay<'_> {
 }
 
 struct Keeper<'a, O> {
-    store: &'a mut Writer,
+    store: &'a mut MissionWriter,
     ledger: &'a Ledger,
     raised: Sender<Alert>,
     observer: &'a O,
@@ -138,7 +138,7 @@ struct Keeper<'a, O> {
 
 impl<O: Observer> Keeper<'_, O> {
     /// Stores each alert and only then hands it on. A failed write stops nothing else.
-    fn keep(&mut self, entry: &Entry) {
+    fn keep(&mut self, entry: &LocatedFrame) {
         if self.summary.write_error.is_none() {
             let told = |error: &anyhow::Error| {
                 tracing::error!(
@@ -154,7 +154,9 @@ impl<O: Observer> Keeper<'_, O> {
             );
         }
         self.summary.frames.count(&entry.frame);
-        for Seen { alert, .. } in entry.seen.iter().filter(|seen| seen.alert.sightings == 1) {
+        for TrackedSighting { alert, .. } in
+            entry.seen.iter().filter(|seen| seen.alert.sightings == 1)
+        {
             self.ledger.add(alert.clone());
             let skipped = self.raised.try_send(alert.clone()).is_err_and(|error| error.is_full());
             self.summary.alerts_deferred += usize::from(skipped);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::values::{Within, as_flag};
-use crate::input::camera::{CameraSettings, Format, PictureSize};
+use crate::input::camera::{CameraSettings, FrameSize, PixelFormat};
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
@@ -21,11 +21,11 @@ pub struct CameraConfig {
     /// The frames' size [default: up to 1920x1080]
     #[arg(long, value_name = "WxH")]
     #[serde(deserialize_with = "as_flag")]
-    size: Option<PictureSize>,
+    size: Option<FrameSize>,
     /// mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr, grey or grey16 [default: a device's best; mjpeg on a pipe]
     #[arg(long)]
     #[serde(deserialize_with = "as_flag")]
-    format: Option<Format>,
+    format: Option<PixelFormat>,
     /// The bytes from one row to the next, for a raw pipe with padded rows
     #[arg(long, value_name = "BYTES")]
     stride: Option<u32>,

@@ -27,7 +27,7 @@ pub struct GroundConfig {
     /// Feed the alerts to TAK as Cursor-on-Target, at udp:HOST:PORT or tcp:HOST:PORT
     #[arg(long, value_name = "URL")]
     #[serde(deserialize_with = "as_flag")]
-    cot: Option<Feed>,
+    cot: Option<CotUrl>,
     #[arg(skip)]
     #[serde(deserialize_with = "as_flag")]
     pub token: Option<Token>,
@@ -55,7 +55,7 @@ impl GroundConfig {
                 .unwrap_or(usual),
             out: self.out.clone().or(file.out.clone()).unwrap_or("mission-ground".into()),
             listen: self.listen.or(file.listen).unwrap_or_default(),
-            cot: self.cot.clone().or(file.cot.clone()).map(|feed| feed.0),
+            cot: self.cot.clone().or(file.cot.clone()).map(|url| url.0),
         }
     }
 }
@@ -77,14 +77,14 @@ impl FromStr for Token {
 }
 
 #[derive(Clone, Debug)]
-struct Feed(LinkUrl);
+struct CotUrl(LinkUrl);
 
-impl FromStr for Feed {
+impl FromStr for CotUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.to_lowercase().replacen("udp:", "udpout:", 1).parse() {
-            Ok(url @ (LinkUrl::UdpOut(_) | LinkUrl::Tcp(_))) => Ok(Feed(url)),
+            Ok(url @ (LinkUrl::UdpOut(_) | LinkUrl::Tcp(_))) => Ok(CotUrl(url)),
             _ => Err("write udp:HOST:PORT or tcp:HOST:PORT"),
         }
     }

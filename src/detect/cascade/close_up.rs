@@ -8,7 +8,7 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use super::settings::Framing;
 use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::levels::Levels;
-use crate::detect::region::{Region, View};
+use crate::detect::region::{Region, ScaledPicture};
 use crate::imaging::BBox;
 use crate::infer::{RGB_CHANNELS, Shape};
 
@@ -55,12 +55,17 @@ impl CloseUp {
         BBox::around([0, 1].map(|axis| self.centre[axis] + offset[axis]), size)
     }
 
-    fn resize_into(self, cutter: &mut Cutter, view: &View, pixels: &mut [u8]) -> Result<()> {
+    fn resize_into(
+        self,
+        cutter: &mut Cutter,
+        view: &ScaledPicture,
+        pixels: &mut [u8],
+    ) -> Result<()> {
         let picture = view.picture.clone();
         let least_px = f64::from(picture.width().min(picture.height()));
         let most_shrink = (self.side_px / f64::from(self.crop_px) / 1.5).min(least_px);
         let shrink = [8, 4, 2].into_iter().find(|&own| f64::from(own) <= most_shrink).unwrap_or(1);
-        let view = View { picture, shrink, bits: u8::BITS, levels: None };
+        let view = ScaledPicture { picture, shrink, bits: u8::BITS, levels: None };
         let side = self.side_px / f64::from(shrink);
         let corner = [0, 1].map(|axis| {
             let last = f64::from(view.size()[axis]) - 0.5;
@@ -90,7 +95,7 @@ impl Cut for CloseUp {
         [1, self.crop_px as usize, self.crop_px as usize, RGB_CHANNELS]
     }
 
-    fn fill(self, cutter: &mut Cutter, view: &View, bytes: &mut [u8]) -> Result<()> {
+    fn fill(self, cutter: &mut Cutter, view: &ScaledPicture, bytes: &mut [u8]) -> Result<()> {
         self.resize_into(cutter, view, bytes)?;
         if self.is_inverted {
             bytes.iter_mut().for_each(|byte| *byte = !*byte);
@@ -133,7 +138,12 @@ mod tests {
             let (number, is_grey) = (rng.usize(..4), rng.bool());
             let close_up =
                 CloseUp::new(guess, Framing { context: 1.5, margin_px: 10.0 }, 64, number, is_grey);
-            let view = View { picture: Arc::new(picture.into()), shrink: 1, bits: 7, levels: None };
+            let view = ScaledPicture {
+                picture: Arc::new(picture.into()),
+                shrink: 1,
+                bits: 7,
+                levels: None,
+            };
             let mut bytes = [0; 64 * 64 * 3];
             close_up.fill(&mut Cutter::default(), &view, &mut bytes).unwrap();
             let weights =

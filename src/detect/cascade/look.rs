@@ -6,7 +6,7 @@ use super::close_up::CloseUp;
 use super::{Candidate, Look, Settings};
 use crate::detect::Work;
 use crate::detect::cell::CELL_VALUES;
-use crate::detect::region::View;
+use crate::detect::region::ScaledPicture;
 use crate::detect::workers::Workers;
 use crate::domain::sigmoid;
 use crate::imaging::BBox;
@@ -15,7 +15,7 @@ pub struct Looker<'a> {
     pub settings: &'a Settings,
     pub workers: &'a Workers,
     /// Of the photo at its full size.
-    pub view: &'a View,
+    pub view: &'a ScaledPicture,
     pub is_grey: bool,
     pub megapixels: f64,
 }

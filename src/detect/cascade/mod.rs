@@ -12,12 +12,12 @@ use anyhow::Result;
 
 use super::Work;
 use super::cell::{self, CELL_VALUES};
-use super::duplicates::{survivors, without_twins};
+use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
 use super::levels::Levels;
 use super::manifest::Input;
 use super::rarity::Palette;
-use super::region::View;
+use super::region::ScaledPicture;
 use super::workers::Workers;
 use crate::domain::{Detection, rounded_score, sigmoid, timed};
 use crate::imaging::{BBox, Picture};
@@ -54,7 +54,7 @@ pub fn detect(
         propose(settings, workers, &views, photo, work)
     });
     work.first_pass += time;
-    let view = &View { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
+    let view = &ScaledPicture { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
     let looker = Looker { settings, workers, view, is_grey: input.grey, megapixels };
     let (candidates, time) = timed(|| look_closer(&looker, candidates?, work));
     work.second_look += time;
@@ -67,7 +67,7 @@ pub fn detect(
         )
     };
     let detections = candidates?.into_iter().map(detection).collect();
-    Ok(without_twins(detections, stages.twin_share, stages.weak_share))
+    Ok(without_duplicates(detections, stages.twin_share, stages.weak_share))
 }
 
 /// Finest first.
@@ -77,15 +77,20 @@ fn pyramid(
     photo: &Arc<Picture>,
     scale: f64,
     megapixels: f64,
-) -> Result<Vec<View>> {
+) -> Result<Vec<ScaledPicture>> {
     // Enlarging adds no detail.
     let is_doubled = megapixels <= stages.doubled_up_to_megapixels && 2.0 * scale <= 1.0;
     let halvings = stages.halvings + u32::from(is_doubled);
-    let finest =
-        View::at(photo, if is_doubled { 2.0 * scale } else { scale }, input.bits, 16 >> halvings)?;
+    let finest = ScaledPicture::at(
+        photo,
+        if is_doubled { 2.0 * scale } else { scale },
+        input.bits,
+        16 >> halvings,
+    )?;
     // A thermal camera has spread its range already.
     let levels = (!input.grey).then(|| Levels::for_frame(photo)).flatten();
-    let halved = |times: u32| View { shrink: finest.shrink << times, levels, ..finest.clone() };
+    let halved =
+        |times: u32| ScaledPicture { shrink: finest.shrink << times, levels, ..finest.clone() };
     Ok((0..=halvings).map(halved).collect())
 }
 
@@ -93,7 +98,7 @@ fn pyramid(
 fn propose(
     settings: &Settings,
     workers: &Workers,
-    views: &[View],
+    views: &[ScaledPicture],
     photo: &Picture,
     work: &mut Work,
 ) -> Result<Vec<Candidate>> {

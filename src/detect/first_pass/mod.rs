@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Work;
 use super::cell::{self, BoxUnits, CELL_VALUES, Cell, cells};
 use super::manifest::Range;
-use super::region::{Region, View};
+use super::region::{Region, ScaledPicture};
 use super::workers::Workers;
 use crate::imaging::BBox;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
@@ -80,7 +80,7 @@ pub fn peaks(
     settings: &FirstPass,
     units: BoxUnits,
     workers: &Workers,
-    view: &View,
+    view: &ScaledPicture,
     work: &mut Work,
 ) -> Result<Vec<Peak>> {
     let size = view.size();
@@ -107,7 +107,7 @@ pub fn peaks(
 fn heat_map(
     settings: &FirstPass,
     workers: &Workers,
-    view: &View,
+    view: &ScaledPicture,
     work: &mut Work,
 ) -> Result<HeatMap> {
     let stride_px = settings.stride_px as usize;
@@ -178,7 +178,7 @@ mod tests {
         let workers = Detector::new(&model, 1.try_into().unwrap()).unwrap().workers;
         let mut rng = fastrand::Rng::with_seed(1);
         let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()).into());
-        let view = View { picture, shrink: 2, bits: 7, levels: None };
+        let view = ScaledPicture { picture, shrink: 2, bits: 7, levels: None };
         let Design::Cascade(settings) = model.manifest.design else { panic!() };
         let mut first_pass = settings.first_pass;
         let map = |settings: &FirstPass| {

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::Work;
 use super::manifest::Range;
-use super::region::{Region, View};
+use super::region::{Region, ScaledPicture};
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
 use crate::imaging::BBox;
@@ -39,7 +39,7 @@ impl Settings {
 pub fn detect(
     settings: &Settings,
     workers: &Workers,
-    view: &View,
+    view: &ScaledPicture,
     least_score: f64,
     work: &mut Work,
 ) -> Result<Vec<Detection>> {
@@ -47,19 +47,19 @@ pub fn detect(
     let tiles = settings.network.tiles(view.size());
     let share = MAX_BOXES.div_ceil(tiles.len().max(1));
     let read = move |outputs: &[Output], tile: Region| {
-        let mut found = head.read(outputs, [tile.width, tile.height])?.detections(least_score);
-        if found.len() > share {
-            found.sort_by(|a, b| b.score.total_cmp(&a.score));
-            found.truncate(share);
+        let mut detections = head.read(outputs, [tile.width, tile.height])?.detections(least_score);
+        if detections.len() > share {
+            detections.sort_by(|a, b| b.score.total_cmp(&a.score));
+            detections.truncate(share);
         }
-        for Detection { bbox, .. } in &mut found {
+        for Detection { bbox, .. } in &mut detections {
             let [x, y] = bbox.centre();
             let centre = [x + tile.left as f64, y + tile.top as f64];
             *bbox = BBox::around(centre, bbox.size()).scaled(shrink);
         }
-        Ok(found)
+        Ok(detections)
     };
-    let (found, time) = timed(|| workers.run(0, view, &tiles, read));
+    let (detections, time) = timed(|| workers.run(0, view, &tiles, read));
     work.first_pass += time;
-    Ok(found?.concat())
+    Ok(detections?.concat())
 }

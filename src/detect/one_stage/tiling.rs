@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::detect::region::Region;
-use crate::infer::Feed;
+use crate::infer::Normalization;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,8 +30,8 @@ fn full_range() -> [f32; 3] {
 }
 
 impl Tiling {
-    pub fn feed(&self) -> Feed {
-        Feed { is_bgr: self.bgr, mean: self.mean, std: self.std }
+    pub fn normalization(&self) -> Normalization {
+        Normalization { is_bgr: self.bgr, mean: self.mean, std: self.std }
     }
 
     pub fn ranges(&self) -> Vec<(&'static str, f64, RangeInclusive<f64>)> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Settings;
 use crate::detect::cutter::{Cut, Cutter};
-use crate::detect::region::View;
+use crate::detect::region::ScaledPicture;
 use crate::imaging::SCENE;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 
@@ -21,8 +21,12 @@ pub fn prove(settings: &Settings, folder: &Path, bits: u32, network: &Network) -
         Some(path) => image::open(&path).with_context(|| format!("cannot read {}", path.display())),
         None => Ok(image::load_from_memory(SCENE)?),
     };
-    let view =
-        View { picture: Arc::new(picture?.into_rgb8().into()), shrink: 1, bits, levels: None };
+    let view = ScaledPicture {
+        picture: Arc::new(picture?.into_rgb8().into()),
+        shrink: 1,
+        bits,
+        levels: None,
+    };
     let (mut session, mut cutter, mut score) = (network.session(), Cutter::default(), 0.0);
     // A sound int8 network may give nothing but zeros until a tile has someone in it.
     for tile in settings.network.tiles(view.size()) {

@@ -8,10 +8,10 @@ use anyhow::Result;
 
 use super::Work;
 use super::cell::{self, CELL_VALUES};
-use super::duplicates::without_twins;
+use super::duplicates::without_duplicates;
 use super::first_pass::{FIRST_PASS, peaks};
 use super::rarity::Palette;
-use super::region::View;
+use super::region::ScaledPicture;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
@@ -28,28 +28,28 @@ pub fn detect(
     settings: &Settings,
     scale: f64,
     workers: &Workers,
-    view: &View,
+    view: &ScaledPicture,
     work: &mut Work,
 ) -> Result<Vec<Detection>> {
     let palette = (settings.head.rarity_weight > 0.0).then(|| Palette::of(&view.picture));
     let megapixels = view.size().map(f64::from).iter().product::<f64>() / scale.powi(2) / 1e6;
     let misses =
         LEAST_MISSES.max((settings.second_look.misses_per_megapixel * megapixels) as usize);
-    let mut search = |view: &View, allowed_misses: usize| {
+    let mut search = |view: &ScaledPicture, allowed_misses: usize| {
         let (candidates, time) =
             timed(|| peaks(&settings.first_pass, settings.head.units(), workers, view, work));
         work.first_pass += time;
         let looks = second_look::Looks { settings, workers, view, palette: palette.as_ref() };
-        let (found, time) = timed(|| looks.at(candidates?, allowed_misses, work));
+        let (detections, time) = timed(|| looks.at(candidates?, allowed_misses, work));
         work.second_look += time;
-        found
+        detections
     };
     let fine = search(view, misses)?;
     if !settings.first_pass.again_at_half_scale {
         return Ok(fine);
     }
-    let coarse = search(&View { shrink: 2 * view.shrink, ..view.clone() }, misses / 2)?;
-    Ok(without_twins([fine, coarse].concat(), TWIN_SHARE, 0.0))
+    let coarse = search(&ScaledPicture { shrink: 2 * view.shrink, ..view.clone() }, misses / 2)?;
+    Ok(without_duplicates([fine, coarse].concat(), TWIN_SHARE, 0.0))
 }
 
 /// Tries the network at `index`, and gives the largest input that it will get.

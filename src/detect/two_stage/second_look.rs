@@ -7,7 +7,7 @@ use crate::detect::Work;
 use crate::detect::cell::{Cell, cells};
 use crate::detect::first_pass::Peak;
 use crate::detect::rarity::Palette;
-use crate::detect::region::{Region, View};
+use crate::detect::region::{Region, ScaledPicture};
 use crate::detect::workers::Workers;
 use crate::domain::Detection;
 use crate::imaging::BBox;
@@ -20,7 +20,7 @@ const MAX_LOOKS: usize = 8192;
 pub struct Looks<'a> {
     pub settings: &'a Settings,
     pub workers: &'a Workers,
-    pub view: &'a View,
+    pub view: &'a ScaledPicture,
     pub palette: Option<&'a Palette<'a>>,
 }
 

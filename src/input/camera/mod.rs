@@ -20,8 +20,8 @@ use crate::geo::Capture;
 use crate::imaging::Buffer;
 use crate::input::footage::{Source, is_padding, read_photo, read_picture};
 pub use folder::Folder;
-pub use pixels::{Format, Layout};
-pub use settings::{CameraSettings, PictureSize, is_path, open};
+pub use pixels::{Layout, PixelFormat};
+pub use settings::{CameraSettings, FrameSize, is_path, open};
 
 /// The longest that a source keeps its caller waiting, so that the program can stop promptly.
 pub const PATIENCE: Duration = Duration::from_millis(200);

@@ -11,7 +11,7 @@ use yuv::{
 use crate::imaging::{Buffer, Picture, check_size, stretched_bytes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum PixelFormat {
     Mjpeg,
     Yuyv,
     Uyvy,
@@ -24,21 +24,21 @@ pub enum Format {
     Grey16,
 }
 
-impl FromStr for Format {
+impl FromStr for PixelFormat {
     type Err = String;
 
     /// Also by V4L2's, ffmpeg's and GStreamer's names.
     fn from_str(text: &str) -> Result<Self, String> {
         Ok(match text.trim().to_lowercase().as_str() {
-            "mjpeg" | "mjpg" | "jpeg" => Format::Mjpeg,
-            "yuyv" | "yuy2" | "yuyv422" => Format::Yuyv,
-            "uyvy" | "uyvy422" => Format::Uyvy,
-            "nv12" | "nm12" => Format::Nv12,
-            "yu12" | "ym12" | "i420" | "yuv420" | "yuv420p" => Format::Yu12,
-            "rgb" | "rgb3" | "rgb24" => Format::Rgb,
-            "bgr" | "bgr3" | "bgr24" => Format::Bgr,
-            "grey" | "gray" | "gray8" => Format::Grey,
-            "grey16" | "gray16" | "gray16le" | "gray16_le" | "y16" => Format::Grey16,
+            "mjpeg" | "mjpg" | "jpeg" => PixelFormat::Mjpeg,
+            "yuyv" | "yuy2" | "yuyv422" => PixelFormat::Yuyv,
+            "uyvy" | "uyvy422" => PixelFormat::Uyvy,
+            "nv12" | "nm12" => PixelFormat::Nv12,
+            "yu12" | "ym12" | "i420" | "yuv420" | "yuv420p" => PixelFormat::Yu12,
+            "rgb" | "rgb3" | "rgb24" => PixelFormat::Rgb,
+            "bgr" | "bgr3" | "bgr24" => PixelFormat::Bgr,
+            "grey" | "gray" | "gray8" => PixelFormat::Grey,
+            "grey16" | "gray16" | "gray16le" | "gray16_le" | "y16" => PixelFormat::Grey16,
             _ => return Err("give mjpeg, yuyv, uyvy, nv12, yu12, rgb, bgr, grey or grey16".into()),
         })
     }
@@ -46,7 +46,7 @@ impl FromStr for Format {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
-    pub format: Format,
+    pub format: PixelFormat,
     pub width: u32,
     pub height: u32,
     /// From one row's start to the next's, in the first plane.
@@ -58,24 +58,26 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(
-        format: Format,
+        format: PixelFormat,
         [width, height]: [u32; 2],
         stride_bytes: Option<u32>,
     ) -> Result<Self> {
         check_size(width.into(), height.into())?;
         let row_bytes = match format {
-            Format::Mjpeg => 0,
-            Format::Grey | Format::Nv12 | Format::Yu12 => width,
-            Format::Yuyv | Format::Uyvy | Format::Grey16 => 2 * width,
-            Format::Rgb | Format::Bgr => 3 * width,
+            PixelFormat::Mjpeg => 0,
+            PixelFormat::Grey | PixelFormat::Nv12 | PixelFormat::Yu12 => width,
+            PixelFormat::Yuyv | PixelFormat::Uyvy | PixelFormat::Grey16 => 2 * width,
+            PixelFormat::Rgb | PixelFormat::Bgr => 3 * width,
         };
         let stride_bytes = stride_bytes.unwrap_or(row_bytes);
         ensure!(
-            format == Format::Mjpeg || (row_bytes..=row_bytes + 4096).contains(&stride_bytes),
+            format == PixelFormat::Mjpeg || (row_bytes..=row_bytes + 4096).contains(&stride_bytes),
             "a row of {width} pixels takes {row_bytes} bytes, so its stride cannot be {stride_bytes}; correct `camera.stride`"
         );
-        let shares_colour =
-            matches!(format, Format::Nv12 | Format::Yu12 | Format::Yuyv | Format::Uyvy);
+        let shares_colour = matches!(
+            format,
+            PixelFormat::Nv12 | PixelFormat::Yu12 | PixelFormat::Yuyv | PixelFormat::Uyvy
+        );
         ensure!(
             !shares_colour || (width | height | stride_bytes).is_multiple_of(2),
             "YUV needs an even width, height and stride; correct `camera.size`"
@@ -85,7 +87,7 @@ impl Layout {
 
     pub fn frame_bytes(&self) -> usize {
         let first_plane = self.stride_bytes as usize * self.height as usize;
-        if matches!(self.format, Format::Nv12 | Format::Yu12) {
+        if matches!(self.format, PixelFormat::Nv12 | PixelFormat::Yu12) {
             first_plane / 2 * 3
         } else {
             first_plane
@@ -103,10 +105,10 @@ impl Layout {
         let packed = YuvPackedImage { yuy: bytes, yuy_stride: stride, width, height };
         let (mut picture, row) = (Buffer::stale(3 * width as usize * height as usize), 3 * width);
         match self.format {
-            Format::Mjpeg => bail!("a JPEG has no layout"),
-            Format::Yuyv => yuv::yuyv422_to_rgb(&packed, &mut picture, row, range, matrix)?,
-            Format::Uyvy => yuv::uyvy422_to_rgb(&packed, &mut picture, row, range, matrix)?,
-            Format::Nv12 => {
+            PixelFormat::Mjpeg => bail!("a JPEG has no layout"),
+            PixelFormat::Yuyv => yuv::yuyv422_to_rgb(&packed, &mut picture, row, range, matrix)?,
+            PixelFormat::Uyvy => yuv::uyvy422_to_rgb(&packed, &mut picture, row, range, matrix)?,
+            PixelFormat::Nv12 => {
                 let planes = YuvBiPlanarImage {
                     y_plane,
                     y_stride: stride,
@@ -124,7 +126,7 @@ impl Layout {
                     YuvConversionMode::Balanced,
                 )?
             }
-            Format::Yu12 => {
+            PixelFormat::Yu12 => {
                 let ((u_plane, v_plane), half) = (colour.split_at(colour.len() / 2), stride / 2);
                 let planes = YuvPlanarImage {
                     y_plane,
@@ -138,10 +140,12 @@ impl Layout {
                 };
                 yuv::yuv420_to_rgb(&planes, &mut picture, row, range, matrix)?
             }
-            Format::Rgb => self.copy(bytes, &mut picture, |pixel: [u8; 3]| pixel),
-            Format::Bgr => self.copy(bytes, &mut picture, |[blue, green, red]| [red, green, blue]),
-            Format::Grey => self.copy(bytes, &mut picture, |[level]| [level; 3]),
-            Format::Grey16 => {
+            PixelFormat::Rgb => self.copy(bytes, &mut picture, |pixel: [u8; 3]| pixel),
+            PixelFormat::Bgr => {
+                self.copy(bytes, &mut picture, |[blue, green, red]| [red, green, blue])
+            }
+            PixelFormat::Grey => self.copy(bytes, &mut picture, |[level]| [level; 3]),
+            PixelFormat::Grey16 => {
                 return Ok(stretched_bytes([width, height], stride as usize, bytes).into());
             }
         }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::folder::Folder;
 use super::pipe::{Framing, Pipe, Program};
-use super::{Format, FrameSource, Layout, programs};
+use super::{FrameSource, Layout, PixelFormat, programs};
 use crate::input::footage::{Source, list_sources};
 
 /// Any camera and any board can manage this.
@@ -19,9 +19,9 @@ const PIPE_DELAY_S: f64 = 0.15;
 const STREAM_DELAY_S: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PictureSize(pub [u32; 2]);
+pub struct FrameSize(pub [u32; 2]);
 
-impl FromStr for PictureSize {
+impl FromStr for FrameSize {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -29,7 +29,7 @@ impl FromStr for PictureSize {
         let sides: Option<Vec<u32>> =
             sides.map(|side| side.parse().ok().filter(|px| (16..=16_384).contains(px))).collect();
         let size = sides.and_then(|sides| sides.try_into().ok());
-        size.map(PictureSize)
+        size.map(FrameSize)
             .ok_or("give width and height, each from 16 to 16384, such as 1920x1080".into())
     }
 }
@@ -40,7 +40,7 @@ pub struct CameraSettings {
     pub command: Vec<String>,
     pub fps: Option<f64>,
     pub size_px: Option<[u32; 2]>,
-    pub format: Option<Format>,
+    pub format: Option<PixelFormat>,
     pub stride_bytes: Option<u32>,
     pub delay_s: Option<f64>,
 }
@@ -126,7 +126,7 @@ fn device(_: PathBuf, _: &CameraSettings) -> Result<Box<dyn FrameSource>> {
 
 impl CameraSettings {
     fn raw_layout(&self) -> Result<Option<Layout>> {
-        let Some(format) = self.format.filter(|&format| format != Format::Mjpeg) else {
+        let Some(format) = self.format.filter(|&format| format != PixelFormat::Mjpeg) else {
             return Ok(None);
         };
         let size_px =

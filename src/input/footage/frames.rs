@@ -10,7 +10,7 @@ use super::video::{VideoSettings, read_video};
 use super::{Source, map_photos};
 use crate::domain::{Frame, VideoMoment};
 
-pub struct Shot {
+pub struct FootageFrame {
     /// Its place among the sources.
     pub source: usize,
     /// The source's name, with `#INDEX` for a frame of a video.
@@ -32,7 +32,7 @@ pub fn read_footage<T: Send>(
     first: usize,
     threads: NonZeroUsize,
     mut video: VideoSettings,
-    work: impl Fn(Shot) -> T + Sync,
+    work: impl Fn(FootageFrame) -> T + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let mut next = first;
@@ -42,7 +42,7 @@ pub fn read_footage<T: Send>(
         if run[0].is_video() {
             video_ahead(&run[0], next, video, &mut |shot| take(work(shot)))?;
         } else {
-            let shot = |index: usize, frame: Result<Frame>| Shot {
+            let shot = |index: usize, frame: Result<Frame>| FootageFrame {
                 source: next + index,
                 name: run[index].name.clone(),
                 moment: None,
@@ -60,7 +60,7 @@ fn video_ahead(
     video: &Source,
     source: usize,
     settings: VideoSettings,
-    take: &mut impl FnMut(Shot) -> Result<()>,
+    take: &mut impl FnMut(FootageFrame) -> Result<()>,
 ) -> Result<()> {
     thread::scope(|scope| {
         let (decoded, frames) = bounded(0);
@@ -71,7 +71,7 @@ fn video_ahead(
         for (moment, frame) in frames {
             let name = format!("{}#{}", video.name, moment.index);
             let _span = tracing::warn_span!("frame", ?name).entered();
-            take(Shot { source, name, moment: Some(moment), frame: Ok(frame) })?;
+            take(FootageFrame { source, name, moment: Some(moment), frame: Ok(frame) })?;
             has_frames = true;
         }
         let trouble = match reader.join().unwrap_or_else(|_| Err(anyhow!("its decoder failed"))) {
@@ -85,6 +85,6 @@ fn video_ahead(
             Err(error) => Trouble::Unreadable(error),
         };
         let _span = tracing::warn_span!("video", name = ?video.name).entered();
-        take(Shot { source, name: video.name.clone(), moment: None, frame: Err(trouble) })
+        take(FootageFrame { source, name: video.name.clone(), moment: None, frame: Err(trouble) })
     })
 }

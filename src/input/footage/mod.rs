@@ -13,7 +13,7 @@ mod video_decoder;
 pub use decode::{photo_size, read_photo, read_picture};
 pub use ffmpeg::{ffmpeg, file_url, frame_rate_option as require_ffmpeg, probe};
 pub use files::{files_below, has_extension, name_below};
-pub use frames::{Shot, Trouble, read_footage};
+pub use frames::{FootageFrame, Trouble, read_footage};
 pub use jpeg::is_padding;
 pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};

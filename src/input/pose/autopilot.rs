@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::flight_log::FlightLog;
-use super::pose_messages::{Message, Record};
+use super::pose_messages::{Message, StampedMessage};
 use super::streams::{Mount, poses};
 use crate::domain::Fault;
 use crate::geo::{LatLon, Pose};
@@ -36,9 +36,9 @@ pub struct Autopilot {
     mount: Mount,
     heard_s: Option<f64>,
     /// Stamped with when they were sent, on our clock.
-    records: VecDeque<Record>,
+    records: VecDeque<StampedMessage>,
     /// Kept however old, so that a gimbal that falls silent is not taken for a fixed camera.
-    last_gimbal: Option<Record>,
+    last_gimbal: Option<StampedMessage>,
     /// Our clock less the autopilot's, by its quickest message, and when that was worked out.
     lag_s: Option<(f64, f64)>,
     utc_ahead_s: Option<f64>,
@@ -84,7 +84,7 @@ impl Autopilot {
             let utc_s = u64::from_le_bytes(packet.field(0)) as f64 / 1e6;
             self.utc_ahead_s = (1e9..4e9).contains(&utc_s).then_some(utc_s - now_s);
         }
-        let Some(mut record) = Record::of(packet, now_s) else { return };
+        let Some(mut record) = StampedMessage::of(packet, now_s) else { return };
         record.received_s = record.sent_s.map_or(now_s, |sent_s| self.our_time_s(sent_s, now_s));
         match record.message {
             Message::Home(place) => self.launch = Some(place),
@@ -148,8 +148,8 @@ impl Autopilot {
 
     /// The errors allow for `timing_error_s`, and for the time since the last position.
     pub fn pose_at(&self, time_s: f64, timing_error_s: f64) -> Result<Pose, String> {
-        let is_near = |record: &&Record| (record.received_s - time_s).abs() <= FRESH_S;
-        let near: Vec<Record> =
+        let is_near = |record: &&StampedMessage| (record.received_s - time_s).abs() <= FRESH_S;
+        let near: Vec<StampedMessage> =
             self.records.iter().filter(is_near).chain(&self.last_gimbal).cloned().collect();
         let log = FlightLog { poses: poses(&near, self.mount), damage: None };
         let last_s = self.positions().next_back().map_or(time_s, |(last_s, _)| last_s.min(time_s));

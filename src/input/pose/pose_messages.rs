@@ -6,7 +6,7 @@ use crate::geo::{Heights, LatLon, Pose, rotation_of};
 use crate::input::packet::{Packet, id};
 
 #[derive(Clone)]
-pub struct Record {
+pub struct StampedMessage {
     pub received_s: f64,
     /// Since the sender started, where the message says.
     pub sent_s: Option<f64>,
@@ -29,7 +29,7 @@ pub enum Message {
     Home(LatLon),
 }
 
-impl Record {
+impl StampedMessage {
     /// For a sound packet. `None` if it says nothing about pose.
     pub fn of(packet: &Packet, received_s: f64) -> Option<Self> {
         let message = match packet.id {
@@ -45,7 +45,7 @@ impl Record {
         }?;
         let sent_s = matches!(packet.id, id::ATTITUDE | id::GLOBAL_POSITION_INT)
             .then(|| f64::from(u32::from_le_bytes(packet.field(0))) / 1e3);
-        Some(Record { received_s, sent_s, system: packet.system, message })
+        Some(StampedMessage { received_s, sent_s, system: packet.system, message })
     }
 }
 

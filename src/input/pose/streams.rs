@@ -3,7 +3,7 @@
 use glam::{DQuat, EulerRot};
 
 use super::flight_log::Series;
-use super::pose_messages::{Message, Record};
+use super::pose_messages::{Message, StampedMessage};
 use crate::geo::{Attitude, Pose, rotation_of};
 
 /// How the camera is held, when no gimbal reports itself.
@@ -21,8 +21,8 @@ impl Mount {
 }
 
 /// A pose at every moment at which any stream has a sample, so that no detail is lost.
-pub fn poses(records: &[Record], mount: Mount) -> Series<Pose> {
-    fn stream<T>(records: &[Record], pick: fn(&Message) -> Option<T>) -> Series<T> {
+pub fn poses(records: &[StampedMessage], mount: Mount) -> Series<Pose> {
+    fn stream<T>(records: &[StampedMessage], pick: fn(&Message) -> Option<T>) -> Series<T> {
         Series::new(
             records
                 .iter()
@@ -77,7 +77,7 @@ pub fn poses(records: &[Record], mount: Mount) -> Series<Pose> {
             Mount::Gimbal(pitch_deg) => nose? * rotation_of([0.0, pitch_deg, 0.0]),
         })
     };
-    let pose = |record: &Record| {
+    let pose = |record: &StampedMessage| {
         let time_s = record.received_s;
         let mut pose = places.pose_at(time_s)?;
         pose.attitude = camera(time_s).and_then(Attitude::checked);

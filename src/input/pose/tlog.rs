@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::flight_log::FlightLog;
-use super::pose_messages::{Message, Record};
+use super::pose_messages::{Message, StampedMessage};
 use super::streams::{Mount, poses};
 use super::tlog_records::read_records;
 
@@ -62,8 +62,8 @@ pub fn read_tlog(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
 }
 
 /// The radio holds messages up unevenly. The least delay nearby is the best guess at none.
-fn remove_radio_delay(records: &mut [Record]) {
-    let delay_s = |record: &Record| Some(record.received_s - record.sent_s?);
+fn remove_radio_delay(records: &mut [StampedMessage]) {
+    let delay_s = |record: &StampedMessage| Some(record.received_s - record.sent_s?);
     for window in records.chunks_mut(DELAY_WINDOW) {
         let least_s = window.iter().filter_map(delay_s).fold(f64::INFINITY, f64::min);
         for record in window {

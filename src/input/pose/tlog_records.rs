@@ -2,7 +2,7 @@
 //!
 //! A log is MAVLink packets, each after eight big-endian bytes of microseconds since 1970.
 
-use super::pose_messages::Record;
+use super::pose_messages::StampedMessage;
 use crate::input::packet::Packet;
 
 const STAMP_BYTES: usize = 8;
@@ -10,13 +10,13 @@ const STAMP_BYTES: usize = 8;
 const LATEST_STAMP_US: u64 = 4_102_444_800_000_000;
 
 /// The records, and how many bytes were part of no whole packet.
-pub fn read_records(log: &[u8]) -> (Vec<Record>, usize) {
+pub fn read_records(log: &[u8]) -> (Vec<StampedMessage>, usize) {
     let (mut records, mut rest, mut lost_bytes) = (Vec::new(), log, 0);
     while !rest.is_empty() {
         let found = stamped(rest).and_then(|(stamp_s, packet)| {
             let after = &rest[STAMP_BYTES + packet.length..];
             if packet.is_sound() {
-                return Some((after, Record::of(&packet, stamp_s)));
+                return Some((after, StampedMessage::of(&packet, stamp_s)));
             }
             // Without its checksum, only the next packet shows that a length is true.
             (after.is_empty() || stamped(after).is_some()).then_some((after, None))

@@ -7,9 +7,9 @@ const LASTING_S: f64 = 9.0;
 
 /// By system: since when and until when it showed it.
 #[derive(Default)]
-pub struct Spells(BTreeMap<u8, [f64; 2]>);
+pub struct LastingTroubles(BTreeMap<u8, [f64; 2]>);
 
-impl Spells {
+impl LastingTroubles {
     pub fn note(&mut self, system: u8, now_s: f64) {
         let running = self.0.get(&system).filter(|[_, until_s]| now_s - until_s < LASTING_S);
         self.0.insert(system, [running.map_or(now_s, |&[since_s, _]| since_s), now_s]);

@@ -1,4 +1,4 @@
-//! The ground's end of one link. It acknowledges only what its shelf has stored.
+//! The ground's end of one link. It acknowledges only what its store has stored.
 
 mod lasting_troubles;
 mod reassembly;
@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, VecDeque};
 use super::LinkSettings;
 use super::budget::Budget;
 use super::encoder::{Encoder, ONBOARD_COMPUTER};
-use super::envelope::{Direction, Opened, Seal};
+use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    FromAircraft, FromGround, Key, Picture, Record, Run, Size, Status, Swath, encode,
+    AlertKey, AlertMessage, FromAircraft, FromGround, PictureSize, RadioPicture, Run, Status,
+    Swath, encode,
 };
 use crate::domain::Timer;
 use crate::input::packet::Packet;
-use lasting_troubles::Spells;
+use lasting_troubles::LastingTroubles;
 use reassembly::Reassembly;
 
 /// The longest silent is forgotten first.
@@ -27,20 +28,20 @@ const PIECES_ACK_DELAY_S: f64 = 1.0;
 const REQUEST_PERIOD_S: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Held {
+pub struct Stored {
     /// 0 if the alert is unknown.
     pub revision: u32,
-    pub picture: Option<Size>,
+    pub picture: Option<PictureSize>,
 }
 
 /// Where the ground keeps things. What it fails to keep does not count as held.
-pub trait Shelf {
-    fn held(&self, key: Key) -> Held;
-    fn swaths_held(&self, run: Run) -> u32;
-    fn keep_record(&mut self, system: u8, record: &Record);
-    fn keep_picture(&mut self, key: Key, size: Size, picture: &Picture);
+pub trait GroundStore {
+    fn stored(&self, key: AlertKey) -> Stored;
+    fn swaths_stored(&self, run: Run) -> u32;
+    fn add_alert(&mut self, system: u8, record: &AlertMessage);
+    fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture);
     /// They follow on from those that it holds.
-    fn keep_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]);
+    fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]);
 }
 
 /// One run of an aircraft's program.
@@ -59,17 +60,17 @@ type Address = (u8, Run);
 
 pub struct Inbox {
     encoder: Encoder,
-    seal: Seal,
+    envelope: Envelope,
     budget: Budget,
     contacts: BTreeMap<Run, Contact>,
     knocks: VecDeque<Address>,
     /// With when each is due.
-    acks: BTreeMap<Key, (Address, f64)>,
+    acks: BTreeMap<AlertKey, (Address, f64)>,
     /// Larger pictures, and when each was last asked for or heard of.
-    requests: BTreeMap<Key, Timer>,
+    requests: BTreeMap<AlertKey, Timer>,
     pictures: Reassembly,
-    refused: Spells,
-    unreached: Spells,
+    refused: LastingTroubles,
+    unreached: LastingTroubles,
     heartbeat: Timer,
 }
 
@@ -77,15 +78,15 @@ impl Inbox {
     pub fn new(settings: &LinkSettings, run: Run, now_s: f64) -> Self {
         Inbox {
             encoder: Encoder::ground(),
-            seal: Seal::new(run, settings.key.as_deref()),
+            envelope: Envelope::new(run, settings.key.as_deref()),
             budget: Budget::new(settings.bytes_per_s, now_s),
             contacts: BTreeMap::new(),
             knocks: VecDeque::new(),
             acks: BTreeMap::new(),
             requests: BTreeMap::new(),
             pictures: Reassembly::default(),
-            refused: Spells::default(),
-            unreached: Spells::default(),
+            refused: LastingTroubles::default(),
+            unreached: LastingTroubles::default(),
             heartbeat: Timer::default(),
         }
     }
@@ -104,19 +105,19 @@ impl Inbox {
         self.unreached.lasting(now_s)
     }
 
-    pub fn ask_for_larger(&mut self, key: Key) {
+    pub fn ask_for_larger(&mut self, key: AlertKey) {
         if self.requests.len() < MAX_WAITING {
             self.requests.entry(key).or_default();
         }
     }
 
-    pub fn requests(&self) -> impl Iterator<Item = Key> {
+    pub fn requests(&self) -> impl Iterator<Item = AlertKey> {
         self.requests.keys().copied()
     }
 
-    pub fn receive(&mut self, now_s: f64, packet: &Packet, shelf: &mut impl Shelf) {
+    pub fn receive(&mut self, now_s: f64, packet: &Packet, store: &mut impl GroundStore) {
         let system = packet.system;
-        match self.seal.open(Direction::FromAircraft, packet) {
+        match self.envelope.open(Direction::FromAircraft, packet) {
             Opened::Nothing => return,
             Opened::Refused => return self.refused.note(system, now_s),
             Opened::Knock { from } => {
@@ -127,7 +128,7 @@ impl Inbox {
             }
             Opened::Message { from, body } => {
                 let Ok(message) = postcard::from_bytes(&body) else { return };
-                self.take(now_s, (system, from), message, shelf);
+                self.take(now_s, (system, from), message, store);
             }
         }
         self.refused.end(system);
@@ -138,7 +139,7 @@ impl Inbox {
         now_s: f64,
         from @ (system, run): Address,
         message: FromAircraft,
-        shelf: &mut impl Shelf,
+        store: &mut impl GroundStore,
     ) {
         if self.contacts.len() >= MAX_CONTACTS && !self.contacts.contains_key(&run) {
             let oldest = self.contacts.values().min_by(|a, b| a.heard_s.total_cmp(&b.heard_s));
@@ -168,29 +169,29 @@ impl Inbox {
                 return;
             }
             FromAircraft::Swaths { first, swaths } => {
-                let held = shelf.swaths_held(run).checked_sub(first);
+                let held = store.swaths_stored(run).checked_sub(first);
                 if let Some(new @ [_, ..]) = held.and_then(|held| swaths.get(held as usize..)) {
-                    shelf.keep_swaths(system, run, new);
+                    store.add_swaths(system, run, new);
                 }
                 return contact.greeted_s = never_s;
             }
-            FromAircraft::Record(record) => {
-                if record.revision > shelf.held(record.key).revision {
-                    shelf.keep_record(system, &record);
+            FromAircraft::Alert(record) => {
+                if record.revision > store.stored(record.key).revision {
+                    store.add_alert(system, &record);
                 }
                 (record.key, now_s)
             }
             FromAircraft::Piece(piece) => {
-                let (key, size, held) = (piece.key, piece.size, shelf.held(piece.key));
+                let (key, size, held) = (piece.key, piece.size, store.stored(piece.key));
                 self.requests.entry(key).and_modify(|asked| {
-                    if size == Size::Larger {
+                    if size == PictureSize::Larger {
                         asked.start(now_s);
                     }
                 });
                 let is_wanted = held.revision > 0 && held.picture < Some(size);
                 match is_wanted.then(|| self.pictures.add(piece)).flatten() {
                     Some(picture) => {
-                        shelf.keep_picture(key, size, &picture);
+                        store.add_picture(key, size, &picture);
                         (key, now_s)
                     }
                     None => (key, now_s + PIECES_ACK_DELAY_S),
@@ -204,32 +205,32 @@ impl Inbox {
     }
 
     /// The packet to send now, if there is one and the budget allows it.
-    pub fn poll(&mut self, now_s: f64, shelf: &impl Shelf) -> Option<Vec<u8>> {
+    pub fn poll(&mut self, now_s: f64, store: &impl GroundStore) -> Option<Vec<u8>> {
         self.budget.allows(now_s).then_some(())?;
         // ArduPilot forwards to a link only once it has heard from it.
         let packet = if self.heartbeat.is_due(now_s, 1.0) {
             self.encoder.heartbeat()
         } else {
             let ((system, run), message) = self
-                .ack(now_s, shelf)
-                .or_else(|| self.hello(now_s, shelf))
-                .or_else(|| self.request(now_s, shelf))?;
+                .ack(now_s, store)
+                .or_else(|| self.hello(now_s, store))
+                .or_else(|| self.request(now_s, store))?;
             let (payload_type, data) =
-                self.seal.wrap(Direction::FromGround, Some(run), &encode(&message));
+                self.envelope.wrap(Direction::FromGround, Some(run), &encode(&message));
             self.encoder.tunnel([system, ONBOARD_COMPUTER], payload_type, &data)
         };
         self.budget.spend(&packet);
         Some(packet)
     }
 
-    fn ack(&mut self, now_s: f64, shelf: &impl Shelf) -> Option<(Address, FromGround)> {
+    fn ack(&mut self, now_s: f64, store: &impl GroundStore) -> Option<(Address, FromGround)> {
         let (&key, &(to, _)) = self.acks.iter().find(|(_, (_, due_s))| *due_s <= now_s)?;
         self.acks.remove(&key);
-        let Held { revision, picture } = shelf.held(key);
+        let Stored { revision, picture } = store.stored(key);
         Some((to, FromGround::Ack { key, revision, picture, pieces: self.pictures.held(key) }))
     }
 
-    fn hello(&mut self, now_s: f64, shelf: &impl Shelf) -> Option<(Address, FromGround)> {
+    fn hello(&mut self, now_s: f64, store: &impl GroundStore) -> Option<(Address, FromGround)> {
         let is_due = |contact: &&mut Contact| {
             now_s - contact.heard_s < GREETED_FOR_S && now_s - contact.greeted_s >= 1.0
         };
@@ -243,12 +244,12 @@ impl Inbox {
             (contact.system, contact.run)
         });
         let to @ (_, run) = greeted.or_else(|| self.knocks.pop_front())?;
-        Some((to, FromGround::Hello { run, swaths: shelf.swaths_held(run) }))
+        Some((to, FromGround::Hello { run, swaths: store.swaths_stored(run) }))
     }
 
     /// An alert from before a reboot is with whichever run now flies, so they take turns to be asked.
-    fn request(&mut self, now_s: f64, shelf: &impl Shelf) -> Option<(Address, FromGround)> {
-        self.requests.retain(|&key, _| shelf.held(key).picture < Some(Size::Larger));
+    fn request(&mut self, now_s: f64, store: &impl GroundStore) -> Option<(Address, FromGround)> {
+        self.requests.retain(|&key, _| store.stored(key).picture < Some(PictureSize::Larger));
         let (&key, asked) = self
             .requests
             .iter_mut()

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use crate::link::protocol::{Key, PIECE_BYTES, Picture, Piece, digest};
+use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, digest};
 
 /// Past this, the one that has waited longest is forgotten, and its aircraft sends it again.
 const MAX_PICTURES: usize = 64;
 
 struct Partial {
-    key: Key,
+    key: AlertKey,
     digest: [u8; 4],
     pieces: Vec<Option<Vec<u8>>>,
 }
@@ -22,7 +22,7 @@ impl Reassembly {
     pub fn add(
         &mut self,
         Piece { key, size, digest: whole, index, count, bytes }: Piece,
-    ) -> Option<Picture> {
+    ) -> Option<RadioPicture> {
         if index >= count || usize::from(count) > size.most_pieces() || bytes.len() > PIECE_BYTES {
             return None;
         }
@@ -42,7 +42,7 @@ impl Reassembly {
     }
 
     /// The picture's digest, and a bit for each piece.
-    pub fn held(&self, key: Key) -> Option<([u8; 4], Vec<u8>)> {
+    pub fn held(&self, key: AlertKey) -> Option<([u8; 4], Vec<u8>)> {
         let partial = self.0.iter().find(|partial| partial.key == key)?;
         let bits = |eight: &[Option<Vec<u8>>]| {
             eight.iter().rev().fold(0, |bits, piece| bits << 1 | u8::from(piece.is_some()))
@@ -54,18 +54,25 @@ impl Reassembly {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::protocol::{Run, Size};
+    use crate::link::protocol::{PictureSize, Run};
 
     #[test]
     fn pieces_that_never_add_up_take_bounded_memory() {
         let (mut rng, mut reassembly) = (fastrand::Rng::with_seed(1), Reassembly::default());
         for _ in 0..20_000 {
             let (key, bytes) =
-                (Key { run: Run::default(), id: rng.u32(..100) }, vec![1; rng.usize(..112)]);
+                (AlertKey { run: Run::default(), id: rng.u32(..100) }, vec![1; rng.usize(..112)]);
             let (index, count) = (rng.u8(..), [1, 128, 255][key.id as usize % 3]);
             assert!(
                 reassembly
-                    .add(Piece { key, size: Size::Larger, digest: [0; 4], index, count, bytes })
+                    .add(Piece {
+                        key,
+                        size: PictureSize::Larger,
+                        digest: [0; 4],
+                        index,
+                        count,
+                        bytes
+                    })
                     .is_none()
             );
             assert!(reassembly.0.len() <= MAX_PICTURES);

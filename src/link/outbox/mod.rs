@@ -8,14 +8,15 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::LinkSettings;
 use super::budget::Budget;
 use super::encoder::{Encoder, Notice};
-use super::envelope::{Direction, Opened, Seal};
+use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    FromAircraft, FromGround, Key, MAX_BODY_BYTES, Picture, Run, Size, Status, Swath, encode,
+    AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, PictureSize, RadioPicture, Run, Status,
+    Swath, encode,
 };
 use crate::domain::{Alert, Timer};
 use crate::input::packet::Packet;
 pub use pending_alert::Delivery;
-use pending_alert::{Audience, Entry, Errand};
+use pending_alert::{Due, Listeners, PendingAlert};
 use transfer::Transfer;
 
 /// Both send once a second. A station's is short, so that few texts are wasted as an outage begins.
@@ -33,22 +34,22 @@ const EVERYONE: [u8; 2] = [0, 0];
 
 /// What the outbox wants from the store.
 #[derive(Debug, PartialEq)]
-pub enum Need {
+pub enum StoreRequest {
     /// Answer with [`Outbox::supply`].
-    Picture(u32, Size),
+    Picture(u32, PictureSize),
     Save(u32, Delivery),
 }
 
 pub struct Outbox {
     encoder: Encoder,
-    seal: Seal,
+    envelope: Envelope,
     budget: Budget,
-    entries: BTreeMap<u32, Entry>,
+    alerts: BTreeMap<u32, PendingAlert>,
     transfers: BTreeMap<u32, Transfer>,
-    loading: Option<(u32, Size, f64)>,
-    to_load: Option<Need>,
+    loading: Option<(u32, PictureSize, f64)>,
+    to_load: Option<StoreRequest>,
     unsaved: BTreeSet<u32>,
-    lost_pictures: BTreeSet<Key>,
+    lost_pictures: BTreeSet<AlertKey>,
     notices: VecDeque<Notice>,
     rates_to_ask: VecDeque<(u32, f64)>,
     status: Option<Status>,
@@ -72,9 +73,9 @@ impl Outbox {
     pub fn new(settings: &LinkSettings, run: Run, now_s: f64) -> Self {
         Outbox {
             encoder: Encoder::aircraft(1),
-            seal: Seal::new(run, settings.key.as_deref()),
+            envelope: Envelope::new(run, settings.key.as_deref()),
             budget: Budget::new(settings.bytes_per_s, now_s),
-            entries: BTreeMap::new(),
+            alerts: BTreeMap::new(),
             transfers: BTreeMap::new(),
             loading: None,
             to_load: None,
@@ -96,11 +97,11 @@ impl Outbox {
 
     /// A new alert, or a new revision of one. `delivery` is what an earlier run got through.
     pub fn raise(&mut self, run: Run, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) {
-        let key = Key { run, id: alert.id as u32 };
-        self.entries
+        let key = AlertKey { run, id: alert.id as u32 };
+        self.alerts
             .entry(key.id)
-            .and_modify(|entry| entry.revise(alert, taken_s))
-            .or_insert_with(|| Entry::new(key, alert, taken_s, delivery));
+            .and_modify(|pending| pending.revise(alert, taken_s))
+            .or_insert_with(|| PendingAlert::new(key, alert, taken_s, delivery));
     }
 
     pub fn announce(&mut self, notice: Notice) {
@@ -125,32 +126,33 @@ impl Outbox {
         self.swaths.push(swath);
     }
 
-    pub fn next_need(&mut self) -> Option<Need> {
+    pub fn next_request(&mut self) -> Option<StoreRequest> {
         self.to_load.take().or_else(|| {
             let id = self.unsaved.pop_first()?;
-            Some(Need::Save(id, self.entries.get(&id)?.delivery))
+            Some(StoreRequest::Save(id, self.alerts.get(&id)?.delivery))
         })
     }
 
-    pub fn supply(&mut self, id: u32, size: Size, picture: Option<Picture>) {
+    pub fn supply(&mut self, id: u32, size: PictureSize, picture: Option<RadioPicture>) {
         self.loading.take_if(|loading| (loading.0, loading.1) == (id, size));
-        let Some(entry) = self.entries.get_mut(&id) else { return };
+        let Some(pending) = self.alerts.get_mut(&id) else { return };
         match picture.and_then(|picture| Transfer::new(size, &picture)) {
             Some(transfer) => _ = self.transfers.insert(id, transfer),
-            None => entry.is_picture_lost = true,
+            None => pending.is_picture_lost = true,
         }
     }
 
     pub fn alerts_waiting(&self) -> usize {
-        self.entries.values().filter(|entry| !entry.is_acknowledged()).count()
+        self.alerts.values().filter(|pending| !pending.is_acknowledged()).count()
     }
 
     /// Whether the ground has every revision, picture and swath.
     pub fn is_delivered(&self) -> bool {
-        let is_done = |entry: &Entry| {
-            entry.delivery.revision >= entry.record.revision && entry.wanted_picture().is_none()
+        let is_done = |pending: &PendingAlert| {
+            pending.delivery.revision >= pending.record.revision
+                && pending.wanted_picture().is_none()
         };
-        self.entries.values().all(is_done) && self.swaths_stored >= self.swaths.len()
+        self.alerts.values().all(is_done) && self.swaths_stored >= self.swaths.len()
     }
 
     pub fn hears_station(&self, now_s: f64) -> bool {
@@ -165,21 +167,22 @@ impl Outbox {
         if packet.is_station_heartbeat() {
             self.timers.station_heard.start(now_s);
         }
-        let Opened::Message { from, body } = self.seal.open(Direction::FromGround, packet) else {
+        let Opened::Message { from, body } = self.envelope.open(Direction::FromGround, packet)
+        else {
             return;
         };
         match postcard::from_bytes(&body) {
-            Ok(FromGround::Hello { run, swaths }) if run == self.seal.run => {
+            Ok(FromGround::Hello { run, swaths }) if run == self.envelope.run => {
                 if swaths as usize > self.swaths_stored && self.swaths.len() > swaths as usize + 2 {
                     self.timers.swaths = Timer::default();
                 }
                 self.swaths_stored = swaths as usize;
             }
             Ok(FromGround::Ack { key, revision, picture, pieces }) => {
-                let Some(entry) = self.entry(key) else { return };
-                let before = entry.delivery;
-                entry.acknowledge(revision, picture);
-                let (has_changed, wanted) = (entry.delivery != before, entry.wanted_picture());
+                let Some(pending) = self.pending(key) else { return };
+                let before = pending.delivery;
+                pending.acknowledge(revision, picture);
+                let (has_changed, wanted) = (pending.delivery != before, pending.wanted_picture());
                 self.unsaved.extend(has_changed.then_some(key.id));
                 match (self.transfers.get_mut(&key.id), pieces) {
                     (Some(transfer), _) if wanted != Some(transfer.size) => {
@@ -193,24 +196,24 @@ impl Outbox {
                 }
             }
             Ok(FromGround::SendLarger(key)) => {
-                let Some(entry) = self.entry(key) else { return };
-                entry.is_larger_wanted = true;
+                let Some(pending) = self.pending(key) else { return };
+                pending.is_larger_wanted = true;
                 // The ground has the record, even if its acknowledgement was lost.
-                entry.delivery.revision = entry.delivery.revision.max(1);
-                let is_lost = entry.is_picture_lost;
+                pending.delivery.revision = pending.delivery.revision.max(1);
+                let is_lost = pending.is_picture_lost;
                 self.lost_pictures.extend(is_lost.then_some(key));
             }
             _ => return,
         }
         if !self.hears_receiver(now_s) || self.receiver != Some(from) {
-            self.entries.values_mut().for_each(Entry::retry_soon);
+            self.alerts.values_mut().for_each(PendingAlert::retry_soon);
         }
         self.receiver = Some(from);
         self.timers.receiver_heard.start(now_s);
     }
 
-    fn entry(&mut self, key: Key) -> Option<&mut Entry> {
-        self.entries.get_mut(&key.id).filter(|entry| entry.record.key == key)
+    fn pending(&mut self, key: AlertKey) -> Option<&mut PendingAlert> {
+        self.alerts.get_mut(&key.id).filter(|pending| pending.record.key == key)
     }
 
     /// The packet to send now, if there is one and the budget allows it.
@@ -228,34 +231,34 @@ impl Outbox {
         if let Some(notice) = self.notices.pop_front() {
             return Some(self.encoder.notice(&notice));
         }
-        let audience = Audience {
+        let listeners = Listeners {
             has_station: self.hears_station(now_s),
             has_receiver: self.hears_receiver(now_s),
-            can_seal: !self.seal.has_key() || self.receiver.is_some(),
+            can_address: !self.envelope.has_key() || self.receiver.is_some(),
         };
-        if let Some(packet) = self.presence(now_s, audience) {
+        if let Some(packet) = self.presence(now_s, listeners) {
             return Some(packet);
         }
-        let errands = self
-            .entries
+        let all_due = self
+            .alerts
             .values_mut()
-            .filter_map(|entry| Some((entry.errand(now_s, audience)?, entry)));
+            .filter_map(|pending| Some((pending.due(now_s, listeners)?, pending)));
         let first =
-            errands.min_by(|a, b| a.0.cmp(&b.0).then(b.1.strength.total_cmp(&a.1.strength)));
-        if !matches!(first, Some((Errand::FirstText, _)))
+            all_due.min_by(|a, b| a.0.cmp(&b.0).then(b.1.strength.total_cmp(&a.1.strength)));
+        if !matches!(first, Some((Due::FirstText, _)))
             && let Some((message, per_s)) = self.rates_to_ask.pop_front()
         {
             return Some(self.encoder.ask_for(message, per_s));
         }
         let message = match first {
-            Some((Errand::NewRecord | Errand::Revision, entry)) => {
-                FromAircraft::Record(entry.send_record(now_s))
+            Some((Due::NewAlert | Due::Revision, pending)) => {
+                FromAircraft::Alert(pending.send_message(now_s))
             }
-            Some((_, entry)) => {
-                self.unsaved.extend(audience.has_station.then_some(entry.record.key.id));
-                return Some(self.encoder.alert(entry.send_text(now_s, audience)));
+            Some((_, pending)) => {
+                self.unsaved.extend(listeners.has_station.then_some(pending.record.key.id));
+                return Some(self.encoder.alert(pending.send_text(now_s, listeners)));
             }
-            None if audience.has_receiver => {
+            None if listeners.has_receiver => {
                 self.picture(now_s).or_else(|| self.coverage(now_s))?
             }
             None => return None,
@@ -264,21 +267,21 @@ impl Outbox {
     }
 
     /// Lets a receiver know that we are here.
-    fn presence(&mut self, now_s: f64, audience: Audience) -> Option<Vec<u8>> {
-        if self.seal.has_key()
-            && !audience.has_receiver
+    fn presence(&mut self, now_s: f64, listeners: Listeners) -> Option<Vec<u8>> {
+        if self.envelope.has_key()
+            && !listeners.has_receiver
             && self.timers.knock.is_due(now_s, STATUS_PERIOD_S)
         {
             return Some(self.tunnel(None, &[]));
         }
-        let period_s = if audience.has_receiver { STATUS_PERIOD_S } else { BEACON_PERIOD_S };
+        let period_s = if listeners.has_receiver { STATUS_PERIOD_S } else { BEACON_PERIOD_S };
         let status = self
             .status
             .as_ref()
-            .filter(|_| audience.can_seal && self.timers.status.is_due(now_s, period_s))?;
+            .filter(|_| listeners.can_address && self.timers.status.is_due(now_s, period_s))?;
         let status = Status {
             alerts_waiting: self.alerts_waiting() as u32,
-            hears_ground: audience.has_receiver,
+            hears_ground: listeners.has_receiver,
             ..status.clone()
         };
         Some(self.tunnel(self.receiver, &encode(&FromAircraft::Status(status))))
@@ -294,18 +297,19 @@ impl Outbox {
             None => self.transfers.len() < MAX_TRANSFERS,
         };
         let wanted = self
-            .entries
+            .alerts
             .iter()
-            .filter(|(id, entry)| entry.wanted_picture().is_some() && has_work(id));
-        let (&id, entry) = wanted.min_by(|(_, a), (_, b)| {
+            .filter(|(id, pending)| pending.wanted_picture().is_some() && has_work(id));
+        let (&id, pending) = wanted.min_by(|(_, a), (_, b)| {
             b.is_larger_wanted.cmp(&a.is_larger_wanted).then(b.strength.total_cmp(&a.strength))
         })?;
         if let Some(transfer) = self.transfers.get_mut(&id) {
-            return transfer.send(now_s, entry.record.key).map(FromAircraft::Piece);
+            return transfer.send(now_s, pending.record.key).map(FromAircraft::Piece);
         }
         if self.loading.is_none_or(|(.., since_s)| now_s - since_s > LOADING_S) {
-            let size = entry.wanted_picture()?;
-            (self.loading, self.to_load) = (Some((id, size, now_s)), Some(Need::Picture(id, size)));
+            let size = pending.wanted_picture()?;
+            (self.loading, self.to_load) =
+                (Some((id, size, now_s)), Some(StoreRequest::Picture(id, size)));
         }
         None
     }
@@ -323,7 +327,7 @@ impl Outbox {
     }
 
     fn tunnel(&mut self, to: Option<Run>, body: &[u8]) -> Vec<u8> {
-        let (payload_type, data) = self.seal.wrap(Direction::FromAircraft, to, body);
+        let (payload_type, data) = self.envelope.wrap(Direction::FromAircraft, to, body);
         self.encoder.tunnel(EVERYONE, payload_type, &data)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::domain::Alert;
 use crate::geo::Position;
-use crate::link::protocol::{Key, Record, Size};
+use crate::link::protocol::{AlertKey, AlertMessage, PictureSize};
 use crate::link::text::status_text;
 
 /// Before each sending of the text. Nothing acknowledges a STATUSTEXT, so it is repeated.
@@ -28,25 +28,25 @@ pub struct Delivery {
 
 /// Who is known to be listening.
 #[derive(Clone, Copy)]
-pub struct Audience {
+pub struct Listeners {
     pub has_station: bool,
     pub has_receiver: bool,
-    /// With a key, no record can be sealed until a receiver has answered once.
-    pub can_seal: bool,
+    /// With a key, no record can be wrapped until a receiver has answered once.
+    pub can_address: bool,
 }
 
 /// Most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Errand {
+pub enum Due {
     FirstText,
     FirstHeardText,
-    NewRecord,
+    NewAlert,
     Revision,
     RepeatedText,
 }
 
-pub struct Entry {
-    pub record: Record,
+pub struct PendingAlert {
+    pub record: AlertMessage,
     pub strength: f64,
     pub delivery: Delivery,
     pub is_larger_wanted: bool,
@@ -58,13 +58,13 @@ pub struct Entry {
     unheard_texts: u8,
     text_sent_s: f64,
     tries: u32,
-    record_sent_s: f64,
+    message_sent_s: f64,
 }
 
-impl Entry {
-    pub fn new(key: Key, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) -> Self {
-        Entry {
-            record: Record::of(key, alert, taken_s),
+impl PendingAlert {
+    pub fn new(key: AlertKey, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) -> Self {
+        PendingAlert {
+            record: AlertMessage::of(key, alert, taken_s),
             strength: alert.strength(),
             delivery,
             is_larger_wanted: false,
@@ -75,13 +75,16 @@ impl Entry {
             unheard_texts: u8::from(delivery != Delivery::default()),
             text_sent_s: f64::NEG_INFINITY,
             tries: 0,
-            record_sent_s: f64::NEG_INFINITY,
+            message_sent_s: f64::NEG_INFINITY,
         }
     }
 
     pub fn revise(&mut self, alert: &Alert, taken_s: Option<f64>) {
-        (self.record, self.strength, self.text) =
-            (Record::of(self.record.key, alert, taken_s), alert.strength(), status_text(alert));
+        (self.record, self.strength, self.text) = (
+            AlertMessage::of(self.record.key, alert, taken_s),
+            alert.strength(),
+            status_text(alert),
+        );
         let has_moved = alert.position.is_some_and(|now| {
             self.told
                 .is_none_or(|told| told.place.distance_m(now.place) > MOVED_M.max(now.radius_m))
@@ -96,39 +99,40 @@ impl Entry {
         self.delivery.revision > 0
     }
 
-    pub fn errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
-        [self.text_errand(now_s, audience), self.record_errand(now_s, audience)]
+    pub fn due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
+        [self.text_due(now_s, listeners), self.message_due(now_s, listeners)]
             .into_iter()
             .flatten()
             .min()
     }
 
     /// Sendings that nobody may have heard are counted apart, so an outage cannot use them all up.
-    fn text_errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
+    fn text_due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
         let heard = self.delivery.heard_texts;
-        let count = if audience.has_station { heard } else { self.unheard_texts.max(heard) };
+        let count = if listeners.has_station { heard } else { self.unheard_texts.max(heard) };
         match count {
-            0 if self.unheard_texts == 0 && self.new_texts == 0 => Some(Errand::FirstText),
-            0 => Some(Errand::FirstHeardText),
+            0 if self.unheard_texts == 0 && self.new_texts == 0 => Some(Due::FirstText),
+            0 => Some(Due::FirstHeardText),
             _ if self.is_acknowledged() => None,
             _ => (now_s - self.text_sent_s >= *TEXT_GAPS_S.get(usize::from(count))?)
-                .then_some(Errand::RepeatedText),
+                .then_some(Due::RepeatedText),
         }
     }
 
-    fn record_errand(&self, now_s: f64, audience: Audience) -> Option<Errand> {
-        let may_try = audience.has_receiver || audience.can_seal && self.tries < TRIES_UNANSWERED;
-        let (errand, least_s) = match self.delivery.revision {
-            0 => (Errand::NewRecord, 0.0),
-            _ => (Errand::Revision, REVISION_GAP_S),
+    fn message_due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
+        let may_try =
+            listeners.has_receiver || listeners.can_address && self.tries < TRIES_UNANSWERED;
+        let (due, least_s) = match self.delivery.revision {
+            0 => (Due::NewAlert, 0.0),
+            _ => (Due::Revision, REVISION_GAP_S),
         };
         let backoff_s = FIRST_RETRY_S * f64::from(self.tries.saturating_sub(1)).exp2();
-        let is_due = now_s - self.record_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
-        (self.delivery.revision < self.record.revision && may_try && is_due).then_some(errand)
+        let is_due = now_s - self.message_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
+        (self.delivery.revision < self.record.revision && may_try && is_due).then_some(due)
     }
 
-    pub fn send_text(&mut self, now_s: f64, audience: Audience) -> &str {
-        *(if audience.has_station {
+    pub fn send_text(&mut self, now_s: f64, listeners: Listeners) -> &str {
+        *(if listeners.has_station {
             &mut self.delivery.heard_texts
         } else {
             &mut self.unheard_texts
@@ -137,8 +141,8 @@ impl Entry {
         &self.text
     }
 
-    pub fn send_record(&mut self, now_s: f64) -> Record {
-        (self.tries, self.record_sent_s) = (self.tries.saturating_add(1), now_s);
+    pub fn send_message(&mut self, now_s: f64) -> AlertMessage {
+        (self.tries, self.message_sent_s) = (self.tries.saturating_add(1), now_s);
         self.record.clone()
     }
 
@@ -147,18 +151,18 @@ impl Entry {
     }
 
     /// It is believed even if it says less than the last, since the ground may have a new folder.
-    pub fn acknowledge(&mut self, revision: u32, picture: Option<Size>) {
+    pub fn acknowledge(&mut self, revision: u32, picture: Option<PictureSize>) {
         if revision != self.delivery.revision {
             self.retry_soon();
         }
         self.delivery = Delivery { revision, has_picture: picture.is_some(), ..self.delivery };
-        self.is_larger_wanted &= picture < Some(Size::Larger);
+        self.is_larger_wanted &= picture < Some(PictureSize::Larger);
     }
 
-    pub fn wanted_picture(&self) -> Option<Size> {
-        let thumbnail = (!self.delivery.has_picture).then_some(Size::Thumbnail);
+    pub fn wanted_picture(&self) -> Option<PictureSize> {
+        let thumbnail = (!self.delivery.has_picture).then_some(PictureSize::Thumbnail);
         thumbnail
-            .or(self.is_larger_wanted.then_some(Size::Larger))
+            .or(self.is_larger_wanted.then_some(PictureSize::Larger))
             .filter(|_| self.is_acknowledged() && !self.is_picture_lost)
     }
 }

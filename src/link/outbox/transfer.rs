@@ -1,29 +1,31 @@
 //! A picture on its way down, in pieces.
 
-use crate::link::protocol::{Key, PIECE_BYTES, Picture, Piece, Size, digest, encode};
+use crate::link::protocol::{
+    AlertKey, PIECE_BYTES, PictureSize, Piece, RadioPicture, digest, encode,
+};
 
 /// The ground says once a second which pieces it has.
 const RETRY_S: f64 = 2.5;
 const MOST_DOUBLINGS: u8 = 3;
 
 pub struct Transfer {
-    pub size: Size,
+    pub size: PictureSize,
     pub digest: [u8; 4],
     bytes: Vec<u8>,
-    pieces: Vec<Progress>,
+    pieces: Vec<PieceState>,
 }
 
 #[derive(Clone, Default)]
-struct Progress {
+struct PieceState {
     has_arrived: bool,
     sendings: u8,
     due_s: f64,
 }
 
 impl Transfer {
-    pub fn new(size: Size, picture: &Picture) -> Option<Self> {
+    pub fn new(size: PictureSize, picture: &RadioPicture) -> Option<Self> {
         let bytes = encode(picture);
-        let pieces = vec![Progress::default(); bytes.len().div_ceil(PIECE_BYTES)];
+        let pieces = vec![PieceState::default(); bytes.len().div_ceil(PIECE_BYTES)];
         (pieces.len() <= size.most_pieces()).then(|| Transfer {
             size,
             digest: digest(&bytes),
@@ -38,7 +40,7 @@ impl Transfer {
         due.min_by_key(|(_, piece)| piece.sendings).map(|(index, _)| index)
     }
 
-    pub fn send(&mut self, now_s: f64, key: Key) -> Option<Piece> {
+    pub fn send(&mut self, now_s: f64, key: AlertKey) -> Option<Piece> {
         let (index, count) = (self.due(now_s)?, self.pieces.len() as u8);
         let piece = &mut self.pieces[index];
         piece.due_s = now_s + RETRY_S * f64::from(piece.sendings.min(MOST_DOUBLINGS)).exp2();

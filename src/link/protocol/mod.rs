@@ -11,7 +11,7 @@ use crate::domain::{Alert, Fault, Sighting};
 use crate::geo::{Basis, Footprint, HeightSource, LatLon, Position};
 use crate::imaging::BBox;
 
-/// What is left of a TUNNEL's 128 bytes inside a seal.
+/// What is left of a TUNNEL's 128 bytes inside an envelope.
 pub const MAX_BODY_BYTES: usize = 112;
 pub const PIECE_BYTES: usize = 92;
 const LABEL_BYTES: usize = 12;
@@ -33,7 +33,7 @@ impl Run {
 
 /// An alert, with the run that raised it: an id that a dead disk forgot may be used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key {
+pub struct AlertKey {
     pub run: Run,
     pub id: u32,
 }
@@ -41,9 +41,9 @@ pub struct Key {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromAircraft {
     Status(Status),
-    Record(Record),
+    Alert(AlertMessage),
     Piece(Piece),
-    NoPicture(Key),
+    NoPicture(AlertKey),
     /// This run's, counted from `first`.
     Swaths {
         first: u32,
@@ -60,12 +60,12 @@ pub enum FromGround {
     },
     /// What the ground has stored of an alert, and which pieces of a picture it is holding.
     Ack {
-        key: Key,
+        key: AlertKey,
         revision: u32,
-        picture: Option<Size>,
+        picture: Option<PictureSize>,
         pieces: Option<([u8; 4], Vec<u8>)>,
     },
-    SendLarger(Key),
+    SendLarger(AlertKey),
 }
 
 /// Latitude and longitude in units of 1e-7 degrees.
@@ -100,8 +100,8 @@ pub struct Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub key: Key,
+pub struct AlertMessage {
+    pub key: AlertKey,
     /// The number of sightings.
     pub revision: u32,
     label: String,
@@ -115,8 +115,8 @@ pub struct Record {
     position: Option<(Point, u16, Basis, HeightSource)>,
 }
 
-impl Record {
-    pub fn of(key: Key, alert: &Alert, taken_s: Option<f64>) -> Self {
+impl AlertMessage {
+    pub fn of(key: AlertKey, alert: &Alert, taken_s: Option<f64>) -> Self {
         let Sighting { frame, label, .. } = &alert.best;
         let position = |own: Position| {
             (
@@ -126,7 +126,7 @@ impl Record {
                 own.height_source,
             )
         };
-        Record {
+        AlertMessage {
             key,
             revision: alert.sightings as u32,
             label: label[..label.floor_char_boundary(LABEL_BYTES)].to_owned(),
@@ -168,16 +168,16 @@ fn bbox(edges_px: [u16; 4]) -> BBox {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Size {
+pub enum PictureSize {
     Thumbnail,
     Larger,
 }
 
-impl Size {
+impl PictureSize {
     pub fn most_pieces(self) -> usize {
         match self {
-            Size::Thumbnail => 22,
-            Size::Larger => 128,
+            PictureSize::Thumbnail => 22,
+            PictureSize::Larger => 128,
         }
     }
 
@@ -188,15 +188,15 @@ impl Size {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Picture {
+pub struct RadioPicture {
     box_px: [u16; 4],
     view_px: [u16; 4],
     pub jpeg: Vec<u8>,
 }
 
-impl Picture {
+impl RadioPicture {
     pub fn new(person: BBox, view: BBox, jpeg: Vec<u8>) -> Self {
-        Picture { box_px: pixels(person), view_px: pixels(view), jpeg }
+        RadioPicture { box_px: pixels(person), view_px: pixels(view), jpeg }
     }
 
     /// The person's, and the part of the frame that the picture shows.
@@ -205,11 +205,11 @@ impl Picture {
     }
 }
 
-/// Of an encoded [`Picture`].
+/// Of an encoded [`RadioPicture`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
-    pub key: Key,
-    pub size: Size,
+    pub key: AlertKey,
+    pub size: PictureSize,
     /// Of the whole, so that a transfer can go on after a restart, and never mixes two pictures.
     pub digest: [u8; 4],
     pub index: u8,

@@ -2,12 +2,12 @@
 
 use super::KEY;
 use super::rig::{Rig, person};
-use crate::link::envelope::{Direction, Seal};
+use crate::link::envelope::{Direction, Envelope};
 use crate::link::protocol::{FromAircraft, FromGround, encode};
 use crate::link::*;
 
 fn forged(key: Option<&str>, direction: Direction, to: Run, body: &[u8]) -> Vec<u8> {
-    let (payload_type, data) = Seal::new(Run([9; 4]), key).wrap(direction, Some(to), body);
+    let (payload_type, data) = Envelope::new(Run([9; 4]), key).wrap(direction, Some(to), body);
     Encoder::aircraft(1).tunnel([0, 0], payload_type, &data)
 }
 
@@ -49,12 +49,13 @@ fn a_recorded_flight_moves_neither_end_whether_or_not_it_has_restarted() {
         let key = rig.raise(person(1, 0.9, 1));
         rig.run_for(20.0);
         rig.ground.as_mut().unwrap().ask_for_larger(key);
-        rig.run_until(60.0, |rig| rig.shelf.held(key).picture == Some(Size::Larger)).unwrap();
+        rig.run_until(60.0, |rig| rig.store.stored(key).picture == Some(PictureSize::Larger))
+            .unwrap();
         rig.run_for(5.0);
         let [alerts, answers] = [&rig.down, &rig.up]
             .map(|air| air.sent.iter().map(|(_, packet)| packet.clone()).collect::<Vec<_>>());
         rig.cut(true);
-        rig.shelf = Default::default();
+        rig.store = Default::default();
         rig.run_for(10.0);
         if has_restarted {
             rig.stored.get_mut(&1).unwrap().2 = Delivery::default();
@@ -63,7 +64,7 @@ fn a_recorded_flight_moves_neither_end_whether_or_not_it_has_restarted() {
         }
         play(&mut rig, Direction::FromAircraft, &alerts);
         play(&mut rig, Direction::FromGround, &answers);
-        assert!(rig.shelf.shown.is_empty() && !rig.aircraft.hears_receiver(rig.now_s));
+        assert!(rig.store.shown.is_empty() && !rig.aircraft.hears_receiver(rig.now_s));
         assert_eq!(
             (rig.aircraft.alerts_waiting() == 1, rig.aircraft.is_delivered()),
             (has_restarted, !has_restarted)
@@ -80,7 +81,7 @@ fn an_aircraft_with_another_key_or_none_is_refused_and_named() {
         rig.raise(person(1, 0.9, 1));
         rig.run_for(15.0);
         assert!(rig.ground.as_ref().unwrap().strangers(rig.now_s).eq([1]));
-        assert!(rig.shelf.shown.is_empty() && !rig.texts.is_empty());
+        assert!(rig.store.shown.is_empty() && !rig.texts.is_empty());
     }
 }
 
@@ -90,7 +91,7 @@ fn random_and_mangled_messages_never_panic_and_a_real_alert_still_arrives() {
         let mut rig = Rig::new(seed, KEY.filter(|_| seed % 4 == 0));
         let key = rig.raise(person(1, 0.9, 1));
         rig.run_for(5.0);
-        let record = encode(&FromAircraft::Record(Record::of(key, &person(1, 0.9, 1), None)));
+        let record = encode(&FromAircraft::Alert(AlertMessage::of(key, &person(1, 0.9, 1), None)));
         let mut bodies: Vec<Vec<u8>> = rig
             .down
             .sent
@@ -119,7 +120,7 @@ fn random_and_mangled_messages_never_panic_and_a_real_alert_still_arrives() {
         assert!(rig.ground.as_ref().unwrap().contacts().count() <= 64);
         let key = rig.raise(person(100_000, 0.9, 1));
         assert!(
-            rig.run_until(90.0, |rig| rig.shelf.held(key).picture.is_some()).is_some(),
+            rig.run_until(90.0, |rig| rig.store.stored(key).picture.is_some()).is_some(),
             "seed {seed}"
         );
     }

@@ -53,20 +53,21 @@ fn every_alert_arrives_once_through_loss_an_outage_and_restarts_of_either_end() 
             rig.run_for(1.0);
         }
         assert!(rig.run_until(600.0, |rig| rig.aircraft.is_delivered()).is_some(), "seed {seed}");
-        rig.shelf.shown.sort();
+        rig.store.shown.sort();
         assert!(
-            rig.shelf.shown.iter().eq(rig.stored.keys()) && rig.stored.len() > 10,
+            rig.store.shown.iter().eq(rig.stored.keys()) && rig.stored.len() > 10,
             "seed {seed}"
         );
         for (&id, (run, alert, _)) in &rig.stored {
-            let key = Key { run: *run, id };
-            assert_eq!(rig.shelf.alerts[&key], *alert, "seed {seed}");
+            let key = AlertKey { run: *run, id };
+            assert_eq!(rig.store.alerts[&key], *alert, "seed {seed}");
             assert!(
-                rig.shelf.pictures[&key] == (Size::Thumbnail, picture(id, Size::Thumbnail)),
+                rig.store.pictures[&key]
+                    == (PictureSize::Thumbnail, picture(id, PictureSize::Thumbnail)),
                 "seed {seed}"
             );
         }
-        assert_eq!(rig.shelf.swaths.remove(&rig.run).unwrap_or_default(), swaths, "seed {seed}");
+        assert_eq!(rig.store.swaths.remove(&rig.run).unwrap_or_default(), swaths, "seed {seed}");
     }
 }
 
@@ -77,7 +78,7 @@ fn on_a_clear_link_the_text_takes_under_a_second_and_the_picture_under_ten() {
         rig.run_for(5.0);
         rig.raise(person(1, 0.9, 1));
         assert!(rig.run_until(0.5, |rig| rig.texts.len() == 1).is_some());
-        assert!(rig.run_until(9.0, |rig| rig.shelf.pictures.len() == 1).is_some());
+        assert!(rig.run_until(9.0, |rig| rig.store.pictures.len() == 1).is_some());
         // Also while a picture fills the link.
         rig.raise(person(2, 0.9, 1));
         rig.run_for(3.0);
@@ -101,17 +102,17 @@ fn new_goes_before_revised_strong_before_weak_and_words_before_pictures() {
         rig.raise(person(id, peak, 1));
     }
     rig.run_for(600.0);
-    assert_eq!(rig.shelf.shown, [1]);
+    assert_eq!(rig.store.shown, [1]);
 
     rig.cut(false);
-    rig.run_until(10.0, |rig| rig.shelf.held(first).revision == 2).unwrap();
-    assert_eq!((&rig.shelf.shown[..], rig.shelf.pictures.len()), (&[1, 3, 4, 2][..], 1));
+    rig.run_until(10.0, |rig| rig.store.stored(first).revision == 2).unwrap();
+    assert_eq!((&rig.store.shown[..], rig.store.pictures.len()), (&[1, 3, 4, 2][..], 1));
     assert_eq!(
         rig.texts.iter().map(|text| &text[7..9]).collect::<Vec<_>>(),
         ["#1", "#3", "#4", "#2"]
     );
-    rig.run_until(10.0, |rig| rig.shelf.pictures.len() == 2).unwrap();
-    assert!(rig.shelf.pictures.keys().map(|key| key.id).eq([1, 3]));
+    rig.run_until(10.0, |rig| rig.store.pictures.len() == 2).unwrap();
+    assert!(rig.store.pictures.keys().map(|key| key.id).eq([1, 3]));
 }
 
 #[test]
@@ -161,7 +162,7 @@ fn forwarding_that_goes_only_one_way_is_named_and_an_outage_is_not_taken_for_it(
         // 6 s for the aircraft to miss the ground, and then four beacons, 4 s apart.
         rig.run_until(23.0, is_named).unwrap();
         rig.up.is_cut = false;
-        rig.run_until(10.0, |rig| !is_named(rig) && rig.shelf.pictures.len() == 1).unwrap();
+        rig.run_until(10.0, |rig| !is_named(rig) && rig.store.pictures.len() == 1).unwrap();
     }
 }
 
@@ -176,20 +177,22 @@ fn a_picture_goes_on_from_where_an_outage_and_a_reboot_left_it() {
     rig.run_for(100.0);
     rig.restart_aircraft();
     rig.cut(false);
-    assert_eq!(rig.shelf.held(key).picture, Some(Size::Thumbnail));
+    assert_eq!(rig.store.stored(key).picture, Some(PictureSize::Thumbnail));
     // The whole of it takes 38 s.
-    rig.run_until(18.0, |rig| rig.shelf.pictures[&key] == (Size::Larger, picture(1, Size::Larger)))
-        .unwrap();
+    rig.run_until(18.0, |rig| {
+        rig.store.pictures[&key] == (PictureSize::Larger, picture(1, PictureSize::Larger))
+    })
+    .unwrap();
 }
 
 #[test]
 fn what_the_ground_cannot_store_is_not_acknowledged_and_is_retried_sparingly() {
     let mut rig = Rig::new(0, None);
-    rig.shelf.is_full = true;
+    rig.store.is_full = true;
     rig.raise(person(1, 0.9, 1));
     rig.run_for(300.0);
     assert!(rig.aircraft.alerts_waiting() == 1 && rig.down.bytes_since(100.0) < 50 * 200);
-    rig.shelf.is_full = false;
+    rig.store.is_full = false;
     rig.run_until(25.0, |rig| rig.aircraft.alerts_waiting() == 0).unwrap();
 }
 
@@ -202,7 +205,7 @@ fn an_id_that_a_dead_disk_forgot_is_a_new_alert_when_it_is_used_again() {
     rig.restart_aircraft();
     rig.raise(person(1, 0.6, 1));
     rig.run_for(20.0);
-    assert_eq!((&rig.shelf.shown[..], rig.shelf.pictures.len()), (&[1, 1][..], 2));
+    assert_eq!((&rig.store.shown[..], rig.store.pictures.len()), (&[1, 1][..], 2));
 }
 
 #[test]
@@ -222,9 +225,9 @@ fn a_fault_reaches_the_pilot_ahead_of_a_crowd_even_on_the_smallest_budget() {
 fn the_longest_of_each_message_fits_one_packet() {
     use Fault::*;
     let (key, mut alert) =
-        (Key { run: Run([255; 4]), id: u32::MAX }, person(1, 1.0, u32::MAX as usize));
+        (AlertKey { run: Run([255; 4]), id: u32::MAX }, person(1, 1.0, u32::MAX as usize));
     (alert.best.frame, alert.best.label, alert.best.bbox) =
-        ("é".repeat(99), "é".repeat(99), picture(0, Size::Larger).boxes()[0]);
+        ("é".repeat(99), "é".repeat(99), picture(0, PictureSize::Larger).boxes()[0]);
     let far = LatLon { lat: -89.0, lon: -179.0 };
     alert.best.camera = Some(far);
     alert
@@ -252,10 +255,10 @@ fn the_longest_of_each_message_fits_one_packet() {
     ];
     assert!(faults.iter().all(|&fault| Notice::Fault(fault).text().len() <= 50));
     let messages = [
-        FromAircraft::Record(Record::of(key, &alert, Some(4e9))),
+        FromAircraft::Alert(AlertMessage::of(key, &alert, Some(4e9))),
         FromAircraft::Piece(Piece {
             key,
-            size: Size::Larger,
+            size: PictureSize::Larger,
             digest: [0; 4],
             index: 255,
             count: 255,
@@ -274,24 +277,24 @@ fn the_longest_of_each_message_fits_one_packet() {
 /// Released aircraft and grounds send these very bytes.
 #[test]
 fn the_format_has_not_changed() {
-    let key = Key { run: Run([1, 2, 3, 4]), id: 300 };
+    let key = AlertKey { run: Run([1, 2, 3, 4]), id: 300 };
     let status = Status {
         above_launch_m: Some(-3),
         frames_searched: 9,
         faults: vec![Fault::TooHigh { top_m: 80 }],
         ..Status::default()
     };
-    let sealed = envelope::Seal::new(key.run, KEY).wrap(
+    let wrapped = envelope::Envelope::new(key.run, KEY).wrap(
         envelope::Direction::FromGround,
         Some(Run([5; 4])),
         &[6],
     );
     let encoded = [
         encode(&FromAircraft::Status(status)),
-        encode(&FromAircraft::Record(Record::of(key, &person(300, 0.93, 2), Some(1.8e9)))),
+        encode(&FromAircraft::Alert(AlertMessage::of(key, &person(300, 0.93, 2), Some(1.8e9)))),
         encode(&FromAircraft::Piece(Piece {
             key,
-            size: Size::Larger,
+            size: PictureSize::Larger,
             digest: [9; 4],
             index: 1,
             count: 2,
@@ -302,11 +305,11 @@ fn the_format_has_not_changed() {
         encode(&FromGround::Ack {
             key,
             revision: 2,
-            picture: Some(Size::Thumbnail),
+            picture: Some(PictureSize::Thumbnail),
             pieces: Some(([9; 4], vec![3])),
         }),
         encode(&FromGround::SendLarger(key)),
-        Encoder::ground().tunnel([1, 191], sealed.0, &sealed.1),
+        Encoder::ground().tunnel([1, 191], wrapped.0, &wrapped.1),
     ];
     let hex = encoded
         .map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + "\n");

@@ -25,45 +25,45 @@ pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
     Alert { id, best, sightings, position: Some(position) }
 }
 
-pub fn picture(id: u32, size: Size) -> Picture {
+pub fn picture(id: u32, size: PictureSize) -> RadioPicture {
     let mut jpeg = vec![0; size.most_jpeg_bytes()];
     fastrand::Rng::with_seed(id.into()).fill(&mut jpeg);
     let far_corner = BBox::around([60_000.0; 2], [60.0; 2]);
-    Picture::new(far_corner, far_corner, jpeg)
+    RadioPicture::new(far_corner, far_corner, jpeg)
 }
 
 /// The ground's disk, which outlives its restarts.
 #[derive(Default)]
 pub struct Memory {
-    pub alerts: BTreeMap<Key, Alert>,
-    pub pictures: BTreeMap<Key, (Size, Picture)>,
+    pub alerts: BTreeMap<AlertKey, Alert>,
+    pub pictures: BTreeMap<AlertKey, (PictureSize, RadioPicture)>,
     pub swaths: BTreeMap<Run, Vec<Swath>>,
     /// Each time that the operator was told of a new alert.
     pub shown: Vec<u32>,
     pub is_full: bool,
 }
 
-impl Shelf for Memory {
-    fn held(&self, key: Key) -> Held {
+impl GroundStore for Memory {
+    fn stored(&self, key: AlertKey) -> Stored {
         let revision = self.alerts.get(&key).map_or(0, |alert| alert.sightings as u32);
-        Held { revision, picture: self.pictures.get(&key).map(|(size, _)| *size) }
+        Stored { revision, picture: self.pictures.get(&key).map(|(size, _)| *size) }
     }
 
-    fn swaths_held(&self, run: Run) -> u32 {
+    fn swaths_stored(&self, run: Run) -> u32 {
         self.swaths.get(&run).map_or(0, Vec::len) as u32
     }
 
-    fn keep_record(&mut self, _: u8, record: &Record) {
+    fn add_alert(&mut self, _: u8, record: &AlertMessage) {
         if !self.is_full && self.alerts.insert(record.key, record.alert()).is_none() {
             self.shown.push(record.key.id);
         }
     }
 
-    fn keep_picture(&mut self, key: Key, size: Size, picture: &Picture) {
+    fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture) {
         self.pictures.insert(key, (size, picture.clone()));
     }
 
-    fn keep_swaths(&mut self, _: u8, run: Run, swaths: &[Swath]) {
+    fn add_swaths(&mut self, _: u8, run: Run, swaths: &[Swath]) {
         self.swaths.entry(run).or_default().extend(swaths);
     }
 }
@@ -123,7 +123,7 @@ pub struct Rig {
     /// The aircraft's disk.
     pub stored: BTreeMap<u32, (Run, Alert, Delivery)>,
     pub ground: Option<Inbox>,
-    pub shelf: Memory,
+    pub store: Memory,
     /// Whether a pilot's ground station sends heartbeats.
     pub has_station: bool,
     /// What a stock ground station would have shown.
@@ -143,7 +143,7 @@ impl Rig {
             run: Run::default(),
             stored: BTreeMap::new(),
             ground: None,
-            shelf: Memory::default(),
+            store: Memory::default(),
             has_station: true,
             texts: Vec::new(),
             down: Air::default(),
@@ -172,12 +172,12 @@ impl Rig {
         (self.down.is_cut, self.up.is_cut) = (is_cut, is_cut);
     }
 
-    pub fn raise(&mut self, alert: Alert) -> Key {
+    pub fn raise(&mut self, alert: Alert) -> AlertKey {
         let (id, run) = (alert.id as u32, self.run);
         self.aircraft.raise(run, &alert, None, Delivery::default());
         let stored = self.stored.entry(id).or_insert((run, alert.clone(), Delivery::default()));
         stored.1 = alert;
-        Key { run: stored.0, id }
+        AlertKey { run: stored.0, id }
     }
 
     pub fn run_for(&mut self, seconds: f64) {
@@ -221,12 +221,14 @@ impl Rig {
             }
             self.ground
                 .iter_mut()
-                .for_each(|ground| ground.receive(now_s, &packet, &mut self.shelf));
+                .for_each(|ground| ground.receive(now_s, &packet, &mut self.store));
         }
-        while let Some(need) = self.aircraft.next_need() {
+        while let Some(need) = self.aircraft.next_request() {
             match need {
-                Need::Picture(id, size) => self.aircraft.supply(id, size, Some(picture(id, size))),
-                Need::Save(id, delivery) => {
+                StoreRequest::Picture(id, size) => {
+                    self.aircraft.supply(id, size, Some(picture(id, size)))
+                }
+                StoreRequest::Save(id, delivery) => {
                     _ = self.stored.entry(id).and_modify(|stored| stored.2 = delivery)
                 }
             }
@@ -235,7 +237,7 @@ impl Rig {
             self.down.send(now_s, packet, rate, &mut self.rng);
         }
         while let Some(packet) =
-            self.ground.as_mut().and_then(|ground| ground.poll(now_s, &self.shelf))
+            self.ground.as_mut().and_then(|ground| ground.poll(now_s, &self.store))
         {
             self.up.send(now_s, packet, rate, &mut self.rng);
         }

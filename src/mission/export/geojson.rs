@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Place;
+use super::RankedAlert;
 use crate::geo::LatLon;
-use crate::pipeline::{Coverage, Region};
+use crate::pipeline::{Coverage, GroundRegion};
 
-pub fn alerts(places: &[Place]) -> Result<String> {
-    let feature = |place: &Place| {
+pub fn alerts(alerts: &[RankedAlert]) -> Result<String> {
+    let feature = |place: &RankedAlert| {
         let mut properties = serde_json::to_value(place)?;
         properties["description"] = place.description().into();
         properties["marker-color"] = format!("#{}", place.colour()).into();
@@ -18,7 +18,7 @@ pub fn alerts(places: &[Place]) -> Result<String> {
             .map(|place| json!({ "type": "Point", "coordinates": [place.lon, place.lat] }));
         Ok(json!({ "type": "Feature", "geometry": geometry, "properties": properties }))
     };
-    Ok(collection(places.iter().map(feature).collect::<Result<_>>()?))
+    Ok(collection(alerts.iter().map(feature).collect::<Result<_>>()?))
 }
 
 pub fn coverage(coverage: &Coverage) -> String {
@@ -31,7 +31,7 @@ pub fn coverage(coverage: &Coverage) -> String {
         &'static str,
         &'static str,
         &'static str,
-        &Region,
+        &GroundRegion,
     )|
      -> Vec<Value> {
         let properties = json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 });

@@ -5,7 +5,7 @@ use glam::DVec2;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use super::Place;
+use super::RankedAlert;
 use crate::domain::{now_s, utc_text};
 use crate::geo::LatLon;
 use crate::mission::store::Mission;
@@ -14,9 +14,9 @@ const CIRCLE_STEP_DEG: usize = 15;
 /// TAK takes a marker off the map when it goes stale, and searches run through the night.
 const STALE_AFTER_S: f64 = 48.0 * 3600.0;
 
-pub fn document(template: &str, places: &[Place], missions: &[Mission]) -> Result<String> {
+pub fn document(template: &str, alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
     let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
-    let alerts: Vec<Value> = places.iter().map(|place| fields(place, missions)).collect();
+    let alerts: Vec<Value> = alerts.iter().map(|place| fields(place, missions)).collect();
     Ok(xml_text(&Environment::new().render_named_str(
         "alerts.xml",
         template,
@@ -25,7 +25,7 @@ pub fn document(template: &str, places: &[Place], missions: &[Mission]) -> Resul
 }
 
 /// Each is a document of its own, as TAK takes them from a stream.
-pub fn events(places: &[Place], missions: &[Mission]) -> Result<String> {
+pub fn events(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
     let mut templates = Environment::new();
     templates.add_template_owned(
         "event.xml",
@@ -33,15 +33,15 @@ pub fn events(places: &[Place], missions: &[Mission]) -> Result<String> {
     )?;
     let (template, [now, stale]) =
         (templates.get_template("event.xml")?, [now_s(), now_s() + STALE_AFTER_S].map(utc_text));
-    let event = |place: &Place| {
+    let event = |place: &RankedAlert| {
         let xml = template
             .render(context! { alert => fields(place, missions), now => &now, stale => &stale })?;
         Ok(xml_text(&xml).replace('\n', "&#10;").replace('\r', "&#13;") + "\n")
     };
-    places.iter().filter(|place| place.lat.is_some()).map(event).collect()
+    alerts.iter().filter(|place| place.lat.is_some()).map(event).collect()
 }
 
-fn fields(place: &Place, missions: &[Mission]) -> Value {
+fn fields(place: &RankedAlert, missions: &[Mission]) -> Value {
     let circle = |(centre, radius_m): (LatLon, f64)| {
         let on_circle = |bearing_deg: u16| {
             centre.moved(radius_m * DVec2::from_angle(-f64::from(bearing_deg % 360).to_radians()))

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::mission::store::Mission;
 pub use dataset::{Written, write_dataset};
 pub use markup::events;
-pub use results::{Flights, Place, ranked_places};
+pub use results::{RankedAlert, SearchedGround, ranked_alerts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -50,20 +50,20 @@ impl Format {
 }
 
 pub fn export(missions: &[Mission], format: Format) -> Result<String> {
-    let places = ranked_places(missions)?;
-    let unplaced = places.iter().filter(|place| place.lat.is_none()).count();
+    let alerts = ranked_alerts(missions)?;
+    let unplaced = alerts.iter().filter(|place| place.lat.is_none()).count();
     if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
         tracing::warn!(
             "this format cannot hold an alert without a position, and leaves out {unplaced}; see them in the review page or the report"
         );
     }
     match format {
-        Format::Geojson => geojson::alerts(&places),
-        Format::Coverage => Ok(geojson::coverage(&Flights::of(missions)?.coverage)),
-        Format::Kml => markup::document(include_str!("alerts.kml"), &places, missions),
-        Format::Gpx => markup::document(include_str!("alerts.gpx"), &places, missions),
-        Format::Cot => markup::events(&places, missions),
-        Format::Csv => table::csv(places),
-        Format::Html => report::page(&places, missions),
+        Format::Geojson => geojson::alerts(&alerts),
+        Format::Coverage => Ok(geojson::coverage(&SearchedGround::of(missions)?.coverage)),
+        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, missions),
+        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions),
+        Format::Cot => markup::events(&alerts, missions),
+        Format::Csv => table::csv(alerts),
+        Format::Html => report::page(&alerts, missions),
     }
 }

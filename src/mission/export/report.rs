@@ -6,21 +6,21 @@ use glam::{DVec2, dvec2};
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use super::{Flights, Place};
+use super::{RankedAlert, SearchedGround};
 use crate::domain::{clock_text, now_s};
 use crate::geo::LatLon;
 use crate::mission::store::{Mission, Verdict};
-use crate::pipeline::Region;
+use crate::pipeline::GroundRegion;
 
 /// More would be over fifty pages. The rest are listed without pictures.
 const MAX_PICTURES: usize = 300;
 const LEAST_MAP_M: f64 = 100.0;
 
-pub fn page(places: &[Place], missions: &[Mission]) -> Result<String> {
-    let with = |verdict| places.iter().filter(move |place| place.verdict == verdict);
+pub fn page(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
+    let with = |verdict| alerts.iter().filter(move |place| place.verdict == verdict);
     let ordered =
         with(Verdict::Confirmed).chain(with(Verdict::Unreviewed)).chain(with(Verdict::Dismissed));
-    let entry = |(index, place): (usize, &Place)| {
+    let entry = |(index, place): (usize, &RankedAlert)| {
         let has_picture = index < MAX_PICTURES && place.verdict != Verdict::Dismissed;
         let jpeg = has_picture
             .then(|| missions[place.mission_index].crop(place.sighting_id))
@@ -32,7 +32,7 @@ pub fn page(places: &[Place], missions: &[Mission]) -> Result<String> {
             base64 => jpeg.map(|jpeg| base64::engine::general_purpose::STANDARD.encode(jpeg)),
         })
     };
-    let flights = Flights::of(missions)?;
+    let flights = SearchedGround::of(missions)?;
     let regions = [&flights.coverage.searched, &flights.coverage.coarse, &flights.coverage.gaps];
     let page = context! {
         name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
@@ -40,20 +40,24 @@ pub fn page(places: &[Place], missions: &[Mission]) -> Result<String> {
         counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
         hectares => regions.map(|region| format!("{:.2}", region.hectares())).to_vec(),
         warnings => Serde(&flights.warnings),
-        map => map(places, &flights, regions),
+        map => map(alerts, &flights, regions),
         alerts => ordered.enumerate().map(entry).collect::<Result<Vec<_>>>()?,
     };
     Ok(Environment::new().render_named_str("report.html", include_str!("report.html"), page)?)
 }
 
 /// In metres east and south, as SVG has its axes.
-fn map(places: &[Place], flights: &Flights, regions: [&Region; 3]) -> Option<Value> {
+fn map(
+    alerts: &[RankedAlert],
+    flights: &SearchedGround,
+    regions: [&GroundRegion; 3],
+) -> Option<Value> {
     let outlines =
         regions.into_iter().flat_map(|region| region.polygons.iter().flatten().flatten());
     let everything: Vec<LatLon> = outlines
         .chain(flights.tracks.iter().flatten())
         .copied()
-        .chain(places.iter().filter_map(Place::place))
+        .chain(alerts.iter().filter_map(RankedAlert::place))
         .collect();
     let origin = *everything.first()?;
     let project = |place: LatLon| -origin.offset_to(place).perp();
@@ -70,7 +74,7 @@ fn map(places: &[Place], flights: &Flights, regions: [&Region; 3]) -> Option<Val
             .map(|point| format!("{:.1} {:.1}", point.x, point.y));
         format!("M{}", points.collect::<Vec<_>>().join(" "))
     };
-    let pin = |place: &Place| {
+    let pin = |place: &RankedAlert| {
         let point = project(place.place().filter(|_| place.verdict != Verdict::Dismissed)?);
         Some(
             context! { x => point.x, y => point.y, radius_m => place.radius_m, id => place.id, colour => place.colour() },
@@ -83,6 +87,6 @@ fn map(places: &[Place], flights: &Flights, regions: [&Region; 3]) -> Option<Val
         scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
         regions => regions.map(|region| region.polygons.iter().flatten().map(line).collect::<String>()).to_vec(),
         tracks => flights.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
-        pins => places.iter().rev().filter_map(pin).collect::<Vec<_>>(),
+        pins => alerts.iter().rev().filter_map(pin).collect::<Vec<_>>(),
     })
 }

@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use crate::domain::clock_text;
 use crate::geo::{Basis, HeightSource, LatLon};
-use crate::mission::store::{AlertRow, FrameRow, Judgement, Kind, Mission, Verdict};
-use crate::pipeline::{Coverage, Tally};
+use crate::mission::store::{AlertRow, FrameFacts, Judgement, Kind, Mission, Verdict};
+use crate::pipeline::{Coverage, FrameProblems};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
-pub struct Place {
+pub struct RankedAlert {
     pub id: usize,
     /// From 1, over all the missions.
     pub rank: usize,
@@ -45,21 +45,21 @@ pub struct Place {
 }
 
 /// Strongest first.
-pub fn ranked_places(missions: &[Mission]) -> Result<Vec<Place>> {
-    let mut places = Vec::new();
+pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
+    let mut alerts = Vec::new();
     for (index, mission) in missions.iter().enumerate() {
         let mut judgements = mission.judgements()?;
         for row in mission.alerts()? {
             let judgement = judgements.remove(&row.alert.id).unwrap_or_default();
-            places.push(Place::new(row, judgement, missions, index));
+            alerts.push(RankedAlert::new(row, judgement, missions, index));
         }
     }
-    places.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-    places.iter_mut().zip(1..).for_each(|(place, rank)| place.rank = rank);
-    Ok(places)
+    alerts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    alerts.iter_mut().zip(1..).for_each(|(place, rank)| place.rank = rank);
+    Ok(alerts)
 }
 
-impl Place {
+impl RankedAlert {
     fn new(
         AlertRow { alert, best }: AlertRow,
         Judgement { verdict, note }: Judgement,
@@ -79,7 +79,7 @@ impl Place {
             )
         };
         let of_mission = if missions.len() > 1 { format!(" ({mission})") } else { String::new() };
-        Place {
+        RankedAlert {
             id: alert.id,
             rank: 0,
             title: format!("{} #{}{of_mission}", alert.best.label.to_uppercase(), alert.id),
@@ -147,16 +147,16 @@ impl Place {
 }
 
 #[derive(Serialize)]
-pub struct Flights {
+pub struct SearchedGround {
     pub coverage: Coverage,
     /// The camera's way, one line a mission.
     pub tracks: Vec<Vec<LatLon>>,
     pub warnings: Vec<String>,
     #[serde(skip)]
-    pub frames: Vec<BTreeMap<usize, FrameRow>>,
+    pub frames: Vec<BTreeMap<usize, FrameFacts>>,
 }
 
-impl Flights {
+impl SearchedGround {
     pub fn of(missions: &[Mission]) -> Result<Self> {
         // Over the radio, a frame without a footprint is only an alert's, and comes out of turn.
         let frames_of = |mission: &Mission| {
@@ -181,10 +181,10 @@ impl Flights {
             warnings.extend(
                 unfinished
                     .into_iter()
-                    .chain(Tally::of(frames.values()).warnings())
+                    .chain(FrameProblems::of(frames.values()).warnings())
                     .map(|warning| format!("{}: {warning}", mission.name)),
             );
         }
-        Ok(Flights { coverage: Coverage::of(&footprints), tracks, warnings, frames })
+        Ok(SearchedGround { coverage: Coverage::of(&footprints), tracks, warnings, frames })
     }
 }

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 
-use super::Place;
+use super::RankedAlert;
 
-/// The fields of `Place`. Written out, so that a mission without alerts has a header too.
+/// The fields of `RankedAlert`. Written out, so that a mission without alerts has a header too.
 const COLUMNS: &str = "id,rank,title,verdict,lat,lon,radius_m,mgrs,peak,sightings,note,label,basis,\
     height_source,position_note,mission,frame,video_time_s,taken";
 
-pub fn csv(places: Vec<Place>) -> Result<String> {
+pub fn csv(alerts: Vec<RankedAlert>) -> Result<String> {
     let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     table.write_record(COLUMNS.split(','))?;
-    for mut place in places {
+    for mut place in alerts {
         for text in [
             &mut place.title,
             &mut place.note,

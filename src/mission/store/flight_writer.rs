@@ -8,18 +8,18 @@ use rusqlite::{OptionalExtension, Transaction, params};
 
 use super::columns::{Json, count};
 use super::writer::refuse_other_results;
-use super::{DATABASE_FILE, Entry, Kind, Mission, Plan, Refusal, Writer};
+use super::{DATABASE_FILE, Kind, LocatedFrame, Mission, MissionSetup, MissionWriter, Refusal};
 use crate::domain::Alert;
 use crate::link::{Delivery, Run};
 
 pub const FRAMES_FOLDER: &str = "frames";
 
-pub struct Flown {
-    writer: Writer,
+pub struct FlightWriter {
+    writer: MissionWriter,
     run: Run,
 }
 
-pub struct FlownAlert {
+pub struct EarlierAlert {
     pub run: Run,
     pub alert: Alert,
     pub taken_s: Option<f64>,
@@ -30,7 +30,7 @@ pub struct FlownAlert {
 #[derive(Default)]
 pub struct History {
     /// Without those that were held back.
-    pub alerts: Vec<FlownAlert>,
+    pub alerts: Vec<EarlierAlert>,
     pub last_alert_id: usize,
     pub frames: u32,
     /// The names and sizes of photos that stood in for a camera.
@@ -61,7 +61,7 @@ impl History {
             })?;
         let alerts = rows.into_iter().filter_map(|row| {
             let &(run, delivery) = deliveries.get(&row.alert.id)?;
-            Some(FlownAlert { run, alert: row.alert, taken_s: row.best.taken_s, delivery })
+            Some(EarlierAlert { run, alert: row.alert, taken_s: row.best.taken_s, delivery })
         });
         Ok(History { alerts: alerts.collect(), last_alert_id, ..mission.frames_so_far()? })
     }
@@ -74,9 +74,14 @@ fn admit(settings: &serde_json::Value) -> Result<()> {
     Ok(())
 }
 
-impl Flown {
+impl FlightWriter {
     /// `last_alert_id` is the one that this run counts on from.
-    pub fn open(folder: &Path, plan: &Plan, run: Run, last_alert_id: usize) -> Result<Self> {
+    pub fn open(
+        folder: &Path,
+        setup: &MissionSetup,
+        run: Run,
+        last_alert_id: usize,
+    ) -> Result<Self> {
         let go_on = |database: &Transaction| {
             admit(
                 &database
@@ -94,15 +99,15 @@ impl Flown {
         };
         let open = || {
             refuse_other_results(folder)?;
-            let writer = Writer::lock_and_open(folder, plan, go_on)?;
+            let writer = MissionWriter::lock_and_open(folder, setup, go_on)?;
             writer.database.execute_batch(include_str!("flown.sql"))?;
-            anyhow::Ok(Flown { writer, run })
+            anyhow::Ok(FlightWriter { writer, run })
         };
         open().with_context(|| format!("cannot store the flight in {}", folder.display()))
     }
 
     /// An alert is held back until one of its sightings is not. `held` has a flag for each sighting.
-    pub fn commit(&mut self, entry: &Entry, held: &[bool]) -> Result<()> {
+    pub fn commit(&mut self, entry: &LocatedFrame, held: &[bool]) -> Result<()> {
         let sql = "INSERT INTO deliveries (alert_id, run, is_held) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET is_held = is_held AND ?3";
         self.writer.commit(entry, |database| {
             for (seen, is_held) in entry.seen.iter().zip(held) {
@@ -117,7 +122,7 @@ impl Flown {
     }
 
     /// Into the plain files beside the database.
-    pub fn copy(&mut self, entry: &Entry) -> Result<()> {
+    pub fn copy(&mut self, entry: &LocatedFrame) -> Result<()> {
         self.writer.copy(entry)
     }
 

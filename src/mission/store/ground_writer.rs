@@ -11,13 +11,13 @@ use serde_json::json;
 use super::columns::{Json, count, json, position_values};
 use super::copies::{CROPS_FOLDER, crop_path};
 use super::writer::{GROUND_LOCK_FILE, create, lock};
-use super::{DATABASE_FILE, Kind, Mission, Plan, connect};
-use crate::link::{Held, Picture, Record, Run, Size, Swath};
+use super::{DATABASE_FILE, Kind, Mission, MissionSetup, connect};
+use crate::link::{AlertMessage, PictureSize, RadioPicture, Run, Stored, Swath};
 
 /// Each change is on disk when its call returns.
-pub struct Received {
+pub struct GroundWriter {
     pub mission: Mission,
-    held: HashMap<usize, Held>,
+    held: HashMap<usize, Stored>,
     swaths: u32,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn flights_in(folder: &Path) -> Option<Result<Vec<PathBuf>>> {
     folder.join(GROUND_LOCK_FILE).exists().then(list)
 }
 
-impl Received {
+impl GroundWriter {
     /// It is made under another name first, so that a reader never finds half a mission.
     pub fn create(ground_folder: &Path, system: u8, run: Run) -> Result<Self> {
         let name = |number| ground_folder.join(format!("aircraft-{system}-flight-{number}"));
@@ -60,7 +60,7 @@ impl Received {
         let transaction = database.transaction()?;
         create(
             &transaction,
-            &Plan {
+            &MissionSetup {
                 model: "",
                 model_sha256: "",
                 settings,
@@ -86,16 +86,16 @@ impl Received {
             })?;
         let held = revisions
             .into_iter()
-            .map(|(id, revision)| (id, Held { revision, picture: pictures.get(&id).copied() }));
+            .map(|(id, revision)| (id, Stored { revision, picture: pictures.get(&id).copied() }));
         let swaths = mission.database.query_row(
             "SELECT count(*) FROM frames WHERE name = ''",
             [],
             |row| row.get(0),
         )?;
-        Ok(Received { held: held.collect(), mission, swaths })
+        Ok(GroundWriter { held: held.collect(), mission, swaths })
     }
 
-    pub fn held(&self, alert_id: u32) -> Held {
+    pub fn stored(&self, alert_id: u32) -> Stored {
         self.held.get(&(alert_id as usize)).copied().unwrap_or_default()
     }
 
@@ -103,7 +103,7 @@ impl Received {
         self.swaths
     }
 
-    pub fn keep_record(&mut self, record: &Record) -> Result<()> {
+    pub fn add_alert(&mut self, record: &AlertMessage) -> Result<()> {
         let (alert, id) = (record.alert(), record.key.id);
         let (best, camera, at) = (&alert.best, alert.best.camera, position_values(alert.position));
         let database =
@@ -128,7 +128,12 @@ impl Received {
         Ok(())
     }
 
-    pub fn keep_picture(&mut self, id: u32, size: Size, picture: &Picture) -> Result<()> {
+    pub fn add_picture(
+        &mut self,
+        id: u32,
+        size: PictureSize,
+        picture: &RadioPicture,
+    ) -> Result<()> {
         let [person, view] = picture.boxes().map(Json);
         let database =
             self.mission.database.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -144,7 +149,7 @@ impl Received {
     }
 
     /// Each is a frame without a name.
-    pub fn keep_swaths(&mut self, swaths: &[Swath]) -> Result<()> {
+    pub fn add_swaths(&mut self, swaths: &[Swath]) -> Result<()> {
         let database =
             self.mission.database.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for swath in swaths {
@@ -168,7 +173,7 @@ impl Mission {
     }
 
     /// By alert.
-    pub fn pictures_received(&self) -> Result<HashMap<usize, Size>> {
+    pub fn pictures_received(&self) -> Result<HashMap<usize, PictureSize>> {
         match self.kind {
             Kind::Received => self.rows("SELECT * FROM pictures", [], |row| {
                 Ok((count(row, "alert_id")?, json(row, "size")?))

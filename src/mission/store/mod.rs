@@ -18,12 +18,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, OpenFlags};
 
-pub use flight_writer::{FRAMES_FOLDER, Flown, History};
-pub use ground_writer::{Received, lock_ground_folder};
+pub use flight_writer::{FRAMES_FOLDER, FlightWriter, History};
+pub use ground_writer::{GroundWriter, lock_ground_folder};
 pub use reader::{Kind, Mission};
-pub use rows::{AlertRow, Entry, FrameRow, Outcome, Seen, SightingRow, SourceRow};
+pub use rows::{
+    AlertRow, FrameFacts, LocatedFrame, Outcome, SightingRow, SourceRow, TrackedSighting,
+};
 pub use verdicts::{Judgement, Verdict};
-pub use writer::{Plan, Refusal, Writer};
+pub use writer::{MissionSetup, MissionWriter, Refusal};
 
 pub const ANNOTATED_FOLDER: &str = "annotated";
 const DATABASE_FILE: &str = "mission.db";

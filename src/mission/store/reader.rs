@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{count, json, optional_json, place, position};
 use super::ground_writer::flights_in;
-use super::{AlertRow, DATABASE_FILE, FrameRow, SightingRow, SourceRow, connect};
+use super::{AlertRow, DATABASE_FILE, FrameFacts, SightingRow, SourceRow, connect};
 use crate::domain::{Alert, Sighting, VideoMoment};
 
 const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
@@ -102,7 +102,7 @@ impl Mission {
     }
 
     /// By id, which is the order of the search.
-    pub fn frames(&self) -> Result<BTreeMap<usize, FrameRow>> {
+    pub fn frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
         self.rows("SELECT * FROM frames", [], |row| Ok((count(row, "id")?, frame_row(row)?)))
     }
 
@@ -112,7 +112,7 @@ impl Mission {
             .query_row("SELECT ifnull(max(id), 0) FROM frames", [], |row| row.get(0))?)
     }
 
-    pub fn frame(&self, id: usize) -> Result<Option<(FrameRow, SourceRow)>> {
+    pub fn frame(&self, id: usize) -> Result<Option<(FrameFacts, SourceRow)>> {
         let sql = "SELECT frames.*, sources.name AS file, path, bytes FROM frames JOIN sources ON sources.id = source_id WHERE frames.id = ?";
         let read = |row: &Row| {
             let path = row.get::<_, String>("path")?.into();
@@ -179,9 +179,9 @@ impl Mission {
     }
 }
 
-fn frame_row(row: &Row) -> rusqlite::Result<FrameRow> {
+fn frame_row(row: &Row) -> rusqlite::Result<FrameFacts> {
     let moment = row.get::<_, Option<u32>>("video_index")?.zip(row.get("video_time_s")?);
-    Ok(FrameRow {
+    Ok(FrameFacts {
         source: count(row, "source_id")?,
         name: row.get("name")?,
         moment: moment.map(|(index, time_s)| VideoMoment { index: index.into(), time_s }),

@@ -19,7 +19,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone)]
-pub struct FrameRow {
+pub struct FrameFacts {
     /// Its file's place among the sources.
     pub source: usize,
     pub name: String,
@@ -41,21 +41,21 @@ pub struct SourceRow {
 }
 
 /// All that one frame adds.
-pub struct Entry {
-    pub frame: FrameRow,
+pub struct LocatedFrame {
+    pub frame: FrameFacts,
     pub record: FrameRecord,
     pub overview_jpeg: Option<Vec<u8>>,
-    pub seen: Vec<Seen>,
+    pub seen: Vec<TrackedSighting>,
 }
 
-pub struct Seen {
+pub struct TrackedSighting {
     pub sighting: Sighting,
     pub crop: Option<Crop>,
     /// With this sighting in it.
     pub alert: Alert,
 }
 
-impl Seen {
+impl TrackedSighting {
     pub fn is_best(&self) -> bool {
         self.alert.best == self.sighting
     }

@@ -9,7 +9,8 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior, params, 
 use super::columns::{Json, position_values};
 use super::copies::{CROPS_FOLDER, Copies, DETECTIONS_FILE, crop_path};
 use super::{
-    ANNOTATED_FOLDER, APPLICATION_ID, DATABASE_FILE, Entry, Mission, SCHEMA_VERSION, Seen, connect,
+    ANNOTATED_FOLDER, APPLICATION_ID, DATABASE_FILE, LocatedFrame, Mission, SCHEMA_VERSION,
+    TrackedSighting, connect,
 };
 use crate::domain::now_s;
 
@@ -17,8 +18,8 @@ const LOCK_FILE: &str = "scan.lock";
 pub(super) const GROUND_LOCK_FILE: &str = "ground.lock";
 const LEFT_ALONE: &str = "which are left as they are; give another --out, or move them away";
 
-/// What a scan sets out to do. It can be resumed only with the same plan.
-pub struct Plan<'a> {
+/// What a scan sets out to do. It can be resumed only with the same setup.
+pub struct MissionSetup<'a> {
     pub model: &'a str,
     pub model_sha256: &'a str,
     pub settings: serde_json::Value,
@@ -31,7 +32,7 @@ pub struct Plan<'a> {
 #[error("{0}")]
 pub struct Refusal(pub String);
 
-pub struct Writer {
+pub struct MissionWriter {
     folder: PathBuf,
     pub(super) database: Connection,
     copies: Copies,
@@ -66,32 +67,32 @@ pub(super) fn lock(folder: &Path, file: &str, holder: &str) -> Result<File> {
     }
 }
 
-impl Writer {
+impl MissionWriter {
     /// Starts a mission, or takes up the same one where it was interrupted.
-    pub fn open(folder: &Path, plan: &Plan) -> Result<Self> {
+    pub fn open(folder: &Path, setup: &MissionSetup) -> Result<Self> {
         refuse_other_results(folder)?;
-        Self::lock_and_open(folder, plan, |database| check_plan(database, plan))
+        Self::lock_and_open(folder, setup, |database| check_setup(database, setup))
             .with_context(|| format!("cannot scan into {}", folder.display()))
     }
 
     /// `admit` decides whether a mission that is already there may be added to.
     pub(super) fn lock_and_open(
         folder: &Path,
-        plan: &Plan,
+        setup: &MissionSetup,
         admit: impl FnOnce(&Transaction) -> Result<()>,
     ) -> Result<Self> {
         let lock = lock(folder, LOCK_FILE, "scan or flight")?;
         let (mut database, exists) = connect(folder, OpenFlags::SQLITE_OPEN_CREATE)?;
         let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if exists { admit(&transaction) } else { create(&transaction, plan) }?;
+        if exists { admit(&transaction) } else { create(&transaction, setup) }?;
         // The card may be mounted somewhere else by now.
-        for (id, (_, path)) in (0..).zip(&plan.sources) {
+        for (id, (_, path)) in (0..).zip(&setup.sources) {
             transaction
                 .prepare_cached("UPDATE sources SET path = ? WHERE id = ?")?
                 .execute(params![std::path::absolute(path)?.to_string_lossy(), id])?;
         }
         transaction.commit()?;
-        let mut writer = Writer {
+        let mut writer = MissionWriter {
             folder: folder.to_owned(),
             database,
             copies: Copies::create(folder)?,
@@ -129,7 +130,7 @@ impl Writer {
     }
 
     /// The frame and its alerts are on disk, power cut or not, when this returns.
-    pub fn add(&mut self, entry: &Entry) -> Result<()> {
+    pub fn add(&mut self, entry: &LocatedFrame) -> Result<()> {
         let added = self.commit(entry, |_| Ok(())).and_then(|()| self.copy(entry));
         added.with_context(|| format!("cannot write to {}", self.folder.display()))
     }
@@ -137,7 +138,7 @@ impl Writer {
     /// `more` joins the same transaction.
     pub(super) fn commit(
         &mut self,
-        entry: &Entry,
+        entry: &LocatedFrame,
         more: impl FnOnce(&Transaction) -> Result<()>,
     ) -> Result<()> {
         let transaction =
@@ -148,8 +149,8 @@ impl Writer {
         Ok(transaction.commit()?)
     }
 
-    pub(super) fn copy(&mut self, entry: &Entry) -> Result<()> {
-        for Seen { crop, alert, .. } in entry.seen.iter().filter(|seen| seen.is_best()) {
+    pub(super) fn copy(&mut self, entry: &LocatedFrame) -> Result<()> {
+        for TrackedSighting { crop, alert, .. } in entry.seen.iter().filter(|seen| seen.is_best()) {
             crop.as_ref().map(|crop| self.copies.set_crop(alert.id, &crop.jpeg)).transpose()?;
         }
         self.copies.add_line(&serde_json::to_string(&entry.record)?)
@@ -167,7 +168,7 @@ fn bytes_of(path: &Path) -> i64 {
     path.metadata().map_or(0, |file| file.len() as i64)
 }
 
-pub(super) fn create(database: &Transaction, plan: &Plan) -> Result<()> {
+pub(super) fn create(database: &Transaction, setup: &MissionSetup) -> Result<()> {
     database.execute_batch(include_str!("migrations/1.sql"))?;
     database.pragma_update(None, "application_id", APPLICATION_ID)?;
     database.pragma_update(None, "user_version", SCHEMA_VERSION)?;
@@ -176,12 +177,12 @@ pub(super) fn create(database: &Transaction, plan: &Plan) -> Result<()> {
         params![
             env!("CARGO_PKG_VERSION"),
             now_s(),
-            plan.model,
-            plan.model_sha256,
-            plan.settings.to_string()
+            setup.model,
+            setup.model_sha256,
+            setup.settings.to_string()
         ],
     )?;
-    for (id, (name, path)) in (0..).zip(&plan.sources) {
+    for (id, (name, path)) in (0..).zip(&setup.sources) {
         database.prepare_cached("INSERT INTO sources VALUES (?, ?, '', ?)")?.execute(params![
             id,
             name,
@@ -191,7 +192,7 @@ pub(super) fn create(database: &Transaction, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-fn check_plan(database: &Transaction, plan: &Plan) -> Result<()> {
+fn check_setup(database: &Transaction, setup: &MissionSetup) -> Result<()> {
     let (is_finished, sha256, Json(settings)): (bool, String, Json<serde_json::Value>) = database
         .query_row(
         "SELECT is_finished, model_sha256, settings FROM mission",
@@ -204,11 +205,11 @@ fn check_plan(database: &Transaction, plan: &Plan) -> Result<()> {
         query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
     let has_same_files = stored
         .into_iter()
-        .eq(plan.sources.iter().map(|(name, path)| (name.to_string(), bytes_of(path))));
+        .eq(setup.sources.iter().map(|(name, path)| (name.to_string(), bytes_of(path))));
     let others = [
         (has_same_files, "other files".to_owned()),
-        (sha256 == plan.model_sha256, "another model".to_owned()),
-        (settings == plan.settings, format!("the settings {settings}")),
+        (sha256 == setup.model_sha256, "another model".to_owned()),
+        (settings == setup.settings, format!("the settings {settings}")),
     ];
     if let Some((_, other)) = others.into_iter().find(|(is_same, _)| !is_same) {
         bail!(
@@ -220,7 +221,7 @@ fn check_plan(database: &Transaction, plan: &Plan) -> Result<()> {
 
 fn insert_frame(
     database: &Transaction,
-    Entry { frame, overview_jpeg, .. }: &Entry,
+    LocatedFrame { frame, overview_jpeg, .. }: &LocatedFrame,
     line: &str,
 ) -> Result<i64> {
     let frame_id = database
@@ -250,7 +251,7 @@ fn insert_frame(
 fn insert_sighting(
     database: &Transaction,
     frame_id: i64,
-    Seen { sighting, crop, alert }: &Seen,
+    TrackedSighting { sighting, crop, alert }: &TrackedSighting,
 ) -> Result<()> {
     let [alert_at, seen_at] = [alert.position, sighting.position.clone().ok()].map(position_values);
     let values = params![alert.id as i64, alert.sightings as i64];

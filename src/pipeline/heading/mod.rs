@@ -1,6 +1,6 @@
 //! Checks each frame's recorded heading against how the picture moves along the GPS track.
 //!
-//! A frame is held back until the next has come, so that the first of a run is checked too.
+//! A frame waits until the next has come, so that the first of a run is checked too.
 
 mod evidence;
 
@@ -45,7 +45,7 @@ pub struct Checked<T> {
     pub motion: Option<Motion>,
 }
 
-struct Held<T> {
+struct Waiting<T> {
     checked: Checked<T>,
     evidence: Vec<Evidence>,
     handed_on: Option<Turn>,
@@ -61,7 +61,7 @@ struct Last {
 }
 
 pub struct HeadingCheck<T> {
-    held: Option<Held<T>>,
+    waiting: Option<Waiting<T>>,
     last: Option<Last>,
     /// Once one heading has proved wrong, those that cannot be checked are not believed.
     is_suspect: bool,
@@ -69,10 +69,10 @@ pub struct HeadingCheck<T> {
 
 impl<T> HeadingCheck<T> {
     pub fn new(is_suspect: bool) -> Self {
-        HeadingCheck { held: None, last: None, is_suspect }
+        HeadingCheck { waiting: None, last: None, is_suspect }
     }
 
-    /// Takes a frame, and gives back the one before it if that is still held.
+    /// Takes a frame, and gives back the one before it if that is still waiting.
     pub fn push(
         &mut self,
         frame: T,
@@ -86,7 +86,7 @@ impl<T> HeadingCheck<T> {
             compare(earlier.view.as_ref()?, view.as_ref().ok()?, motion.as_ref()?)
         });
         let evidence = comparison.as_ref().and_then(|comparison| comparison.evidence);
-        if let Some(earlier) = &mut self.held {
+        if let Some(earlier) = &mut self.waiting {
             earlier.evidence.extend(evidence.map(|[own, _]| own));
         }
         let released = self.finish();
@@ -97,7 +97,7 @@ impl<T> HeadingCheck<T> {
             },
         );
         self.last = Some(Last { view: view.clone().ok(), features, turn: None });
-        self.held = Some(Held {
+        self.waiting = Some(Waiting {
             checked: Checked { frame, view, heading: Heading::Absent, turned_deg: 0.0, motion },
             evidence: evidence.map(|[_, own]| own).into_iter().collect(),
             handed_on: handed_on.filter(|turn| turn.error_deg <= MOST_HANDED_ON_ERROR_DEG),
@@ -107,14 +107,14 @@ impl<T> HeadingCheck<T> {
 
     /// Gives back the last frame now, checked only against the one before it. More may follow.
     pub fn finish(&mut self) -> Option<Checked<T>> {
-        let (checked, turn) = self.held.take().map(|held| self.release(held))?;
+        let (checked, turn) = self.waiting.take().map(|waiting| self.release(waiting))?;
         self.last.as_mut()?.turn = turn;
         Some(checked)
     }
 
     fn release(
         &mut self,
-        Held { mut checked, evidence, handed_on, .. }: Held<T>,
+        Waiting { mut checked, evidence, handed_on, .. }: Waiting<T>,
     ) -> (Checked<T>, Option<Turn>) {
         let Ok(View { pose, height, .. }) = &mut checked.view else { return (checked, None) };
         let Some(attitude) = &mut pose.attitude else { return (checked, None) };

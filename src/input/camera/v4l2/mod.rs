@@ -10,7 +10,7 @@ use v4l::FourCC;
 
 use super::mjpeg::Splitter;
 use super::settings::USUAL_SIZE_PX;
-use super::{CameraSettings, Content, Exposure, Format, FrameSource, Layout, Next, PATIENCE};
+use super::{CameraSettings, Content, Exposure, FrameSource, Layout, Next, PATIENCE, PixelFormat};
 use crate::domain::uptime_s;
 use calls::Device;
 
@@ -27,7 +27,7 @@ const TIMING_ERROR_S: f64 = 0.05;
 pub struct Camera {
     path: PathBuf,
     size_px: Option<[u32; 2]>,
-    format: Option<Format>,
+    format: Option<PixelFormat>,
     delay_s: f64,
     running: Option<Running>,
 }
@@ -89,7 +89,7 @@ impl Camera {
     }
 
     /// Without a size, the largest that is no larger than the usual one.
-    fn choose(&self, device: &Device) -> Result<(u32, Format, [u32; 2])> {
+    fn choose(&self, device: &Device) -> Result<(u32, PixelFormat, [u32; 2])> {
         let (offered, area) =
             (device.formats(), |[width, height]: [u32; 2]| u64::from(width) * u64::from(height));
         let candidate = |name: &&[u8; 4]| {
@@ -105,7 +105,7 @@ impl Camera {
                 .max_by_key(|&size| area(size));
             let size_px = self.size_px.or(usual).unwrap_or(USUAL_SIZE_PX);
             let is_offered = sizes.is_empty() || sizes.contains(&size_px);
-            let has_colour = !matches!(format, Format::Grey | Format::Grey16);
+            let has_colour = !matches!(format, PixelFormat::Grey | PixelFormat::Grey16);
             Some(((is_offered, has_colour, area(size_px)), (code, format, size_px)))
         };
         let names = offered
@@ -129,7 +129,7 @@ impl Camera {
                 let content = match running.layout.format {
                     _ if taken.is_spoilt => Content::Spoilt,
                     // Some drivers count the whole buffer as used.
-                    Format::Mjpeg => Content::Jpeg(
+                    PixelFormat::Mjpeg => Content::Jpeg(
                         Splitter::default()
                             .push(&taken.bytes)
                             .into_iter()

@@ -1,9 +1,10 @@
 //! `sarspot check`
 
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;

@@ -8,10 +8,9 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::scan::SOME_UNREADABLE;
-use crate::domain::clock_text;
+use crate::domain::{clock_text, open_text};
 use crate::input::footage::{VIDEO_EXTENSIONS, find_subtitles, has_extension, probe};
 use crate::input::pose::{Mount, read_srt, read_tlog};
-use crate::mission::json_lines::open_text;
 
 #[derive(clap::Args)]
 pub struct Args {

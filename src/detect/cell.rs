@@ -35,7 +35,7 @@ impl BoxUnits {
         BBox::around(centre, [length(width), length(height)])
     }
 
-    pub fn ranges(self) -> Vec<super::manifest::Range> {
+    pub fn ranges(self) -> Vec<super::common_keys::Range> {
         vec![
             ("head.offset_unit_px", self.offset_unit_px, 0.0..=512.0),
             ("head.size_base_px", self.size_base_px, 1.0..=512.0),

@@ -20,17 +20,17 @@ pub fn survivors<T>(
     items.into_iter().zip(stays).filter_map(|(own, stays)| stays.then_some(own)).collect()
 }
 
-/// Drops a box if a stronger one covers over `twin_share` of it, or if it touches one and has under
+/// Drops a box if a stronger one covers over `duplicate_share` of it, or if it touches one and has under
 /// `weak_share` of that score. Merged, it would only stretch the stronger box and lower its mean.
 pub fn without_duplicates(
     mut detections: Vec<Detection>,
-    twin_share: f64,
+    duplicate_share: f64,
     weak_share: f64,
 ) -> Vec<Detection> {
     detections.sort_by(|a, b| b.score.total_cmp(&a.score));
     let gives_way = |own: &Detection, stronger: &Detection| {
         let shared = own.bbox.shared_area(stronger.bbox);
-        shared > twin_share * own.bbox.area()
+        shared > duplicate_share * own.bbox.area()
             || shared > 0.0 && own.score < weak_share * stronger.score
     };
     survivors(detections, |own| own.bbox, gives_way)
@@ -40,7 +40,7 @@ pub fn without_duplicates(
 mod tests {
     use super::*;
 
-    const TWIN_SHARE: f64 = 0.35;
+    const DUPLICATE_SHARE: f64 = 0.35;
 
     #[test]
     fn every_box_is_left_overlapping_one_at_least_as_strong() {
@@ -52,12 +52,12 @@ mod tests {
                 Detection::new("person", BBox::around([150.0 * x, 150.0 * y], size), score)
             };
             let all: Vec<Detection> = (0..30).map(|_| any()).collect();
-            let kept = without_duplicates(all.clone(), TWIN_SHARE, 0.0);
+            let kept = without_duplicates(all.clone(), DUPLICATE_SHARE, 0.0);
             assert!(kept.len() < all.len(), "seed {seed}");
             for own in &all {
                 let stands_for = |other: &Detection| {
                     other.score >= own.score
-                        && other.bbox.shared_area(own.bbox) > TWIN_SHARE * own.bbox.area()
+                        && other.bbox.shared_area(own.bbox) > DUPLICATE_SHARE * own.bbox.area()
                 };
                 assert!(kept.iter().any(stands_for), "seed {seed}");
             }

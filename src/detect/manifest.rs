@@ -8,14 +8,12 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::cell::BoxUnits;
+use super::common_keys::Input;
 use super::first_pass::FirstPass;
 use super::{Effort, cascade, one_stage, two_stage};
 
 /// Format 2 adds keys to format 1, and format 3 adds the cascade, so one reader serves them all.
 const FORMATS: RangeInclusive<u32> = 1..=3;
-
-/// A number's key, its value, and what it may be.
-pub type Range = (&'static str, f64, RangeInclusive<f64>);
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -33,25 +31,6 @@ pub enum Design {
     Cascade(cascade::Settings),
     TwoStage(two_stage::Settings),
     OneStage(one_stage::Settings),
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Input {
-    /// Network pixels for each pixel of the photo.
-    pub scale: f64,
-    /// How many of a pixel's top bits the networks take.
-    #[serde(default = "whole_bytes")]
-    pub bits: u32,
-    /// Whether colour is dropped first, as from a thermal camera's palette.
-    #[serde(default)]
-    pub grey: bool,
-    /// The finest and coarsest ground resolution of the photo that the model expects.
-    pub ground_cm_per_px: [f64; 2],
-}
-
-fn whole_bytes() -> u32 {
-    u8::BITS
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

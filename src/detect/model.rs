@@ -1,16 +1,22 @@
 //! Loads a model, built in or from disk, and proves that it runs before any photo depends on it.
 
 use std::borrow::Cow;
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 
+use super::cascade::{self, Cascade};
+use super::detector::Detector;
+use super::effort::Effort;
 use super::manifest::{Design, Manifest};
-use super::{Effort, cascade, one_stage, two_stage};
+use super::one_stage::{self, OneStage};
+use super::two_stage::{self, TwoStage};
+use super::workers::Workers;
+use crate::domain::{Progress, read_settings};
 use crate::infer::{Kernel, Network, Shape};
-use crate::mission::json_lines::read_settings;
 
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
@@ -82,6 +88,19 @@ impl Model {
     /// What runs the network that does most of the work.
     pub fn engine(&self) -> &'static str {
         self.networks[0].network.engine()
+    }
+
+    /// Starts the threads that run the networks. They advance `progress` with each tile, and end
+    /// when the detector is dropped.
+    pub fn start(&self, threads: NonZeroUsize, progress: &Progress) -> Result<Box<dyn Detector>> {
+        let networks = self.networks.iter().map(|file| file.network.clone()).collect();
+        let workers = Workers::start(networks, threads, progress.clone())?;
+        let input = self.manifest.input;
+        Ok(match self.manifest.design.clone() {
+            Design::Cascade(settings) => Box::new(Cascade { settings, input, workers }),
+            Design::TwoStage(settings) => Box::new(TwoStage { settings, input, workers }),
+            Design::OneStage(settings) => Box::new(OneStage { settings, input, workers }),
+        })
     }
 
     /// From a built-in model's name, a manifest, or the folder or an ONNX file beside one.

@@ -20,12 +20,16 @@ pub struct Workers {
     jobs: Sender<Job>,
     count: usize,
     networks: Vec<Network>,
-    /// It beats with each answer.
-    pub progress: Progress,
+    /// This advances with each answer.
+    progress: Progress,
 }
 
 impl Workers {
-    pub fn start(networks: Vec<Network>, threads: NonZeroUsize) -> Result<Self> {
+    pub fn start(
+        networks: Vec<Network>,
+        threads: NonZeroUsize,
+        progress: Progress,
+    ) -> Result<Self> {
         let (jobs, queue) = bounded::<Job>(QUEUED_JOBS);
         for number in 0..threads.get() {
             let (networks, queue) = (networks.clone(), queue.clone());
@@ -37,7 +41,7 @@ impl Workers {
             let thread = std::thread::Builder::new().name(format!("detect-{number}"));
             thread.spawn(work).context("cannot start a thread; lower --threads")?;
         }
-        Ok(Workers { jobs, count: threads.get(), networks, progress: Progress::default() })
+        Ok(Workers { jobs, count: threads.get(), networks, progress })
     }
 
     pub fn count(&self) -> usize {

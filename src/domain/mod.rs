@@ -7,7 +7,7 @@ mod detection;
 mod fault;
 mod frame;
 mod progress;
-mod shared;
+mod text_file;
 mod time;
 
 pub use alert::{Alert, Sighting};
@@ -15,7 +15,7 @@ pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
 pub use progress::Progress;
-pub use shared::lock;
+pub use text_file::{open_text, read_settings};
 pub use time::{
     Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,
 };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Clones are the same progress.
+/// A thread calls `advance` as it works, and the watchdog reads a clone.
 #[derive(Clone, Default)]
 pub struct Progress(Arc<AtomicBool>);
 
@@ -12,12 +12,12 @@ impl Progress {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    /// Whether every one has beaten since this was last true.
+    /// Says whether every one of them has advanced since this last said so.
     pub fn have_all_advanced<'a>(all: impl Iterator<Item = &'a Progress> + Clone) -> bool {
-        let have_beaten = all.clone().all(|progress| progress.0.load(Ordering::Relaxed));
-        if have_beaten {
+        let have_advanced = all.clone().all(|progress| progress.0.load(Ordering::Relaxed));
+        if have_advanced {
             all.for_each(|progress| progress.0.store(false, Ordering::Relaxed));
         }
-        have_beaten
+        have_advanced
     }
 }

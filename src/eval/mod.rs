@@ -1,4 +1,6 @@
 //! Scores detections against labels, as the AIR paper, the VOC devkit and COCO define it.
+//!
+//! This folder reads label files and photos, and renders reports. It writes no mission.
 
 mod bootstrap;
 mod calibration;

@@ -6,6 +6,9 @@ use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
+/// This is near enough for the spacing of a grid, or the rounding of a written coordinate.
+pub const METRES_A_DEGREE: f64 = 111_000.0;
+
 static WGS84: LazyLock<Geodesic> = LazyLock::new(Geodesic::wgs84);
 
 /// WGS 84 degrees.

@@ -1,4 +1,6 @@
-//! Where the camera was, and which ground each of its pixels shows.
+//! The earth: where the camera was, and which ground each of its pixels shows.
+//!
+//! This folder is arithmetic only. It reads no file, and imports only boxes from `imaging`.
 //!
 //! Vectors in the world run north, east and down. In the camera they run forward, right and down.
 
@@ -14,7 +16,7 @@ mod view;
 
 pub use footprint::Footprint;
 pub use ground::{Ground, Height, HeightSource};
-pub use latlon::LatLon;
+pub use latlon::{LatLon, METRES_A_DEGREE};
 pub use pose::{Attitude, Capture, GPS_ERROR_M, Heights, Lens, Pose, rotation_of};
 pub use terrain::{Grid, Terrain};
 pub use view::{Basis, NoPosition, Position, View};

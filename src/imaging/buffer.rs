@@ -2,11 +2,9 @@
 
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
-use std::sync::Mutex;
 
 use memmap2::MmapMut;
-
-use crate::domain::lock;
+use parking_lot::Mutex;
 
 /// A frame's bytes as they came and as they were decoded, for the frame in hand and the next.
 const MOST_SPARES: usize = 4;
@@ -30,7 +28,7 @@ impl Buffer {
     pub fn stale(length: usize) -> Self {
         // Files differ in length. Pages that are never written cost nothing.
         let room = if length > MOST_SPARE_BYTES { length } else { length.next_power_of_two() };
-        let mut spares = lock(&SPARES);
+        let mut spares = SPARES.lock();
         let place = spares.iter().position(|spare| spare.len() == room);
         match place.and_then(|place| spares.remove(place)).or_else(|| fresh(room)) {
             Some(pages) => Buffer { memory: Memory::Reusable(pages), length },
@@ -91,7 +89,7 @@ impl Drop for Buffer {
         if let Memory::Reusable(pages) = memory
             && pages.len() <= MOST_SPARE_BYTES
         {
-            let mut spares = lock(&SPARES);
+            let mut spares = SPARES.lock();
             spares.push_front(pages);
             spares.truncate(MOST_SPARES);
         }

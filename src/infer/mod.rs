@@ -1,6 +1,6 @@
 //! Runs ONNX networks in tract: on the fused int8 op where the graph allows, else on stock tract.
 //!
-//! No other module imports tract.
+//! No other folder imports tract, and this one imports no other folder.
 
 mod activation;
 mod bands;

@@ -116,10 +116,23 @@ impl Parser {
     }
 }
 
+/// Tests build the packets that they hear with the `mavlink` crate.
+#[cfg(test)]
+pub fn packet_from(
+    [system, component_id]: [u8; 2],
+    message: &mavlink::dialects::common::MavMessage,
+) -> Vec<u8> {
+    let mut raw = mavlink::MAVLinkV2MessageRaw::new();
+    let header = mavlink::MavHeader { system_id: system.into(), component_id, sequence: 0 };
+    raw.serialize_message(header, message);
+    raw.raw_bytes().to_vec()
+}
+
 #[cfg(test)]
 mod tests {
+    use mavlink::dialects::common::MavMessage;
+
     use super::*;
-    use crate::link::Encoder;
 
     #[test]
     fn every_packet_among_noise_arrives_with_its_last_byte_and_the_noise_is_not_kept() {
@@ -130,7 +143,7 @@ mod tests {
                 rng.fill(&mut stream);
                 // The start of a long packet that never ends.
                 stream.extend([0xfd, 0xff, 0, 0, 0, 1, 1, 33, 0, 0]);
-                stream.extend(Encoder::aircraft(system).heartbeat());
+                stream.extend(packet_from([system, 1], &MavMessage::HEARTBEAT(Default::default())));
                 let mut heard = Vec::new();
                 for piece in stream.chunks(rng.usize(1..300)) {
                     parser.push(piece, |packet| heard.push(packet.system));

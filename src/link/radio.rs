@@ -1,13 +1,14 @@
 //! A connection on a thread of its own, so that opening or writing to it holds nothing else up.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+use parking_lot::Mutex;
 
 use super::connection::Connection;
-use crate::domain::{lock, uptime_s};
+use crate::domain::uptime_s;
 use crate::input::packet::{Packet, Parser};
 
 /// Reads of up to 8 kB. When it is full, the system's own buffer takes over.
@@ -32,7 +33,7 @@ impl Radio {
             let mut buffer = [0; 8192];
             loop {
                 let read = connection.receive(&mut buffer);
-                *lock(&shared) = connection.trouble().map(str::to_owned);
+                *shared.lock() = connection.trouble().map(str::to_owned);
                 match read {
                     None => thread::sleep(REOPEN_PERIOD),
                     Some(0) => {}
@@ -50,7 +51,7 @@ impl Radio {
 
     /// Why the link is down.
     pub fn trouble(&self) -> Option<String> {
-        lock(&self.trouble).clone()
+        self.trouble.lock().clone()
     }
 
     /// Calls `choose` only if a packet could go at once, so nothing is spent on a dead link.

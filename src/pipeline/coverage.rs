@@ -1,8 +1,8 @@
 //! Which ground was searched, which was seen too coarsely, and which was not seen at all.
 
+use geo::orient::{Direction, Orient};
+use geo::{Area, BooleanOps, ConvexHull, Coord, LineString, MultiPolygon, Polygon, Simplify};
 use glam::dvec2;
-use polygons::orient::{Direction, Orient};
-use polygons::{Area, BooleanOps, ConvexHull, Coord, LineString, MultiPolygon, Polygon, Simplify};
 use serde::Serialize;
 
 use crate::geo::{Footprint, LatLon};

@@ -15,7 +15,8 @@ const ZOOMS: [f64; 2] = [0.1, 2.0];
 const ENLARGED_REACH: f64 = 1.5;
 
 pub struct Search {
-    detector: Detector,
+    detector: Box<dyn Detector>,
+    progress: Progress,
     /// Only calibration does without.
     method: Option<Method>,
     alert_threshold: f64,
@@ -49,8 +50,10 @@ impl Search {
         let alert_threshold = alert_threshold.unwrap_or(thresholds.alert);
         let (list_threshold, cm_per_px) =
             (thresholds.list.min(alert_threshold), model.manifest.input.ground_cm_per_px);
+        let progress = Progress::default();
         Ok(Search {
-            detector: Detector::new(model, threads)?,
+            detector: model.start(threads, &progress)?,
+            progress,
             method,
             alert_threshold,
             list_threshold,
@@ -58,9 +61,9 @@ impl Search {
         })
     }
 
-    /// It beats with each tile, so a slow frame is not taken for a hang.
+    /// This advances with each tile, so a slow frame is not taken for a hang.
     pub fn progress(&self) -> &Progress {
-        self.detector.progress()
+        &self.progress
     }
 
     pub fn alert_threshold(&self) -> f64 {

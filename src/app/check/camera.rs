@@ -10,7 +10,7 @@ use crate::app::fly::{
     COVERED_SHARE, Decoder, FrameCondition, FrameSearcher, NewestFrame, Searched,
 };
 use crate::detect::Model;
-use crate::domain::{Fault, lock, uptime_s};
+use crate::domain::{Fault, uptime_s};
 use crate::input::camera::{CameraSettings, Next, open};
 use crate::mission::store::is_own_output;
 
@@ -94,7 +94,7 @@ fn search_some(feed: NewestFrame, searcher: &FrameSearcher) -> Result<CameraTria
     let (camera, mut decoder) = (feed.state.clone(), Decoder::start(feed, 0.0).0);
     let (mut last, mut frames, mut first_s, mut done_s) = (None::<Searched>, 0, 0.0, uptime_s());
     while frames < LEAST_FRAMES || done_s - first_s < MEASURED_S {
-        let (idle_s, trouble) = (uptime_s() - done_s, lock(&camera).trouble.clone());
+        let (idle_s, trouble) = (uptime_s() - done_s, camera.lock().trouble.clone());
         match decoder.next() {
             Next::Frame(decoded) => {
                 first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };

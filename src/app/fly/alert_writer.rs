@@ -1,12 +1,13 @@
 //! Turns searched frames into alerts, stores them, and only then hands them to the radio.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, never, select};
+use parking_lot::Mutex;
 
 use super::disk::{Disk, FlightFolder};
 use super::frame_condition::FrameCondition;
@@ -14,7 +15,7 @@ use super::health::Health;
 use super::hold::Hold;
 use super::radio_task::ToRadio;
 use super::search_loop::ToAlertWriter;
-use crate::domain::{Alert, Progress, Timer, lock, uptime_s};
+use crate::domain::{Alert, Progress, Timer, uptime_s};
 use crate::geo::LatLon;
 use crate::imaging::shrink;
 use crate::link::{PictureSize, RadioPicture, StoreRequest, Swath};
@@ -269,7 +270,7 @@ impl AlertWriter {
         {
             _ = operator.send(news);
         }
-        let mut health = lock(&self.health);
+        let mut health = self.health.lock();
         health.has_disk_failed = self.disk_failed.is_within(uptime_s(), DISK_DOUBTED_S);
         health.alerts_held = self.held.len() as u32;
     }

@@ -1,12 +1,13 @@
 //! Reads a source on a thread of its own, and keeps the newest frame for the search.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
+use parking_lot::Mutex;
 
-use crate::domain::{Progress, lock, uptime_s};
+use crate::domain::{Progress, uptime_s};
 use crate::input::camera::{Content, Exposure, FrameSource, Next, PATIENCE};
 
 #[derive(Clone, Default)]
@@ -71,10 +72,10 @@ impl Reader {
             match self.source.next() {
                 Ok(Next::Frame(exposure)) => self.hand_on(exposure),
                 Ok(Next::NotYet) => {}
-                Ok(Next::Ended) => return lock(&self.state).has_ended = true,
+                Ok(Next::Ended) => return self.state.lock().has_ended = true,
                 Err(error) => {
                     let trouble = format!("{error:#}");
-                    if lock(&self.state).trouble.replace(trouble.clone()).as_ref() != Some(&trouble)
+                    if self.state.lock().trouble.replace(trouble.clone()).as_ref() != Some(&trouble)
                     {
                         tracing::warn!("{trouble}; sarspot keeps trying");
                     }
@@ -85,7 +86,7 @@ impl Reader {
     }
 
     fn hand_on(&self, mut exposure: Exposure) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.last_frame_s = Some(uptime_s());
         state.skipped += u32::from(state.is_live && self.unsearched.try_recv().is_ok());
         let was_in_trouble = state.trouble.take().is_some();

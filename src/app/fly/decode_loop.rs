@@ -1,14 +1,15 @@
 //! Decodes the next frame while the one before is being searched, so that neither waits for the other.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
+use parking_lot::Mutex;
 
 use super::camera_loop::NewestFrame;
-use crate::domain::{Frame, Progress, lock, timed, uptime_s};
+use crate::domain::{Frame, Progress, timed, uptime_s};
 use crate::input::camera::{Content, Exposure, Next, PATIENCE};
 use crate::input::footage::Source;
 
@@ -50,7 +51,7 @@ impl Decoder {
     /// Waits a moment. The time until it is called again is taken for the frame's search.
     pub fn next(&mut self) -> Next<Decoded> {
         if let Some(handed_s) = self.handed_s.take() {
-            *lock(&self.search_s) = uptime_s() - handed_s;
+            *self.search_s.lock() = uptime_s() - handed_s;
         }
         let next = Next::on(&self.frames);
         self.handed_s = matches!(next, Next::Frame(_)).then(uptime_s);
@@ -74,7 +75,7 @@ impl Worker {
             if let Some(decoded) = ready.take() {
                 let decoding_s = decoded.decoding_s;
                 match self.decoded.send_timeout(decoded, PATIENCE) {
-                    Ok(()) => due_s = uptime_s() + READY_SHARE * *lock(&self.search_s) - decoding_s,
+                    Ok(()) => due_s = uptime_s() + READY_SHARE * *self.search_s.lock() - decoding_s,
                     Err(SendTimeoutError::Timeout(unsent)) => ready = Some(unsent),
                     Err(SendTimeoutError::Disconnected(_)) => return,
                 }

@@ -24,15 +24,16 @@ mod recorder;
 mod search_loop;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use crossbeam_channel::bounded;
+use parking_lot::Mutex;
 
-use crate::domain::{Alert, Progress, lock, uptime_s};
+use crate::domain::{Alert, Progress, uptime_s};
 use crate::input::camera::FrameSource;
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Connection, LinkSettings, Outbox, Radio, Run};
@@ -169,18 +170,18 @@ impl Watched {
 impl Flying {
     /// Whether the ground has all that there is so far.
     pub fn is_delivered(&self) -> bool {
-        lock(&self.state).is_delivered
+        self.state.lock().is_delivered
     }
 
     /// What the pilot is told: READY, or the faults.
     pub fn condition(&self) -> String {
-        lock(&self.state).condition.clone()
+        self.state.lock().condition.clone()
     }
 
     /// Whether every thread has got on with its work since this was last true. One that died has
     /// not; only the end of the footage excuses those that see.
     pub fn has_progressed(&self) -> bool {
-        let has_footage_ended = lock(&self.state).has_footage_ended;
+        let has_footage_ended = self.state.lock().has_footage_ended;
         let seeing = self.seeing.iter().filter(|own| !(has_footage_ended && own.has_ended()));
         Progress::have_all_advanced(seeing.chain(&self.vital).map(|own| &own.progress))
     }

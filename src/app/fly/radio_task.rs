@@ -1,15 +1,16 @@
 //! Works the radio: listens to the autopilot and the ground, and sends what the outbox picks.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
+use parking_lot::Mutex;
 
 use super::announcer::Announcer;
 use super::board::board_faults;
 use super::camera_loop::CameraState;
 use super::health::Health;
-use crate::domain::{Alert, Fault, Progress, Timer, lock, uptime_s};
+use crate::domain::{Alert, Fault, Progress, Timer, uptime_s};
 use crate::input::pose::{Autopilot, Mount, WANTED_RATES};
 use crate::link::{
     Connection, Delivery, LinkSettings, Notice, Outbox, PictureSize, Point, Radio, RadioPicture,
@@ -56,7 +57,7 @@ impl Operator {
         loop {
             self.progress.advance();
             self.radio.receive(|heard_s, packet| {
-                lock(&self.autopilot).receive(heard_s, &packet);
+                self.autopilot.lock().receive(heard_s, &packet);
                 self.outbox.receive(heard_s, &packet);
             });
             loop {
@@ -79,7 +80,7 @@ impl Operator {
             if health_checked.is_due(now_s, HEALTH_PERIOD_S) {
                 self.report(now_s, &mut announcer, &board);
             }
-            follow_autopilot(now_s, &lock(&self.autopilot), &mut self.outbox, &mut asked);
+            follow_autopilot(now_s, &self.autopilot.lock(), &mut self.outbox, &mut asked);
             self.radio.send(|| self.outbox.poll(now_s));
             while !needs.is_full()
                 && let Some(need) = self.outbox.next_request()
@@ -90,12 +91,12 @@ impl Operator {
     }
 
     fn report(&mut self, now_s: f64, announcer: &mut Announcer, board: &[Fault]) {
-        let camera = lock(&self.camera).clone();
+        let camera = self.camera.lock().clone();
         let (pose_fault, position) = {
-            let autopilot = lock(&self.autopilot);
+            let autopilot = self.autopilot.lock();
             (autopilot.fault(now_s), autopilot.position(now_s).map(|(_, pose)| pose))
         };
-        let health = lock(&self.health);
+        let health = self.health.lock();
         let ((faults, is_ready), counts) =
             (health.judge(now_s, &camera, pose_fault, board), health.status(&camera));
         drop(health);
@@ -118,7 +119,7 @@ impl Operator {
         let texts: Vec<String> =
             notices.map(|notice| notice.text()).chain(self.radio.trouble()).collect();
         self.outbox.set_status(Status { place, above_launch_m, faults, ..counts });
-        *lock(&self.state) = FlightState {
+        *self.state.lock() = FlightState {
             is_delivered: self.outbox.is_delivered(),
             has_footage_ended: camera.has_ended,
             condition: texts.join(" | "),

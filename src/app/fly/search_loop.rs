@@ -1,20 +1,21 @@
 //! Takes the newest frame, gives it its pose, and searches it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::Sender;
 use glam::DVec3;
+use parking_lot::Mutex;
 
 use super::decode_loop::{Decoded, Decoder};
 use super::frame_condition::{FrameCondition, PixelSample};
 use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
-use crate::domain::{Fault, Frame, lock, now_s, uptime_s};
+use crate::domain::{Fault, Frame, now_s, uptime_s};
 use crate::geo::{Attitude, GPS_ERROR_M, Lens};
 use crate::imaging::encode_recording;
 use crate::input::camera::Next;
@@ -80,7 +81,7 @@ impl FrameSearcher {
             let Searched { mut report, condition, frame, .. } =
                 self.search(decoded, &format!("{number:07}"), &before);
             is_failing = was_decoded && report.frame.outcome == Outcome::NotSearched;
-            lock(health).frame_searched(uptime_s(), &condition);
+            health.lock().frame_searched(uptime_s(), &condition);
             let name = file_name(number, report.found.iter().any(|found| found.is_alert));
             let frame = frame.filter(|_| is_recording);
             if frame.is_some() {
@@ -161,14 +162,15 @@ impl FrameSearcher {
         condition.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
         if !condition.is_geotagged {
             let is_behind = || {
-                lock(&self.autopilot)
+                self.autopilot
+                    .lock()
                     .position(captured_s)
                     .is_some_and(|(time_s, _)| time_s < captured_s)
             };
             while uptime_s() < captured_s + POSE_WAIT_S && is_behind() {
                 thread::sleep(NAP);
             }
-            let autopilot = lock(&self.autopilot);
+            let autopilot = self.autopilot.lock();
             capture.pose = autopilot
                 .pose_at(captured_s, timing_error_s)
                 .or_else(|reason| capture.pose.clone().or(Err(reason)));
@@ -218,5 +220,5 @@ fn look_over(
 }
 
 fn recording((frame, jpeg): (Frame, Option<Vec<u8>>)) -> Result<Vec<u8>> {
-    geotag(&jpeg.map_or_else(|| encode_recording(&frame.picture), Ok)?, &frame.capture)
+    geotag(jpeg.map_or_else(|| encode_recording(&frame.picture), Ok)?, &frame.capture)
 }

@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::app::review::Live;
-use crate::domain::{Alert, Timer, lock, uptime_s};
+use crate::domain::{Alert, Timer, uptime_s};
 use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio, Run};
 use crate::mission::store::lock_ground_folder;
 use received_flights::ReceivedFlights;
@@ -71,7 +71,7 @@ impl GroundLoop {
     pub fn run_until(mut self, mut is_over: impl FnMut(&Self) -> bool) {
         let mut shown = Timer::default();
         while !is_over(&self) {
-            let asked = std::mem::take(&mut lock(&self.live.state).asked);
+            let asked = std::mem::take(&mut self.live.state.lock().asked);
             for (radio, inbox) in &mut self.links {
                 asked.iter().for_each(|&key| inbox.ask_for_larger(key));
                 radio.receive(|heard_s, packet| inbox.receive(heard_s, &packet, &mut self.flights));
@@ -112,7 +112,7 @@ impl GroundLoop {
             requests.filter_map(|key| Some(json!([self.flights.uid(key.run)?, key.id]))).collect();
         let aircraft: Vec<Value> =
             aircraft.iter().map(|contact| described(contact, now_s)).collect();
-        let mut state = lock(&self.live.state);
+        let mut state = self.live.state.lock();
         (state.view, state.changes) = (
             json!({ "aircraft": aircraft, "warnings": warnings, "asked_for": asked_for }),
             self.flights.changes,

@@ -1,7 +1,6 @@
 //! What `sarspot ground` shares with the page, beyond what is stored.
 
-use std::sync::Mutex;
-
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::link::AlertKey;

@@ -9,11 +9,11 @@ mod routes;
 use std::collections::HashMap;
 use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
-use crate::domain::lock;
 use crate::mission::store::Mission;
 use basemap::Basemap;
 use guard::Guard;
@@ -56,13 +56,14 @@ impl Review {
 
     fn missions(&self) -> Result<Vec<Mission>> {
         let missions = Mission::open_all(&self.roots)?;
-        lock(&self.folders)
+        self.folders
+            .lock()
             .extend(missions.iter().map(|mission| (mission.uid.clone(), mission.folder.clone())));
         Ok(missions)
     }
 
     fn mission(&self, uid: &str) -> Result<Option<Mission>> {
-        let folder = lock(&self.folders).get(uid).cloned();
+        let folder = self.folders.lock().get(uid).cloned();
         folder.map(|folder| Mission::open(&folder)).transpose()
     }
 

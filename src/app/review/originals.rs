@@ -1,9 +1,9 @@
 //! Whole frames, from the footage that was scanned.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use crate::imaging::encode_jpeg;
 use crate::input::footage::{VideoDecoder, probe, read_photo};

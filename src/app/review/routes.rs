@@ -13,7 +13,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Review;
-use crate::domain::lock;
 use crate::link::AlertKey;
 use crate::mission::export::{Format, RankedAlert, SearchedGround, export, ranked_alerts};
 use crate::mission::store::{Kind, Mission, SightingRow, Verdict};
@@ -125,7 +124,7 @@ async fn results(review: Shared) -> Response {
 
 /// It changes whenever something has been added.
 fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
-    let heard = review.live.as_ref().map_or(0, |live| lock(&live.state).changes.into());
+    let heard = review.live.as_ref().map_or(0, |live| live.state.lock().changes.into());
     missions.iter().try_fold(heard, |sum, mission| {
         Ok(sum + u64::from(mission.frame_count()?) + u64::from(mission.is_finished))
     })
@@ -139,7 +138,7 @@ async fn changes(review: Shared) -> Response {
             missions.iter().map(|mission| Ok((mission.uid.clone(), json!(mission.judgements()?))));
         let (progress, verdicts) =
             (progress(review, &missions)?, verdicts.collect::<Result<Value>>()?);
-        let live = review.live.as_ref().map(|live| lock(&live.state).view.clone());
+        let live = review.live.as_ref().map(|live| live.state.lock().view.clone());
         Ok(Some(Json(json!({ "progress": progress, "verdicts": verdicts, "live": live }))))
     })
     .await
@@ -199,7 +198,7 @@ async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Res
             .run_received()
             .filter(|_| is_known)
             .map(|run| AlertKey { run, id: alert_id as u32 });
-        Ok(key.map(|key| lock(&live.state).asked.insert(key)).map(|_| StatusCode::ACCEPTED))
+        Ok(key.map(|key| live.state.lock().asked.insert(key)).map(|_| StatusCode::ACCEPTED))
     })
     .await
 }

@@ -8,13 +8,13 @@ mod annotate;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Result, anyhow};
 use crossbeam_channel::{Sender, bounded};
+use parking_lot::Mutex;
 
-use crate::domain::{Alert, lock};
+use crate::domain::Alert;
 use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
 use crate::link::{Uplink, UplinkSettings};
 use crate::mission::store::{FrameFacts, LocatedFrame, MissionWriter, TrackedSighting};
@@ -58,11 +58,11 @@ struct Ledger(Mutex<Vec<Alert>>);
 
 impl Ledger {
     fn add(&self, alert: Alert) {
-        lock(&self.0).push(alert);
+        self.0.lock().push(alert);
     }
 
     fn get(&self, id: usize) -> Option<Alert> {
-        lock(&self.0).get(id.checked_sub(1)?).cloned()
+        self.0.lock().get(id.checked_sub(1)?).cloned()
     }
 }
 

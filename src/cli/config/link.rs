@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use super::values::{Within, as_flag};
+use crate::domain::read_settings;
 use crate::link::{LinkSettings, LinkUrl};
-use crate::mission::json_lines::read_settings;
 
 /// Whoever hears one message can try keys against it at leisure.
 const LEAST_KEY_LETTERS: usize = 16;

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::detect::merge::MethodName;
 use crate::detect::{Effort, is_built_in};
+use crate::domain::read_settings;
 use crate::input::camera::is_path;
-use crate::mission::json_lines::read_settings;
 pub use camera::CameraConfig;
 pub use flight::FlightSettings;
 pub use ground::{GroundConfig, Token};

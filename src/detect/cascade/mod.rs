@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Work;
 use super::cell::{self, CELL_VALUES};
+use super::common_keys::Input;
+use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
 use super::levels::Levels;
-use super::manifest::Input;
 use super::rarity::Palette;
 use super::region::ScaledPicture;
 use super::workers::Workers;
@@ -38,36 +38,46 @@ struct Candidate {
     appearance: Vec<f32>,
 }
 
-/// Boxes in the photo's pixels. The first pass searches it as if it were `zoom` times as large.
-pub fn detect(
-    settings: &Settings,
-    input: Input,
-    workers: &Workers,
-    photo: &Arc<Picture>,
-    zoom: f64,
-    work: &mut Work,
-) -> Result<Vec<Detection>> {
-    let stages = &settings.stages;
-    let megapixels = f64::from(photo.width()) * f64::from(photo.height()) * zoom * zoom / 1e6;
-    let (candidates, time) = timed(|| {
-        let views = pyramid(stages, input, photo, zoom * input.scale, megapixels)?;
-        propose(settings, workers, &views, photo, work)
-    });
-    work.first_pass += time;
-    let view = &ScaledPicture { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
-    let looker = Looker { settings, workers, view, is_grey: input.grey, megapixels };
-    let (candidates, time) = timed(|| look_closer(&looker, candidates?, work));
-    work.second_look += time;
-    let detection = |Candidate { bbox, logit, .. }| {
-        let size = [0, 1].map(|axis| bbox.size()[axis] * stages.box_growth[axis]);
-        Detection::new(
-            &settings.label,
-            BBox::around(bbox.centre(), size),
-            rounded_score(sigmoid(logit)),
-        )
-    };
-    let detections = candidates?.into_iter().map(detection).collect();
-    Ok(without_duplicates(detections, stages.twin_share, stages.weak_share))
+pub struct Cascade {
+    pub settings: Settings,
+    pub input: Input,
+    pub workers: Workers,
+}
+
+impl Detector for Cascade {
+    fn detect(
+        &self,
+        photo: &Arc<Picture>,
+        zoom: f64,
+        least_score: f64,
+        work: &mut Work,
+    ) -> Result<Vec<Detection>> {
+        let (settings, input, workers) = (&self.settings, self.input, &self.workers);
+        let photo = &input.coloured(photo);
+        let stages = &settings.stages;
+        let megapixels = f64::from(photo.width()) * f64::from(photo.height()) * zoom * zoom / 1e6;
+        let (candidates, time) = timed(|| {
+            let views = pyramid(stages, input, photo, zoom * input.scale, megapixels)?;
+            propose(settings, workers, &views, photo, work)
+        });
+        work.first_pass += time;
+        let view =
+            &ScaledPicture { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
+        let looker = Looker { settings, workers, view, is_grey: input.grey, megapixels };
+        let (candidates, time) = timed(|| look_closer(&looker, candidates?, work));
+        work.second_look += time;
+        let detection = |Candidate { bbox, logit, .. }| {
+            let size = [0, 1].map(|axis| bbox.size()[axis] * stages.box_growth[axis]);
+            Detection::new(
+                &settings.label,
+                BBox::around(bbox.centre(), size),
+                rounded_score(sigmoid(logit)),
+            )
+        };
+        let detections = candidates?.into_iter().map(detection).collect();
+        let detections = without_duplicates(detections, stages.twin_share, stages.weak_share);
+        Ok(in_photo(detections, photo, photo, least_score))
+    }
 }
 
 /// Finest first.

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::detect::cell::BoxUnits;
+use crate::detect::common_keys::Range;
 use crate::detect::first_pass::FirstPass;
-use crate::detect::manifest::Range;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

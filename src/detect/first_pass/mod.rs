@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Work;
 use super::cell::{self, BoxUnits, CELL_VALUES, Cell, cells};
-use super::manifest::Range;
+use super::common_keys::Range;
 use super::region::{Region, ScaledPicture};
 use super::workers::Workers;
 use crate::imaging::BBox;
@@ -168,14 +168,19 @@ mod tests {
 
     use super::*;
     use crate::detect::manifest::Design;
-    use crate::detect::{DEFAULT_MODEL, Detector, Effort, Model};
+    use crate::detect::{DEFAULT_MODEL, Effort, Model};
     use crate::infer::Kernel;
 
     #[test]
     fn the_stitched_heat_map_equals_the_whole_pictures() {
         let model =
             Model::load(Path::new(DEFAULT_MODEL), Effort::Quick, Kernel::fastest()).unwrap();
-        let workers = Detector::new(&model, 1.try_into().unwrap()).unwrap().workers;
+        let workers = Workers::start(
+            vec![model.networks[FIRST_PASS].network.clone()],
+            1.try_into().unwrap(),
+            Default::default(),
+        )
+        .unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
         let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()).into());
         let view = ScaledPicture { picture, shrink: 2, bits: 7, levels: None };

@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Work;
-use super::manifest::Range;
-use super::region::{Region, ScaledPicture};
+use super::common_keys::{Input, Range};
+use super::detector::{Detector, Work, in_photo};
+use super::region::Region;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
-use crate::imaging::BBox;
+use crate::imaging::{BBox, Picture};
 use crate::infer::Output;
 pub use head::Head;
 pub use tiling::Tiling;
@@ -35,31 +35,41 @@ impl Settings {
     }
 }
 
-/// Boxes in the pixels of the view's picture.
-pub fn detect(
-    settings: &Settings,
-    workers: &Workers,
-    view: &ScaledPicture,
-    least_score: f64,
-    work: &mut Work,
-) -> Result<Vec<Detection>> {
-    let (head, shrink) = (Arc::new(settings.head.clone()), f64::from(view.shrink));
-    let tiles = settings.network.tiles(view.size());
-    let share = MAX_BOXES.div_ceil(tiles.len().max(1));
-    let read = move |outputs: &[Output], tile: Region| {
-        let mut detections = head.read(outputs, [tile.width, tile.height])?.detections(least_score);
-        if detections.len() > share {
-            detections.sort_by(|a, b| b.score.total_cmp(&a.score));
-            detections.truncate(share);
-        }
-        for Detection { bbox, .. } in &mut detections {
-            let [x, y] = bbox.centre();
-            let centre = [x + tile.left as f64, y + tile.top as f64];
-            *bbox = BBox::around(centre, bbox.size()).scaled(shrink);
-        }
-        Ok(detections)
-    };
-    let (detections, time) = timed(|| workers.run(0, view, &tiles, read));
-    work.first_pass += time;
-    Ok(detections?.concat())
+pub struct OneStage {
+    pub settings: Settings,
+    pub input: Input,
+    pub workers: Workers,
+}
+
+impl Detector for OneStage {
+    fn detect(
+        &self,
+        photo: &Arc<Picture>,
+        zoom: f64,
+        least_score: f64,
+        work: &mut Work,
+    ) -> Result<Vec<Detection>> {
+        let (settings, workers, view) =
+            (&self.settings, &self.workers, &self.input.scaled(photo, zoom)?);
+        let (head, shrink) = (Arc::new(settings.head.clone()), f64::from(view.shrink));
+        let tiles = settings.network.tiles(view.size());
+        let share = MAX_BOXES.div_ceil(tiles.len().max(1));
+        let read = move |outputs: &[Output], tile: Region| {
+            let mut detections =
+                head.read(outputs, [tile.width, tile.height])?.detections(least_score);
+            if detections.len() > share {
+                detections.sort_by(|a, b| b.score.total_cmp(&a.score));
+                detections.truncate(share);
+            }
+            for Detection { bbox, .. } in &mut detections {
+                let [x, y] = bbox.centre();
+                let centre = [x + tile.left as f64, y + tile.top as f64];
+                *bbox = BBox::around(centre, bbox.size()).scaled(shrink);
+            }
+            Ok(detections)
+        };
+        let (detections, time) = timed(|| workers.run(0, view, &tiles, read));
+        work.first_pass += time;
+        Ok(in_photo(detections?.concat(), &view.picture, photo, least_score))
+    }
 }

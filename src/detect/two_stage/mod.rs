@@ -4,16 +4,20 @@ mod head;
 mod second_look;
 mod settings;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
-use super::Work;
 use super::cell::{self, CELL_VALUES};
+use super::common_keys::Input;
+use super::detector::{Detector, Work, in_photo};
 use super::duplicates::without_duplicates;
 use super::first_pass::{FIRST_PASS, peaks};
 use super::rarity::Palette;
 use super::region::ScaledPicture;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
+use crate::imaging::Picture;
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 pub use head::Head;
 pub use settings::{SecondLook, Settings};
@@ -21,35 +25,47 @@ pub use settings::{SecondLook, Settings};
 /// The network's place among the workers'.
 const SECOND_LOOK: usize = 1;
 const LEAST_MISSES: usize = 16;
-const TWIN_SHARE: f64 = 0.35;
+const DUPLICATE_SHARE: f64 = 0.35;
 
-/// Boxes in the pixels of the view's picture. `scale` is the manifest's.
-pub fn detect(
-    settings: &Settings,
-    scale: f64,
-    workers: &Workers,
-    view: &ScaledPicture,
-    work: &mut Work,
-) -> Result<Vec<Detection>> {
-    let palette = (settings.head.rarity_weight > 0.0).then(|| Palette::of(&view.picture));
-    let megapixels = view.size().map(f64::from).iter().product::<f64>() / scale.powi(2) / 1e6;
-    let misses =
-        LEAST_MISSES.max((settings.second_look.misses_per_megapixel * megapixels) as usize);
-    let mut search = |view: &ScaledPicture, allowed_misses: usize| {
-        let (candidates, time) =
-            timed(|| peaks(&settings.first_pass, settings.head.units(), workers, view, work));
-        work.first_pass += time;
-        let looks = second_look::Looks { settings, workers, view, palette: palette.as_ref() };
-        let (detections, time) = timed(|| looks.at(candidates?, allowed_misses, work));
-        work.second_look += time;
-        detections
-    };
-    let fine = search(view, misses)?;
-    if !settings.first_pass.again_at_half_scale {
-        return Ok(fine);
+pub struct TwoStage {
+    pub settings: Settings,
+    pub input: Input,
+    pub workers: Workers,
+}
+
+impl Detector for TwoStage {
+    fn detect(
+        &self,
+        photo: &Arc<Picture>,
+        zoom: f64,
+        least_score: f64,
+        work: &mut Work,
+    ) -> Result<Vec<Detection>> {
+        let (settings, workers, scale) = (&self.settings, &self.workers, self.input.scale);
+        let view = &self.input.scaled(photo, zoom)?;
+        let palette = (settings.head.rarity_weight > 0.0).then(|| Palette::of(&view.picture));
+        let megapixels = view.size().map(f64::from).iter().product::<f64>() / scale.powi(2) / 1e6;
+        let misses =
+            LEAST_MISSES.max((settings.second_look.misses_per_megapixel * megapixels) as usize);
+        let mut search = |view: &ScaledPicture, allowed_misses: usize| {
+            let (candidates, time) =
+                timed(|| peaks(&settings.first_pass, settings.head.units(), workers, view, work));
+            work.first_pass += time;
+            let looks = second_look::Looks { settings, workers, view, palette: palette.as_ref() };
+            let (detections, time) = timed(|| looks.at(candidates?, allowed_misses, work));
+            work.second_look += time;
+            detections
+        };
+        let mut detections = search(view, misses)?;
+        if settings.first_pass.again_at_half_scale {
+            detections.extend(search(
+                &ScaledPicture { shrink: 2 * view.shrink, ..view.clone() },
+                misses / 2,
+            )?);
+            detections = without_duplicates(detections, DUPLICATE_SHARE, 0.0);
+        }
+        Ok(in_photo(detections, &view.picture, photo, least_score))
     }
-    let coarse = search(&ScaledPicture { shrink: 2 * view.shrink, ..view.clone() }, misses / 2)?;
-    Ok(without_duplicates([fine, coarse].concat(), TWIN_SHARE, 0.0))
 }
 
 /// Tries the network at `index`, and gives the largest input that it will get.

@@ -9,9 +9,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{BoxFile, Boxes, Role, parse_json_flag};
-use crate::domain::Detection;
+use crate::domain::{Detection, open_text};
 use crate::imaging::BBox;
-use crate::mission::json_lines::open_text;
 
 /// COCO's own training labels are 450 MiB.
 const MAX_FILE_GIB: u64 = 4;

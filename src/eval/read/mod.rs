@@ -13,9 +13,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::domain::Detection;
+use crate::domain::{Detection, open_text};
 use crate::input::footage::{files_below, has_extension, name_below};
-use crate::mission::json_lines::open_text;
 
 /// For a file about one photo; that is about a million boxes.
 const MAX_PHOTO_FILE_MIB: u64 = 64;

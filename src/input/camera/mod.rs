@@ -2,6 +2,7 @@
 
 mod folder;
 mod mjpeg;
+mod open;
 mod pipe;
 mod pixels;
 mod programs;
@@ -20,8 +21,9 @@ use crate::geo::Capture;
 use crate::imaging::Buffer;
 use crate::input::footage::{Source, is_padding, read_photo, read_picture};
 pub use folder::Folder;
+pub use open::{is_path, open};
 pub use pixels::{Layout, PixelFormat};
-pub use settings::{CameraSettings, FrameSize, is_path, open};
+pub use settings::{CameraSettings, FrameSize};
 
 /// The longest that a source keeps its caller waiting, so that the program can stop promptly.
 pub const PATIENCE: Duration = Duration::from_millis(200);

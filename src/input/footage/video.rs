@@ -10,11 +10,10 @@ use glam::DVec2;
 use super::ffmpeg::{Probe, ffmpeg, input, probe};
 use super::files::has_extension;
 use super::video_decoder::{Sampling, VideoDecoder};
-use crate::domain::{Frame, VideoMoment};
+use crate::domain::{Frame, VideoMoment, open_text};
 use crate::geo::Capture;
 use crate::imaging::{Features, Motion, overview};
 use crate::input::pose::{Subtitles, read_srt};
-use crate::mission::json_lines::open_text;
 
 /// Of the picture's shorter side. Each spot of ground is then in about four searched frames.
 const MOST_SHIFT: f64 = 0.2;

@@ -168,12 +168,12 @@ mod tests {
     };
 
     use super::*;
-    use crate::link::Encoder;
+    use crate::input::packet::packet_from;
 
     const START: LatLon = LatLon { lat: 46.55, lon: 7.98 };
 
     fn hear(autopilot: &mut Autopilot, now_s: f64, system: u8, message: MavMessage) {
-        autopilot.receive(now_s, &Packet::at(&Encoder::new(system, 1).encode(&message)).unwrap());
+        autopilot.receive(now_s, &Packet::at(&packet_from([system, 1], &message)).unwrap());
     }
 
     /// North at 10 m/s from `START` at our time 100, with each message late by up to 0.15 s.

@@ -5,77 +5,25 @@ use std::io::Cursor;
 use anyhow::Result;
 use exif::experimental::Writer;
 use exif::{Field, In, Tag, Value};
-use serde::{Deserialize, Serialize};
+use img_parts::jpeg::markers::{APP1, APP2};
+use img_parts::jpeg::{Jpeg, JpegSegment};
 
+use super::photo::read_metadata;
+use super::recorded;
 use crate::domain::clock_text;
-use crate::geo::{Attitude, Capture, LatLon, Lens, Pose};
-
-const APP1: u8 = 0xe1;
-/// It points to previews by their offsets in the file.
-const APP2: u8 = 0xe2;
-/// Its name among [`super::xmp::Xmp`]'s properties.
-pub const PROPERTY: &str = "sarspotcapture";
-
-/// As JSON, so that a scan of the recording starts from the very numbers that the flight had.
-#[derive(Serialize, Deserialize)]
-struct Recorded {
-    pose: Option<Pose>,
-    lens: Option<Lens>,
-    taken_s: Option<f64>,
-    stream_s: Option<f64>,
-}
-
-pub fn parse(json: &str) -> Option<Capture> {
-    let Recorded { pose, lens, taken_s, stream_s } = serde_json::from_str(json).ok()?;
-    let is_sane = |pose: &Pose| {
-        let (heights, turn) =
-            (pose.heights, pose.attitude.map(|own| [own.tilt_error_deg, own.heading_error_deg]));
-        let numbers = [
-            heights.above_ground_m,
-            heights.above_launch_m,
-            heights.above_sea_m,
-            Some(pose.place_error_m),
-        ];
-        [Some(pose.place), pose.launch]
-            .into_iter()
-            .flatten()
-            .all(|place| LatLon::checked(place.lat, place.lon).is_some())
-            && numbers
-                .into_iter()
-                .flatten()
-                .chain(turn.into_iter().flatten())
-                .all(|number| number.abs() < 1e7)
-            && pose.attitude.is_none_or(|attitude| attitude.rotation.is_normalized())
-    };
-    Some(Capture {
-        pose: pose.filter(is_sane).ok_or("the flight had no pose for this frame".to_owned()),
-        lens: lens.and_then(|lens| Lens::checked(lens.focal, lens.error.clamp(0.0, 100.0))),
-        taken_s,
-        stream_s,
-    })
-}
+use crate::geo::{Attitude, Capture, Pose};
 
 /// The pixels are left as they are, and of the JPEG's own metadata only which way up it is stays.
-pub fn geotag(jpeg: &[u8], capture: &Capture) -> Result<Vec<u8>> {
+pub fn geotag(jpeg: Vec<u8>, capture: &Capture) -> Result<Vec<u8>> {
     let orientation =
-        super::read_metadata(&mut Cursor::new(jpeg)).orientation().map_or(1, |own| own.to_exif());
-    let mut tagged = vec![0xff, 0xd8];
-    for content in [exif(capture, orientation)?, xmp(capture)?.into_bytes()] {
-        tagged.extend(
-            [&[0xff, APP1], &u16::try_from(content.len() + 2)?.to_be_bytes(), &content[..]]
-                .concat(),
-        );
-    }
-    let mut rest = jpeg.get(2..).unwrap_or_default();
-    while let [0xff, marker @ 0xe0..=0xef, high, low, ..] = *rest
-        && let Some((segment, after)) =
-            rest.split_at_checked(2 + usize::from(u16::from_be_bytes([high, low])))
-    {
-        tagged.extend(if matches!(marker, APP1 | APP2) { &[] } else { segment });
-        rest = after;
-    }
-    tagged.extend(rest);
-    Ok(tagged)
+        read_metadata(&mut Cursor::new(&jpeg)).orientation().map_or(1, |own| own.to_exif());
+    let own = [exif(capture, orientation)?, xmp(capture)?.into_bytes()]
+        .map(|contents| JpegSegment::new_with_contents(APP1, contents.into()));
+    let mut jpeg = Jpeg::from_bytes(jpeg.into())?;
+    // APP2 points to previews by their offsets in the file, which are about to change.
+    jpeg.segments_mut().retain(|segment| !matches!(segment.marker(), APP1 | APP2));
+    jpeg.segments_mut().splice(..0, own);
+    Ok(jpeg.encoder().bytes().into())
 }
 
 fn exif(capture: &Capture, orientation: u8) -> Result<Vec<u8>> {
@@ -119,9 +67,9 @@ fn exif(capture: &Capture, orientation: u8) -> Result<Vec<u8>> {
     Ok([b"Exif\0\0", &tiff.into_inner()[..]].concat())
 }
 
-/// DJI's names for the angles, since mapping programs know those best.
-fn xmp(&Capture { ref pose, lens, taken_s, stream_s }: &Capture) -> Result<String> {
-    let pose = pose.clone().ok();
+/// The angles have DJI's names, since mapping programs know those best.
+fn xmp(capture: &Capture) -> Result<String> {
+    let pose = capture.pose.clone().ok();
     let angles =
         pose.and_then(|pose| pose.attitude).map(Attitude::angles_deg).into_iter().flatten();
     let known =
@@ -131,7 +79,7 @@ fn xmp(&Capture { ref pose, lens, taken_s, stream_s }: &Capture) -> Result<Strin
         .chain(height)
         .map(|(name, value)| format!(r#" drone-dji:{name}="{value:+.2}""#))
         .collect();
-    let whole = serde_json::to_string(&Recorded { pose, lens, taken_s, stream_s })?;
+    let whole = recorded::to_json(capture)?;
     Ok(format!(
         "http://ns.adobe.com/xap/1.0/\0<x:xmpmeta xmlns:x=\"adobe:ns:meta/\">\
          <rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">\

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::flight_log::{FlightLog, Series};
 use crate::domain::find_moment_s;
-use crate::geo::{Attitude, Capture, GPS_ERROR_M, Heights, LatLon, Lens, Pose};
+use crate::geo::{Attitude, Capture, GPS_ERROR_M, Heights, LatLon, Lens, METRES_A_DEGREE, Pose};
 
 /// An hour at 120 cues a second takes about 150 MiB.
 const MAX_MIB: u64 = 1024;
@@ -18,7 +18,6 @@ const LEAST_STEP_S: f64 = 0.1;
 const TIMING_ERROR_S: f64 = 0.3;
 /// Video is cut from the sensor in ways that the subtitles do not record.
 const VIDEO_LENS_ERROR: f64 = 0.12;
-const METRES_A_DEGREE: f64 = 111_000.0;
 
 static CUE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(\d+):(\d+):(\d+)[,.](\d+)\s*-->"));

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
-use super::geotag;
+use super::recorded;
 use crate::geo::{Attitude, Capture, Heights, LatLon};
 
 /// Cameras put it ahead of the pixels, though some put a thermal frame ahead of it.
@@ -72,7 +72,7 @@ impl Xmp {
 
     /// What `sarspot fly` recorded.
     pub fn own_capture(&self) -> Option<Capture> {
-        geotag::parse(self.0.get(geotag::PROPERTY)?)
+        recorded::from_json(self.0.get(recorded::PROPERTY)?)
     }
 
     pub fn has_no_fix(&self) -> bool {

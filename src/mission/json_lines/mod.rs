@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::domain::Detection;
 use crate::imaging::BBox;
-pub use reader::{explain, open_text, read_frames, read_settings};
+pub use reader::{explain, read_frames};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(expecting = "one frame a line, as an object with `frame` and `detections`")]

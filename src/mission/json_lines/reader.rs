@@ -1,38 +1,16 @@
-//! Opens text files however they were saved, and streams frames out of JSON lines.
+//! Streams frames out of JSON lines.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::FrameRecord;
+use crate::domain::open_text;
 
 /// About three million boxes.
 const MAX_FRAME_MIB: usize = 256;
-const MAX_SETTINGS_BYTES: u64 = 1 << 20;
-
-/// UTF-8 from a file that is UTF-8, or UTF-16 with a byte-order mark. `-` is standard input.
-pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
-    let file: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path).with_context(|| format!("cannot open {}", path.display()))?)
-    };
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
-}
-
-/// The whole of a small file that a person may have typed, such as a config.
-pub fn read_settings(path: &Path) -> Result<String> {
-    let text = io::read_to_string(open_text(path)?.take(MAX_SETTINGS_BYTES + 1))?;
-    ensure!(
-        text.len() as u64 <= MAX_SETTINGS_BYTES,
-        "it is over the limit of 1 MiB; check that it is the right file"
-    );
-    Ok(text)
-}
 
 /// Hands over each frame as it is read. Any error names the file.
 pub fn read_frames(path: &Path, mut take: impl FnMut(FrameRecord) -> Result<()>) -> Result<()> {

@@ -12,8 +12,8 @@ use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use super::elevation::{MAX_SAMPLES, METRES_A_DEGREE, check_room};
-use crate::geo::Grid;
+use super::limits::{MAX_SAMPLES, check_room};
+use crate::geo::{Grid, METRES_A_DEGREE};
 
 const REMEDY: &str = "convert it with `gdalwarp -t_srs EPSG:4326 -ot Float32 IN OUT.tif`";
 const MODEL_TYPE_KEY: u16 = 1024;

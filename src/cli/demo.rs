@@ -13,18 +13,19 @@ use super::console::{count, say, stop_flag};
 use super::options::SearchOptions;
 use super::review::PageOptions;
 use crate::app::demo::{FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, SimulatedCamera, World, connect};
-use crate::app::fly::{Destination, Disk, Flight, FlightSetup, Hold};
+use crate::app::fly::{Flight, FlightFolder, Hold, start_disk};
 use crate::app::ground::GroundLoop;
 use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
-use crate::link::{Connection, LinkSettings, Run, status_text};
+use crate::link::{Connection, LinkSettings, status_text};
 use crate::mission::export::{SearchedGround, ranked_alerts};
-use crate::mission::store::Mission;
+use crate::mission::store::{Mission, MissionSetup};
 use crate::pipeline::{LensSetting, Locator};
 
-/// After the last lane, for the radio to catch up.
+/// After the last lane, the radio gets this long to catch up.
 const LONGEST_WAIT_S: f64 = 180.0;
+const RECORDING_QUOTA_BYTES: u64 = 30_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -114,10 +115,14 @@ fn flight(
 ) -> Result<Flight> {
     let (model, search) = options.start(config, Effort::Quick, None)?;
     let (model_sha256, settings) = (model.sha256(), json!({ "is_simulated": true }));
-    let setup =
-        FlightSetup { model: model.manifest.name, model_sha256, settings, quota_bytes: 30_000_000 };
-    let (disk, history) =
-        Disk::open(Destination { folder: out.join("aircraft"), run: Run::random() }, setup)?;
+    let setup = MissionSetup {
+        model: model.manifest.name,
+        model_sha256,
+        settings,
+        ..MissionSetup::default()
+    };
+    let storage =
+        start_disk(FlightFolder::new(out.join("aircraft"), setup, RECORDING_QUOTA_BYTES))?;
     Ok(Flight {
         source: Box::new(camera),
         fps: None,
@@ -131,8 +136,7 @@ fn flight(
         connection,
         link,
         system_id: None,
-        disk,
-        history,
+        storage,
         on_alert: |alert, is_held| {
             tell("aircraft", alert, if is_held { "  held back, at the launch point" } else { "" })
         },
@@ -146,14 +150,14 @@ fn tell(who: &str, alert: &Alert, remark: &str) {
 /// From what the ground has stored.
 fn print_score(received: &Path) -> Result<()> {
     let missions = Mission::open_all(&[received.to_owned()])?;
-    let (mut places, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
+    let (mut alerts, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
     for person in World::LOST_M.map(|spot_m| Route::LAUNCH.moved(spot_m)) {
-        let within = places.iter().enumerate().filter_map(|(index, own)| {
+        let within = alerts.iter().enumerate().filter_map(|(index, own)| {
             let error_m = own.place()?.distance_m(person);
             (error_m <= own.radius_m?).then_some((index, error_m))
         });
         if let Some((index, error_m)) = within.min_by(|a, b| a.1.total_cmp(&b.1)) {
-            places.remove(index);
+            alerts.remove(index);
             errors_m.push(error_m);
         }
     }
@@ -166,7 +170,7 @@ fn print_score(received: &Path) -> Result<()> {
     say(&format!(
         "Found {found} of {all} people and missed {}, with {}.",
         all - found,
-        count(places.len(), "false alert")
+        count(alerts.len(), "false alert")
     ));
     if let Some(worst_m) = errors_m.iter().copied().reduce(f64::max) {
         say(&format!(

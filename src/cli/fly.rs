@@ -11,13 +11,13 @@ use super::aircraft::AircraftOptions;
 use super::config::Config;
 use super::console::{say, stop_flag};
 use super::service::Service;
-use crate::app::fly::{Destination, Disk, Flight, FlightSetup, announce_failure};
+use crate::app::fly::{Flight, FlightFolder, announce_failure, start_disk};
 use crate::detect::Effort;
 use crate::domain::Alert;
 use crate::input::camera;
 use crate::input::footage::Source;
-use crate::link::{Run, status_text};
-use crate::mission::store::is_own_output;
+use crate::link::status_text;
+use crate::mission::store::{MissionSetup, is_own_output};
 
 const FOLDER_FPS: f64 = 1.0;
 
@@ -53,17 +53,21 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
         .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
-    let setup = FlightSetup {
+    let setup = MissionSetup {
         model: model.manifest.name.clone(),
         model_sha256: model.sha256(),
-        settings: json!({ "threshold": search.alert_threshold(), "merge": options.search.merge(&config).method(), "flight": flight, "effort": model.manifest.effort }),
-        quota_bytes: onboard.quota_bytes,
+        settings: json!({
+            "threshold": search.alert_threshold(),
+            "merge": options.search.merge(&config).method(),
+            "flight": flight,
+            "effort": model.manifest.effort,
+        }),
+        ..MissionSetup::default()
     };
-    let destination = Destination { folder: onboard.out.clone(), run: Run::random() };
-    let (disk, history) =
-        Disk::open(destination, setup).context(Remedy("fix the mission folder"))?;
+    let storage = start_disk(FlightFolder::new(onboard.out.clone(), setup, onboard.quota_bytes))
+        .context(Remedy("fix the mission folder"))?;
     let is_new = |photo: &Source| {
-        !history.photos.contains(&(
+        !storage.history.photos.contains(&(
             photo.name.clone(),
             photo.path.metadata().map_or(0, |file| file.len() as i64),
         ))
@@ -76,7 +80,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
     };
     let source =
         camera::open(&camera, is_own, is_new).context(Remedy("fix the camera settings"))?;
-    disk.claim().context(Remedy("fix the mission folder"))?;
+    storage.disk.claim().context(Remedy("fix the mission folder"))?;
     tracing::info!(
         "searching with model {} on {}, into {}",
         model.title(),
@@ -93,8 +97,7 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
         connection: options.connection(&config),
         link,
         system_id: options.system_id(&config),
-        disk,
-        history,
+        storage,
         on_alert: print_alert,
     })
 }

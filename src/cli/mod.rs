@@ -1,4 +1,4 @@
-//! The command line: one file per command.
+//! Flags, the config file and printing, with one file for each command. The work is done in `app`.
 
 mod aircraft;
 mod bench;

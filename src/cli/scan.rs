@@ -3,21 +3,21 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::config::{FlightSettings, Within};
+use super::config::{Config, FlightSettings, LinkConfig, Within};
 use super::console::{count, progress_bar};
 use super::options::{SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
-use crate::app::scan::{Scan, annotate};
+use crate::app::scan::{Scan, ScanLink, annotate};
 use crate::detect::Effort;
-use crate::domain::find_moment_s;
+use crate::domain::{Run, find_moment_s};
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
-use crate::link::{LinkUrl, UplinkSettings};
+use crate::link::LinkUrl;
 use crate::mission::export::SearchedGround;
-use crate::mission::store::{ANNOTATED_FOLDER, MissionSetup, MissionWriter, is_own_output};
+use crate::mission::store::{ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output};
 
 pub const SOME_UNREADABLE: u8 = 3;
 
@@ -63,6 +63,8 @@ struct Options {
     video_start: Option<f64>,
     #[command(flatten)]
     flight: FlightSettings,
+    #[command(flatten)]
+    radio: LinkConfig,
 }
 
 fn moment(text: &str) -> Result<f64, &'static str> {
@@ -80,9 +82,14 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let (model, search) = &options.search.start(&config, Effort::Thorough, options.threshold)?;
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
+    let run = Run::random();
+    let link = options.link(&config, run)?;
     let mut setup = MissionSetup {
-        model: &model.manifest.name,
-        model_sha256: &model.sha256(),
+        kind: Kind::Scan,
+        system_id: None,
+        run: Some(run),
+        model: model.manifest.name.clone(),
+        model_sha256: model.sha256(),
         settings: serde_json::json!({
             "threshold": search.alert_threshold(),
             "merge": method,
@@ -91,10 +98,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
             "video_start_s": options.video_start,
             "flight": flight,
         }),
-        sources: sources
-            .iter()
-            .map(|source| (source.name.as_str(), source.path.as_path()))
-            .collect(),
+        sources: sources.iter().map(|source| (source.name.clone(), source.path.clone())).collect(),
     };
     // Without the key, a scan that an earlier release began with a user's model still resumes.
     if let Some(effort) = model.manifest.effort {
@@ -108,12 +112,6 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         model.title(),
         count(threads.get(), "thread")
     );
-    let patience = Duration::from_secs(options.link_wait.into());
-    let link = options.link.clone().map(|url| UplinkSettings {
-        url,
-        system_id: options.system_id,
-        patience,
-    });
     let bar = progress_bar(sources.len());
     let summary = Scan { sources, video, locator, search, threads, link }.run(&mut store, &bar);
     bar.finish_and_clear();
@@ -136,7 +134,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         annotate(&mission[0], sources, video.sampling, &out.join(ANNOTATED_FOLDER))?;
     }
     store.finish()?;
-    let unsent = summary.alerts_sent.map_or(0, |sent| summary.alerts - sent);
+    let unsent = summary.sent.map_or(0, |sent| summary.alerts - sent.texts);
     ensure!(
         unsent == 0,
         "{} could not be sent, because the link was down; all are kept in {}",
@@ -148,6 +146,13 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
 }
 
 impl Options {
+    /// The config's key is read only with `--link`, so that a scan without one never needs it.
+    fn link(&self, config: &Config, run: Run) -> Result<Option<ScanLink>> {
+        let Some(url) = self.link.clone() else { return Ok(None) };
+        let (settings, patience_s) = (self.radio.or(&config.link)?, self.link_wait.into());
+        Ok(Some(ScanLink { url, settings, system_id: self.system_id, patience_s, run }))
+    }
+
     /// Without ffmpeg, photos are still searched and each video is named as unread.
     fn video(&self, sources: &[Source]) -> Result<VideoSettings> {
         if sources.iter().all(Source::is_video) {

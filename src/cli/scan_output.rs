@@ -10,8 +10,7 @@ use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::mission::store::FrameFacts;
-use crate::pipeline::{Coverage, name_some};
+use crate::pipeline::{Coverage, FrameFacts, name_some};
 
 impl Observer for ProgressBar {
     fn alert(&self, alert: &Alert, crop: &Path) {
@@ -82,12 +81,11 @@ pub fn print_summary(
         .into_iter()
         .chain(frames.warnings())
         .for_each(|warning| say(&warning));
-    if let Some(sent) = summary.alerts_sent {
-        let deferred = match summary.alerts_deferred {
-            0 => String::new(),
-            deferred => format!("; {deferred} waited in the store while its queue was full"),
-        };
-        say(&format!("Sent {sent} of {} over the link{deferred}.", count(summary.alerts, "alert")));
+    if let Some(sent) = summary.sent {
+        say(&format!("Sent {} of {} over the link.", sent.texts, count(summary.alerts, "alert")));
+        if let Some(stored) = sent.stored {
+            say(&format!("`sarspot ground` stored {stored} of them."));
+        }
     }
     say("sarspot misses some people: a frame without an alert does not clear its ground.");
     say(&format!("Next: sarspot review {}", out.display()));

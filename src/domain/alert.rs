@@ -1,4 +1,4 @@
-//! Detections strong enough to tell the search team about, and the places that they add up to.
+//! Sightings, and the alerts that they add up to.
 
 use crate::geo::{LatLon, Position};
 use crate::imaging::BBox;
@@ -6,7 +6,7 @@ use crate::imaging::BBox;
 /// Beyond this, more frames only mean that the aircraft hovered.
 const SIGHTINGS_THAT_COUNT: usize = 10;
 
-/// Someone in one frame.
+/// A detection that is strong enough to tell the team about, with its position.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub frame: String,
@@ -15,19 +15,19 @@ pub struct Sighting {
     pub peak: f64,
     /// Where the aircraft was, which is not where the person is.
     pub camera: Option<LatLon>,
-    /// Or why there is none.
+    /// Without a position, this holds the reason.
     pub position: Result<Position, String>,
 }
 
-/// Someone in one place, however many frames show them.
+/// One person's sightings, however many frames show them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alert {
-    /// Counts from 1 within a mission, without gaps.
+    /// Ids count from 1 within a mission, without gaps.
     pub id: usize,
-    /// The first with the highest peak.
+    /// This is the first sighting with the highest peak.
     pub best: Sighting,
     pub sightings: usize,
-    /// From all the sightings together.
+    /// This comes from all the sightings together.
     pub position: Option<Position>,
 }
 

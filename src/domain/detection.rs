@@ -1,4 +1,4 @@
-//! Something that a detector saw, before or after merging.
+//! A detection is a box in a frame, before or after merging.
 
 use unicode_normalization::UnicodeNormalization;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Their order is part of the radio format, so a new one goes last.
+/// Their order is part of the radio format, so a new one goes just before `Unknown`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fault {
     NoCamera,
@@ -21,18 +21,25 @@ pub enum Fault {
     Disk,
     Hot,
     LowPower,
-    TooFast { top_m_per_s: u8 },
-    TooHigh { top_m: u16 },
+    TooFast {
+        top_m_per_s: u8,
+    },
+    TooHigh {
+        top_m: u16,
+    },
+    /// The radio gave a number that this release has no name for.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Fault {
-    /// Whatever their numbers.
+    /// Says whether they are the same fault, whatever their numbers.
     pub fn is_like(self, other: Fault) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)
     }
 }
 
-/// At most 42 letters, to fit one STATUSTEXT after the program's name.
+/// Each text has at most 42 letters, to fit one STATUSTEXT after the program's name.
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match *self {
@@ -50,6 +57,7 @@ impl fmt::Display for Fault {
             Fault::Disk => "DISK FULL OR BAD: alerts go on; free space",
             Fault::Hot => "CPU HOT, search slow: slow down, cool it",
             Fault::LowPower => "CPU POWER LOW: check its supply",
+            Fault::Unknown => "UNKNOWN FAULT: upgrade sarspot ground",
             Fault::TooFast { top_m_per_s } => {
                 return write!(out, "TOO FAST, missing ground: slow to {top_m_per_s} m/s");
             }

@@ -3,6 +3,7 @@
 //! These are plain values, built from `imaging` and `geo`. docs/design.md has a glossary of them.
 
 mod alert;
+mod delivery;
 mod detection;
 mod fault;
 mod frame;
@@ -11,6 +12,7 @@ mod text_file;
 mod time;
 
 pub use alert::{Alert, Sighting};
+pub use delivery::{Delivery, PictureSize, Run, Stored};
 pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};

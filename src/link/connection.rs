@@ -29,7 +29,11 @@ impl Connection {
         self.trouble.as_deref()
     }
 
-    /// False if it did not go.
+    pub fn is_open(&self) -> bool {
+        self.transport.is_some()
+    }
+
+    /// Gives false if the packet did not go.
     pub fn send(&mut self, packet: &[u8]) -> bool {
         self.attempt(|transport| transport.send(packet)).is_some()
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::protocol::Run;
+use crate::domain::Run;
 use crate::input::packet::{Packet, id};
 
 /// MAVLink leaves TUNNEL's payload types above 32767 for private use. With a key, each is one more.

@@ -1,6 +1,7 @@
 //! Alerts over MAVLink: text for any ground station, and an acknowledged protocol for our own.
 //!
-//! [`Outbox`] and [`Inbox`] are the two ends, as state machines that are given the time.
+//! [`Outbox`] and [`Inbox`] are the two ends, as state machines that are given the time, and
+//! [`RadioLoop`] drives an outbox over a real link. This folder never touches the disk.
 
 mod budget;
 mod connection;
@@ -10,22 +11,22 @@ mod inbox;
 mod outbox;
 mod protocol;
 mod radio;
+mod radio_loop;
 #[cfg(test)]
 mod tests;
 mod text;
 mod transport;
-mod uplink;
 mod url;
 
 pub use connection::Connection;
 pub use encoder::{Encoder, Notice};
-pub use inbox::{Contact, GroundStore, Inbox, Stored};
-pub use outbox::{Delivery, Outbox, StoreRequest};
-pub use protocol::{AlertKey, AlertMessage, PictureSize, Point, RadioPicture, Run, Status, Swath};
+pub use inbox::{Contact, GroundStore, Inbox};
+pub use outbox::{Outbox, StoreRequest, Texts};
+pub use protocol::{AlertKey, AlertMessage, Point, RadioPicture, Status, Swath, SwathPicker};
 pub use radio::Radio;
+pub use radio_loop::{RadioLoop, ToRadio};
 pub use text::status_text;
 pub use transport::Transport;
-pub use uplink::{Uplink, UplinkSettings};
 pub use url::LinkUrl;
 
 /// What both ends must be told.

@@ -1,63 +1,91 @@
 //! A connection on a thread of its own, so that opening or writing to it holds nothing else up.
 
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded};
 use parking_lot::Mutex;
 
 use super::connection::Connection;
 use crate::domain::uptime_s;
 use crate::input::packet::{Packet, Parser};
 
-/// Reads of up to 8 kB. When it is full, the system's own buffer takes over.
+/// Each read is up to 8 kB. When the queue is full, the system's own buffer takes over.
 const QUEUED_READS: usize = 256;
 const REOPEN_PERIOD: Duration = Duration::from_millis(200);
 
 /// The thread ends when this is dropped.
 pub struct Radio {
-    outgoing: Sender<Vec<u8>>,
     incoming: Receiver<(f64, Vec<u8>)>,
-    trouble: Arc<Mutex<Option<String>>>,
+    shared: Arc<Mutex<Shared>>,
     parser: Parser,
+    thread: JoinHandle<()>,
+}
+
+struct Shared {
+    /// A packet stays here until the link has taken it, so a link that breaks loses none.
+    outgoing: Option<Vec<u8>>,
+    trouble: Option<String>,
+}
+
+fn carry(mut connection: Connection, shared: &Arc<Mutex<Shared>>, heard: &Sender<(f64, Vec<u8>)>) {
+    let (mut buffer, mut has_failed) = ([0; 8192], false);
+    // The radio holds the only other reference.
+    while Arc::strong_count(shared) > 1 {
+        // Reading is how a peer's leaving shows before a write is lost to it. After a failed write
+        // it would only make the link look sound again.
+        if !has_failed || connection.is_open() {
+            match connection.receive(&mut buffer) {
+                None | Some(0) => {}
+                Some(length) => _ = heard.send((uptime_s(), buffer[..length].to_vec())),
+            }
+        }
+        let outgoing = shared.lock().outgoing.clone();
+        if let Some(packet) = outgoing {
+            has_failed = !connection.send(&packet);
+            shared.lock().outgoing.take_if(|_| !has_failed);
+        }
+        shared.lock().trouble = connection.trouble().map(str::to_owned);
+        if connection.trouble().is_some() {
+            thread::sleep(REOPEN_PERIOD);
+        }
+    }
 }
 
 impl Radio {
-    pub fn start(mut connection: Connection) -> Self {
-        let ((outgoing, to_send), (heard, incoming)) =
-            (bounded::<Vec<u8>>(1), bounded(QUEUED_READS));
-        let trouble = Arc::new(Mutex::new(Some("the link is not open yet".to_owned())));
-        let shared = trouble.clone();
-        thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            loop {
-                let read = connection.receive(&mut buffer);
-                *shared.lock() = connection.trouble().map(str::to_owned);
-                match read {
-                    None => thread::sleep(REOPEN_PERIOD),
-                    Some(0) => {}
-                    Some(length) => _ = heard.send((uptime_s(), buffer[..length].to_vec())),
-                }
-                match to_send.try_recv() {
-                    Ok(packet) => _ = connection.send(&packet),
-                    Err(TryRecvError::Empty) => {}
-                    Err(TryRecvError::Disconnected) => return,
-                }
-            }
-        });
-        Radio { outgoing, incoming, trouble, parser: Parser::default() }
+    pub fn start(connection: Connection) -> Self {
+        let trouble = Some("the link is not open yet".to_owned());
+        let shared = Arc::new(Mutex::new(Shared { outgoing: None, trouble }));
+        let ((heard, incoming), own) = (bounded(QUEUED_READS), shared.clone());
+        let thread = thread::spawn(move || carry(connection, &own, &heard));
+        Radio { incoming, shared, parser: Parser::default(), thread }
     }
 
-    /// Why the link is down.
+    /// Says why the link is down, if it is.
     pub fn trouble(&self) -> Option<String> {
-        self.trouble.lock().clone()
+        self.shared.lock().trouble.clone()
+    }
+
+    /// Says whether the link has taken every packet that it was given.
+    pub fn is_idle(&self) -> bool {
+        self.shared.lock().outgoing.is_none()
     }
 
     /// Calls `choose` only if a packet could go at once, so nothing is spent on a dead link.
     pub fn send(&self, choose: impl FnOnce() -> Option<Vec<u8>>) {
-        if self.outgoing.is_empty() && self.trouble().is_none() {
-            choose().map(|packet| self.outgoing.try_send(packet));
+        if self.is_idle() && self.trouble().is_none() {
+            let packet = choose();
+            self.shared.lock().outgoing = packet;
+        }
+    }
+
+    /// Waits for the connection to close, since ending the program first can discard its last packets.
+    pub fn close(self) {
+        let is_up = self.trouble().is_none();
+        drop((self.incoming, self.shared));
+        if is_up {
+            _ = self.thread.join();
         }
     }
 

@@ -1,7 +1,7 @@
 //! What went wrong with a scan's frames, in words for a coordinator.
 
+use super::frame_facts::{FrameFacts, Outcome};
 use super::heading::Heading;
-use crate::mission::store::{FrameFacts, Outcome};
 
 #[derive(Debug, Default)]
 pub struct FrameProblems {

@@ -6,6 +6,7 @@
 
 mod alert_builder;
 mod coverage;
+mod frame_facts;
 mod frame_problems;
 mod heading;
 mod locator;
@@ -14,11 +15,13 @@ mod searched_frame;
 mod spotter;
 mod track;
 
-pub use alert_builder::AlertBuilder;
+pub use alert_builder::{AlertBuilder, LocatedFrame, TrackedSighting};
 pub use coverage::{Coverage, GroundRegion};
+pub use frame_facts::{FrameDetails, FrameFacts, Outcome};
 pub use frame_problems::{FrameProblems, name_some};
 pub use heading::{Checked, Heading, HeadingCheck};
 pub use locator::{LensSetting, Locator};
 pub use search::{Search, SearchResult, all_cores};
 pub use searched_frame::SearchedFrame;
 pub use spotter::{Error, Person, Spotted, Spotter};
+pub use track::Tracker;

@@ -1,15 +1,14 @@
-//! Times each network beside stock tract, each stage of one photo, and a flight's frame rate.
+//! `sarspot bench`: times each network beside stock tract, each stage of one photo, and a flight's frame rate.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::app::fly::{Decoder, NewestFrame};
+use crate::app::fly::start_camera;
 use crate::detect::merge::MethodName;
 use crate::detect::{Model, NetworkFile, Work};
 use crate::domain::timed;
@@ -139,11 +138,10 @@ pub fn time_flight(
     let search = Search::new(model, threads, Some(MethodName::Mob.method()), None)?;
     let photos = list_sources(&[photo.to_owned()], |_| false)?.sources;
     let photos: Vec<_> = photos.into_iter().cycle().take(frames.get() + 1).collect();
-    let (feed, _) =
-        NewestFrame::start(Box::new(Folder(photos.into_iter())), Arc::<AtomicBool>::default());
-    let (mut decoder, mut start) = (Decoder::start(feed, 0.0).0, None);
+    let camera = start_camera(Box::new(Folder(photos.into_iter())), 0.0, Arc::default());
+    let (mut decoded_frames, mut start) = (camera.frames, None);
     loop {
-        match decoder.next() {
+        match decoded_frames.next() {
             Next::Frame(decoded) => {
                 let (frame, _) = decoded.frame?;
                 search.search(&frame, None)?;

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 
 use super::CheckResult;
 use crate::app::fly::{
-    COVERED_SHARE, Decoder, FrameCondition, FrameSearcher, NewestFrame, Searched,
+    COVERED_SHARE, CameraState, DecodedFrames, FrameCondition, FrameSearcher, SearchedExposure,
+    start_camera,
 };
 use crate::detect::Model;
 use crate::domain::{Fault, uptime_s};
@@ -24,7 +26,7 @@ const LEAST_FRAMES: usize = 3;
 const CEILING_M: f64 = 120.0;
 
 struct CameraTrial {
-    last: Searched,
+    last: SearchedExposure,
     fps: f64,
 }
 
@@ -39,12 +41,13 @@ pub fn check_camera(
         Err(error) => return (Err(error), None),
     };
     let ([width, height], fps) =
-        (last.report.size_px, fps.min(settings.fps.unwrap_or(f64::INFINITY)));
+        (last.searched.size_px().to_array(), fps.min(settings.fps.unwrap_or(f64::INFINITY)));
     let is_blinding = |fault: &&Fault| {
         matches!(fault, Fault::Black | Fault::BlownOut | Fault::Frozen | Fault::Garbled)
     };
     if let Some(fault) = last.condition.symptoms.iter().find(is_blinding) {
-        let cause = last.report.record.error.map(|error| format!(" ({error})")).unwrap_or_default();
+        let cause =
+            last.searched.details.error.map(|error| format!(" ({error})")).unwrap_or_default();
         return (Err(anyhow::anyhow!("{fault}{cause}")), None);
     }
     let rate = format!("{fps:.1} frames a second searched");
@@ -83,19 +86,23 @@ pub fn check_camera(
 
 fn try_out(settings: &CameraSettings, searcher: &FrameSearcher) -> Result<CameraTrial> {
     let stop = Arc::new(AtomicBool::new(false));
-    let (feed, reader) = NewestFrame::start(open(settings, is_own_output, |_| true)?, stop.clone());
-    let trial = search_some(feed, searcher);
+    let camera = start_camera(open(settings, is_own_output, |_| true)?, 0.0, stop.clone());
+    let trial = search_some(camera.frames, &camera.state, searcher);
     stop.store(true, Ordering::Relaxed);
-    _ = reader.join();
+    camera.camera_loop.join();
     trial
 }
 
-fn search_some(feed: NewestFrame, searcher: &FrameSearcher) -> Result<CameraTrial> {
-    let (camera, mut decoder) = (feed.state.clone(), Decoder::start(feed, 0.0).0);
-    let (mut last, mut frames, mut first_s, mut done_s) = (None::<Searched>, 0, 0.0, uptime_s());
+fn search_some(
+    mut decoded_frames: DecodedFrames,
+    camera: &Mutex<CameraState>,
+    searcher: &FrameSearcher,
+) -> Result<CameraTrial> {
+    let (mut last, mut frames, mut first_s, mut done_s) =
+        (None::<SearchedExposure>, 0, 0.0, uptime_s());
     while frames < LEAST_FRAMES || done_s - first_s < MEASURED_S {
         let (idle_s, trouble) = (uptime_s() - done_s, camera.lock().trouble.clone());
-        match decoder.next() {
+        match decoded_frames.next() {
             Next::Frame(decoded) => {
                 first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
                 let before =

@@ -1,47 +1,43 @@
 //! Listens to the autopilot, and sends a marked alert all the way to the ground.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow, bail};
+use parking_lot::Mutex;
 
 use super::CheckResult;
 use crate::app::demo::scene_people;
-use crate::app::fly::follow_autopilot;
-use crate::domain::{Alert, Fault, Sighting, Timer, now_s, uptime_s};
-use crate::imaging::{SCENE, alert_crop, shrink};
+use crate::domain::{Alert, Delivery, Fault, PictureSize, Run, Sighting, now_s, uptime_s};
+use crate::imaging::{SCENE, alert_crop};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
 use crate::link::{
-    Connection, Delivery, LinkSettings, Outbox, PictureSize, Radio, RadioPicture, Run, Status,
-    StoreRequest,
+    Connection, LinkSettings, Outbox, RadioLoop, RadioPicture, Status, StoreRequest,
 };
 
-/// For the autopilot's first heartbeat, which says whose the alert is.
+/// The check waits this long for the autopilot's first heartbeat, which says whose the alert is.
 const LISTENING_S: f64 = 1.5;
 const ANSWER_S: f64 = 8.0;
-/// Once the ground has answered, for the picture too.
+/// Once the ground has answered, the check waits this long for the picture too.
 const PICTURE_S: f64 = 40.0;
 
-/// The autopilot's finding and the alert's.
+/// Gives the result for the autopilot, and then the one for the alert.
 pub fn check_link(
     connection: Connection,
     settings: &LinkSettings,
-    mut autopilot: Autopilot,
+    autopilot: Autopilot,
 ) -> [Result<CheckResult>; 2] {
-    let (mut radio, run, start_s) = (Radio::start(connection), Run::random(), uptime_s());
-    let (mut outbox, mut asked, mut has_station) =
-        (Outbox::new(settings, run, start_s), Timer::default(), false);
     let (alert, picture) = match test_alert() {
         Ok(made) => made,
         Err(error) => return [Err(anyhow!("not tried")), Err(error)],
     };
+    let (run, start_s, shared) = (Run::random(), uptime_s(), Arc::new(Mutex::new(autopilot)));
+    let mut outbox = Outbox::new(settings, run, start_s);
     outbox.set_status(Status::default());
-    let mut raised_s = None;
-    loop {
-        radio.receive(|heard_s, packet| {
-            autopilot.receive(heard_s, &packet);
-            outbox.receive(heard_s, &packet);
-        });
-        let time_s = uptime_s();
-        follow_autopilot(time_s, &autopilot, &mut outbox, &mut asked);
+    let (mut raised_s, mut has_station) = (None, false);
+    let mut radio_loop = RadioLoop::new(connection, outbox, Some(shared.clone()));
+    radio_loop.run(|RadioLoop { radio, outbox, .. }, time_s| {
+        let autopilot = shared.lock();
         if raised_s.is_none() && (autopilot.is_heard(time_s) || time_s > start_s + LISTENING_S) {
             outbox.raise(run, &alert, Some(now_s()), Delivery::default());
             raised_s = Some(time_s);
@@ -49,37 +45,24 @@ pub fn check_link(
         if let Some(StoreRequest::Picture(id, size)) = outbox.next_request() {
             outbox.supply(id, size, Some(picture.clone()));
         }
-        radio.send(|| outbox.poll(time_s));
         has_station |= outbox.hears_station(time_s);
-        let Some(waited_s) = raised_s.map(|raised_s| time_s - raised_s) else { continue };
-        let is_acknowledged = outbox.alerts_waiting() == 0;
-        let is_done = outbox.is_delivered() && (autopilot.is_quick(time_s) || waited_s > ANSWER_S);
-        if is_done
-            || waited_s
-                > if is_acknowledged && !outbox.is_delivered() { PICTURE_S } else { ANSWER_S }
-            || radio.trouble().is_some() && waited_s > LISTENING_S
-        {
-            return match radio.trouble() {
-                Some(trouble) => [(); 2].map(|()| {
-                    Err(anyhow!(
-                        "{trouble}; check `link.url`, and for a serial port the group `dialout`"
-                    ))
-                }),
-                None => [judge_autopilot(&autopilot, time_s), judge_alert(&outbox, has_station)],
-            };
+        let waited_s = time_s - raised_s?;
+        if let Some(trouble) = radio.trouble() {
+            let remedy = "check `link.url`, and for a serial port the group `dialout`";
+            return (waited_s > LISTENING_S)
+                .then(|| [(); 2].map(|()| Err(anyhow!("{trouble}; {remedy}"))));
         }
-    }
+        let awaits_picture = outbox.alerts_waiting() == 0 && !outbox.is_delivered();
+        let is_done = outbox.is_delivered() && autopilot.is_quick(time_s)
+            || waited_s > if awaits_picture { PICTURE_S } else { ANSWER_S };
+        is_done.then(|| [judge_autopilot(&autopilot, time_s), judge_alert(outbox, has_station)])
+    })
 }
 
 /// It has no position, so that it can put no pin on anyone's map.
 fn test_alert() -> Result<(Alert, RadioPicture)> {
     let bbox = scene_people()?[0];
-    let small = shrink(
-        &alert_crop(&read_picture(SCENE)?.picture, bbox)?,
-        bbox,
-        2.0,
-        PictureSize::Thumbnail.most_jpeg_bytes(),
-    )?;
+    let crop = alert_crop(&read_picture(SCENE)?.picture, bbox)?;
     let best = Sighting {
         frame: "NOT A PERSON".into(),
         label: "test".into(),
@@ -90,7 +73,7 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
     };
     Ok((
         Alert { id: 1, best, sightings: 1, position: None },
-        RadioPicture::new(bbox, small.view, small.jpeg),
+        RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?,
     ))
 }
 

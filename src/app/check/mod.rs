@@ -1,4 +1,4 @@
-//! Tests before a flight, each through the part that will fly. A failure's message gives its fix.
+//! `sarspot check`: tests before a flight, each through the part that will fly. A failure's message gives its fix.
 
 mod camera;
 mod link;
@@ -27,11 +27,11 @@ pub enum CheckResult {
 pub fn check_model(model: &Model, search: &Search) -> Result<CheckResult> {
     let (name, people) = (&model.manifest.name, scene_people()?);
     let detections = search.search(&read_picture(SCENE)?, None)?.detections;
-    let is_found = |person: &&BBox| {
+    let is_alerted = |person: &&BBox| {
         detections.iter().any(|own| search.is_alert(own) && own.bbox.shared_area(**person) > 0.0)
     };
     let (found, all, engine) =
-        (people.iter().filter(is_found).count(), people.len(), model.engine());
+        (people.iter().filter(is_alerted).count(), people.len(), model.engine());
     let words =
         format!("{name} on {engine} finds {found} of the {all} people in the built-in scene");
     // Another model may be made for another kind of picture.

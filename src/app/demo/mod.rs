@@ -1,4 +1,4 @@
-//! A made-up flight, for the real onboard and ground code to fly: ground, camera, autopilot and radio.
+//! `sarspot demo`: made-up ground, camera, autopilot and radio, for the real `fly` and `ground`.
 
 mod radio;
 mod route;

@@ -9,52 +9,47 @@ use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, never, select};
 use parking_lot::Mutex;
 
-use super::disk::{Disk, FlightFolder};
+use super::disk::Disk;
+use super::flight_folder::FlightFolder;
 use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
-use super::radio_task::ToRadio;
 use super::search_loop::ToAlertWriter;
-use crate::domain::{Alert, Progress, Timer, uptime_s};
-use crate::geo::LatLon;
-use crate::imaging::shrink;
-use crate::link::{PictureSize, RadioPicture, StoreRequest, Swath};
-use crate::mission::store::{LocatedFrame, TrackedSighting};
-use crate::pipeline::{AlertBuilder, SearchedFrame};
+use crate::domain::{Alert, PictureSize, Progress, Timer, uptime_s};
+use crate::link::{RadioPicture, StoreRequest, SwathPicker, ToRadio};
+use crate::pipeline::{AlertBuilder, LocatedFrame, SearchedFrame, TrackedSighting, Tracker};
 
 /// A photo's own heading may be wrong, so it waits this long for the next, as in a scan.
 const GEOTAGGED_WAIT_S: f64 = 10.0;
-/// For the frame that is being searched when the program is told to stop.
+/// The writer waits this long for a frame that is being searched when the program is told to stop.
 const LAST_FRAME_WAIT_S: f64 = 1.5;
-/// Of sightings that the disk has refused. Past it, their alerts still go, but without pictures.
+/// Sightings that the disk has refused may take this much. Past it, their alerts still go, but without pictures.
 const MAX_UNSTORED_BYTES: usize = 24 << 20;
 /// During a hover, later sightings keep a crop only if they are the best yet.
 const CROPS_AN_ALERT: usize = 10;
-/// Of a footprint's shorter side: how far it must move to be worth sending.
-const SWATH_STEP: f64 = 1.0 / 3.0;
 const DISK_DOUBTED_S: f64 = 10.0;
 
 struct Unstored {
     serial: u64,
-    entry: LocatedFrame,
+    frame: LocatedFrame,
     held: Vec<bool>,
 }
 
 pub struct AlertWriter {
-    pub progress: Progress,
+    progress: Progress,
     disk: Disk,
     builder: AlertBuilder,
     hold: Hold,
     health: Arc<Mutex<Health>>,
     on_alert: fn(&Alert, bool),
-    /// Of the frame that the builder holds.
+    /// This belongs to the frame that the builder holds.
     waiting: Option<FrameCondition>,
     held: BTreeSet<usize>,
-    last_swath: Vec<LatLon>,
+    swaths: SwathPicker,
     serial: u64,
     unstored: VecDeque<Arc<Unstored>>,
     disk_failed: Timer,
-    /// What the operator's channel has had no room for. A later revision replaces an earlier.
+    /// The radio's channel has had no room for these. A later revision replaces an earlier.
     unsent_alerts: BTreeMap<usize, ToRadio>,
     unsent: VecDeque<ToRadio>,
 }
@@ -66,17 +61,18 @@ impl AlertWriter {
         hold: Hold,
         health: Arc<Mutex<Health>>,
         on_alert: fn(&Alert, bool),
+        progress: Progress,
     ) -> Self {
         AlertWriter {
-            progress: Progress::default(),
+            progress,
             disk,
-            builder: AlertBuilder::after(last_alert_id),
+            builder: AlertBuilder::new(Tracker::after(last_alert_id), false),
             hold,
             health,
             on_alert,
             waiting: None,
             held: BTreeSet::new(),
-            last_swath: Vec::new(),
+            swaths: SwathPicker::default(),
             serial: 0,
             unstored: VecDeque::new(),
             disk_failed: Timer::default(),
@@ -88,8 +84,8 @@ impl AlertWriter {
     pub fn run(
         mut self,
         searched: &Receiver<ToAlertWriter>,
-        needs: &Receiver<StoreRequest>,
-        operator: &Sender<ToRadio>,
+        requests: &Receiver<StoreRequest>,
+        to_radio: &Sender<ToRadio>,
         stop: &AtomicBool,
     ) {
         let (mut searched, mut stopped_s, mut retry) =
@@ -99,13 +95,13 @@ impl AlertWriter {
         }) {
             self.progress.advance();
             select! {
-                recv(searched.clone().unwrap_or_else(never)) -> kept => match kept {
-                    Ok(ToAlertWriter::SearchedFrame(report)) => self.take(*report),
+                recv(searched.clone().unwrap_or_else(never)) -> message => match message {
+                    Ok(ToAlertWriter::Frame(frame)) => self.take(*frame),
                     Ok(ToAlertWriter::Recording { name, jpeg }) => _ = self.write(move |folder| folder.record(name, &jpeg)),
                     Err(_) => searched = None,
                 },
-                recv(needs) -> need => match need {
-                    Ok(need) => self.serve(need),
+                recv(requests) -> request => match request {
+                    Ok(request) => self.serve(request),
                     Err(_) => break,
                 },
                 default(Duration::from_millis(50)) => {}
@@ -113,53 +109,52 @@ impl AlertWriter {
             if self.waiting.as_ref().is_some_and(|condition| {
                 searched.is_none() || uptime_s() > condition.captured_s + GEOTAGGED_WAIT_S
             }) {
-                self.hurry();
+                self.write_waiting_frame();
             }
             if retry.is_due(uptime_s(), DISK_DOUBTED_S / 2.0) {
                 self.store();
             }
-            self.hand_on(operator);
+            self.hand_on(to_radio);
             stopped_s = stopped_s.or(stop.load(Ordering::Relaxed).then(uptime_s));
         }
-        self.hurry();
+        self.write_waiting_frame();
         self.store();
-        needs
+        requests
             .try_iter()
-            .filter(|need| matches!(need, StoreRequest::Save(..)))
-            .for_each(|need| self.serve(need));
+            .filter(|request| matches!(request, StoreRequest::Save(..)))
+            .for_each(|request| self.serve(request));
         self.write(FlightFolder::finish);
     }
 
-    fn take(&mut self, (report, condition): (SearchedFrame, FrameCondition)) {
+    fn take(&mut self, (frame, condition): (SearchedFrame, FrameCondition)) {
         let can_wait = condition.is_geotagged;
-        if let Some((entry, condition)) =
-            self.builder.push(report).zip(self.waiting.replace(condition))
+        if let Some((frame, condition)) =
+            self.builder.push(frame).zip(self.waiting.replace(condition))
         {
-            self.keep(entry, &condition);
+            self.write_frame(frame, &condition);
         }
         if !can_wait {
-            self.hurry();
+            self.write_waiting_frame();
         }
     }
 
-    fn hurry(&mut self) {
-        if let Some((entry, condition)) = self.builder.finish().zip(self.waiting.take()) {
-            self.keep(entry, &condition);
+    fn write_waiting_frame(&mut self) {
+        if let Some((frame, condition)) = self.builder.finish().zip(self.waiting.take()) {
+            self.write_frame(frame, &condition);
         }
     }
 
-    fn keep(&mut self, mut entry: LocatedFrame, condition: &FrameCondition) {
-        entry.frame.footprint.take_if(|_| condition.is_blind());
-        let swath = self.swath(&entry);
-        entry.overview_jpeg.take_if(|_| swath.is_none());
+    fn write_frame(&mut self, mut frame: LocatedFrame, condition: &FrameCondition) {
+        frame.facts.footprint.take_if(|_| condition.is_blind());
+        let swath = self.swaths.pick(frame.facts.camera, frame.facts.footprint.as_ref());
+        frame.overview_jpeg.take_if(|_| swath.is_none());
         self.unsent.extend(swath.map(ToRadio::Swath));
 
         let (mut held, mut to_tell) = (Vec::new(), Vec::new());
-        for seen in &mut entry.seen {
-            let is_spare = seen.alert.sightings > CROPS_AN_ALERT && !seen.is_best();
-            seen.crop.take_if(|_| is_spare);
-            let (TrackedSighting { sighting, alert, .. }, is_new) =
-                (&*seen, seen.alert.sightings == 1);
+        for tracked in &mut frame.sightings {
+            let is_spare = tracked.alert.sightings > CROPS_AN_ALERT && !tracked.is_best();
+            tracked.crop.take_if(|_| is_spare);
+            let (TrackedSighting { sighting, alert, .. }, is_new) = (&*tracked, tracked.is_first());
             let is_crew = condition.is_low
                 || condition.pose.is_some_and(|pose| self.hold.is_at_launch(&pose, sighting));
             let was_held = self.held.remove(&alert.id);
@@ -170,54 +165,39 @@ impl AlertWriter {
                 self.held.insert(alert.id);
             } else {
                 self.unsent_alerts
-                    .insert(alert.id, ToRadio::Alert(Box::new(alert.clone()), entry.frame.taken_s));
+                    .insert(alert.id, ToRadio::Alert(Box::new(alert.clone()), frame.facts.taken_s));
             }
         }
         self.serial += 1;
-        self.unstored.push_back(Arc::new(Unstored { serial: self.serial, entry, held }));
+        self.unstored.push_back(Arc::new(Unstored { serial: self.serial, frame, held }));
         self.store();
         to_tell.iter().for_each(|(alert, is_held)| (self.on_alert)(alert, *is_held));
     }
 
-    fn swath(&mut self, entry: &LocatedFrame) -> Option<Swath> {
-        let swath = Swath::of(entry.frame.camera?, entry.frame.footprint.as_ref()?)?;
-        let corners = swath.footprint()?.1.seen;
-        let step_m =
-            SWATH_STEP * corners[0].distance_m(corners[1]).min(corners[1].distance_m(corners[2]));
-        let has_moved = corners
-            .iter()
-            .zip(&self.last_swath)
-            .any(|(now, before)| now.distance_m(*before) > step_m);
-        (has_moved || self.last_swath.is_empty()).then(|| {
-            self.last_swath = corners;
-            swath
-        })
-    }
-
-    /// In order. While the disk refuses, frames with sightings wait for it and the rest are dropped.
+    /// Stores the frames in order. While the disk refuses, frames with sightings wait for it and the rest are dropped.
     fn store(&mut self) {
         while let Some(first) = self.unstored.front().cloned()
-            && self.write(move |folder| folder.add(first.serial, &first.entry, &first.held))
+            && self.write(move |folder| folder.add(first.serial, &first.frame, &first.held))
         {
             self.unstored.pop_front();
         }
         let bytes = |own: &Arc<Unstored>| {
             let crops = own
-                .entry
-                .seen
+                .frame
+                .sightings
                 .iter()
-                .map(|seen| 1000 + seen.crop.as_ref().map_or(0, |crop| crop.jpeg.len()));
-            crops.sum::<usize>() + own.entry.overview_jpeg.as_ref().map_or(0, Vec::len) + 10_000
+                .map(|tracked| 1000 + tracked.crop.as_ref().map_or(0, |crop| crop.jpeg.len()));
+            crops.sum::<usize>() + own.frame.overview_jpeg.as_ref().map_or(0, Vec::len) + 10_000
         };
-        self.unstored.retain(|own| own.entry.seen.iter().any(TrackedSighting::is_best));
+        self.unstored.retain(|own| own.frame.sightings.iter().any(TrackedSighting::is_best));
         while self.unstored.iter().map(bytes).sum::<usize>() > MAX_UNSTORED_BYTES {
             let is_revision =
-                |own: &Arc<Unstored>| own.entry.seen.iter().all(|seen| seen.alert.sightings > 1);
+                |own: &Arc<Unstored>| own.frame.sightings.iter().all(|tracked| !tracked.is_first());
             self.unstored.remove(self.unstored.iter().position(is_revision).unwrap_or(0));
         }
     }
 
-    /// False if it failed.
+    /// Gives false if the job failed.
     fn write(
         &mut self,
         job: impl FnOnce(&mut FlightFolder) -> Result<()> + Send + 'static,
@@ -233,8 +213,8 @@ impl AlertWriter {
         outcome.is_ok()
     }
 
-    fn serve(&mut self, need: StoreRequest) {
-        match need {
+    fn serve(&mut self, request: StoreRequest) {
+        match request {
             StoreRequest::Save(id, delivery) => {
                 _ = self.write(move |folder| folder.save(id, delivery))
             }
@@ -248,27 +228,24 @@ impl AlertWriter {
     }
 
     fn picture(&self, id: u32, size: PictureSize) -> Result<Option<RadioPicture>> {
-        let mut unstored = self.unstored.iter().rev().flat_map(|own| &own.entry.seen);
-        let best = match unstored.find(|seen| seen.alert.id == id as usize && seen.is_best()) {
-            Some(seen) => seen.crop.clone().map(|crop| (seen.sighting.bbox, crop)),
-            None => self.disk.run(move |folder| Ok(folder.crop(id).ok().flatten()))?,
-        };
-        let context = if size == PictureSize::Thumbnail { 1.8 } else { 100.0 };
-        Ok(best.and_then(|(person, crop)| {
-            let small = shrink(&crop, person, context, size.most_jpeg_bytes()).ok()?;
-            Some(RadioPicture::new(person, small.view, small.jpeg))
-        }))
+        let mut unstored = self.unstored.iter().rev().flat_map(|own| &own.frame.sightings);
+        let best =
+            match unstored.find(|tracked| tracked.alert.id == id as usize && tracked.is_best()) {
+                Some(tracked) => tracked.crop.clone().map(|crop| (tracked.sighting.bbox, crop)),
+                None => self.disk.run(move |folder| Ok(folder.best_crop(id).ok().flatten()))?,
+            };
+        Ok(best.and_then(|(person, crop)| RadioPicture::fitted(person, &crop, size).ok()))
     }
 
-    fn hand_on(&mut self, operator: &Sender<ToRadio>) {
-        while !operator.is_full()
+    fn hand_on(&mut self, to_radio: &Sender<ToRadio>) {
+        while !to_radio.is_full()
             && let Some(news) = self
                 .unsent_alerts
                 .pop_first()
                 .map(|(_, news)| news)
                 .or_else(|| self.unsent.pop_front())
         {
-            _ = operator.send(news);
+            _ = to_radio.send(news);
         }
         let mut health = self.health.lock();
         health.has_disk_failed = self.disk_failed.is_within(uptime_s(), DISK_DOUBTED_S);

@@ -1,76 +1,41 @@
-//! Reads a source on a thread of its own, and keeps the newest frame for the search.
+//! Reads the camera, and keeps its newest frame for the decoder.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
+use std::thread;
 
-use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender};
 use parking_lot::Mutex;
 
 use crate::domain::{Progress, uptime_s};
-use crate::input::camera::{Content, Exposure, FrameSource, Next, PATIENCE};
+use crate::input::camera::{Exposure, FrameSource, Next, PATIENCE};
 
 #[derive(Clone, Default)]
 pub struct CameraState {
     pub is_live: bool,
     pub last_frame_s: Option<f64>,
-    /// Frames that a newer one replaced.
+    /// This counts the frames that a newer one replaced.
     pub skipped: u32,
     pub trouble: Option<String>,
     pub has_ended: bool,
 }
 
-pub struct NewestFrame {
-    frames: Receiver<Exposure>,
+pub struct CameraLoop {
+    pub source: Box<dyn FrameSource>,
+    pub newest: Sender<Exposure>,
+    /// This is the other end of `newest`, by which a frame that is still waiting is taken back.
+    pub unsearched: Receiver<Exposure>,
     pub state: Arc<Mutex<CameraState>>,
-    /// It beats while the source answers, even if only to say that there is no camera.
-    pub progress: Progress,
+    pub stop: Arc<AtomicBool>,
 }
 
-impl NewestFrame {
-    /// Once `stop` is set, the thread closes the source and ends.
-    pub fn start(source: Box<dyn FrameSource>, stop: Arc<AtomicBool>) -> (Self, JoinHandle<()>) {
-        let is_live = source.is_live();
-        let (newest, frames) = bounded(usize::from(is_live));
-        let state = Arc::new(Mutex::new(CameraState { is_live, ..CameraState::default() }));
-        let (unsearched, progress) = (frames.clone(), Progress::default());
-        let reader = Reader {
-            source,
-            newest,
-            unsearched,
-            state: state.clone(),
-            progress: progress.clone(),
-            stop,
-        };
-        (NewestFrame { frames, state, progress }, thread::spawn(move || reader.run()))
-    }
-
-    /// Waits a moment.
-    pub(super) fn next(&self) -> Next {
-        match Next::on(&self.frames) {
-            Next::Frame(photo @ Exposure { content: Content::Photo(_), .. }) => {
-                Next::Frame(Exposure { captured_s: uptime_s(), ..photo })
-            }
-            other => other,
-        }
-    }
-}
-
-struct Reader {
-    source: Box<dyn FrameSource>,
-    newest: Sender<Exposure>,
-    unsearched: Receiver<Exposure>,
-    state: Arc<Mutex<CameraState>>,
-    progress: Progress,
-    stop: Arc<AtomicBool>,
-}
-
-impl Reader {
-    fn run(mut self) {
+impl CameraLoop {
+    /// Progress counts while the source answers, even if only to say that there is no camera.
+    pub fn run(mut self, progress: &Progress) {
         while !self.stop.load(Ordering::Relaxed) {
-            self.progress.advance();
+            progress.advance();
             match self.source.next() {
-                Ok(Next::Frame(exposure)) => self.hand_on(exposure),
+                Ok(Next::Frame(exposure)) => self.hand_on(exposure, progress),
                 Ok(Next::NotYet) => {}
                 Ok(Next::Ended) => return self.state.lock().has_ended = true,
                 Err(error) => {
@@ -85,7 +50,7 @@ impl Reader {
         }
     }
 
-    fn hand_on(&self, mut exposure: Exposure) {
+    fn hand_on(&self, mut exposure: Exposure, progress: &Progress) {
         let mut state = self.state.lock();
         state.last_frame_s = Some(uptime_s());
         state.skipped += u32::from(state.is_live && self.unsearched.try_recv().is_ok());
@@ -98,7 +63,7 @@ impl Reader {
             self.newest.send_timeout(exposure, PATIENCE)
             && !self.stop.load(Ordering::Relaxed)
         {
-            self.progress.advance();
+            progress.advance();
             exposure = unsent;
         }
     }

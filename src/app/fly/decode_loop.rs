@@ -1,24 +1,23 @@
 //! Decodes the next frame while the one before is being searched, so that neither waits for the other.
 
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender};
 use parking_lot::Mutex;
 
-use super::camera_loop::NewestFrame;
 use crate::domain::{Frame, Progress, timed, uptime_s};
 use crate::input::camera::{Content, Exposure, Next, PATIENCE};
 use crate::input::footage::Source;
 
-/// Of the last search's time, by when the next frame is to be ready. Any sooner, and it would only
-/// grow stale.
+/// The next frame is to be ready after this share of the last search's time. Any sooner, and it
+/// would only grow stale.
 const READY_SHARE: f64 = 0.8;
 
 pub struct Decoded {
-    /// With its bytes, if it came as a JPEG.
+    /// A frame that came as a JPEG has its bytes with it.
     pub frame: Result<(Frame, Option<Vec<u8>>)>,
     pub photo: Option<Source>,
     pub captured_s: f64,
@@ -26,26 +25,17 @@ pub struct Decoded {
     pub decoding_s: f64,
 }
 
-pub struct Decoder {
+/// The search's end of the decoder's channel.
+pub struct DecodedFrames {
     frames: Receiver<Decoded>,
     search_s: Arc<Mutex<f64>>,
     handed_s: Option<f64>,
-    pub progress: Progress,
 }
 
-impl Decoder {
-    /// The thread ends with the feed.
-    pub fn start(feed: NewestFrame, least_period_s: f64) -> (Self, JoinHandle<()>) {
-        let ((decoded, frames), progress) = (bounded(0), Progress::default());
-        let decoder = Decoder {
-            frames,
-            search_s: Arc::default(),
-            handed_s: None,
-            progress: progress.clone(),
-        };
-        let worker =
-            Worker { feed, least_period_s, search_s: decoder.search_s.clone(), decoded, progress };
-        (decoder, thread::spawn(move || worker.run()))
+impl DecodedFrames {
+    /// `search_s` tells the decoder how long the last search took.
+    pub fn new(frames: Receiver<Decoded>, search_s: Arc<Mutex<f64>>) -> Self {
+        DecodedFrames { frames, search_s, handed_s: None }
     }
 
     /// Waits a moment. The time until it is called again is taken for the frame's search.
@@ -59,19 +49,19 @@ impl Decoder {
     }
 }
 
-struct Worker {
-    feed: NewestFrame,
-    least_period_s: f64,
-    search_s: Arc<Mutex<f64>>,
-    decoded: Sender<Decoded>,
-    progress: Progress,
+pub struct DecodeLoop {
+    pub exposures: Receiver<Exposure>,
+    pub least_period_s: f64,
+    pub search_s: Arc<Mutex<f64>>,
+    pub decoded: Sender<Decoded>,
 }
 
-impl Worker {
-    fn run(self) {
+impl DecodeLoop {
+    /// It ends when the camera's loop or the search does.
+    pub fn run(self, progress: &Progress) {
         let (mut ready, mut paced_s, mut due_s) = (None::<Decoded>, 0.0, 0.0);
         loop {
-            self.progress.advance();
+            progress.advance();
             if let Some(decoded) = ready.take() {
                 let decoding_s = decoded.decoding_s;
                 match self.decoded.send_timeout(decoded, PATIENCE) {
@@ -86,7 +76,7 @@ impl Worker {
                 thread::sleep(Duration::from_secs_f64(wait_s).min(PATIENCE));
                 continue;
             }
-            match self.feed.next() {
+            match Next::on(&self.exposures) {
                 Next::Frame(exposure) => {
                     paced_s = uptime_s() + self.least_period_s;
                     ready = Some(decode(exposure));
@@ -100,6 +90,8 @@ impl Worker {
 
 fn decode(Exposure { content, captured_s, timing_error_s }: Exposure) -> Decoded {
     let photo = if let Content::Photo(photo) = &content { Some(photo.clone()) } else { None };
+    // A photo in a folder is taken to be exposed when its turn comes.
+    let captured_s = if photo.is_some() { uptime_s() } else { captured_s };
     let (frame, time) = timed(|| content.decode());
     Decoded { frame, photo, captured_s, timing_error_s, decoding_s: time.as_secs_f64() }
 }

@@ -2,84 +2,39 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Sender, bounded};
-use serde_json::Value;
 
-use super::Destination;
-use super::recorder::Recorder;
-use crate::domain::{Timer, uptime_s};
-use crate::imaging::{BBox, Crop};
-use crate::link::{Delivery, Run};
-use crate::mission::store::{
-    FRAMES_FOLDER, FlightWriter, History, Kind, LocatedFrame, Mission, MissionSetup, Refusal,
-};
+use super::flight_folder::FlightFolder;
+use crate::mission::store::{History, Refusal};
 
 /// A healthy card pauses for a second or two now and then.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Reading a long mission at the start may take longer.
 const OPENING_PATIENCE: Duration = Duration::from_secs(30);
-const REOPEN_PERIOD_S: f64 = 5.0;
 
-/// What the mission says about itself.
-pub struct FlightSetup {
-    pub model: String,
-    pub model_sha256: String,
-    pub settings: Value,
-    /// For recorded frames. With 0, none is.
-    pub quota_bytes: u64,
-}
-
-pub struct FlightFolder {
-    to: Destination,
-    setup: FlightSetup,
-    last_alert_id: usize,
-    store: Option<FlightWriter>,
-    reopen: Timer,
-    recorder: Option<Recorder>,
-    /// A write that was given up on may yet have gone through.
-    stored_serial: u64,
-}
-
-type Job = Box<dyn FnOnce(&mut FlightFolder) + Send>;
+pub type DiskJob = Box<dyn FnOnce(&mut FlightFolder) + Send>;
 
 pub struct Disk {
-    jobs: Sender<Job>,
+    jobs: Sender<DiskJob>,
     is_busy: Arc<AtomicBool>,
-    pub run: Run,
-    pub first_frame_number: u32,
-    pub is_recording: bool,
 }
 
 impl Disk {
-    /// It fails only if the folder is someone else's. A dead disk is no reason not to search.
-    pub fn open(to: Destination, mut setup: FlightSetup) -> Result<(Self, History)> {
-        setup.settings["kind"] = serde_json::json!(Kind::Flight);
-        let ((jobs, queue), run, is_recording) = (bounded::<Job>(1), to.run, setup.quota_bytes > 0);
-        let mut folder = FlightFolder {
-            to,
-            setup,
-            last_alert_id: 0,
-            store: None,
-            reopen: Timer::default(),
-            recorder: None,
-            stored_serial: 0,
-        };
-        thread::spawn(move || queue.iter().for_each(|job| job(&mut folder)));
-        let mut disk =
-            Disk { jobs, is_busy: Arc::default(), run, first_frame_number: 1, is_recording };
-        let (history, last_number) =
-            unless_refused(disk.run_within(OPENING_PATIENCE, FlightFolder::look_back))?;
-        disk.first_frame_number += last_number;
-        Ok((disk, history))
+    pub fn new(jobs: Sender<DiskJob>) -> Self {
+        Disk { jobs, is_busy: Arc::default() }
     }
 
-    /// Makes the mission, or takes it over.
+    /// It fails only if the folder is someone else's. A dead disk is no reason not to search.
+    pub fn read_history(&self) -> Result<History> {
+        unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::read_history))
+    }
+
+    /// Makes the mission, or takes it over. It too fails only if the folder is someone else's.
     pub fn claim(&self) -> Result<()> {
-        unless_refused(self.run_within(OPENING_PATIENCE, |folder| folder.store().map(drop)))
+        unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::claim))
     }
 
     pub(super) fn run<T: Send + 'static>(
@@ -115,74 +70,4 @@ fn unless_refused<T: Default>(outcome: Result<T>) -> Result<T> {
         tracing::error!("{error:#}; alerts are still sent");
         Ok(T::default())
     })
-}
-
-impl FlightFolder {
-    /// With the number of the last recorded frame.
-    fn look_back(&mut self) -> Result<(History, u32)> {
-        let folder = &self.to.folder;
-        let history = History::read(folder)
-            .with_context(|| format!("cannot fly into {}", folder.display()))?;
-        self.last_alert_id = history.last_alert_id;
-        Ok((history, self.recorder().last_number))
-    }
-
-    fn recorder(&mut self) -> &mut Recorder {
-        self.recorder.get_or_insert_with(|| {
-            Recorder::open(&self.to.folder.join(FRAMES_FOLDER), self.setup.quota_bytes)
-        })
-    }
-
-    fn store(&mut self) -> Result<&mut FlightWriter> {
-        if self.store.is_none() && self.reopen.is_due(uptime_s(), REOPEN_PERIOD_S) {
-            let (FlightSetup { model, model_sha256, settings, .. }, frames) =
-                (&self.setup, self.to.folder.join(FRAMES_FOLDER));
-            let setup = MissionSetup {
-                model,
-                model_sha256,
-                settings: settings.clone(),
-                sources: vec![("camera", &frames)],
-            };
-            self.store =
-                Some(FlightWriter::open(&self.to.folder, &setup, self.to.run, self.last_alert_id)?);
-        }
-        self.store.as_mut().context("the mission is not open")
-    }
-
-    /// `serial` rises from 1. `held` has a flag for each sighting.
-    pub fn add(&mut self, serial: u64, entry: &LocatedFrame, held: &[bool]) -> Result<()> {
-        if serial > self.stored_serial {
-            self.store()?.commit(entry, held)?;
-            self.stored_serial = serial;
-            self.store()?.copy(entry)?;
-        }
-        Ok(())
-    }
-
-    pub fn record(&mut self, name: String, jpeg: &[u8]) -> Result<()> {
-        self.store()?;
-        self.recorder().keep(name, jpeg)
-    }
-
-    pub fn save(&mut self, alert_id: u32, delivery: Delivery) -> Result<()> {
-        self.store()?.save(alert_id, delivery)
-    }
-
-    /// Of its best sighting, with the person's box.
-    pub fn crop(&self, alert_id: u32) -> Result<Option<(BBox, Crop)>> {
-        let mission = Mission::open(&self.to.folder)?;
-        let Some(best) =
-            mission.sightings_of(alert_id as usize)?.into_iter().find(|row| row.crop_box.is_some())
-        else {
-            return Ok(None);
-        };
-        Ok(best
-            .crop_box
-            .zip(mission.crop(best.id)?)
-            .map(|(view, jpeg)| (best.sighting.bbox, Crop { view, jpeg })))
-    }
-
-    pub fn finish(&mut self) -> Result<()> {
-        self.store.take().map_or(Ok(()), FlightWriter::finish)
-    }
 }

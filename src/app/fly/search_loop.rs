@@ -10,7 +10,7 @@ use crossbeam_channel::Sender;
 use glam::DVec3;
 use parking_lot::Mutex;
 
-use super::decode_loop::{Decoded, Decoder};
+use super::decode_loop::{Decoded, DecodedFrames};
 use super::frame_condition::{FrameCondition, PixelSample};
 use super::health::Health;
 use super::hold::Hold;
@@ -21,15 +21,15 @@ use crate::imaging::encode_recording;
 use crate::input::camera::Next;
 use crate::input::footage::{FootageFrame, Trouble};
 use crate::input::pose::{Autopilot, geotag};
-use crate::mission::store::{FRAMES_FOLDER, Outcome};
-use crate::pipeline::{Locator, Search, SearchedFrame};
+use crate::mission::store::FRAMES_FOLDER;
+use crate::pipeline::{Locator, Outcome, Search, SearchedFrame};
 
-/// For the position that follows the exposure, so that the pose lies between two.
+/// The search waits this long for the position that follows the exposure, so that the pose lies between two.
 const POSE_WAIT_S: f64 = 0.25;
 const NAP: Duration = Duration::from_millis(5);
 /// Within this of straight down, the camera's own position is a fair pin.
 const DOWNWARD_DEG: f64 = 30.0;
-/// Of the height at which people become too small.
+/// The pilot is told this share of the height at which people become too small.
 const SAFE_HEIGHT_SHARE: f64 = 0.9;
 
 pub struct FrameSearcher {
@@ -40,30 +40,30 @@ pub struct FrameSearcher {
 }
 
 pub enum ToAlertWriter {
-    SearchedFrame(Box<(SearchedFrame, FrameCondition)>),
-    /// It follows its report, so that encoding it delays no alert.
+    Frame(Box<(SearchedFrame, FrameCondition)>),
+    /// It follows its frame, so that encoding it delays no alert.
     Recording {
         name: String,
         jpeg: Vec<u8>,
     },
 }
 
-pub struct Searched {
-    pub report: SearchedFrame,
+pub struct SearchedExposure {
+    pub searched: SearchedFrame,
     pub condition: FrameCondition,
     pub lens: Option<Lens>,
-    /// With its bytes, if it came as a JPEG.
+    /// A frame that came as a JPEG has its bytes with it.
     frame: Option<(Frame, Option<Vec<u8>>)>,
 }
 
 impl FrameSearcher {
-    /// `None` if the keeper has gone.
+    /// Gives `None` if the alert writer has gone.
     pub(super) fn run(
         self,
-        mut decoder: Decoder,
+        mut frames: DecodedFrames,
         (mut number, is_recording): (u32, bool),
         health: &Mutex<Health>,
-        keeper: &Sender<ToAlertWriter>,
+        alert_writer: &Sender<ToAlertWriter>,
         stop: &AtomicBool,
     ) -> Option<()> {
         let (mut before, mut is_failing) = (FrameCondition::default(), false);
@@ -72,29 +72,26 @@ impl FrameSearcher {
             if !is_failing {
                 self.search.progress().advance();
             }
-            let decoded = match decoder.next() {
+            let decoded = match frames.next() {
                 Next::Frame(decoded) => decoded,
                 Next::NotYet => continue,
                 Next::Ended => break,
             };
             let was_decoded = decoded.frame.is_ok();
-            let Searched { mut report, condition, frame, .. } =
+            let SearchedExposure { mut searched, condition, frame, .. } =
                 self.search(decoded, &format!("{number:07}"), &before);
-            is_failing = was_decoded && report.frame.outcome == Outcome::NotSearched;
+            is_failing = was_decoded && searched.facts.outcome == Outcome::NotSearched;
             health.lock().frame_searched(uptime_s(), &condition);
-            let name = file_name(number, report.found.iter().any(|found| found.is_alert));
+            let name = file_name(number, !searched.alerting.is_empty());
             let frame = frame.filter(|_| is_recording);
-            if frame.is_some() {
-                report
-                    .record
-                    .other
-                    .insert("recording".into(), format!("{FRAMES_FOLDER}/{name}").into());
-            }
-            keeper
-                .send(ToAlertWriter::SearchedFrame(Box::new((report, condition.clone()))))
+            searched.details.recording = frame.as_ref().map(|_| format!("{FRAMES_FOLDER}/{name}"));
+            alert_writer
+                .send(ToAlertWriter::Frame(Box::new((searched, condition.clone()))))
                 .ok()?;
             match frame.map(recording) {
-                Some(Ok(jpeg)) => keeper.send(ToAlertWriter::Recording { name, jpeg }).ok()?,
+                Some(Ok(jpeg)) => {
+                    alert_writer.send(ToAlertWriter::Recording { name, jpeg }).ok()?
+                }
                 Some(Err(error)) => tracing::warn!("cannot record {name}: {error:#}"),
                 None => {}
             }
@@ -109,7 +106,7 @@ impl FrameSearcher {
         Decoded { frame, photo, captured_s, timing_error_s, .. }: Decoded,
         name: &str,
         before: &FrameCondition,
-    ) -> Searched {
+    ) -> SearchedExposure {
         let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
         let _span = tracing::warn_span!("frame", ?name).entered();
         let mut condition = FrameCondition { captured_s, ..FrameCondition::default() };
@@ -123,20 +120,19 @@ impl FrameSearcher {
             }
             Err(error) => (None, Err(Trouble::Unreadable(error))),
         };
-        let mut report = SearchedFrame::new(
+        let mut searched = SearchedFrame::new(
             FootageFrame { source: 0, name, moment: None, frame: shown },
             &self.search,
             &self.locator,
             false,
         );
-        if let Some(file) = photo.and_then(|photo| photo.path.metadata().ok()) {
-            report.record.other.insert("photo_bytes".into(), file.len().into());
-        }
-        if let Ok(view) = &report.view {
-            condition.footprint = view.footprint(report.coarsest_cm_per_px);
-            let cm_per_px = view.cm_per_px(view.size_px / 2.0).filter(|_| report.frame.is_coarse);
+        searched.details.photo_bytes =
+            photo.and_then(|photo| Some(photo.path.metadata().ok()?.len()));
+        if let Ok(view) = &searched.view {
+            condition.footprint = view.footprint(searched.coarsest_cm_per_px);
+            let cm_per_px = view.cm_per_px(view.size_px / 2.0).filter(|_| searched.facts.is_coarse);
             let top_m = |cm_per_px| {
-                SAFE_HEIGHT_SHARE * view.height.above_ground_m * report.coarsest_cm_per_px
+                SAFE_HEIGHT_SHARE * view.height.above_ground_m * searched.coarsest_cm_per_px
                     / cm_per_px
             };
             condition
@@ -145,10 +141,10 @@ impl FrameSearcher {
         }
         condition
             .symptoms
-            .extend((report.frame.outcome != Outcome::Searched).then_some(Fault::Garbled));
+            .extend((searched.facts.outcome != Outcome::Searched).then_some(Fault::Garbled));
         condition.symptoms.extend(condition.too_fast_after(before));
-        Searched {
-            report,
+        SearchedExposure {
+            searched,
             condition,
             lens: frame.as_ref().and_then(|(frame, _)| frame.capture.lens),
             frame,

@@ -38,10 +38,10 @@ fn send_changes(
     sent: &mut HashMap<(String, usize), String>,
 ) -> Result<()> {
     let missions = Mission::open_all(std::slice::from_ref(folder))?;
-    let has_changed = |place: &RankedAlert| {
+    let has_changed = |alert: &RankedAlert| {
         let now =
-            format!("{:?}", (place.lat, place.lon, place.radius_m, place.verdict, &place.note));
-        sent.insert((place.mission.clone(), place.id), now.clone()) != Some(now)
+            format!("{:?}", (alert.lat, alert.lon, alert.radius_m, alert.verdict, &alert.note));
+        sent.insert((alert.mission.clone(), alert.id), now.clone()) != Some(now)
     };
     let changed: Vec<RankedAlert> =
         ranked_alerts(&missions)?.into_iter().filter(has_changed).collect();

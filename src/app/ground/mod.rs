@@ -1,4 +1,4 @@
-//! The ground: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
+//! `sarspot ground`: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
 
 mod cot;
 mod received_flights;
@@ -8,11 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::app::review::Live;
-use crate::domain::{Alert, Timer, uptime_s};
-use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio, Run};
+use crate::app::review::{AircraftView, Live, LiveView};
+use crate::domain::{Alert, Run, Timer, uptime_s};
+use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
 use crate::mission::store::lock_ground_folder;
 use received_flights::ReceivedFlights;
 
@@ -84,7 +83,7 @@ impl GroundLoop {
     }
 
     fn show(&mut self, now_s: f64) {
-        let aircraft = self.aircraft();
+        let aircraft: Vec<_> = self.aircraft().iter().map(|own| view_of(own, now_s)).collect();
         let mut warnings: Vec<String> = self.flights.trouble.iter().cloned().collect();
         for (radio, inbox) in &self.links {
             warnings.extend(inbox.strangers(now_s).map(|system| format!("Aircraft {system} is REFUSED: its key is not this ground's. Give both the same.")));
@@ -92,9 +91,7 @@ impl GroundLoop {
             warnings.extend(radio.trouble());
         }
         let of_aircraft = aircraft.iter().flat_map(|own| {
-            troubles(own, now_s)
-                .into_iter()
-                .map(|trouble| format!("aircraft {}: {trouble}", own.system))
+            own.troubles.iter().map(|trouble| format!("aircraft {}: {trouble}", own.system))
         });
         let logged: Vec<String> = warnings
             .iter()
@@ -108,15 +105,12 @@ impl GroundLoop {
             .for_each(|warning| tracing::warn!("{warning}"));
 
         let requests = self.links.iter().flat_map(|(_, inbox)| inbox.requests());
-        let asked_for: Vec<Value> =
-            requests.filter_map(|key| Some(json!([self.flights.uid(key.run)?, key.id]))).collect();
-        let aircraft: Vec<Value> =
-            aircraft.iter().map(|contact| described(contact, now_s)).collect();
+        let asked_for = requests
+            .filter_map(|key| Some((self.flights.uid(key.run)?.to_owned(), key.id)))
+            .collect();
         let mut state = self.live.state.lock();
-        (state.view, state.changes) = (
-            json!({ "aircraft": aircraft, "warnings": warnings, "asked_for": asked_for }),
-            self.flights.changes,
-        );
+        (state.view, state.changes) =
+            (LiveView { aircraft, warnings, asked_for }, self.flights.changes);
         self.warnings = logged;
     }
 
@@ -140,28 +134,23 @@ impl GroundLoop {
     }
 }
 
-fn troubles(contact: &Contact, now_s: f64) -> Vec<String> {
-    let silent = (now_s - contact.heard_s > SILENT_S)
-        .then(|| "SILENT: out of range, or switched off. Its alerts wait on board".to_owned());
-    silent
-        .into_iter()
-        .chain(contact.status.iter().flat_map(|status| &status.faults).map(ToString::to_string))
-        .collect()
-}
-
-fn described(contact: &Contact, now_s: f64) -> Value {
+fn view_of(contact: &Contact, now_s: f64) -> AircraftView {
     let status = contact.status.clone().unwrap_or_default();
-    json!({
-        "system": contact.system,
-        "heard_s_ago": (now_s - contact.heard_s).floor(),
-        "is_silent": now_s - contact.heard_s > SILENT_S,
-        "troubles": troubles(contact, now_s),
-        "place": status.place.and_then(Point::place),
-        "above_launch_m": status.above_launch_m,
-        "fps": (status.frame_period_ms > 0).then(|| 1e3 / f64::from(status.frame_period_ms)),
-        "frames_searched": status.frames_searched,
-        "frames_skipped": status.frames_skipped,
-        "alerts_waiting": status.alerts_waiting,
-        "alerts_held": status.alerts_held,
-    })
+    let is_silent = now_s - contact.heard_s > SILENT_S && !status.has_ended;
+    let silent = is_silent
+        .then(|| "SILENT: out of range, or switched off. Its alerts wait on board".to_owned());
+    AircraftView {
+        system: contact.system,
+        heard_s_ago: (now_s - contact.heard_s).floor(),
+        is_silent,
+        has_ended: status.has_ended,
+        troubles: silent.into_iter().chain(status.faults.iter().map(ToString::to_string)).collect(),
+        place: status.place.and_then(Point::place),
+        above_launch_m: status.above_launch_m,
+        fps: (status.frame_period_ms > 0).then(|| 1e3 / f64::from(status.frame_period_ms)),
+        frames_searched: status.frames_searched,
+        frames_skipped: status.frames_skipped,
+        alerts_waiting: status.alerts_waiting,
+        alerts_held: status.alerts_held,
+    }
 }

@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::domain::Alert;
-use crate::link::{
-    AlertKey, AlertMessage, GroundStore, PictureSize, RadioPicture, Run, Stored, Swath,
-};
-use crate::mission::store::{GroundWriter, Mission};
+use crate::domain::{Alert, PictureSize, Run, Stored};
+use crate::link::{AlertKey, AlertMessage, GroundStore, RadioPicture, Swath};
+use crate::mission::store::{GroundWriter, Kind, Mission};
 
 /// Each keeps a file open, and the page opens them all.
 const MAX_FLIGHTS: usize = 200;
@@ -29,9 +27,10 @@ pub struct ReceivedFlights {
 impl ReceivedFlights {
     pub fn open(folder: &Path, on_alert: fn(&str, &Alert)) -> Result<Self> {
         let missions = Mission::open_all(&[folder.to_owned()])?.into_iter();
-        let flights = missions.filter_map(|mission| Some((mission.run_received()?, mission)));
-        let flights = flights
-            .map(|(run, mission)| Ok((run, GroundWriter::of(mission)?)))
+        let flights = missions
+            .filter(|mission| mission.kind == Kind::Received)
+            .filter_map(|mission| Some((mission.run?, mission.folder)))
+            .map(|(run, folder)| Ok((run, GroundWriter::open(&folder)?)))
             .collect::<Result<_>>()?;
         Ok(ReceivedFlights {
             folder: folder.to_owned(),
@@ -47,11 +46,11 @@ impl ReceivedFlights {
         Some(&self.flights.get(&run)?.mission.uid)
     }
 
-    fn keep(
+    fn write(
         &mut self,
         system: u8,
         run: Run,
-        keep: impl FnOnce(&mut GroundWriter) -> Result<()>,
+        write: impl FnOnce(&mut GroundWriter) -> Result<()>,
     ) -> bool {
         let outcome = (|| {
             if !self.flights.contains_key(&run) {
@@ -61,7 +60,7 @@ impl ReceivedFlights {
                 );
                 self.flights.insert(run, GroundWriter::create(&self.folder, system, run)?);
             }
-            self.flights.get_mut(&run).map_or(Ok(()), keep)
+            self.flights.get_mut(&run).map_or(Ok(()), write)
         })();
         let trouble = outcome.err().map(|error| {
             format!("NOT STORED in {}: {error:#}. Alerts wait on board; free space, or give another --out.", self.folder.display())
@@ -76,34 +75,40 @@ impl ReceivedFlights {
 
 impl GroundStore for ReceivedFlights {
     fn stored(&self, key: AlertKey) -> Stored {
-        self.flights.get(&key.run).map(|flight| flight.stored(key.id)).unwrap_or_default()
+        self.flights.get(&key.run).map(|flight| flight.stored(key.id as usize)).unwrap_or_default()
     }
 
     fn swaths_stored(&self, run: Run) -> u32 {
-        self.flights.get(&run).map_or(0, GroundWriter::swaths)
+        self.flights.get(&run).map_or(0, GroundWriter::footprint_count)
     }
 
-    fn add_alert(&mut self, system: u8, record: &AlertMessage) {
-        let is_new = self.stored(record.key).revision == 0 && !self.told.contains(&record.key);
-        if !self.keep(system, record.key.run, |flight| flight.add_alert(record))
-            && self.told.len() < MAX_UNSTORED_TOLD
+    fn add_alert(&mut self, system: u8, message: &AlertMessage) {
+        let alert = message.alert();
+        let is_new = self.stored(message.key).revision == 0 && !self.told.contains(&message.key);
+        if !self.write(system, message.key.run, |flight| {
+            flight.add_alert(&alert, message.taken_s.map(f64::from))
+        }) && self.told.len() < MAX_UNSTORED_TOLD
         {
-            self.told.insert(record.key);
+            self.told.insert(message.key);
         }
         if is_new {
             let name = self
                 .flights
-                .get(&record.key.run)
+                .get(&message.key.run)
                 .map_or("not stored", |flight| &flight.mission.name);
-            (self.on_alert)(name, &record.alert());
+            (self.on_alert)(name, &alert);
         }
     }
 
     fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture) {
-        self.keep(0, key.run, |flight| flight.add_picture(key.id, size, picture));
+        self.write(0, key.run, |flight| {
+            flight.add_picture(key.id as usize, size, picture.person(), &picture.crop())
+        });
     }
 
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]) {
-        self.keep(system, run, |flight| flight.add_swaths(swaths));
+        self.write(system, run, |flight| {
+            flight.add_coverage(&swaths.iter().map(Swath::footprint).collect::<Vec<_>>())
+        });
     }
 }

@@ -1,4 +1,4 @@
-//! The review page: a web server for one or several missions, which needs no internet.
+//! `sarspot review`: a web server for one or several missions, which needs no internet.
 
 mod basemap;
 mod guard;
@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use crate::mission::store::Mission;
 use basemap::Basemap;
 use guard::Guard;
-pub use live::Live;
+pub use live::{AircraftView, Live, LiveView};
 use originals::Originals;
 
 /// For reading the database and decoding pictures.

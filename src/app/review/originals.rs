@@ -49,13 +49,8 @@ impl Originals {
         let _turn = self.decoding.lock();
         let jpeg = match frame.moment {
             Some(moment) => encode_jpeg(
-                &VideoDecoder::frame_at(
-                    &path,
-                    &probe(&path)?,
-                    mission.settings["video_fps"].as_f64(),
-                    moment.time_s,
-                )?
-                .to_rgb(),
+                &VideoDecoder::frame_at(&path, &probe(&path)?, mission.video_fps, moment.time_s)?
+                    .to_rgb(),
             ),
             None => encode_jpeg(&read_photo(&path)?.picture.to_rgb()),
         };

@@ -99,13 +99,14 @@ async fn results(review: Shared) -> Response {
         let missions = review.missions()?;
         let (progress, flights) = (progress(review, &missions)?, SearchedGround::of(&missions)?);
         let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
-        let alert = |place: RankedAlert| {
-            let mut alert = json!(place);
-            (alert["uid"], alert["sighting_id"]) = (missions[place.mission_index].uid.as_str().into(), place.sighting_id.into());
-            if missions[place.mission_index].kind == Kind::Received {
-                alert["picture"] = received[place.mission_index].get(&place.id).map_or(json!("awaited"), |size| json!(size));
+        let listed = |alert: RankedAlert| {
+            let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
+            (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
+            if mission.kind == Kind::Received {
+                let size = received[alert.mission_index].get(&alert.id);
+                listed["picture"] = size.map_or(json!("awaited"), |size| json!(size));
             }
-            alert
+            listed
         };
         let pictures = missions.iter().zip(&flights.frames).flat_map(|(mission, frames)| {
             frames.iter().filter_map(|(id, frame)| Some(json!({ "uid": mission.uid, "id": id, "corners": frame.footprint.as_ref()?.corners? })))
@@ -113,7 +114,7 @@ async fn results(review: Shared) -> Response {
         Ok(Some(Json(json!({
             "names": missions.iter().map(|mission| &mission.name).collect::<Vec<_>>(),
             "progress": progress,
-            "alerts": ranked_alerts(&missions)?.into_iter().map(alert).collect::<Vec<_>>(),
+            "alerts": ranked_alerts(&missions)?.into_iter().map(listed).collect::<Vec<_>>(),
             "pictures": pictures.collect::<Vec<_>>(),
             "flights": flights,
             "basemap": review.basemap,
@@ -126,7 +127,9 @@ async fn results(review: Shared) -> Response {
 fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
     let heard = review.live.as_ref().map_or(0, |live| live.state.lock().changes.into());
     missions.iter().try_fold(heard, |sum, mission| {
-        Ok(sum + u64::from(mission.frame_count()?) + u64::from(mission.is_finished))
+        let counts =
+            [mission.frame_count()?, mission.coverage_count()?, mission.is_finished.into()];
+        Ok(sum + counts.into_iter().map(u64::from).sum::<u64>())
     })
 }
 
@@ -195,8 +198,8 @@ async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Res
         };
         let is_known = !mission.sightings_of(alert_id)?.is_empty();
         let key = mission
-            .run_received()
-            .filter(|_| is_known)
+            .run
+            .filter(|_| is_known && mission.kind == Kind::Received)
             .map(|run| AlertKey { run, id: alert_id as u32 });
         Ok(key.map(|key| live.state.lock().asked.insert(key)).map(|_| StatusCode::ACCEPTED))
     })

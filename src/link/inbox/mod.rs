@@ -1,4 +1,4 @@
-//! The ground's end of one link. It acknowledges only what its store has stored.
+//! The ground's end of one link. It acknowledges only what has been stored.
 
 mod lasting_troubles;
 mod reassembly;
@@ -10,10 +10,9 @@ use super::budget::Budget;
 use super::encoder::{Encoder, ONBOARD_COMPUTER};
 use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    AlertKey, AlertMessage, FromAircraft, FromGround, PictureSize, RadioPicture, Run, Status,
-    Swath, encode,
+    AlertKey, AlertMessage, FromAircraft, FromGround, RadioPicture, Status, Swath, decode, encode,
 };
-use crate::domain::Timer;
+use crate::domain::{PictureSize, Run, Stored, Timer};
 use crate::input::packet::Packet;
 use lasting_troubles::LastingTroubles;
 use reassembly::Reassembly;
@@ -27,20 +26,13 @@ const GREETED_FOR_S: f64 = 10.0;
 const PIECES_ACK_DELAY_S: f64 = 1.0;
 const REQUEST_PERIOD_S: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Stored {
-    /// 0 if the alert is unknown.
-    pub revision: u32,
-    pub picture: Option<PictureSize>,
-}
-
-/// Where the ground keeps things. What it fails to keep does not count as held.
+/// Where the ground keeps what it hears. What it fails to keep does not count as stored.
 pub trait GroundStore {
     fn stored(&self, key: AlertKey) -> Stored;
     fn swaths_stored(&self, run: Run) -> u32;
-    fn add_alert(&mut self, system: u8, record: &AlertMessage);
+    fn add_alert(&mut self, system: u8, message: &AlertMessage);
     fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture);
-    /// They follow on from those that it holds.
+    /// These follow on from those that it has stored.
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]);
 }
 
@@ -127,7 +119,7 @@ impl Inbox {
                 }
             }
             Opened::Message { from, body } => {
-                let Ok(message) = postcard::from_bytes(&body) else { return };
+                let Some(message) = decode(&body) else { return };
                 self.take(now_s, (system, from), message, store);
             }
         }
@@ -169,26 +161,27 @@ impl Inbox {
                 return;
             }
             FromAircraft::Swaths { first, swaths } => {
-                let held = store.swaths_stored(run).checked_sub(first);
-                if let Some(new @ [_, ..]) = held.and_then(|held| swaths.get(held as usize..)) {
+                let stored = store.swaths_stored(run).checked_sub(first);
+                if let Some(new @ [_, ..]) = stored.and_then(|stored| swaths.get(stored as usize..))
+                {
                     store.add_swaths(system, run, new);
                 }
                 return contact.greeted_s = never_s;
             }
-            FromAircraft::Alert(record) => {
-                if record.revision > store.stored(record.key).revision {
-                    store.add_alert(system, &record);
+            FromAircraft::Alert(message) => {
+                if message.revision > store.stored(message.key).revision {
+                    store.add_alert(system, &message);
                 }
-                (record.key, now_s)
+                (message.key, now_s)
             }
             FromAircraft::Piece(piece) => {
-                let (key, size, held) = (piece.key, piece.size, store.stored(piece.key));
+                let (key, size, stored) = (piece.key, piece.size, store.stored(piece.key));
                 self.requests.entry(key).and_modify(|asked| {
                     if size == PictureSize::Larger {
                         asked.start(now_s);
                     }
                 });
-                let is_wanted = held.revision > 0 && held.picture < Some(size);
+                let is_wanted = stored.revision > 0 && stored.picture < Some(size);
                 match is_wanted.then(|| self.pictures.add(piece)).flatten() {
                     Some(picture) => {
                         store.add_picture(key, size, &picture);
@@ -227,7 +220,10 @@ impl Inbox {
         let (&key, &(to, _)) = self.acks.iter().find(|(_, (_, due_s))| *due_s <= now_s)?;
         self.acks.remove(&key);
         let Stored { revision, picture } = store.stored(key);
-        Some((to, FromGround::Ack { key, revision, picture, pieces: self.pictures.held(key) }))
+        Some((
+            to,
+            FromGround::Ack { key, revision, picture, pieces: self.pictures.pieces_held(key) },
+        ))
     }
 
     fn hello(&mut self, now_s: f64, store: &impl GroundStore) -> Option<(Address, FromGround)> {

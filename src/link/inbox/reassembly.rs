@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, digest};
+use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, decode, digest};
 
 /// Past this, the one that has waited longest is forgotten, and its aircraft sends it again.
 const MAX_PICTURES: usize = 64;
@@ -38,11 +38,11 @@ impl Reassembly {
             return None;
         }
         let bytes: Vec<u8> = partial.pieces.into_iter().flatten().flatten().collect();
-        postcard::from_bytes(&bytes).ok().filter(|_| digest(&bytes) == whole)
+        decode(&bytes).filter(|_| digest(&bytes) == whole)
     }
 
-    /// The picture's digest, and a bit for each piece.
-    pub fn held(&self, key: AlertKey) -> Option<([u8; 4], Vec<u8>)> {
+    /// Gives the picture's digest, and a bit for each piece.
+    pub fn pieces_held(&self, key: AlertKey) -> Option<([u8; 4], Vec<u8>)> {
         let partial = self.0.iter().find(|partial| partial.key == key)?;
         let bits = |eight: &[Option<Vec<u8>>]| {
             eight.iter().rev().fold(0, |bits, piece| bits << 1 | u8::from(piece.is_some()))
@@ -54,7 +54,7 @@ impl Reassembly {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::protocol::{PictureSize, Run};
+    use crate::domain::{PictureSize, Run};
 
     #[test]
     fn pieces_that_never_add_up_take_bounded_memory() {

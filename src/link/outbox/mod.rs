@@ -10,12 +10,11 @@ use super::budget::Budget;
 use super::encoder::{Encoder, Notice};
 use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, PictureSize, RadioPicture, Run, Status,
-    Swath, encode,
+    AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status, Swath, decode, encode,
 };
-use crate::domain::{Alert, Timer};
+use super::text::status_text;
+use crate::domain::{Alert, Delivery, PictureSize, Run, Timer};
 use crate::input::packet::Packet;
-pub use pending_alert::Delivery;
 use pending_alert::{Due, Listeners, PendingAlert};
 use transfer::Transfer;
 
@@ -32,7 +31,7 @@ const MAX_TRANSFERS: usize = 32;
 /// Everyone on the link, so that the autopilot forwards it without having heard the ground.
 const EVERYONE: [u8; 2] = [0, 0];
 
-/// What the outbox wants from the store.
+/// What the outbox wants from the mission folder.
 #[derive(Debug, PartialEq)]
 pub enum StoreRequest {
     /// Answer with [`Outbox::supply`].
@@ -40,10 +39,22 @@ pub enum StoreRequest {
     Save(u32, Delivery),
 }
 
+/// How each alert's line of text goes to stock ground stations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Texts {
+    /// A flight repeats it, strongest first, since a radio loses packets.
+    Repeated,
+    /// A scan sends it once, in order. Only a radio needs it kept within the budget.
+    Once { is_paced: bool },
+}
+
 pub struct Outbox {
     encoder: Encoder,
     envelope: Envelope,
     budget: Budget,
+    texts: Texts,
+    /// Under `Texts::Once`, these have yet to go.
+    single_texts: VecDeque<String>,
     alerts: BTreeMap<u32, PendingAlert>,
     transfers: BTreeMap<u32, Transfer>,
     loading: Option<(u32, PictureSize, f64)>,
@@ -75,6 +86,8 @@ impl Outbox {
             encoder: Encoder::aircraft(1),
             envelope: Envelope::new(run, settings.key.as_deref()),
             budget: Budget::new(settings.bytes_per_s, now_s),
+            texts: Texts::Repeated,
+            single_texts: VecDeque::new(),
             alerts: BTreeMap::new(),
             transfers: BTreeMap::new(),
             loading: None,
@@ -91,13 +104,20 @@ impl Outbox {
         }
     }
 
+    pub fn with_texts(self, texts: Texts) -> Self {
+        Outbox { texts, ..self }
+    }
+
     pub fn set_system(&mut self, system: u8) {
         self.encoder.system = system;
     }
 
-    /// A new alert, or a new revision of one. `delivery` is what an earlier run got through.
+    /// Takes a new alert, or a new revision of one. `delivery` is what an earlier run got through.
     pub fn raise(&mut self, run: Run, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) {
         let key = AlertKey { run, id: alert.id as u32 };
+        if self.texts != Texts::Repeated && !self.alerts.contains_key(&key.id) {
+            self.single_texts.push_back(status_text(alert));
+        }
         self.alerts
             .entry(key.id)
             .and_modify(|pending| pending.revise(alert, taken_s))
@@ -119,6 +139,9 @@ impl Outbox {
     }
 
     pub fn set_status(&mut self, status: Status) {
+        if status.has_ended && self.status.as_ref().is_none_or(|last| !last.has_ended) {
+            self.timers.status = Timer::default();
+        }
         self.status = Some(status);
     }
 
@@ -142,17 +165,32 @@ impl Outbox {
         }
     }
 
+    pub fn alert_count(&self) -> usize {
+        self.alerts.len()
+    }
+
+    /// Under `Texts::Once`, counts the texts that have not gone yet.
+    pub fn texts_waiting(&self) -> usize {
+        self.single_texts.len()
+    }
+
+    /// Counts the alerts that the ground has not acknowledged.
     pub fn alerts_waiting(&self) -> usize {
         self.alerts.values().filter(|pending| !pending.is_acknowledged()).count()
     }
 
-    /// Whether the ground has every revision, picture and swath.
-    pub fn is_delivered(&self) -> bool {
-        let is_done = |pending: &PendingAlert| {
-            pending.delivery.revision >= pending.record.revision
-                && pending.wanted_picture().is_none()
+    /// Counts the revisions, pictures and swaths that the ground still lacks.
+    pub fn undelivered_count(&self) -> usize {
+        let lacking = |pending: &PendingAlert| {
+            let is_behind = pending.delivery.revision < pending.message.revision;
+            usize::from(is_behind) + usize::from(pending.wanted_picture().is_some())
         };
-        self.alerts.values().all(is_done) && self.swaths_stored >= self.swaths.len()
+        let swaths = self.swaths.len().saturating_sub(self.swaths_stored);
+        self.alerts.values().map(lacking).sum::<usize>() + swaths
+    }
+
+    pub fn is_delivered(&self) -> bool {
+        self.undelivered_count() == 0
     }
 
     pub fn hears_station(&self, now_s: f64) -> bool {
@@ -171,14 +209,14 @@ impl Outbox {
         else {
             return;
         };
-        match postcard::from_bytes(&body) {
-            Ok(FromGround::Hello { run, swaths }) if run == self.envelope.run => {
+        match decode(&body) {
+            Some(FromGround::Hello { run, swaths }) if run == self.envelope.run => {
                 if swaths as usize > self.swaths_stored && self.swaths.len() > swaths as usize + 2 {
                     self.timers.swaths = Timer::default();
                 }
                 self.swaths_stored = swaths as usize;
             }
-            Ok(FromGround::Ack { key, revision, picture, pieces }) => {
+            Some(FromGround::Ack { key, revision, picture, pieces }) => {
                 let Some(pending) = self.pending(key) else { return };
                 let before = pending.delivery;
                 pending.acknowledge(revision, picture);
@@ -195,7 +233,7 @@ impl Outbox {
                     (None, _) => {}
                 }
             }
-            Ok(FromGround::SendLarger(key)) => {
+            Some(FromGround::SendLarger(key)) => {
                 let Some(pending) = self.pending(key) else { return };
                 pending.is_larger_wanted = true;
                 // The ground has the record, even if its acknowledgement was lost.
@@ -213,11 +251,14 @@ impl Outbox {
     }
 
     fn pending(&mut self, key: AlertKey) -> Option<&mut PendingAlert> {
-        self.alerts.get_mut(&key.id).filter(|pending| pending.record.key == key)
+        self.alerts.get_mut(&key.id).filter(|pending| pending.message.key == key)
     }
 
-    /// The packet to send now, if there is one and the budget allows it.
+    /// Gives the packet to send now, if there is one and the budget allows it.
     pub fn poll(&mut self, now_s: f64) -> Option<Vec<u8>> {
+        if self.texts == (Texts::Once { is_paced: false }) && !self.single_texts.is_empty() {
+            return self.choose(now_s);
+        }
         self.budget
             .allows(now_s)
             .then(|| self.choose(now_s))?
@@ -231,7 +272,11 @@ impl Outbox {
         if let Some(notice) = self.notices.pop_front() {
             return Some(self.encoder.notice(&notice));
         }
+        if let Some(text) = self.single_texts.pop_front() {
+            return Some(self.encoder.alert(&text));
+        }
         let listeners = Listeners {
+            wants_texts: self.texts == Texts::Repeated,
             has_station: self.hears_station(now_s),
             has_receiver: self.hears_receiver(now_s),
             can_address: !self.envelope.has_key() || self.receiver.is_some(),
@@ -255,7 +300,7 @@ impl Outbox {
                 FromAircraft::Alert(pending.send_message(now_s))
             }
             Some((_, pending)) => {
-                self.unsaved.extend(listeners.has_station.then_some(pending.record.key.id));
+                self.unsaved.extend(listeners.has_station.then_some(pending.message.key.id));
                 return Some(self.encoder.alert(pending.send_text(now_s, listeners)));
             }
             None if listeners.has_receiver => {
@@ -304,7 +349,7 @@ impl Outbox {
             b.is_larger_wanted.cmp(&a.is_larger_wanted).then(b.strength.total_cmp(&a.strength))
         })?;
         if let Some(transfer) = self.transfers.get_mut(&id) {
-            return transfer.send(now_s, pending.record.key).map(FromAircraft::Piece);
+            return transfer.send(now_s, pending.message.key).map(FromAircraft::Piece);
         }
         if self.loading.is_none_or(|(.., since_s)| now_s - since_s > LOADING_S) {
             let size = pending.wanted_picture()?;

@@ -1,8 +1,8 @@
-//! One alert's way to the ground: when its text and its record are next due.
+//! One alert's way to the ground: when its text and its message are next due.
 
-use crate::domain::Alert;
+use crate::domain::{Alert, Delivery, PictureSize};
 use crate::geo::Position;
-use crate::link::protocol::{AlertKey, AlertMessage, PictureSize};
+use crate::link::protocol::{AlertKey, AlertMessage};
 use crate::link::text::status_text;
 
 /// Before each sending of the text. Nothing acknowledges a STATUSTEXT, so it is repeated.
@@ -17,25 +17,18 @@ const TRIES_UNANSWERED: u32 = 3;
 /// Someone in view is seen again in every frame.
 const REVISION_GAP_S: f64 = 5.0;
 
-/// What is known to have arrived. It is stored, so that a reboot does not send it all again.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Delivery {
-    pub revision: u32,
-    pub has_picture: bool,
-    /// How often the text went while a pilot's ground station could be heard.
-    pub heard_texts: u8,
-}
-
 /// Who is known to be listening.
 #[derive(Clone, Copy)]
 pub struct Listeners {
+    /// This is false if the outbox sends the texts by itself, once each.
+    pub wants_texts: bool,
     pub has_station: bool,
     pub has_receiver: bool,
-    /// With a key, no record can be wrapped until a receiver has answered once.
+    /// With a key, no message can be addressed until a receiver has answered once.
     pub can_address: bool,
 }
 
-/// Most urgent first.
+/// What an alert has to send next. The most urgent comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Due {
     FirstText,
@@ -46,7 +39,7 @@ pub enum Due {
 }
 
 pub struct PendingAlert {
-    pub record: AlertMessage,
+    pub message: AlertMessage,
     pub strength: f64,
     pub delivery: Delivery,
     pub is_larger_wanted: bool,
@@ -64,7 +57,7 @@ pub struct PendingAlert {
 impl PendingAlert {
     pub fn new(key: AlertKey, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) -> Self {
         PendingAlert {
-            record: AlertMessage::of(key, alert, taken_s),
+            message: AlertMessage::of(key, alert, taken_s),
             strength: alert.strength(),
             delivery,
             is_larger_wanted: false,
@@ -80,8 +73,8 @@ impl PendingAlert {
     }
 
     pub fn revise(&mut self, alert: &Alert, taken_s: Option<f64>) {
-        (self.record, self.strength, self.text) = (
-            AlertMessage::of(self.record.key, alert, taken_s),
+        (self.message, self.strength, self.text) = (
+            AlertMessage::of(self.message.key, alert, taken_s),
             alert.strength(),
             status_text(alert),
         );
@@ -100,10 +93,8 @@ impl PendingAlert {
     }
 
     pub fn due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
-        [self.text_due(now_s, listeners), self.message_due(now_s, listeners)]
-            .into_iter()
-            .flatten()
-            .min()
+        let text = self.text_due(now_s, listeners).filter(|_| listeners.wants_texts);
+        [text, self.message_due(now_s, listeners)].into_iter().flatten().min()
     }
 
     /// Sendings that nobody may have heard are counted apart, so an outage cannot use them all up.
@@ -128,7 +119,7 @@ impl PendingAlert {
         };
         let backoff_s = FIRST_RETRY_S * f64::from(self.tries.saturating_sub(1)).exp2();
         let is_due = now_s - self.message_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
-        (self.delivery.revision < self.record.revision && may_try && is_due).then_some(due)
+        (self.delivery.revision < self.message.revision && may_try && is_due).then_some(due)
     }
 
     pub fn send_text(&mut self, now_s: f64, listeners: Listeners) -> &str {
@@ -143,7 +134,7 @@ impl PendingAlert {
 
     pub fn send_message(&mut self, now_s: f64) -> AlertMessage {
         (self.tries, self.message_sent_s) = (self.tries.saturating_add(1), now_s);
-        self.record.clone()
+        self.message.clone()
     }
 
     pub fn retry_soon(&mut self) {

@@ -1,8 +1,7 @@
 //! A picture on its way down, in pieces.
 
-use crate::link::protocol::{
-    AlertKey, PIECE_BYTES, PictureSize, Piece, RadioPicture, digest, encode,
-};
+use crate::domain::PictureSize;
+use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, digest, encode};
 
 /// The ground says once a second which pieces it has.
 const RETRY_S: f64 = 2.5;

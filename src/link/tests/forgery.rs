@@ -2,6 +2,7 @@
 
 use super::KEY;
 use super::rig::{Rig, person};
+use crate::domain::{Delivery, PictureSize, Run};
 use crate::link::envelope::{Direction, Envelope};
 use crate::link::protocol::{FromAircraft, FromGround, encode};
 use crate::link::*;

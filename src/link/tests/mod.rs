@@ -7,7 +7,7 @@ use glam::dvec2;
 
 use super::protocol::{FromAircraft, FromGround, MAX_BODY_BYTES, PIECE_BYTES, Piece, encode};
 use super::*;
-use crate::domain::Fault;
+use crate::domain::{Fault, PictureSize, Run};
 use crate::geo::{Footprint, LatLon};
 use rig::{Rig, person, picture};
 
@@ -227,7 +227,7 @@ fn the_longest_of_each_message_fits_one_packet() {
     let (key, mut alert) =
         (AlertKey { run: Run([255; 4]), id: u32::MAX }, person(1, 1.0, u32::MAX as usize));
     (alert.best.frame, alert.best.label, alert.best.bbox) =
-        ("é".repeat(99), "é".repeat(99), picture(0, PictureSize::Larger).boxes()[0]);
+        ("é".repeat(99), "é".repeat(99), picture(0, PictureSize::Larger).person());
     let far = LatLon { lat: -89.0, lon: -179.0 };
     alert.best.camera = Some(far);
     alert
@@ -267,7 +267,7 @@ fn the_longest_of_each_message_fits_one_packet() {
         FromAircraft::Status(Status {
             place: Some(Point::of(far)),
             frames_searched: u32::MAX,
-            faults,
+            faults: faults.into_iter().map(Into::into).collect(),
             ..Status::default()
         }),
     ];
@@ -281,7 +281,7 @@ fn the_format_has_not_changed() {
     let status = Status {
         above_launch_m: Some(-3),
         frames_searched: 9,
-        faults: vec![Fault::TooHigh { top_m: 80 }],
+        faults: vec![Fault::TooHigh { top_m: 80 }.into()],
         ..Status::default()
     };
     let wrapped = envelope::Envelope::new(key.run, KEY).wrap(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::domain::{Alert, Sighting};
+use crate::domain::{Alert, Delivery, PictureSize, Run, Sighting, Stored};
 use crate::geo::{Basis, HeightSource, LatLon, Position};
 use crate::imaging::BBox;
 use crate::input::packet::{Packet, id};

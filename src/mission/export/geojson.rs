@@ -8,12 +8,12 @@ use crate::geo::LatLon;
 use crate::pipeline::{Coverage, GroundRegion};
 
 pub fn alerts(alerts: &[RankedAlert]) -> Result<String> {
-    let feature = |place: &RankedAlert| {
-        let mut properties = serde_json::to_value(place)?;
-        properties["description"] = place.description().into();
-        properties["marker-color"] = format!("#{}", place.colour()).into();
+    let feature = |alert: &RankedAlert| {
+        let mut properties = serde_json::to_value(alert)?;
+        properties["description"] = alert.description().into();
+        properties["marker-color"] = format!("#{}", alert.colour()).into();
         properties["marker-symbol"] = "point".into();
-        let geometry = place
+        let geometry = alert
             .place()
             .map(|place| json!({ "type": "Point", "coordinates": [place.lon, place.lat] }));
         Ok(json!({ "type": "Feature", "geometry": geometry, "properties": properties }))

@@ -16,7 +16,7 @@ const STALE_AFTER_S: f64 = 48.0 * 3600.0;
 
 pub fn document(template: &str, alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
     let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
-    let alerts: Vec<Value> = alerts.iter().map(|place| fields(place, missions)).collect();
+    let alerts: Vec<Value> = alerts.iter().map(|alert| fields(alert, missions)).collect();
     Ok(xml_text(&Environment::new().render_named_str(
         "alerts.xml",
         template,
@@ -33,15 +33,15 @@ pub fn events(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
     )?;
     let (template, [now, stale]) =
         (templates.get_template("event.xml")?, [now_s(), now_s() + STALE_AFTER_S].map(utc_text));
-    let event = |place: &RankedAlert| {
+    let event = |alert: &RankedAlert| {
         let xml = template
-            .render(context! { alert => fields(place, missions), now => &now, stale => &stale })?;
+            .render(context! { alert => fields(alert, missions), now => &now, stale => &stale })?;
         Ok(xml_text(&xml).replace('\n', "&#10;").replace('\r', "&#13;") + "\n")
     };
-    alerts.iter().filter(|place| place.lat.is_some()).map(event).collect()
+    alerts.iter().filter(|alert| alert.lat.is_some()).map(event).collect()
 }
 
-fn fields(place: &RankedAlert, missions: &[Mission]) -> Value {
+fn fields(alert: &RankedAlert, missions: &[Mission]) -> Value {
     let circle = |(centre, radius_m): (LatLon, f64)| {
         let on_circle = |bearing_deg: u16| {
             centre.moved(radius_m * DVec2::from_angle(-f64::from(bearing_deg % 360).to_radians()))
@@ -52,15 +52,15 @@ fn fields(place: &RankedAlert, missions: &[Mission]) -> Value {
             .map(|point| format!("{:.7},{:.7}", point.lon, point.lat));
         points.collect::<Vec<_>>().join(" ")
     };
-    let colour = place.colour();
+    let colour = alert.colour();
     context! {
-        place => Serde(place),
+        row => Serde(alert),
         // A number as small as 1e-7 must not be written that way.
-        lat => place.lat.map(|lat| format!("{lat:.7}")),
-        lon => place.lon.map(|lon| format!("{lon:.7}")),
-        uid => format!("sarspot-{}-{}", missions[place.mission_index].uid, place.id),
-        description => place.description(),
-        circle => place.place().zip(place.radius_m).map(circle),
+        lat => alert.lat.map(|lat| format!("{lat:.7}")),
+        lon => alert.lon.map(|lon| format!("{lon:.7}")),
+        uid => format!("sarspot-{}-{}", missions[alert.mission_index].uid, alert.id),
+        description => alert.description(),
+        circle => alert.place().zip(alert.radius_m).map(circle),
         abgr => format!("ff{}{}{}", &colour[4..], &colour[2..4], &colour[..2]),
         argb => i32::from_str_radix(colour, 16).unwrap_or(0) | -1 << 24,
     }

@@ -3,8 +3,9 @@
 mod dataset;
 mod geojson;
 mod markup;
+mod ranked_alerts;
 mod report;
-mod results;
+mod searched_ground;
 mod table;
 
 use anyhow::Result;
@@ -13,7 +14,8 @@ use serde::Deserialize;
 use crate::mission::store::Mission;
 pub use dataset::{Written, write_dataset};
 pub use markup::events;
-pub use results::{RankedAlert, SearchedGround, ranked_alerts};
+pub use ranked_alerts::{RankedAlert, ranked_alerts};
+pub use searched_ground::SearchedGround;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -51,7 +53,7 @@ impl Format {
 
 pub fn export(missions: &[Mission], format: Format) -> Result<String> {
     let alerts = ranked_alerts(missions)?;
-    let unplaced = alerts.iter().filter(|place| place.lat.is_none()).count();
+    let unplaced = alerts.iter().filter(|alert| alert.lat.is_none()).count();
     if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
         tracing::warn!(
             "this format cannot hold an alert without a position, and leaves out {unplaced}; see them in the review page or the report"

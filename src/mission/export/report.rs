@@ -17,18 +17,18 @@ const MAX_PICTURES: usize = 300;
 const LEAST_MAP_M: f64 = 100.0;
 
 pub fn page(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
-    let with = |verdict| alerts.iter().filter(move |place| place.verdict == verdict);
+    let with = |verdict| alerts.iter().filter(move |alert| alert.verdict == verdict);
     let ordered =
         with(Verdict::Confirmed).chain(with(Verdict::Unreviewed)).chain(with(Verdict::Dismissed));
-    let entry = |(index, place): (usize, &RankedAlert)| {
-        let has_picture = index < MAX_PICTURES && place.verdict != Verdict::Dismissed;
+    let entry = |(index, alert): (usize, &RankedAlert)| {
+        let has_picture = index < MAX_PICTURES && alert.verdict != Verdict::Dismissed;
         let jpeg = has_picture
-            .then(|| missions[place.mission_index].crop(place.sighting_id))
+            .then(|| missions[alert.mission_index].crop(alert.sighting_id))
             .transpose()?
             .flatten();
         Ok(context! {
-            place => Serde(place),
-            degrees => place.place().map(|place| format!("{:.5}, {:.5}", place.lat, place.lon)),
+            row => Serde(alert),
+            degrees => alert.place().map(|place| format!("{:.5}, {:.5}", place.lat, place.lon)),
             base64 => jpeg.map(|jpeg| base64::engine::general_purpose::STANDARD.encode(jpeg)),
         })
     };
@@ -74,10 +74,10 @@ fn map(
             .map(|point| format!("{:.1} {:.1}", point.x, point.y));
         format!("M{}", points.collect::<Vec<_>>().join(" "))
     };
-    let pin = |place: &RankedAlert| {
-        let point = project(place.place().filter(|_| place.verdict != Verdict::Dismissed)?);
+    let pin = |alert: &RankedAlert| {
+        let point = project(alert.place().filter(|_| alert.verdict != Verdict::Dismissed)?);
         Some(
-            context! { x => point.x, y => point.y, radius_m => place.radius_m, id => place.id, colour => place.colour() },
+            context! { x => point.x, y => point.y, radius_m => alert.radius_m, id => alert.id, colour => alert.colour() },
         )
     };
     Some(context! {

@@ -11,20 +11,20 @@ const COLUMNS: &str = "id,rank,title,verdict,lat,lon,radius_m,mgrs,peak,sighting
 pub fn csv(alerts: Vec<RankedAlert>) -> Result<String> {
     let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     table.write_record(COLUMNS.split(','))?;
-    for mut place in alerts {
+    for mut alert in alerts {
         for text in [
-            &mut place.title,
-            &mut place.note,
-            &mut place.label,
-            &mut place.mission,
-            &mut place.frame,
+            &mut alert.title,
+            &mut alert.note,
+            &mut alert.label,
+            &mut alert.mission,
+            &mut alert.frame,
         ] {
             // Otherwise a spreadsheet would run it as a formula.
             if text.trim_start().starts_with(['=', '+', '-', '@']) {
                 text.insert(0, '\'');
             }
         }
-        table.serialize(place)?;
+        table.serialize(alert)?;
     }
     Ok(String::from_utf8(table.into_inner()?)?)
 }

@@ -1,5 +1,6 @@
 //! The JSON lines form of frames and their boxes, shared by detections and truth files.
 
+mod line;
 mod reader;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::domain::Detection;
 use crate::imaging::BBox;
+pub use line::line_of;
 pub use reader::{explain, read_frames};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -50,7 +50,7 @@ pub fn place(row: &Row, [lat, lon]: [&str; 2]) -> rusqlite::Result<Option<LatLon
         .and_then(|(lat, lon)| LatLon::checked(lat, lon)))
 }
 
-/// From `lat`, `lon`, `radius_m`, `basis` and `height_source`.
+/// Reads the columns `lat`, `lon`, `radius_m`, `basis` and `height_source`.
 pub fn position(row: &Row) -> rusqlite::Result<Option<Position>> {
     let Some(place) = place(row, ["lat", "lon"])? else { return Ok(None) };
     Ok(Some(Position {
@@ -61,7 +61,7 @@ pub fn position(row: &Row) -> rusqlite::Result<Option<Position>> {
     }))
 }
 
-/// In the same order.
+/// Gives the values for those columns, in the same order.
 pub fn position_values(position: Option<Position>) -> [Box<dyn ToSql>; 5] {
     [
         Box::new(position.map(|position| position.place.lat)),

@@ -6,17 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub const DETECTIONS_FILE: &str = "detections.jsonl";
-pub const CROPS_FOLDER: &str = "crops";
+use super::folder::{CROPS_FOLDER, DETECTIONS_FILE, crop_path};
 
 pub struct Copies {
     folder: PathBuf,
     detections: File,
     whole_bytes: u64,
-}
-
-pub fn crop_path(folder: &Path, alert_id: usize) -> PathBuf {
-    folder.join(CROPS_FOLDER).join(format!("{alert_id:04}.jpg"))
 }
 
 impl Copies {

@@ -4,67 +4,55 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
-use serde::{Deserialize, Serialize};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use super::columns::{count, json, optional_json, place, position};
-use super::ground_writer::flights_in;
-use super::{AlertRow, DATABASE_FILE, FrameFacts, SightingRow, SourceRow, connect};
-use crate::domain::{Alert, Sighting, VideoMoment};
+use super::columns::{Json, count, json, optional_json, place, position};
+use super::database::open_existing;
+use super::folder::{DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written};
+use super::rows::{AlertRow, SightingRow, SourceRow};
+use super::setup::Kind;
+use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
+use crate::geo::{Footprint, LatLon};
+use crate::imaging::{BBox, Crop};
+use crate::pipeline::FrameFacts;
 
 const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
     FROM sightings JOIN frames ON frames.id = frame_id";
-
-/// What made a mission. Its settings say so, under `kind`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    #[default]
-    Scan,
-    Flight,
-    /// What the ground heard of one flight.
-    Received,
-}
 
 pub struct Mission {
     pub(super) database: Connection,
     pub folder: PathBuf,
     pub kind: Kind,
-    /// Its folder's.
+    /// This is its folder's name.
     pub name: String,
-    /// The same in every copy of it, and in no other mission.
+    /// This is the same in every copy of the mission, and in no other.
     pub uid: String,
+    /// This names its alerts on the radio. A flight's alerts each have their own.
+    pub run: Option<Run>,
     pub is_finished: bool,
-    pub settings: serde_json::Value,
-}
-
-impl Kind {
-    pub(super) fn of(settings: &serde_json::Value) -> Self {
-        Kind::deserialize(&settings["kind"]).unwrap_or_default()
-    }
+    /// The scan was told this frame rate, for video that has no timestamps.
+    pub video_fps: Option<f64>,
 }
 
 impl Mission {
+    /// A mission from an earlier release is migrated, unless that release is still writing to it.
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_with(folder, || !is_being_written(folder))
+    }
+
+    pub(super) fn open_with(folder: &Path, may_migrate: impl FnOnce() -> bool) -> Result<Self> {
         let open = || {
             ensure!(
                 folder.join(DATABASE_FILE).is_file(),
                 "it has no {DATABASE_FILE}; give the folder that `sarspot scan`, `fly` or `ground` wrote"
             );
-            let (database, exists) = connect(folder, OpenFlags::empty())?;
-            ensure!(exists, "its scan stopped before it began; run the scan again");
-            let name = folder
-                .canonicalize()?
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            let facts =
-                |row: &Row| Ok((row.get("uid")?, row.get("is_finished")?, json(row, "settings")?));
-            let (uid, is_finished, settings) =
-                database.query_row("SELECT * FROM mission", [], facts)?;
-            let (folder, kind) = (folder.to_owned(), Kind::of(&settings));
-            Ok(Mission { database, folder, kind, name, uid, is_finished, settings })
+            let database = open_existing(folder, may_migrate)?;
+            let name = folder.canonicalize()?.file_name().unwrap_or_default().display().to_string();
+            let sql = "SELECT uid, kind, run, is_finished, settings ->> 'video_fps' FROM mission";
+            let (uid, Json(kind), run, is_finished, video_fps) =
+                database.query_row(sql, [], |row| row.try_into())?;
+            let (folder, run) = (folder.to_owned(), Option::map(run, Run::from_number));
+            Ok(Mission { database, folder, kind, name, uid, run, is_finished, video_fps })
         };
         open().with_context(|| format!("cannot open the mission {}", folder.display()))
     }
@@ -77,12 +65,12 @@ impl Mission {
         let folders = &folders.iter().map(within).collect::<Result<Vec<_>>>()?.concat();
         let missions: Vec<Mission> =
             folders.iter().map(|folder| Self::open(folder)).collect::<Result<_>>()?;
-        let mut seen = HashMap::new();
+        let mut by_uid = HashMap::new();
         for (mission, folder) in missions.iter().zip(folders) {
-            if let Some(twin) = seen.insert(&mission.uid, folder) {
+            if let Some(earlier) = by_uid.insert(&mission.uid, folder) {
                 bail!(
                     "{} and {} are the same mission; give only one",
-                    twin.display(),
+                    earlier.display(),
                     folder.display()
                 );
             }
@@ -101,7 +89,7 @@ impl Mission {
         query().with_context(|| format!("cannot read the mission {}", self.name))
     }
 
-    /// By id, which is the order of the search.
+    /// They come by id, which is the order of the search.
     pub fn frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
         self.rows("SELECT * FROM frames", [], |row| Ok((count(row, "id")?, frame_row(row)?)))
     }
@@ -124,12 +112,12 @@ impl Mission {
         Ok(self.database.query_row(sql, [id as i64], read).optional()?)
     }
 
-    /// In the order in which they were made.
+    /// They come in the order in which they were made.
     pub fn sightings(&self) -> Result<Vec<SightingRow>> {
         self.rows(&format!("{SIGHTINGS} ORDER BY sightings.id"), [], sighting_row)
     }
 
-    /// Best first.
+    /// The best comes first.
     pub fn sightings_of(&self, alert_id: usize) -> Result<Vec<SightingRow>> {
         self.rows(
             &format!("{SIGHTINGS} WHERE alert_id = ? ORDER BY peak DESC, sightings.id"),
@@ -138,7 +126,7 @@ impl Mission {
         )
     }
 
-    /// By id.
+    /// They come by id.
     pub fn alerts(&self) -> Result<Vec<AlertRow>> {
         let _one_moment = self.database.unchecked_transaction()?;
         let best_ids = "SELECT (SELECT id FROM sightings WHERE alert_id = alerts.id ORDER BY peak DESC, id LIMIT 1) FROM alerts";
@@ -169,9 +157,46 @@ impl Mission {
         self.jpeg("SELECT jpeg FROM crops WHERE sighting_id = ?", sighting_id)
     }
 
-    /// Kept for each frame that has a footprint or a sighting.
+    /// One is kept for each frame that has a footprint or a sighting.
     pub fn overview(&self, frame_id: usize) -> Result<Option<Vec<u8>>> {
         self.jpeg("SELECT jpeg FROM overviews WHERE frame_id = ?", frame_id)
+    }
+
+    /// Gives the crop of the alert's best sighting that has one, with the person's box.
+    pub fn best_crop(&self, alert_id: usize) -> Result<Option<(BBox, Crop)>> {
+        let mut sightings = self.sightings_of(alert_id)?.into_iter();
+        let Some((view, best)) = sightings.find_map(|row| Some((row.crop_box?, row))) else {
+            return Ok(None);
+        };
+        Ok(self.crop(best.id)?.map(|jpeg| (best.sighting.bbox, Crop { view, jpeg })))
+    }
+
+    /// Says where a flight recorded this frame. The quota may have taken the file since.
+    pub fn recording(&self, frame_id: usize) -> Result<Option<PathBuf>> {
+        let sql = "SELECT recording FROM frames WHERE id = ? AND recording NOT NULL";
+        let path: Option<String> =
+            self.database.query_row(sql, [frame_id as i64], |row| row.get(0)).optional()?;
+        let name = path.as_ref().and_then(|path| Path::new(path).file_name());
+        Ok(name.map(|name| self.folder.join(FRAMES_FOLDER).join(name)))
+    }
+
+    /// Says which picture of each alert has come over the radio.
+    pub fn pictures_received(&self) -> Result<HashMap<usize, PictureSize>> {
+        self.rows("SELECT * FROM pictures", [], |row| {
+            Ok((count(row, "alert_id")?, json(row, "size")?))
+        })
+    }
+
+    /// Gives the footprints that came over the radio, each with its camera's place, as they were flown.
+    pub fn coverage_received(&self) -> Result<Vec<(Option<LatLon>, Footprint)>> {
+        self.rows("SELECT * FROM coverage WHERE footprint NOT NULL ORDER BY id", [], |row| {
+            Ok((place(row, ["camera_lat", "camera_lon"])?, json(row, "footprint")?))
+        })
+    }
+
+    pub fn coverage_count(&self) -> Result<u32> {
+        let sql = "SELECT ifnull(max(id), 0) FROM coverage";
+        Ok(self.database.query_row(sql, [], |row| row.get(0))?)
     }
 
     fn jpeg(&self, sql: &str, id: usize) -> Result<Option<Vec<u8>>> {

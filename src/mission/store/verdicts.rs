@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::Mission;
 use super::columns::{Json, count, json};
+use super::reader::Mission;
 use crate::domain::now_s;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub struct Judgement {
 }
 
 impl Mission {
-    /// The latest for each alert that has one.
+    /// Gives the latest for each alert that has one.
     pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
         self.rows(
             "SELECT alert_id, verdict, note, max(id) FROM verdicts GROUP BY alert_id",
@@ -40,7 +40,7 @@ impl Mission {
         )
     }
 
-    /// On disk when this returns; false if there is no such alert.
+    /// The verdict is on disk when this returns. It gives false if there is no such alert.
     ///
     /// What is left out stays as it was, so one reviewer's verdict cannot wipe another's note.
     pub fn judge(
@@ -49,13 +49,18 @@ impl Mission {
         verdict: Option<Verdict>,
         note: Option<&str>,
     ) -> Result<bool> {
-        let sql = "INSERT INTO verdicts
-            SELECT NULL, alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4
+        let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s)
+            SELECT alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4
             FROM alerts LEFT JOIN verdicts ON alert_id = alerts.id
             WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
-        Ok(self
-            .database
-            .execute(sql, params![alert_id as i64, verdict.map(Json), note, now_s()])?
-            == 1)
+        let added =
+            self.database.execute(sql, params![alert_id as i64, verdict.map(Json), note, now_s()]);
+        let added = added.with_context(|| {
+            format!(
+                "cannot save the verdict in {}; copy the folder to a disk that can be written, or stop an older sarspot that is still writing to it",
+                self.folder.display()
+            )
+        })?;
+        Ok(added == 1)
     }
 }

@@ -19,7 +19,7 @@ use estimate::Estimate;
 const SAME_PLACE_M: f64 = 7.0;
 /// Vaguer positions can land close together by chance.
 const MOST_RADIUS_M: f64 = 30.0;
-/// How many searched frames a person is followed through without being seen.
+/// How many searched frames a person is followed through without being position.
 const MOST_MISSES: u32 = 20;
 /// A walker covers about a box's length each second. Past this long, anyone could have come by.
 const LONGEST_WALK_S: f64 = 2.0;
@@ -54,6 +54,7 @@ impl Tracker {
         Tracker { earlier_alerts, ..Tracker::default() }
     }
 
+    #[cfg(test)]
     pub fn alerts(&self) -> impl Iterator<Item = &Alert> {
         self.alerts.iter().map(|(alert, _)| alert)
     }
@@ -172,8 +173,8 @@ impl Tracker {
         if sighting.peak > alert.best.peak {
             alert.best = sighting.clone();
         }
-        if let Ok(seen) = sighting.position {
-            let refined = estimate.add(seen);
+        if let Ok(position) = sighting.position {
+            let refined = estimate.add(position);
             if let Some(before) = alert.position.replace(refined) {
                 self.places.remove(&GeomWithData::new(in_space(before.place), index));
             }

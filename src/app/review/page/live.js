@@ -79,7 +79,7 @@ function line(isBad, text, troubles) {
 function summary(own) {
   const ago = own.heard_s_ago < 120 ? `${own.heard_s_ago} s` : `${Math.floor(own.heard_s_ago / 60)} min`;
   const facts = [
-    `last heard ${ago} ago`,
+    own.has_ended ? `its scan ended ${ago} ago` : `last heard ${ago} ago`,
     own.above_launch_m !== null && `${own.above_launch_m} m up`,
     own.fps && `${own.frames_searched} frames searched, ${own.fps.toFixed(1)} a second`,
     own.frames_skipped && `${own.frames_skipped} passed over`,

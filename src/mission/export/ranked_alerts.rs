@@ -1,20 +1,17 @@
-//! One or several missions together, as the review page and every export show them.
-
-use std::collections::BTreeMap;
+//! The alerts of one or several missions together, as the review page and every export show them.
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::domain::clock_text;
 use crate::geo::{Basis, HeightSource, LatLon};
-use crate::mission::store::{AlertRow, FrameFacts, Judgement, Kind, Mission, Verdict};
-use crate::pipeline::{Coverage, FrameProblems};
+use crate::mission::store::{AlertRow, Judgement, Mission, Verdict};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
 pub struct RankedAlert {
     pub id: usize,
-    /// From 1, over all the missions.
+    /// Ranks count from 1, over all the missions.
     pub rank: usize,
     pub title: String,
     pub verdict: Verdict,
@@ -44,7 +41,7 @@ pub struct RankedAlert {
     strength: f64,
 }
 
-/// Strongest first.
+/// The strongest comes first.
 pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
     let mut alerts = Vec::new();
     for (index, mission) in missions.iter().enumerate() {
@@ -55,7 +52,7 @@ pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
         }
     }
     alerts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-    alerts.iter_mut().zip(1..).for_each(|(place, rank)| place.rank = rank);
+    alerts.iter_mut().zip(1..).for_each(|(alert, rank)| alert.rank = rank);
     Ok(alerts)
 }
 
@@ -143,48 +140,5 @@ impl RankedAlert {
             Verdict::Confirmed => "E00000",
             Verdict::Dismissed => "808080",
         }
-    }
-}
-
-#[derive(Serialize)]
-pub struct SearchedGround {
-    pub coverage: Coverage,
-    /// The camera's way, one line a mission.
-    pub tracks: Vec<Vec<LatLon>>,
-    pub warnings: Vec<String>,
-    #[serde(skip)]
-    pub frames: Vec<BTreeMap<usize, FrameFacts>>,
-}
-
-impl SearchedGround {
-    pub fn of(missions: &[Mission]) -> Result<Self> {
-        // Over the radio, a frame without a footprint is only an alert's, and comes out of turn.
-        let frames_of = |mission: &Mission| {
-            let mut frames = mission.frames()?;
-            frames.retain(|_, frame| mission.kind != Kind::Received || frame.footprint.is_some());
-            Ok(frames)
-        };
-        let frames: Vec<_> = missions.iter().map(frames_of).collect::<Result<_>>()?;
-        let footprints: Vec<Vec<_>> = frames
-            .iter()
-            .map(|frames| frames.values().filter_map(|frame| frame.footprint.as_ref()).collect())
-            .collect();
-        let tracks = frames
-            .iter()
-            .map(|frames| frames.values().filter_map(|frame| frame.camera).collect())
-            .collect();
-        let mut warnings = Vec::new();
-        for (mission, frames) in missions.iter().zip(&frames) {
-            let unfinished = (!mission.is_finished).then(|| {
-                "UNFINISHED: its scan or flight is still running, or was interrupted".to_owned()
-            });
-            warnings.extend(
-                unfinished
-                    .into_iter()
-                    .chain(FrameProblems::of(frames.values()).warnings())
-                    .map(|warning| format!("{}: {warning}", mission.name)),
-            );
-        }
-        Ok(SearchedGround { coverage: Coverage::of(&footprints), tracks, warnings, frames })
     }
 }

@@ -1,0 +1,126 @@
+//! Tells the pilot, the ground and systemd how the flight is doing.
+//!
+//! It runs in the radio's loop, and judges from what the other threads last did, so a thread that
+//! has stalled is still reported.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::announcer::Announcer;
+use super::board::board_faults;
+use super::camera_loop::CameraState;
+use super::health::Health;
+use crate::domain::{Fault, Run, Timer, uptime_s};
+use crate::input::pose::{Autopilot, Mount};
+use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, RadioLoop, Status};
+
+const HEALTH_PERIOD_S: f64 = 0.25;
+const BOARD_PERIOD_S: f64 = 2.0;
+const FAILURE_TOLD_FOR_S: f64 = 2.0;
+
+/// How things stood at the last report.
+#[derive(Default)]
+pub struct FlightState {
+    pub is_delivered: bool,
+    pub has_footage_ended: bool,
+    pub is_ready: bool,
+    pub faults: Vec<Fault>,
+    pub link_trouble: Option<String>,
+}
+
+impl FlightState {
+    /// Gives what the pilot is told: READY, or the faults.
+    pub fn words(&self) -> String {
+        let ready = self.is_ready.then_some(Notice::Ready);
+        let notices = ready.into_iter().chain(self.faults.iter().copied().map(Notice::Fault));
+        let texts = notices.map(|notice| notice.text()).chain(self.link_trouble.clone());
+        texts.collect::<Vec<_>>().join(" | ")
+    }
+}
+
+pub struct Reporter {
+    autopilot: Arc<Mutex<Autopilot>>,
+    health: Arc<Mutex<Health>>,
+    camera: Arc<Mutex<CameraState>>,
+    pub state: Arc<Mutex<FlightState>>,
+    announcer: Announcer,
+    board_faults: Vec<Fault>,
+    board_checked: Timer,
+    reported: Timer,
+}
+
+impl Reporter {
+    pub fn new(
+        autopilot: Arc<Mutex<Autopilot>>,
+        health: Arc<Mutex<Health>>,
+        camera: Arc<Mutex<CameraState>>,
+    ) -> Self {
+        Reporter {
+            autopilot,
+            health,
+            camera,
+            state: Arc::default(),
+            announcer: Announcer::default(),
+            board_faults: Vec::new(),
+            board_checked: Timer::default(),
+            reported: Timer::default(),
+        }
+    }
+
+    /// Call it at every turn of the radio's loop. It reports a few times a second.
+    pub fn report(&mut self, now_s: f64, RadioLoop { radio, outbox, .. }: &mut RadioLoop) {
+        if !self.reported.is_due(now_s, HEALTH_PERIOD_S) {
+            return;
+        }
+        if self.board_checked.is_due(now_s, BOARD_PERIOD_S) {
+            self.board_faults = board_faults(Path::new("/sys"));
+        }
+        let camera = self.camera.lock().clone();
+        let (pose_fault, pose) = {
+            let autopilot = self.autopilot.lock();
+            (autopilot.fault(now_s), autopilot.position(now_s).map(|(_, pose)| pose))
+        };
+        let ((faults, is_ready), counts) = {
+            let health = self.health.lock();
+            (health.judge(now_s, &camera, pose_fault, &self.board_faults), health.status(&camera))
+        };
+        let has_station = outbox.hears_station(now_s);
+        for (notice, is_new) in self.announcer.due(now_s, &faults, is_ready, has_station) {
+            match notice {
+                Notice::Ready if is_new => tracing::info!("{}", notice.text()),
+                _ if is_new => tracing::warn!("{}", notice.text()),
+                _ => {}
+            }
+            outbox.announce(notice);
+        }
+        let above_launch_m = pose.and_then(|pose| pose.heights.above_launch_m);
+        outbox.set_status(Status {
+            place: pose.map(|pose| Point::of(pose.place)),
+            above_launch_m: above_launch_m.map(|height_m| height_m.round() as i16),
+            faults: faults.iter().map(|&fault| fault.into()).collect(),
+            ..counts
+        });
+        *self.state.lock() = FlightState {
+            is_delivered: outbox.is_delivered(),
+            has_footage_ended: camera.has_ended,
+            is_ready,
+            faults,
+            link_trouble: radio.trouble(),
+        };
+    }
+}
+
+/// Tells the pilot why there will be no search, so that nobody needs a shell at a trailhead.
+pub fn announce_failure(connection: Connection, system_id: Option<u8>, cause: &str) {
+    let (start_s, mut told) = (uptime_s(), Timer::default());
+    let outbox = Outbox::new(&LinkSettings::default(), Run::random(), start_s);
+    let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, Mount::STRAIGHT_DOWN)));
+    RadioLoop::new(connection, outbox, Some(autopilot)).run(|radio_loop, now_s| {
+        if told.is_due(now_s, 0.7 * FAILURE_TOLD_FOR_S) {
+            radio_loop.outbox.announce(Notice::CannotStart(cause.to_owned()));
+        }
+        (now_s >= start_s + FAILURE_TOLD_FOR_S).then_some(())
+    });
+}

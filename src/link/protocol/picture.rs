@@ -1,0 +1,75 @@
+//! An alert's picture as it goes to the ground, and the pieces that it is cut into.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::alert::AlertKey;
+use super::body::Message;
+use super::units::{bbox, pixels};
+use crate::domain::PictureSize;
+use crate::imaging::{BBox, Crop, shrink};
+
+pub const PIECE_BYTES: usize = 92;
+/// A thumbnail spans this many of the person's lengths.
+const THUMBNAIL_CONTEXT: f64 = 1.8;
+
+impl PictureSize {
+    pub fn most_pieces(self) -> usize {
+        match self {
+            PictureSize::Thumbnail => 22,
+            PictureSize::Larger => 128,
+        }
+    }
+
+    /// This leaves room for the boxes.
+    pub fn most_jpeg_bytes(self) -> usize {
+        self.most_pieces() * PIECE_BYTES - 26
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RadioPicture {
+    box_px: [u16; 4],
+    view_px: [u16; 4],
+    pub jpeg: Vec<u8>,
+}
+
+impl RadioPicture {
+    pub fn new(person: BBox, view: BBox, jpeg: Vec<u8>) -> Self {
+        RadioPicture { box_px: pixels(person), view_px: pixels(view), jpeg }
+    }
+
+    /// Shrinks a stored crop until it fits `size`. `person` is the box that it was cut round.
+    pub fn fitted(person: BBox, crop: &Crop, size: PictureSize) -> anyhow::Result<Self> {
+        let context = if size == PictureSize::Thumbnail { THUMBNAIL_CONTEXT } else { 100.0 };
+        let small = shrink(crop, person, context, size.most_jpeg_bytes())?;
+        Ok(Self::new(person, small.view, small.jpeg))
+    }
+
+    pub fn person(&self) -> BBox {
+        bbox(self.box_px)
+    }
+
+    pub fn crop(&self) -> Crop {
+        Crop { view: bbox(self.view_px), jpeg: self.jpeg.clone() }
+    }
+}
+
+impl Message for RadioPicture {}
+
+/// A piece of an encoded [`RadioPicture`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Piece {
+    pub key: AlertKey,
+    pub size: PictureSize,
+    /// This is of the whole picture, so that a transfer can go on after a restart, and never mixes two pictures.
+    pub digest: [u8; 4],
+    pub index: u8,
+    pub count: u8,
+    pub bytes: Vec<u8>,
+}
+
+pub fn digest(bytes: &[u8]) -> [u8; 4] {
+    let whole = Sha256::digest(bytes);
+    [whole[0], whole[1], whole[2], whole[3]]
+}

@@ -1,0 +1,100 @@
+//! What a mission says about itself: what made it, from which files, and with which settings.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use rusqlite::{Transaction, params};
+use serde::{Deserialize, Serialize};
+
+use super::columns::Json;
+use super::folder::LEFT_ALONE;
+use crate::domain::{Run, now_s};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Scan,
+    Flight,
+    /// This is what the ground heard of one flight, or of one scan.
+    Received,
+}
+
+#[derive(Default)]
+pub struct MissionSetup {
+    pub kind: Kind,
+    /// A received mission came from this aircraft.
+    pub system_id: Option<u8>,
+    /// This names the mission's alerts on the radio. A flight's alerts each have their own.
+    pub run: Option<Run>,
+    pub model: String,
+    pub model_sha256: String,
+    /// This records all else that shapes the results. A scan resumes only with the same.
+    pub settings: serde_json::Value,
+    /// Each has a name and a path.
+    pub sources: Vec<(String, PathBuf)>,
+}
+
+impl MissionSetup {
+    fn source_sizes(&self) -> impl Iterator<Item = (String, i64)> {
+        let bytes_of = |path: &PathBuf| path.metadata().map_or(0, |file| file.len() as i64);
+        self.sources.iter().map(move |(name, path)| (name.clone(), bytes_of(path)))
+    }
+
+    pub(super) fn insert(&self, database: &Transaction) -> Result<()> {
+        database.execute(
+            "INSERT INTO mission
+                (uid, sarspot, started_s, model, model_sha256, settings, is_finished, kind, system_id, run)
+             VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                env!("CARGO_PKG_VERSION"),
+                now_s(),
+                self.model,
+                self.model_sha256,
+                Json(&self.settings),
+                // The ground never learns that a flight is over, and all that it has is whole.
+                self.kind == Kind::Received,
+                Json(self.kind),
+                self.system_id,
+                self.run.map(Run::number),
+            ],
+        )?;
+        let mut insert =
+            database.prepare("INSERT INTO sources (id, name, path, bytes) VALUES (?, ?, '', ?)")?;
+        for (id, (name, bytes)) in (0..).zip(self.source_sizes()) {
+            insert.execute(params![id, name, bytes])?;
+        }
+        Ok(())
+    }
+
+    /// The card may be mounted somewhere else than at the last start.
+    pub(super) fn update_paths(&self, database: &Transaction) -> Result<()> {
+        let mut update = database.prepare("UPDATE sources SET path = ? WHERE id = ?")?;
+        for (id, (_, path)) in (0..).zip(&self.sources) {
+            update.execute(params![std::path::absolute(path)?.to_string_lossy(), id])?;
+        }
+        Ok(())
+    }
+
+    /// Fails unless the database holds an unfinished scan with this very setup.
+    pub(super) fn check_resumable(&self, database: &Transaction) -> Result<()> {
+        let sql = "SELECT is_finished, model_sha256, settings FROM mission";
+        let (is_finished, sha256, Json(settings)): (bool, String, Json<serde_json::Value>) =
+            database.query_row(sql, [], |row| row.try_into())?;
+        ensure!(!is_finished, "it already holds results, {LEFT_ALONE}");
+        let mut query = database.prepare("SELECT name, bytes FROM sources ORDER BY id")?;
+        let stored: Vec<(String, i64)> =
+            query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let others = [
+            (stored.into_iter().eq(self.source_sizes()), "other files".to_owned()),
+            (sha256 == self.model_sha256, "another model".to_owned()),
+            (settings == self.settings, format!("the settings {settings}")),
+        ];
+        if let Some((_, other)) = others.into_iter().find(|(is_same, _)| !is_same) {
+            bail!(
+                "it holds an unfinished scan with {other}; resume that with the same command, or give another --out"
+            );
+        }
+        Ok(())
+    }
+}

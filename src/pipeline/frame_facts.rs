@@ -1,0 +1,64 @@
+//! What is known of a frame, apart from its pixels and its detections.
+
+use serde::{Deserialize, Serialize};
+
+use super::heading::Heading;
+use crate::domain::VideoMoment;
+use crate::geo::{Footprint, LatLon};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Searched,
+    Damaged,
+    NotSearched,
+}
+
+/// What the map and the summaries need of each frame.
+#[derive(Clone)]
+pub struct FrameFacts {
+    /// This is the place of its file among the mission's sources.
+    pub source: usize,
+    pub name: String,
+    pub moment: Option<VideoMoment>,
+    pub taken_s: Option<f64>,
+    pub outcome: Outcome,
+    pub camera: Option<LatLon>,
+    pub heading: Heading,
+    /// This is true if people in the middle of it were too small to find.
+    pub is_coarse: bool,
+    pub footprint: Option<Footprint>,
+}
+
+impl FrameFacts {
+    /// Gives a frame that was searched, and of which nothing else is known yet.
+    pub fn named(name: String) -> Self {
+        FrameFacts {
+            source: 0,
+            name,
+            moment: None,
+            taken_s: None,
+            outcome: Outcome::Searched,
+            camera: None,
+            heading: Heading::Absent,
+            is_coarse: false,
+            footprint: None,
+        }
+    }
+}
+
+/// The rest of what is written down about a frame.
+#[derive(Clone, Default)]
+pub struct FrameDetails {
+    /// This is `None` if the frame could not be decoded.
+    pub size_px: Option<[u32; 2]>,
+    pub cm_per_px: Option<f64>,
+    /// This was added to a recorded heading that proved wrong.
+    pub heading_turned_deg: Option<f64>,
+    /// This says why the frame was not searched, or was searched only in part.
+    pub error: Option<String>,
+    /// A flight records the frame at this path in its mission folder.
+    pub recording: Option<String>,
+    /// This is the size of a photo that stood in for a flight's camera.
+    pub photo_bytes: Option<u64>,
+}

@@ -1,5 +1,5 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build demo packages test test-guest test-arm arm-build test-install test-training models lint bench bench-arm tools peers
+.PHONY: build dev-build demo packages test test-guest test-arm arm-build test-install test-training models lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
@@ -7,27 +7,31 @@ TRAINING := .venv-training
 build: tools
 	cargo build --release --locked
 
-demo: build
-	cargo run --release --locked --quiet -- demo
+# The demo and the tests share a build that takes half as long. Cargo.toml says what it leaves out.
+dev-build: tools
+	cargo build --locked
+
+demo: dev-build
+	cargo run --locked --quiet -- demo
 
 # Binaries and .deb packages for aarch64, armv7 and x86_64, in dist/. For x86-64 Debian.
 packages:
 	cross/release
 
 # Without the peers, the tests that need them say SKIPPED. They have no 32-bit builds, for one.
-test: tools
+test: dev-build
 	@$(MAKE) --no-print-directory peers || echo "going on without some peers"
-	cargo test --release --locked
+	cargo test --locked
 
 # V4L2 and the packaged service, in a guest under qemu. For x86-64 Debian, as root.
 test-guest: tools
-	SARSPOT_GUEST=1 cargo test --release --locked --test cli -- the_kernels_test_camera in_a_guest
+	SARSPOT_GUEST=1 cargo test --locked --test cli -- the_kernels_test_camera in_a_guest
 
 # The aarch64 package and its kernels, as a Pi Zero 2 and a Pi 5 run them. For x86-64 Debian.
 test-arm: tools arm-build
 	CPU=a53 SARSPOT_EXPECTED_KERNEL=neon $(ARM_KERNELS)
 	CPU=a76 SARSPOT_EXPECTED_KERNEL=neon-sdot $(ARM_KERNELS)
-	SARSPOT_ARM_PACKAGE=$(ARM_PACKAGE) cargo test --release --locked --test cli the_arm_package
+	SARSPOT_ARM_PACKAGE=$(ARM_PACKAGE) cargo test --locked --test cli the_arm_package
 arm-build:
 	PROFILE=$(PROFILE) cross/release aarch64
 	$(ARM_KERNELS) --no-run
@@ -40,8 +44,8 @@ ARM_KERNELS = PROFILE=$(PROFILE) cross/cargo aarch64 test --test kernels
 test-install: tools
 	tests/install.sh dist/sarspot_amd64.deb
 
-test-training: build $(TRAINING)/installed
-	cd models && ../$(TRAINING)/bin/python -m pytest
+test-training: dev-build $(TRAINING)/installed
+	cd models && SARSPOT=$(CURDIR)/target/debug/sarspot ../$(TRAINING)/bin/python -m pytest
 
 # The shipped models, from public data and pretrained weights. models/README.md says what it takes.
 DATA := ../shared/data

@@ -18,20 +18,21 @@ demo: dev-build
 packages:
 	cross/release
 
-# Without the peers, the tests that need them say SKIPPED. They have no 32-bit builds, for one.
+# Without the peers, the tests that need them say SKIPPED, and fail if CI is set.
+# They have no 32-bit builds, for one.
 test: dev-build
 	@$(MAKE) --no-print-directory peers || echo "going on without some peers"
 	cargo test --locked
 
 # V4L2 and the packaged service, in a guest under qemu. For x86-64 Debian, as root.
-test-guest: tools
-	SARSPOT_GUEST=1 cargo test --locked --test cli -- the_kernels_test_camera in_a_guest
+test-guest: dev-build
+	cargo test --locked --test cli -- --ignored the_kernels_test_camera in_a_guest
 
 # The aarch64 package and its kernels, as a Pi Zero 2 and a Pi 5 run them. For x86-64 Debian.
 test-arm: tools arm-build
 	CPU=a53 SARSPOT_EXPECTED_KERNEL=neon $(ARM_KERNELS)
 	CPU=a76 SARSPOT_EXPECTED_KERNEL=neon-sdot $(ARM_KERNELS)
-	SARSPOT_ARM_PACKAGE=$(ARM_PACKAGE) cargo test --locked --test cli the_arm_package
+	SARSPOT_ARM_PACKAGE=$(ARM_PACKAGE) cargo test --locked --test cli -- --ignored the_arm_package
 arm-build:
 	PROFILE=$(PROFILE) cross/release aarch64
 	$(ARM_KERNELS) --no-run
@@ -91,7 +92,7 @@ tools:
 
 # Other people's programs, which the tests check sarspot against.
 peers:
-	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd
+	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace
 	@$(MAKE) --no-print-directory .venv/installed
 
 .venv/installed: tests/peers/requirements.txt

@@ -58,10 +58,14 @@ class _Student(nn.Module):
         return _snapped(self.layer.output, value)
 
     @torch.no_grad()
-    def result(self) -> QuantizedConv:
+    def settle(self) -> QuantizedConv:
+        """Rounds the weights and the bias for good, so that what is scored is what is exported."""
         weights = within_narrow_sums(self._whole_weights().numpy(), self.layer.weights)
         bias = (self._bias() / self.sum_scales).round().numpy().astype(np.int32)
-        return replace(self.layer, weights=weights, bias=bias)
+        self.layer = replace(self.layer, weights=weights, bias=bias)
+        self.weights.copy_(torch.from_numpy(weights))
+        self.shift.zero_()
+        return self.layer
 
 
 def _students(network: Network, layers: list[QuantizedConv | None]) -> list[_Student | None]:
@@ -112,11 +116,8 @@ def tuned(
         torch.autograd.backward(_error(network, students, sample(BATCH)))
         optimizer.step()
         schedule.step()
-    results = [student.result() if student else None for student in students]
+    results = [student.settle() if student else None for student in students]
     with torch.no_grad():
-        for student, result in zip(students, results, strict=True):
-            if student and result:
-                student.weights.copy_(torch.from_numpy(result.weights))
         after = float(_error(network, students, unseen))
     log.info("int8 is %.3f from float, and %.3f once tuned", math.sqrt(before), math.sqrt(after))
     return results if after < before else layers

@@ -88,18 +88,24 @@ def test_a_quantized_graph_does_too(name, exported, tmp_path):
     assert_agrees(detector, int8, tmp_path, score_tolerance=0.05, least_iou=0.7)
 
 
+class Wrapped(torch.nn.Module):
+    """A network with more steps round it, which are exported with it."""
+
+    def __init__(self, network, around):
+        super().__init__()
+        self.network, self.around = network, around
+
+    def forward(self, pixels):
+        return self.around(self.network, pixels)
+
+
 def test_a_graph_may_take_bytes_with_the_channels_last(exported, tmp_path):
     floats, _ = exported("yolo_v8")
 
-    class FromBytes(torch.nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.floats = floats.module
-
-        def forward(self, pixels):
-            return self.floats(pixels.permute(0, 3, 1, 2).float() / 255)
-
-    detector = detectors.Detector(FromBytes(), floats.decode, floats.network, floats.head)
+    from_bytes = Wrapped(
+        floats.module, lambda run, pixels: run(pixels.permute(0, 3, 1, 2).float() / 255)
+    )
+    detector = detectors.Detector(from_bytes, floats.decode, floats.network, floats.head)
     detector.pixels = lambda tile: tile[None].copy()
     detector.export(tmp_path / "bytes.onnx")
     assert_agrees(detector, tmp_path / "bytes.onnx", tmp_path, score_tolerance=1e-3, least_iou=0.98)
@@ -108,17 +114,14 @@ def test_a_graph_may_take_bytes_with_the_channels_last(exported, tmp_path):
 def test_an_ssd_with_its_decoding_inside_needs_no_anchors(exported, tmp_path):
     raw, _ = exported("ssd")
 
-    class Decoded(torch.nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.raw = raw.module
-
-        def forward(self, pixels):
-            corners, scores = raw.decode(*(output[0] for output in self.raw(pixels)))
-            return corners[None] / 320, scores[None]
+    def decoded(run, pixels):
+        corners, scores = raw.decode(*(output[0] for output in run(pixels)))
+        return corners[None] / 320, scores[None]
 
     head = {"kind": "ssd", "fractions": True, "probabilities": True}
-    detector = detectors.Detector(Decoded(), lambda b, s: (b * 320, s), raw.network, head)
+    detector = detectors.Detector(
+        Wrapped(raw.module, decoded), lambda b, s: (b * 320, s), raw.network, head
+    )
     detector.export(tmp_path / "ssd.onnx")
     assert_agrees(detector, tmp_path / "ssd.onnx", tmp_path, score_tolerance=1e-3, least_iou=0.98)
 

@@ -205,7 +205,8 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
         for own in before:
             verdict = "dismissed" if own is before[0] else "confirmed"
             database.execute(
-                "INSERT INTO verdicts VALUES (NULL, ?, ?, '', 0)", (own["alert_id"], verdict)
+                "INSERT INTO verdicts (alert_id, verdict, note, given_s) VALUES (?, ?, '', 0)",
+                (own["alert_id"], verdict),
             )
     sarspot("dataset", mission, "--out", tmp_path / "verdicts")
     options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]
@@ -224,7 +225,7 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
     overlaps = box_iou(*(torch.tensor([own["box"] for own in all_]) for all_ in (before, after)))
     peaks = ((overlaps > 0) * torch.tensor([own["peak"] for own in after])).amax(1)
     # It was the strongest of the five.
-    assert peaks[0] < peaks[1:].min() and peaks[1:].min() > 0.5
+    assert peaks[0] < 0.5 < peaks[1:].min()
 
 
 def test_a_model_of_format_2_can_still_be_fine_tuned(tmp_path, monkeypatch):

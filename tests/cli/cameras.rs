@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::background::{Background, wait_until};
-use crate::needs::{in_repository, peer, program, skip};
-use crate::program::Folder;
+use crate::needs::{in_repository, peer, program};
+use crate::program::{Folder, small_model_files};
 use crate::scene::{self, assert_found_once};
 
 const NO_LINK: &str = "--link serial:no-such-radio:57600";
@@ -138,17 +138,11 @@ fn an_rtsp_stream_is_searched_and_joined_again_after_it_drops() {
 }
 
 #[test]
+#[ignore = "it needs a guest kernel; run `make test-guest`"]
 fn the_kernels_test_camera_is_captured_and_recovered() {
-    if std::env::var_os("SARSPOT_GUEST").is_none() {
-        return skip("a guest kernel; run `make test-guest`");
-    }
     let (folder, mut guest) = (Folder::new(), Command::new(in_repository("tests/guest/vm")));
     guest.arg(in_repository("tests/guest/camera.sh")).arg(env!("CARGO_BIN_EXE_sarspot"));
-    guest.args(
-        std::fs::read_dir(in_repository("tests/fixtures/model-2"))
-            .unwrap()
-            .map(|file| file.unwrap().path()),
-    );
+    guest.args(small_model_files());
     let output = folder.tool(guest, "");
     let recordings: Vec<(&str, &str)> =
         output.lines().filter_map(|line| line.strip_prefix("FRAME ")?.rsplit_once(' ')).collect();

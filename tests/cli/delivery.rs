@@ -1,14 +1,13 @@
 //! Alerts get from `fly` to `ground`, once, whatever happens to either.
 
 use std::net::UdpSocket;
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::background::{Background, Page, free_udp_port, wait_until};
 use crate::flight::{PEOPLE, assert_one_alert_each, fly_two_lanes};
-use crate::needs::{peer, shared, skip};
+use crate::needs::{mounting, peer, shared};
 use crate::program::{Folder, number};
 use crate::scene;
 
@@ -31,7 +30,7 @@ fn fly(folder: &Folder, port: u16, more: &str) -> Background {
 }
 
 #[track_caller]
-fn wait_for_pictures(page: &Page, count: usize) {
+pub fn wait_for_pictures(page: &Page, count: usize) {
     let pictures = || {
         page.json("/api/results")["alerts"]
             .as_array()
@@ -114,11 +113,38 @@ fn a_flight_reaches_the_ground_and_tak_whole_and_a_scan_of_its_recording_agrees(
             .starts_with("46.5")
     );
 
+    let is_unfinished =
+        || folder.run("export aircraft --format csv").exits(0).stderr.contains("is unfinished");
+    assert!(is_unfinished());
     aircraft.stop();
+    assert!(!is_unfinished());
     assert_eq!(ground.stop().matches("PERSON #").count(), PEOPLE.len());
-    assert!(!folder.run("export aircraft --format csv").stderr.contains("unfinished"));
     folder.run("scan aircraft --out again --effort quick").exits(0);
     assert_eq!(facts(folder.alerts("again")), facts(folder.alerts("aircraft")));
+}
+
+#[test]
+fn a_scan_feeds_the_ground_with_alerts_pictures_and_coverage_and_a_resumed_one_doubles_none() {
+    let (folder, port) = (Folder::new(), free_udp_port());
+    fly_two_lanes(&folder, "card", 0.0);
+    folder.write("key", "correct horse battery staple");
+    let (ground, page) = ground(&folder, port, "--key-file key");
+    let scan =
+        format!("scan card --out scanned --link udpout:127.0.0.1:{port} --key-file key {QUICK}");
+    folder.run(&scan).exits(0).prints("Sent 4 of 4").prints("`sarspot ground` stored 4 of them");
+    assert_eq!(facts(folder.alerts("ground")), facts(folder.alerts("scanned")));
+    let results = page.json("/api/results");
+    assert!(results["alerts"].as_array().unwrap().iter().all(|own| own["picture"] == "thumbnail"));
+    assert!(number(&results["flights"]["coverage"]["searched"]["area_m2"]) > 1500.0, "{results}");
+
+    let scanner = || page.json("/api/changes")["live"]["aircraft"][0].clone();
+    wait_until(|| number(&scanner()["heard_s_ago"]) > 9.0, || scanner().to_string());
+    assert!(scanner()["has_ended"] == true && !ground.output().contains("SILENT"));
+
+    let database = rusqlite::Connection::open(folder.path("scanned/mission.db")).unwrap();
+    database.execute_batch("UPDATE mission SET is_finished = 0").unwrap();
+    folder.run(&scan).exits(0).logs("resuming").prints("stored 4 of them");
+    assert_eq!(folder.alerts("ground").len(), 4);
 }
 
 #[test]
@@ -149,6 +175,7 @@ fn killing_either_end_at_random_moments_loses_no_alert_and_doubles_none() {
     wait_for_the_same(&folder, "aircraft");
     assert_eq!((folder.alerts("ground").len(), folder.frames("aircraft").len()), (12, 12));
     shown += &ground.output();
+    assert!(told.contains("PERSON #") && shown.contains("PERSON #"), "{told}{shown}");
     for id in 1..=12 {
         assert!(
             [&told, &shown]
@@ -185,26 +212,18 @@ fn two_aircraft_share_one_ground_and_one_with_another_key_is_named() {
 
 #[test]
 fn a_full_or_read_only_disk_stops_no_alert_and_no_picture() {
-    if !Command::new("unshare").args(["-rm", "true"]).status().is_ok_and(|status| status.success())
-    {
-        return skip("unshare");
-    }
     for options in ["size=4k", "size=200k", "ro"] {
         let (folder, port) = (Folder::new(), free_udp_port());
         (0..2).for_each(|index| folder.write(&format!("card/{index}.jpg"), scene::JPEG));
         folder.write("disk/mounted", "");
         let (ground, page) = ground(&folder, port, "");
-        let mut command = Command::new("unshare");
-        let script = format!(
-            "mount -t tmpfs -o {options} tmpfs disk && exec \"$0\" fly --source card --out disk/mission --link udpout:127.0.0.1:{port} {QUICK}"
-        );
-        command.current_dir(folder.path("")).args([
-            "-rm",
-            "sh",
-            "-c",
-            &script,
-            env!("CARGO_BIN_EXE_sarspot"),
-        ]);
+        let mount = format!("-t tmpfs -o {options} tmpfs disk");
+        let fly =
+            format!("fly --source card --out disk/mission --link udpout:127.0.0.1:{port} {QUICK}");
+        let Some(command) = mounting(&folder.path(""), &mount, env!("CARGO_BIN_EXE_sarspot"), &fly)
+        else {
+            return;
+        };
         let aircraft = Background::of(&folder, command);
         wait_for_pictures(&page, 10);
         ground.says("DISK FULL");

@@ -6,6 +6,8 @@ mod flight;
 #[path = "../needs/mod.rs"]
 mod needs;
 mod program;
+#[path = "../fixtures/radio_format_1.rs"]
+mod radio_format_1;
 mod scene;
 
 mod calibrate;
@@ -18,9 +20,11 @@ mod eval_formats;
 mod eval_references;
 mod exports;
 mod finding;
+mod layout;
 mod library;
 mod links;
 mod merge;
+mod migrations;
 mod missions;
 mod models;
 mod onboard;
@@ -29,6 +33,7 @@ mod photos;
 mod places;
 mod positions;
 mod released;
+mod released_radio;
 mod reports;
 mod review;
 mod services;

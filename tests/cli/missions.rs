@@ -1,4 +1,4 @@
-//! The mission folder survives interruption, other writers and upgrades.
+//! The mission folder survives interruption and other writers.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -90,29 +90,11 @@ pub fn stored_mission(folder: &Folder, name: &str) -> rusqlite::Connection {
 }
 
 #[test]
-fn a_mission_of_schema_1_opens_whole() {
+fn what_is_not_a_mission_is_refused_untouched() {
     let folder = Folder::new();
-    stored_mission(&folder, "old");
-    assert_eq!(
-        folder.run("export old --format csv").exits(0).stdout,
-        include_str!("../fixtures/mission-1.csv")
-    );
-    folder
-        .run("export old --format html")
-        .exits(0)
-        .prints("data:image/jpeg;base64,/9j/")
-        .prints("Searched (green): 0.");
-}
-
-#[test]
-fn what_is_not_a_mission_or_is_a_newer_one_is_refused_untouched() {
-    let folder = Folder::new();
-    stored_mission(&folder, "newer").pragma_update(None, "user_version", 2).unwrap();
     folder.write("junk/mission.db", [7; 5000]);
     folder.write("empty/notes.txt", "");
-    for (name, cause) in
-        [("newer", "upgrade sarspot"), ("junk", "not a database"), ("empty", "has no mission.db")]
-    {
+    for (name, cause) in [("junk", "not a database"), ("empty", "has no mission.db")] {
         folder.run(&format!("export {name} --format csv")).exits(1).logs(cause);
     }
     folder.scan_scene("junk").exits(1).logs("not a database");

@@ -68,7 +68,7 @@ fn the_crate_holds_every_file_that_the_build_reads() {
     let own: Vec<&str> =
         read.split_whitespace().skip(1).filter_map(|path| path.strip_prefix(root)).collect();
     if own.is_empty() {
-        return skip("cargo's list of what it read; run `make build`");
+        return skip("cargo's list of what it read; run `make dev-build`");
     }
     for path in own {
         let path = in_repository(path).canonicalize().unwrap();
@@ -78,19 +78,18 @@ fn the_crate_holds_every_file_that_the_build_reads() {
     }
 }
 
-fn arm_package() -> Option<Folder> {
-    let Some(package) = std::env::var_os("SARSPOT_ARM_PACKAGE") else {
-        skip("an aarch64 package; run `make test-arm`");
-        return None;
-    };
+fn arm_package() -> Folder {
+    let package =
+        std::env::var_os("SARSPOT_ARM_PACKAGE").expect("`make test-arm` names the package");
     let folder = Folder::new();
     unpack(&folder, &in_repository("").join(package));
-    Some(folder)
+    folder
 }
 
 #[test]
+#[ignore = "it needs an aarch64 package; run `make test-arm`"]
 fn the_arm_package_suits_glibc_2_27_and_pages_of_16_kib() {
-    let Some(folder) = arm_package() else { return };
+    let folder = arm_package();
     let elf = folder.tool(Command::new("readelf"), "--wide -h -l -d -V root/usr/bin/sarspot");
     assert!(elf.contains("AArch64"), "{elf}");
     let minors =
@@ -107,9 +106,8 @@ fn the_arm_package_suits_glibc_2_27_and_pages_of_16_kib() {
 }
 
 fn finds_what_this_machine_does(cpu: &str, kernel: &str) {
-    let Some((folder, photo)) = arm_package().zip(shared("data/rgb/dev/train_ZRI_2004.JPG")) else {
-        return;
-    };
+    let Some(photo) = shared("data/rgb/dev/train_ZRI_2004.JPG") else { return };
+    let folder = arm_package();
     folder.link("quick.jpg", &photo);
     // A thorough search of a whole photo would take qemu too long.
     folder.write("thorough.jpg", scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0])));
@@ -128,11 +126,34 @@ fn finds_what_this_machine_does(cpu: &str, kernel: &str) {
 }
 
 #[test]
+#[ignore = "it needs an aarch64 package; run `make test-arm`"]
 fn the_arm_package_finds_the_same_as_a_cortex_a53() {
     finds_what_this_machine_does("a53", "the neon kernel");
 }
 
 #[test]
+#[ignore = "it needs an aarch64 package; run `make test-arm`"]
 fn the_arm_package_finds_the_same_as_a_cortex_a76() {
     finds_what_this_machine_does("a76", "the neon-sdot kernel");
+}
+
+#[test]
+fn a_build_without_its_tools_stops_before_compiling_them_and_names_them() {
+    let (folder, mut cargo) = (Folder::new(), Command::new(env!("CARGO")));
+    let hidden = ["cmake", "nasm", "yasm"];
+    fs::create_dir(folder.path("bin")).unwrap();
+    for place in std::env::split_paths(&std::env::var_os("PATH").unwrap()) {
+        for file in fs::read_dir(place).into_iter().flatten().map(|file| file.unwrap()) {
+            let link = folder.path("bin").join(file.file_name());
+            if !hidden.iter().any(|name| file.file_name() == *name) {
+                _ = std::os::unix::fs::symlink(file.path(), link);
+            }
+        }
+    }
+    cargo.current_dir(in_repository("")).env("PATH", folder.path("bin"));
+    cargo
+        .args(["build", "--locked", "--offline", "--jobs", "2", "--target-dir"])
+        .arg(folder.path("target"));
+    let build = Run::from(cargo.output().unwrap()).exits(101).logs("run `sudo apt install cmake");
+    assert!(build.stderr.matches("Compiling").count() < 25, "{}", build.stderr);
 }

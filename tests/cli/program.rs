@@ -136,3 +136,9 @@ pub fn detections(frame: &Value) -> &[Value] {
 pub fn counts(figures: &Value) -> [u64; 3] {
     ["tp", "fp", "fn"].map(|key| figures[key].as_u64().unwrap())
 }
+
+/// A guest under emulation would be too slow with the built-in model, so it is given this one.
+pub fn small_model_files() -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(crate::needs::in_repository("tests/fixtures/model-2")).unwrap();
+    files.map(|file| file.unwrap().path())
+}

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use crate::autopilot::Autopilot;
 use crate::background::{Background, free_udp_port, wait_until};
-use crate::needs::{in_repository, program, skip};
+use crate::needs::{in_repository, program};
 use crate::packages::package;
-use crate::program::{Folder, Run};
+use crate::program::{Folder, Run, small_model_files};
 use crate::scene;
 
 const FED: &str = "WATCHDOG=1";
@@ -135,10 +135,8 @@ fn serial_port_to(autopilot: &Autopilot) -> u16 {
 }
 
 #[test]
+#[ignore = "it needs a guest kernel; run `make test-guest`"]
 fn in_a_guest_the_packaged_service_gets_ready_and_is_restarted_when_it_hangs() {
-    if std::env::var_os("SARSPOT_GUEST").is_none() {
-        return skip("a guest kernel; run `make test-guest`");
-    }
     let (folder, autopilot) = (Folder::new(), Autopilot::start());
     // Low, since the guest's frames are small.
     autopilot.hover_at([0.0; 2], 3.0);
@@ -146,11 +144,7 @@ fn in_a_guest_the_packaged_service_gets_ready_and_is_restarted_when_it_hangs() {
     guest.env("SYSTEMD", "1");
     guest.env("QEMU_ARGS", format!("-serial tcp:127.0.0.1:{}", serial_port_to(&autopilot)));
     guest.arg(in_repository("tests/guest/service.sh")).arg(package(&folder).unwrap());
-    guest.args(
-        std::fs::read_dir(in_repository("tests/fixtures/model-2"))
-            .unwrap()
-            .map(|file| file.unwrap().path()),
-    );
+    guest.args(small_model_files());
     let output = folder.tool(guest, "");
     assert!(output.contains("ALL SERVED"), "{output}");
     assert!(autopilot.has_shown("SARSPOT READY"), "{:?}", autopilot.texts());

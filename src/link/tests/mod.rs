@@ -1,25 +1,16 @@
 //! The protocol's promises, over a simulated link and clock.
 
 mod forgery;
+mod releases;
 mod rig;
 
-use glam::dvec2;
-
-use super::protocol::{FromAircraft, FromGround, MAX_BODY_BYTES, PIECE_BYTES, Piece, encode};
+use super::protocol::{FromAircraft, MAX_BODY_BYTES, PIECE_BYTES, Piece, encode};
 use super::*;
 use crate::domain::{Fault, PictureSize, Run};
-use crate::geo::{Footprint, LatLon};
-use rig::{Rig, person, picture};
+use crate::geo::LatLon;
+use rig::{Rig, person, picture, swath};
 
 const KEY: Option<&str> = Some("correct horse battery staple");
-
-fn swath(number: usize) -> Swath {
-    let camera = LatLon { lat: 46.55, lon: 7.98 }.moved(dvec2(10.0 * number as f64, 0.0));
-    let seen = [[20.0, -30.0], [20.0, 30.0], [-20.0, 30.0], [-20.0, -30.0]]
-        .map(|corner| camera.moved(corner.into()))
-        .to_vec();
-    Swath::of(camera, &Footprint { searched: seen.clone(), seen, corners: None }).unwrap()
-}
 
 #[test]
 fn every_alert_arrives_once_through_loss_an_outage_and_restarts_of_either_end() {
@@ -272,46 +263,4 @@ fn the_longest_of_each_message_fits_one_packet() {
         }),
     ];
     assert!(messages.iter().all(|message| encode(message).len() <= MAX_BODY_BYTES));
-}
-
-/// Released aircraft and grounds send these very bytes.
-#[test]
-fn the_format_has_not_changed() {
-    let key = AlertKey { run: Run([1, 2, 3, 4]), id: 300 };
-    let status = Status {
-        above_launch_m: Some(-3),
-        frames_searched: 9,
-        faults: vec![Fault::TooHigh { top_m: 80 }.into()],
-        ..Status::default()
-    };
-    let wrapped = envelope::Envelope::new(key.run, KEY).wrap(
-        envelope::Direction::FromGround,
-        Some(Run([5; 4])),
-        &[6],
-    );
-    let encoded = [
-        encode(&FromAircraft::Status(status)),
-        encode(&FromAircraft::Alert(AlertMessage::of(key, &person(300, 0.93, 2), Some(1.8e9)))),
-        encode(&FromAircraft::Piece(Piece {
-            key,
-            size: PictureSize::Larger,
-            digest: [9; 4],
-            index: 1,
-            count: 2,
-            bytes: vec![7],
-        })),
-        encode(&FromAircraft::Swaths { first: 1, swaths: vec![swath(0)] }),
-        encode(&FromGround::Hello { run: key.run, swaths: 5 }),
-        encode(&FromGround::Ack {
-            key,
-            revision: 2,
-            picture: Some(PictureSize::Thumbnail),
-            pieces: Some(([9; 4], vec![3])),
-        }),
-        encode(&FromGround::SendLarger(key)),
-        Encoder::ground().tunnel([1, 191], wrapped.0, &wrapped.1),
-    ];
-    let hex = encoded
-        .map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + "\n");
-    assert_eq!(hex.concat(), include_str!("../../../tests/fixtures/radio-1.hex"));
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use glam::dvec2;
+
 use crate::domain::{Alert, Delivery, PictureSize, Run, Sighting, Stored};
-use crate::geo::{Basis, HeightSource, LatLon, Position};
+use crate::geo::{Basis, Footprint, HeightSource, LatLon, Position};
 use crate::imaging::BBox;
 use crate::input::packet::{Packet, id};
 use crate::link::*;
@@ -30,6 +32,14 @@ pub fn picture(id: u32, size: PictureSize) -> RadioPicture {
     fastrand::Rng::with_seed(id.into()).fill(&mut jpeg);
     let far_corner = BBox::around([60_000.0; 2], [60.0; 2]);
     RadioPicture::new(far_corner, far_corner, jpeg)
+}
+
+pub fn swath(number: usize) -> Swath {
+    let camera = LatLon { lat: 46.55, lon: 7.98 }.moved(dvec2(10.0 * number as f64, 0.0));
+    let seen = [[20.0, -30.0], [20.0, 30.0], [-20.0, 30.0], [-20.0, -30.0]]
+        .map(|corner| camera.moved(corner.into()))
+        .to_vec();
+    Swath::of(camera, &Footprint { searched: seen.clone(), seen, corners: None }).unwrap()
 }
 
 /// The ground's disk, which outlives its restarts.

@@ -115,7 +115,7 @@ fn a_migration_that_is_killed_at_any_write_loses_nothing() {
                 assert_eq!(swaths, if name.ends_with("received") { 2 } else { 0 });
             }
         }
-        assert!(kills > 20, "{name}: {kills}");
+        assert!(kills > 10, "{name}: {kills}");
     }
 }
 

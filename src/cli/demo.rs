@@ -131,11 +131,11 @@ fn flight(
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
         },
-        mount: Mount::STRAIGHT_DOWN,
+        mount: Mount::UNSTATED,
         hold: Hold::default(),
         connection,
         link,
-        system_id: None,
+        system_id: Some(1),
         storage,
         on_alert: |alert, is_held| {
             tell("aircraft", alert, if is_held { "  held back, at the launch point" } else { "" })

@@ -29,9 +29,11 @@ struct Remedy(&'static str);
 pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let stop = stop_flag()?;
     let flight = prepare(options).inspect_err(|error| {
-        let config = Config::salvage_link(options.search.config_path());
+        let config = (options.search.config())
+            .unwrap_or_else(|_| Config::salvage_link(options.search.config_path()));
+        let link = options.link.or(&config.link).unwrap_or_default();
         let remedy = error.downcast_ref().map_or("run sarspot check", |Remedy(remedy)| remedy);
-        announce_failure(options.connection(&config), options.system_id(&config), remedy);
+        announce_failure(options.connection(&config), &link, options.system_id(&config), remedy);
     })?;
     let (flying, mut service) = (flight.start(), Service::started());
     flying.until(|flying| {

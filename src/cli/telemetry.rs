@@ -30,14 +30,16 @@ pub fn run(Args { file, tlog_system }: &Args) -> Result<ExitCode> {
     } else {
         has_extension(file, &["srt"]).then(|| open_text(file).and_then(read_srt))
     };
-    let (log, clock_start_s) =
-        match subtitles.transpose().with_context(|| file.display().to_string())? {
-            Some(subtitles) => (subtitles.log, subtitles.start_s),
-            None => (
-                read_tlog(std::slice::from_ref(file), *tlog_system, Mount::Fixed([0.0; 3]))?,
-                Some(0.0),
-            ),
-        };
+    let (log, clock_start_s) = match subtitles
+        .transpose()
+        .with_context(|| file.display().to_string())?
+    {
+        Some(subtitles) => (subtitles.log, subtitles.start_s),
+        None => (
+            read_tlog(std::slice::from_ref(file), *tlog_system, Mount::Unstated([0.0; 3], None))?,
+            Some(0.0),
+        ),
+    };
     log.span_s().with_context(|| {
         format!(
             "{} holds no positions; the aircraft did not write them, or had no fix",

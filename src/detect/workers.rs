@@ -1,6 +1,7 @@
 //! Threads that cut regions out of a picture and run a network on each.
 
 use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Sender, bounded};
@@ -36,7 +37,12 @@ impl Workers {
             let work = move || {
                 let mut sessions: Vec<Session> = networks.iter().map(Network::session).collect();
                 let mut cutter = Cutter::default();
-                queue.into_iter().for_each(|job| job(&mut cutter, &mut sessions));
+                for job in queue {
+                    // With no thread left, the jobs in the queue would never be answered.
+                    if catch_unwind(AssertUnwindSafe(|| job(&mut cutter, &mut sessions))).is_err() {
+                        sessions = networks.iter().map(Network::session).collect();
+                    }
+                }
             };
             let thread = std::thread::Builder::new().name(format!("detect-{number}"));
             thread.spawn(work).context("cannot start a thread; lower --threads")?;
@@ -85,5 +91,33 @@ impl Workers {
         ensure!(results.len() == regions.len(), "a detector thread failed");
         results.sort_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, answer)| answer).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::detect::region::Region;
+    use crate::detect::{Effort, Model};
+    use crate::infer::Kernel;
+
+    #[test]
+    fn a_panic_fails_its_frame_and_the_next_is_searched() {
+        let model = Model::load("thermal".as_ref(), Effort::Quick, Kernel::fastest()).unwrap();
+        let workers = Workers::start(
+            vec![model.networks[0].network.clone()],
+            NonZeroUsize::MIN,
+            Progress::default(),
+        )
+        .unwrap();
+        let picture = Arc::new(image::RgbImage::new(64, 64).into());
+        let view = ScaledPicture { picture, shrink: 1, bits: 7, levels: None };
+        let regions = [Region { left: 0, top: 0, width: 64, height: 64 }; 3];
+        assert!(
+            workers.run(0, &view, &regions, |_, _| -> Result<()> { panic!("on purpose") }).is_err()
+        );
+        assert_eq!(workers.run(0, &view, &regions, |_, _| Ok(1)).unwrap(), [1; 3]);
     }
 }

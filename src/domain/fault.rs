@@ -27,6 +27,8 @@ pub enum Fault {
     TooHigh {
         top_m: u16,
     },
+    GpsLost,
+    SeveralAircraft,
     /// The radio gave a number that this release has no name for.
     #[serde(other)]
     Unknown,
@@ -57,6 +59,8 @@ impl fmt::Display for Fault {
             Fault::Disk => "DISK FULL OR BAD: alerts go on; free space",
             Fault::Hot => "CPU HOT, search slow: slow down, cool it",
             Fault::LowPower => "CPU POWER LOW: check its supply",
+            Fault::GpsLost => "GPS LOST: no pins, and no ground searched",
+            Fault::SeveralAircraft => "OTHER AIRCRAFT, no pins: set system_id",
             Fault::Unknown => "UNKNOWN FAULT: upgrade sarspot ground",
             Fault::TooFast { top_m_per_s } => {
                 return write!(out, "TOO FAST, missing ground: slow to {top_m_per_s} m/s");

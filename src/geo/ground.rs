@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LatLon, NoPosition, Pose, Terrain};
+use super::{Heights, LatLon, NoPosition, Pose, Terrain};
 
 /// Any lower, and level ground is either useless or untrue.
 const LEAST_HEIGHT_M: f64 = 5.0;
@@ -13,6 +13,7 @@ const ALTITUDE_ERROR_M: f64 = 30.0;
 const BAROMETER_ERROR_M: f64 = 3.0;
 /// The usual legal ceiling.
 const CEILING_M: f64 = 120.0;
+const TALLEST_TREES_M: f64 = 40.0;
 
 /// What the user has said about the ground.
 #[derive(Clone, Default)]
@@ -62,7 +63,11 @@ impl Height {
     /// Whether it follows the ground below, and not some other level.
     pub fn is_trusted(&self) -> bool {
         match self.source {
-            HeightSource::Setting | HeightSource::AboveGround => true,
+            HeightSource::Setting => true,
+            HeightSource::AboveGround => {
+                let usual = Height::over_level_ground(self.above_ground_m, self.source);
+                self.altitude_m.is_some() || self.error_m <= usual.error_m
+            }
             HeightSource::AboveLaunch => self.altitude_m.is_some(),
             _ => false,
         }
@@ -92,6 +97,9 @@ impl Ground {
             } else {
                 Err(NoPosition::BelowTerrain)
             };
+        }
+        if let Some(height) = under_treetops(heights).filter(|_| set.is_none()) {
+            return Ok(height);
         }
         let above_launch =
             heights.above_launch_m.map(|height_m| (height_m, HeightSource::AboveLaunch));
@@ -131,4 +139,14 @@ impl Ground {
             altitude_m: Some(altitude_m),
         })
     }
+}
+
+/// A rangefinder that reads less than the height above launch is over either rising ground or
+/// trees. The height is then put half way, with an error that reaches both.
+fn under_treetops(heights: Heights) -> Option<Height> {
+    let range_m = heights.above_ground_m.filter(|_| heights.is_by_rangefinder)?;
+    let doubt_m = (heights.above_launch_m? - range_m).min(TALLEST_TREES_M);
+    let height = Height::over_level_ground(range_m + doubt_m / 2.0, HeightSource::AboveGround);
+    (doubt_m > BAROMETER_ERROR_M)
+        .then_some(Height { error_m: height.error_m + doubt_m / 2.0, ..height })
 }

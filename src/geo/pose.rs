@@ -38,6 +38,9 @@ pub struct Heights {
     /// Negative when the aircraft has flown down a hillside.
     pub above_launch_m: Option<f64>,
     pub above_sea_m: Option<f64>,
+    /// If so, `above_ground_m` may be only to the treetops.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_by_rangefinder: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -5,16 +5,21 @@
 /// With a header, a full payload, the checksum and a signature.
 const LONGEST_BYTES: usize = 280;
 
-/// The messages that sarspot reads.
+/// The messages that sarspot reads, sends or asks for.
 pub mod id {
     pub const HEARTBEAT: u32 = 0;
     pub const SYSTEM_TIME: u32 = 2;
+    pub const GPS_RAW_INT: u32 = 24;
     pub const ATTITUDE: u32 = 30;
     pub const GLOBAL_POSITION_INT: u32 = 33;
+    pub const COMMAND_LONG: u32 = 76;
+    pub const GPS2_RAW: u32 = 124;
     pub const DISTANCE_SENSOR: u32 = 132;
+    pub const TERRAIN_REQUEST: u32 = 133;
     pub const TERRAIN_REPORT: u32 = 136;
     pub const MOUNT_STATUS: u32 = 158;
     pub const HOME_POSITION: u32 = 242;
+    pub const STATUSTEXT: u32 = 253;
     pub const MOUNT_ORIENTATION: u32 = 265;
     pub const GIMBAL_DEVICE_ATTITUDE_STATUS: u32 = 285;
     pub const TUNNEL: u32 = 385;
@@ -25,7 +30,11 @@ pub fn crc_extra(message: u32) -> Option<u8> {
     Some(match message {
         id::HEARTBEAT => 50,
         id::SYSTEM_TIME | id::GIMBAL_DEVICE_ATTITUDE_STATUS => 137,
+        id::GPS_RAW_INT => 24,
         id::ATTITUDE => 39,
+        id::COMMAND_LONG => 152,
+        id::GPS2_RAW => 87,
+        id::STATUSTEXT => 83,
         id::GLOBAL_POSITION_INT | id::HOME_POSITION => 104,
         id::DISTANCE_SENSOR => 85,
         id::TERRAIN_REPORT => 1,
@@ -38,6 +47,7 @@ pub fn crc_extra(message: u32) -> Option<u8> {
 
 pub struct Packet<'a> {
     pub system: u8,
+    pub component: u8,
     pub id: u32,
     /// With any signature.
     pub length: usize,
@@ -45,16 +55,18 @@ pub struct Packet<'a> {
     checked: &'a [u8],
     payload: &'a [u8],
     checksum: u16,
+    /// If the packet is signed, this is the whole of it.
+    pub signed: Option<&'a [u8]>,
 }
 
 impl<'a> Packet<'a> {
     /// What has the shape of a whole packet at the start of `bytes`.
     pub fn at(bytes: &'a [u8]) -> Option<Self> {
-        let (header_bytes, signature_bytes, system, id) = match *bytes {
-            [0xfe, _, _, system, _, id, ..] => (6, 0, system, id.into()),
-            [0xfd, _, signed @ (0 | 1), _, _, system, _, low, middle, high, ..] => {
+        let (header_bytes, signature_bytes, system, component, id) = match *bytes {
+            [0xfe, _, _, system, component, id, ..] => (6, 0, system, component, id.into()),
+            [0xfd, _, signed @ (0 | 1), _, _, system, component, low, middle, high, ..] => {
                 let id = u32::from_le_bytes([low, middle, high, 0]);
-                (10, 13 * usize::from(signed), system, id)
+                (10, 13 * usize::from(signed), system, component, id)
             }
             _ => return None,
         };
@@ -62,10 +74,11 @@ impl<'a> Packet<'a> {
         let checksum = u16::from_le_bytes(*bytes.get(end..)?.first_chunk()?);
         let (checked, payload, length) =
             (&bytes[1..end], &bytes[header_bytes..end], end + 2 + signature_bytes);
-        (length <= bytes.len()).then_some(Packet { system, id, length, checked, payload, checksum })
+        let signed = Some(bytes.get(..length)?).filter(|_| signature_bytes > 0);
+        Some(Packet { system, component, id, length, checked, payload, checksum, signed })
     }
 
-    /// Whether it is a message that sarspot reads, and passes its checksum.
+    /// Says whether it is a message that sarspot knows, and passes its checksum.
     pub fn is_sound(&self) -> bool {
         crc_extra(self.id)
             .is_some_and(|extra| mavlink::calculate_crc(self.checked, extra) == self.checksum)
@@ -84,7 +97,9 @@ impl<'a> Packet<'a> {
 
     pub fn is_autopilot_heartbeat(&self) -> bool {
         const MAV_AUTOPILOT_INVALID: u8 = 8;
+        const MAV_TYPE_ANTENNA_TRACKER: u8 = 5;
         self.id == id::HEARTBEAT
+            && self.field(4) != [MAV_TYPE_ANTENNA_TRACKER]
             && self.field(5) != [MAV_AUTOPILOT_INVALID]
             && !self.is_station_heartbeat()
     }

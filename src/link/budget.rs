@@ -1,7 +1,10 @@
 //! Spaces packets out, so that no five seconds hold more than five seconds' worth of bytes.
 
+use super::LinkSettings;
+use super::signing::SIGNATURE_BYTES;
+
 const WINDOW_S: f64 = 5.0;
-/// A full TUNNEL.
+/// This is a full TUNNEL, unsigned.
 const LONGEST_PACKET_BYTES: f64 = 145.0;
 /// Small, since an autopilot silently drops what overflows its buffer.
 const MOST_SAVED_BYTES: f64 = 100.0;
@@ -15,10 +18,12 @@ pub struct Budget {
 
 impl Budget {
     /// It starts in debt, so the limit also holds across a restart.
-    pub fn new(bytes_per_s: f64, now_s: f64) -> Self {
+    pub fn new(settings: &LinkSettings, now_s: f64) -> Self {
+        let signature_bytes = settings.signing_key.as_ref().map_or(0, |_| SIGNATURE_BYTES);
+        let longest_bytes = LONGEST_PACKET_BYTES + signature_bytes as f64;
         Budget {
-            earned_per_s: bytes_per_s - (MOST_SAVED_BYTES + LONGEST_PACKET_BYTES) / WINDOW_S,
-            saved_bytes: -LONGEST_PACKET_BYTES,
+            earned_per_s: settings.bytes_per_s - (MOST_SAVED_BYTES + longest_bytes) / WINDOW_S,
+            saved_bytes: -longest_bytes,
             counted_s: now_s,
         }
     }

@@ -2,19 +2,28 @@
 
 use mavlink::MavHeader;
 use mavlink::dialects::common::{
-    COMMAND_LONG_DATA, HEARTBEAT_DATA, MavAutopilot, MavCmd, MavMessage, MavModeFlag, MavSeverity,
-    MavState, MavType, STATUSTEXT_DATA,
+    COMMAND_LONG_DATA, HEARTBEAT_DATA, MavAutopilot, MavCmd, MavMessage, MavModeFlag, MavState,
+    MavType, STATUSTEXT_DATA,
 };
 
+use super::LinkSettings;
+use super::severity::{Severities, Severity};
+use super::signing::Signer;
 use super::text::{TEXT_BYTES, printable};
 use crate::domain::Fault;
-use crate::input::packet::{crc_extra, id};
+use crate::input::packet::{Packet, crc_extra, id};
 
 pub const ONBOARD_COMPUTER: u8 = 191;
-const AUTOPILOT: u8 = 1;
+const USUAL_AUTOPILOT: u8 = 1;
 /// Clear of QGroundControl and Mission Planner at 255, and of MAVSDK at 245.
 const GROUND_SYSTEM: u8 = 253;
 const FIRST_USER_COMPONENT: u8 = 25;
+
+/// Says whether `sarspot ground` sent this heartbeat.
+pub fn is_grounds_heartbeat(packet: &Packet) -> bool {
+    (packet.id, packet.system, packet.component)
+        == (id::HEARTBEAT, GROUND_SYSTEM, FIRST_USER_COMPONENT)
+}
 
 /// For the pilot, and not about a person.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +31,8 @@ pub enum Notice {
     Ready,
     Fault(Fault),
     CannotStart(String),
+    /// This many alerts are stored and not sent.
+    Held(u32),
 }
 
 impl Notice {
@@ -29,6 +40,7 @@ impl Notice {
     pub fn is_like(&self, other: &Notice) -> bool {
         match (self, other) {
             (Notice::Fault(own), Notice::Fault(other)) => own.is_like(*other),
+            (Notice::Held(_), Notice::Held(_)) => true,
             _ => self == other,
         }
     }
@@ -37,20 +49,64 @@ impl Notice {
         match self {
             Notice::Ready => "SARSPOT READY".to_owned(),
             Notice::Fault(fault) => format!("SARSPOT {fault}"),
+            Notice::Held(count) => format!("SARSPOT HOLDING BACK alerts at launch point: {count}"),
             Notice::CannotStart(cause) => format!("SARSPOT FAILED: {cause}"),
         }
     }
+}
+
+/// Why an autopilot that signs its own messages will drop ours.
+#[derive(Clone, Copy, PartialEq, thiserror::Error, Debug)]
+pub enum SigningTrouble {
+    #[error(
+        "the autopilot uses MAVLink signing, and drops what is unsigned; set `link.signing_key_file`"
+    )]
+    NoKey,
+    #[error("the autopilot signs with another key; correct the link's signing key")]
+    OtherKey,
 }
 
 pub struct Encoder {
     pub system: u8,
     component: u8,
     sequence: u8,
+    /// Commands go to this component of the system.
+    pub autopilot: u8,
+    severities: Severities,
+    signer: Option<Signer>,
 }
 
 impl Encoder {
     pub fn new(system: u8, component: u8) -> Self {
-        Encoder { system, component, sequence: 0 }
+        Encoder {
+            system,
+            component,
+            sequence: 0,
+            autopilot: USUAL_AUTOPILOT,
+            severities: Severities::default(),
+            signer: None,
+        }
+    }
+
+    pub fn with(self, settings: &LinkSettings) -> Self {
+        let signer = settings.signing_key.clone().map(Signer::new);
+        Encoder { severities: settings.severities, signer, ..self }
+    }
+
+    /// Give it every packet that is heard. It says if that one's signature does not match our key.
+    pub fn hear(&mut self, packet: &Packet) -> Option<SigningTrouble> {
+        packet.signed?;
+        match &mut self.signer {
+            Some(signer) => (!signer.hear(packet)).then_some(SigningTrouble::OtherKey),
+            None => Some(SigningTrouble::NoKey),
+        }
+    }
+
+    fn signed(&mut self, packet: Vec<u8>) -> Vec<u8> {
+        match &mut self.signer {
+            Some(signer) => signer.sign(packet),
+            None => packet,
+        }
     }
 
     pub fn aircraft(system: u8) -> Self {
@@ -78,18 +134,18 @@ impl Encoder {
     }
 
     pub fn alert(&mut self, text: &str) -> Vec<u8> {
-        self.text(MavSeverity::MAV_SEVERITY_WARNING, text)
+        self.text(self.severities.alert, text)
     }
 
     pub fn notice(&mut self, notice: &Notice) -> Vec<u8> {
         let severity = match notice {
-            Notice::Ready => MavSeverity::MAV_SEVERITY_NOTICE,
-            _ => MavSeverity::MAV_SEVERITY_ERROR,
+            Notice::Ready | Notice::Held(_) => self.severities.ready,
+            Notice::Fault(_) | Notice::CannotStart(_) => self.severities.fault,
         };
         self.text(severity, &notice.text())
     }
 
-    fn text(&mut self, severity: MavSeverity, text: &str) -> Vec<u8> {
+    fn text(&mut self, Severity(severity): Severity, text: &str) -> Vec<u8> {
         let mut text = printable(text);
         text.truncate(TEXT_BYTES);
         self.encode(&MavMessage::STATUSTEXT(STATUSTEXT_DATA {
@@ -105,7 +161,7 @@ impl Encoder {
             param1: message as f32,
             param2: (1e6 / per_s) as f32,
             target_system: self.system,
-            target_component: AUTOPILOT,
+            target_component: self.autopilot,
             ..Default::default()
         }))
     }
@@ -118,7 +174,7 @@ impl Encoder {
         let mut packet = [&header[..], &id::TUNNEL.to_le_bytes()[..3], &payload].concat();
         let checksum = mavlink::calculate_crc(&packet[1..], crc_extra(id::TUNNEL).unwrap_or(0));
         packet.extend(checksum.to_le_bytes());
-        packet
+        self.signed(packet)
     }
 
     pub fn encode(&mut self, message: &MavMessage) -> Vec<u8> {
@@ -128,7 +184,7 @@ impl Encoder {
             MavHeader { system_id, component_id, sequence: self.next() },
             message,
         );
-        raw.raw_bytes().to_vec()
+        self.signed(raw.raw_bytes().to_vec())
     }
 
     fn next(&mut self) -> u8 {

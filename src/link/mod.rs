@@ -12,6 +12,8 @@ mod outbox;
 mod protocol;
 mod radio;
 mod radio_loop;
+mod severity;
+mod signing;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -25,6 +27,8 @@ pub use outbox::{Outbox, StoreRequest, Texts};
 pub use protocol::{AlertKey, AlertMessage, Point, RadioPicture, Status, Swath, SwathPicker};
 pub use radio::Radio;
 pub use radio_loop::{RadioLoop, ToRadio};
+pub use severity::{Severities, Severity};
+pub use signing::SigningKey;
 pub use text::status_text;
 pub use transport::Transport;
 pub use url::LinkUrl;
@@ -35,11 +39,19 @@ pub struct LinkSettings {
     /// All that this end sends, with MAVLink's framing.
     pub bytes_per_s: f64,
     pub key: Option<String>,
+    /// This is the autopilot's key, if it wants MAVLink signed.
+    pub signing_key: Option<SigningKey>,
+    pub severities: Severities,
 }
 
 impl Default for LinkSettings {
     /// A telemetry radio shares under 2 kB/s with the autopilot, and drops what does not fit.
     fn default() -> Self {
-        LinkSettings { bytes_per_s: 500.0, key: None }
+        LinkSettings {
+            bytes_per_s: 500.0,
+            key: None,
+            signing_key: None,
+            severities: Severities::default(),
+        }
     }
 }

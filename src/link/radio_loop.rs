@@ -21,6 +21,8 @@ pub enum ToRadio {
     Alert(Box<Alert>, Option<f64>),
     /// This answers the outbox's request for an alert's picture.
     Picture(u32, PictureSize, Option<RadioPicture>),
+    /// The disk failed to give this alert's picture.
+    PictureUnread(u32),
     Swath(Swath),
 }
 
@@ -75,6 +77,7 @@ impl RadioLoop {
                     self.outbox.raise(run, &alert, taken_s, Delivery::default())
                 }
                 Ok(ToRadio::Picture(id, size, picture)) => self.outbox.supply(id, size, picture),
+                Ok(ToRadio::PictureUnread(id)) => self.outbox.postpone_picture(uptime_s(), id),
                 Ok(ToRadio::Swath(swath)) => self.outbox.add_swath(swath),
                 Err(error) => return error == TryRecvError::Empty,
             }
@@ -87,7 +90,10 @@ impl RadioLoop {
         if let Some(system) = autopilot.system() {
             self.outbox.set_system(system);
         }
-        if !autopilot.is_heard(now_s) {
+        if let Some(component) = autopilot.component() {
+            self.outbox.set_autopilot_component(component);
+        }
+        if !autopilot.is_heard(now_s) || !autopilot.is_certain() {
             return self.rates_asked = Timer::default();
         }
         let again_s = if autopilot.is_quick(now_s) { f64::INFINITY } else { ASK_AGAIN_S };

@@ -89,8 +89,10 @@ impl AlertBuilder {
             .iter()
             .map(|&(index, _)| sighting(&detections[index], &facts, &view))
             .collect();
-        let alerts =
-            self.tracker.add_frame(&sightings, Step { motion: motion.as_ref(), video_gap_s });
+        let alerts = self.tracker.add_frame(
+            &sightings,
+            Step { motion: motion.as_ref(), video_gap_s, taken_s: facts.taken_s },
+        );
         let tracked = |((detection_index, crop), (sighting, alert))| TrackedSighting {
             detection_index,
             sighting,

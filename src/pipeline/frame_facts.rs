@@ -10,6 +10,8 @@ use crate::geo::{Footprint, LatLon};
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Searched,
+    /// It was searched, but is black or burnt out, so its ground does not count.
+    Blank,
     Damaged,
     NotSearched,
 }

@@ -8,6 +8,7 @@ pub struct FrameProblems {
     pub video_frames: usize,
     pub damaged: Vec<String>,
     pub not_searched: Vec<String>,
+    pub blank: Vec<String>,
     /// Frames in which people were too small to find.
     pub coarse: Vec<String>,
     pub wrong_heading: Vec<String>,
@@ -27,6 +28,7 @@ impl FrameProblems {
         let lists = [
             (frame.outcome == Outcome::Damaged, &mut self.damaged),
             (frame.outcome == Outcome::NotSearched, &mut self.not_searched),
+            (frame.outcome == Outcome::Blank, &mut self.blank),
             (frame.is_coarse, &mut self.coarse),
             (frame.heading == Heading::Corrected, &mut self.wrong_heading),
             (frame.heading == Heading::Unknown, &mut self.unknown_heading),
@@ -45,6 +47,7 @@ impl FrameProblems {
         let lists = [
             ("DAMAGED, searched only in part", &self.damaged),
             ("NOT SEARCHED, unreadable", &self.not_searched),
+            ("BLACK OR BURNT OUT, so their ground is not searched", &self.blank),
             ("TOO COARSE, people would be too small to find; fly lower", &self.coarse),
             ("HEADING WRONG, corrected from how the picture moves", &self.wrong_heading),
             ("HEADING UNKNOWN, so radii are wide", &self.unknown_heading),

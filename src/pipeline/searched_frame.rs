@@ -6,6 +6,7 @@ use image::RgbImage;
 
 use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
 use super::locator::{Located, Locator};
+use super::pixel_sample::PixelSample;
 use super::search::Search;
 use crate::domain::{Detection, Frame};
 use crate::geo::{NoPosition, View};
@@ -55,7 +56,7 @@ impl SearchedFrame {
             Err(Trouble::Unreadable(error)) => Err(error),
         };
         (searched.facts.outcome, searched.details.error) = match damage {
-            Ok(None) => (Outcome::Searched, None),
+            Ok(None) => (searched.facts.outcome, None),
             Ok(Some(damage)) => (
                 Outcome::Damaged,
                 Some(format!(
@@ -74,6 +75,9 @@ impl SearchedFrame {
         let (picture, Located { camera, view, resolution }) =
             (&frame.picture, locator.locate(frame));
         (self.facts.camera, self.facts.taken_s, self.view) = (camera, frame.capture.taken_s, view);
+        if PixelSample::at(picture).fault.is_some() {
+            self.facts.outcome = Outcome::Blank;
+        }
         self.details.size_px = Some([picture.width(), picture.height()]);
         self.details.cm_per_px = resolution.map(|resolution| resolution.cm_per_px);
         self.in_video =

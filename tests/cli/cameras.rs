@@ -90,7 +90,7 @@ fn noise_on_the_pipe_hides_no_frame_and_only_the_newest_is_searched() {
 #[test]
 fn a_csi_cameras_program_is_started_again_when_it_dies_or_stalls_and_ended_with_the_flight() {
     for (source, name, option) in [
-        ("rpicam", "rpicam-vid", "--width 1920 --height 1080"),
+        ("rpicam", "rpicam-vid", "manual --lens-position 0 --width 1920 --height 1080"),
         ("Jetson", "gst-launch-1.0", "width=1920,height=1080"),
     ] {
         let folder = Folder::new();

@@ -25,6 +25,7 @@ mod library;
 mod links;
 mod merge;
 mod migrations;
+mod misbehaving;
 mod missions;
 mod models;
 mod onboard;

@@ -82,7 +82,8 @@ fn a_height_that_is_not_recorded_comes_from_the_pictures_motion() {
 
 #[test]
 fn coverage_gives_the_area_searched_the_gap_and_what_was_too_coarse() {
-    let (folder, blank) = (Folder::new(), scene::jpeg(&image::RgbImage::new(1200, 900)));
+    let grey = image::RgbImage::from_pixel(1200, 900, image::Rgb([128; 3]));
+    let (folder, blank) = (Folder::new(), scene::jpeg(&grey));
     // Each is 0.7692 of its height wide and 0.5769 long. The last gives 8.3 cm a pixel.
     for (name, north, height_m) in
         [("low/a", 0.0, 52.0), ("low/b", 20.0, 52.0), ("low/c", 75.0, 52.0), ("high/d", 0.0, 130.0)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::UdpSocket;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::background::{Background, free_udp_port, wait_until};
 use crate::delivery::{ground, wait_for_pictures};
@@ -85,7 +85,10 @@ fn a_released_ground_reads_all_that_a_flight_or_a_scan_sends_and_its_answers_are
         let (mut pieces, mut thumbnails) =
             (BTreeMap::<u32, BTreeMap<_, _>>::new(), BTreeMap::new());
         let (mut has_status, mut has_swaths, mut packet) = (false, false, [0; 300]);
+        // Only two of the four alerts are ever answered, and the others must not block the pictures.
+        let start = Instant::now();
         while thumbnails.len() < 2 || !has_status || !has_swaths {
+            assert!(start.elapsed() < Duration::from_secs(240), "{command}: {:?}", pieces.keys());
             let (length, aircraft) = ground.recv_from(&mut packet).unwrap();
             let Some((run, message)) = read(&packet[..length]) else { continue };
             let answer = match message {

@@ -53,7 +53,7 @@ pub fn check_link(
                 .then(|| [(); 2].map(|()| Err(anyhow!("{trouble}; {remedy}"))));
         }
         let awaits_picture = outbox.alerts_waiting() == 0 && !outbox.is_delivered();
-        let is_done = outbox.is_delivered() && autopilot.is_quick(time_s)
+        let is_done = outbox.is_delivered() && autopilot.is_quick(time_s) && waited_s > LISTENING_S
             || waited_s > if awaits_picture { PICTURE_S } else { ANSWER_S };
         is_done.then(|| [judge_autopilot(&autopilot, time_s), judge_alert(outbox, has_station)])
     })
@@ -78,17 +78,25 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
 }
 
 fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<CheckResult> {
-    let system = autopilot.system().unwrap_or_default();
+    let (system, doubt) = (autopilot.system().unwrap_or_default(), autopilot.gimbal_doubt());
     match autopilot.fault(time_s) {
         Some(Fault::NoAutopilot) => bail!(
             "none is heard; check the wiring, the baud rate, and that its port speaks MAVLink 2"
         ),
-        Some(Fault::NoFix) => {
+        Some(Fault::SeveralAircraft) => bail!(
+            "several aircraft are heard, with the system ids {:?}; set `link.system_id` to this one's",
+            autopilot.rivals().chain([system]).collect::<Vec<_>>()
+        ),
+        Some(Fault::NoFix | Fault::GpsLost) => {
             bail!("system {system} gives no position; wait under open sky for a GPS fix")
         }
         Some(_) => bail!(
-            "system {system} gives no attitude for the camera; check that it sends ATTITUDE, and the gimbal's if there is one"
+            "system {system} gives no attitude for the camera; {}",
+            doubt
+                .as_deref()
+                .unwrap_or("check that it sends ATTITUDE, and the gimbal's if there is one")
         ),
+        None if doubt.is_some() => Ok(CheckResult::Doubtful(doubt.unwrap_or_default())),
         None if autopilot.is_quick(time_s) => {
             Ok(CheckResult::Good(format!("system {system} gives position and attitude")))
         }
@@ -100,6 +108,10 @@ fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<CheckResult> {
 
 fn judge_alert(outbox: &Outbox, has_station: bool) -> Result<CheckResult> {
     const SENT: &str = "TEST #1 was sent";
+    // An autopilot takes unsigned messages on some ports, so only a missing answer shows the trouble.
+    if let Some(trouble) = outbox.signing_trouble().filter(|_| outbox.alerts_waiting() > 0) {
+        bail!(trouble);
+    }
     match (outbox.is_delivered(), outbox.alerts_waiting()) {
         (true, _) => Ok(CheckResult::Good(format!(
             "{SENT}, and `sarspot ground` stored it with its picture"

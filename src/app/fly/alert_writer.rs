@@ -17,6 +17,7 @@ use super::hold::Hold;
 use super::search_loop::ToAlertWriter;
 use crate::domain::{Alert, PictureSize, Progress, Timer, uptime_s};
 use crate::link::{RadioPicture, StoreRequest, SwathPicker, ToRadio};
+use crate::mission::store::History;
 use crate::pipeline::{AlertBuilder, LocatedFrame, SearchedFrame, TrackedSighting, Tracker};
 
 /// A photo's own heading may be wrong, so it waits this long for the next, as in a scan.
@@ -57,7 +58,7 @@ pub struct AlertWriter {
 impl AlertWriter {
     pub fn new(
         disk: Disk,
-        last_alert_id: usize,
+        history: &History,
         hold: Hold,
         health: Arc<Mutex<Health>>,
         on_alert: fn(&Alert, bool),
@@ -66,12 +67,15 @@ impl AlertWriter {
         AlertWriter {
             progress,
             disk,
-            builder: AlertBuilder::new(Tracker::after(last_alert_id), false),
+            builder: AlertBuilder::new(
+                Tracker::after(history.last_alert_id, &history.recent),
+                false,
+            ),
             hold,
             health,
             on_alert,
             waiting: None,
-            held: BTreeSet::new(),
+            held: history.recent_held.clone(),
             swaths: SwathPicker::default(),
             serial: 0,
             unstored: VecDeque::new(),
@@ -145,7 +149,6 @@ impl AlertWriter {
     }
 
     fn write_frame(&mut self, mut frame: LocatedFrame, condition: &FrameCondition) {
-        frame.facts.footprint.take_if(|_| condition.is_blind());
         let swath = self.swaths.pick(frame.facts.camera, frame.facts.footprint.as_ref());
         frame.overview_jpeg.take_if(|_| swath.is_none());
         self.unsent.extend(swath.map(ToRadio::Swath));
@@ -219,10 +222,9 @@ impl AlertWriter {
                 _ = self.write(move |folder| folder.save(id, delivery))
             }
             StoreRequest::Picture(id, size) => {
-                // With no answer the outbox asks again, by when the disk may be back.
-                if let Ok(picture) = self.picture(id, size) {
-                    self.unsent.push_back(ToRadio::Picture(id, size, picture));
-                }
+                let answer =
+                    self.picture(id, size).map(|picture| ToRadio::Picture(id, size, picture));
+                self.unsent.push_back(answer.unwrap_or(ToRadio::PictureUnread(id)));
             }
         }
     }
@@ -232,7 +234,7 @@ impl AlertWriter {
         let best =
             match unstored.find(|tracked| tracked.alert.id == id as usize && tracked.is_best()) {
                 Some(tracked) => tracked.crop.clone().map(|crop| (tracked.sighting.bbox, crop)),
-                None => self.disk.run(move |folder| Ok(folder.best_crop(id).ok().flatten()))?,
+                None => self.disk.run(move |folder| folder.best_crop(id))?,
             };
         Ok(best.and_then(|(person, crop)| RadioPicture::fitted(person, &crop, size).ok()))
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Sender, bounded};
 
-use super::flight_folder::FlightFolder;
+use super::flight_folder::{FlightFolder, Numbering};
 use crate::mission::store::{History, Refusal};
 
 /// A healthy card pauses for a second or two now and then.
@@ -20,16 +20,21 @@ pub type DiskJob = Box<dyn FnOnce(&mut FlightFolder) + Send>;
 pub struct Disk {
     jobs: Sender<DiskJob>,
     is_busy: Arc<AtomicBool>,
+    /// It goes with each job, since only this side knows whether the history came in time.
+    numbering: Numbering,
 }
 
 impl Disk {
     pub fn new(jobs: Sender<DiskJob>) -> Self {
-        Disk { jobs, is_busy: Arc::default() }
+        Disk { jobs, is_busy: Arc::default(), numbering: Numbering::default() }
     }
 
     /// It fails only if the folder is someone else's. A dead disk is no reason not to search.
-    pub fn read_history(&self) -> Result<History> {
-        unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::read_history))
+    pub fn read_history(&mut self) -> Result<History> {
+        let history =
+            unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::read_history))?;
+        self.numbering = Numbering { last_alert_id: history.last_alert_id, frames: history.frames };
+        Ok(history)
     }
 
     /// Makes the mission, or takes it over. It too fails only if the folder is someone else's.
@@ -52,7 +57,9 @@ impl Disk {
         const HUNG: &str = "the disk does not answer";
         ensure!(!self.is_busy.swap(true, Ordering::AcqRel), HUNG);
         let ((done, outcome), is_busy) = (bounded(1), self.is_busy.clone());
+        let numbering = self.numbering;
         let job = move |folder: &mut FlightFolder| {
+            folder.numbering = numbering;
             let result = job(folder);
             is_busy.store(false, Ordering::Release);
             _ = done.send(result);

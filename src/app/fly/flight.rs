@@ -92,7 +92,7 @@ pub fn start_disk(mut folder: FlightFolder) -> Result<Storage> {
     let (run, is_recording) = (folder.run, folder.quota_bytes > 0);
     let (jobs, queued_jobs) = bounded::<DiskJob>(1);
     thread::spawn(move || queued_jobs.iter().for_each(|job| job(&mut folder)));
-    let disk = Disk::new(jobs);
+    let mut disk = Disk::new(jobs);
     Ok(Storage { history: disk.read_history()?, disk, run, is_recording })
 }
 
@@ -152,19 +152,23 @@ impl Flight {
             }
         });
 
-        let alert_writer = WatchedThread::start(Progress::default(), {
-            let (health, stop, last_alert_id) =
-                (health.clone(), stop.clone(), history.last_alert_id);
-            move |progress| {
-                AlertWriter::new(disk, last_alert_id, hold, health, on_alert, progress.clone())
-                    .run(&searched_frames, &store_requests, &to_radio, &stop);
-            }
-        });
-
         let mut outbox = Outbox::new(&self.link, run, uptime_s());
         for earlier in &history.alerts {
             outbox.raise(earlier.run, &earlier.alert, earlier.taken_s, earlier.delivery);
         }
+
+        let alert_writer = WatchedThread::start(Progress::default(), {
+            let (health, stop) = (health.clone(), stop.clone());
+            move |progress| {
+                AlertWriter::new(disk, &history, hold, health, on_alert, progress.clone()).run(
+                    &searched_frames,
+                    &store_requests,
+                    &to_radio,
+                    &stop,
+                );
+            }
+        });
+
         let mut radio = RadioLoop::new(self.connection, outbox, Some(autopilot.clone()));
         let mut reporter = Reporter::new(autopilot, health, camera);
         let state = reporter.state.clone();

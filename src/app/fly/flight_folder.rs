@@ -7,10 +7,19 @@ use anyhow::{Context, Result};
 use super::recorder::Recorder;
 use crate::domain::{Delivery, Run, Timer, uptime_s};
 use crate::imaging::{BBox, Crop};
-use crate::mission::store::{FRAMES_FOLDER, FlightWriter, History, Kind, Mission, MissionSetup};
+use crate::mission::store::{
+    FRAMES_FOLDER, FlightWriter, History, Kind, Mission, MissionSetup, free_late_folder,
+};
 use crate::pipeline::LocatedFrame;
 
 const REOPEN_PERIOD_S: f64 = 5.0;
+
+/// This run numbers its alerts and frames on from these.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Numbering {
+    pub last_alert_id: usize,
+    pub frames: u32,
+}
 
 pub struct FlightFolder {
     path: PathBuf,
@@ -18,7 +27,7 @@ pub struct FlightFolder {
     pub run: Run,
     /// Recorded frames may take this much. With 0, none is recorded.
     pub quota_bytes: u64,
-    last_alert_id: usize,
+    pub(super) numbering: Numbering,
     writer: Option<FlightWriter>,
     reopen: Timer,
     recorder: Option<Recorder>,
@@ -35,7 +44,7 @@ impl FlightFolder {
             setup: MissionSetup { kind: Kind::Flight, sources, ..setup },
             run: Run::random(),
             quota_bytes,
-            last_alert_id: 0,
+            numbering: Numbering::default(),
             writer: None,
             reopen: Timer::default(),
             recorder: None,
@@ -47,7 +56,8 @@ impl FlightFolder {
     pub(super) fn read_history(&mut self) -> Result<History> {
         let history = History::read(&self.path)
             .with_context(|| format!("cannot fly into {}", self.path.display()))?;
-        self.last_alert_id = history.last_alert_id;
+        // The disk may have come since the last look.
+        self.recorder = None;
         Ok(History { frames: history.frames.max(self.recorder().last_number), ..history })
     }
 
@@ -60,10 +70,29 @@ impl FlightFolder {
             .get_or_insert_with(|| Recorder::open(&self.path.join(FRAMES_FOLDER), self.quota_bytes))
     }
 
+    /// If the folder could not be read in time, this run has used numbers that are taken there.
+    /// It then gets a mission of its own inside that folder, so that it overwrites nothing.
+    fn step_aside_if_late(&mut self) -> Result<()> {
+        let History { last_alert_id, frames, .. } = self.read_history()?;
+        if last_alert_id > self.numbering.last_alert_id || frames > self.numbering.frames {
+            (self.path, self.recorder) = (free_late_folder(&self.path), None);
+            tracing::warn!(
+                "the disk was late, so this flight is stored in {}",
+                self.path.display()
+            );
+        }
+        Ok(())
+    }
+
     fn writer(&mut self) -> Result<&mut FlightWriter> {
         if self.writer.is_none() && self.reopen.is_due(uptime_s(), REOPEN_PERIOD_S) {
-            self.writer =
-                Some(FlightWriter::open(&self.path, &self.setup, self.run, self.last_alert_id)?);
+            self.step_aside_if_late()?;
+            self.writer = Some(FlightWriter::open(
+                &self.path,
+                &self.setup,
+                self.run,
+                self.numbering.last_alert_id,
+            )?);
         }
         self.writer.as_mut().context("the mission is not open")
     }
@@ -88,6 +117,10 @@ impl FlightFolder {
     }
 
     pub(super) fn best_crop(&self, alert_id: u32) -> Result<Option<(BBox, Crop)>> {
+        anyhow::ensure!(
+            self.writer.is_some() || self.numbering.last_alert_id >= alert_id as usize,
+            "it is not stored"
+        );
         Mission::open(&self.path)?.best_crop(alert_id as usize)
     }
 

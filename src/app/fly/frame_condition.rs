@@ -1,49 +1,12 @@
 //! What one searched frame shows about the camera and the flying.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use glam::DVec2;
 
 use crate::domain::Fault;
 use crate::geo::{Footprint, LatLon, Pose};
-use crate::imaging::Picture;
 
-const SAMPLES: u32 = 16_384;
-const BLACK_LEVEL: u8 = 24;
-const WHITE_LEVEL: u8 = 248;
-/// Less than this is a hot pixel or a caption.
-const SEEING_SHARE: f64 = 0.005;
-/// Snow may well fill the rest.
-const UNCLIPPED_SHARE: f64 = 0.1;
-/// Of a footprint's length, how far the aircraft should fly between frames at most.
+/// Between frames, the aircraft should fly at most this share of a footprint's length.
 pub const COVERED_SHARE: f64 = 0.8;
-
-/// A sample of a picture's pixels.
-#[derive(Clone, Copy)]
-pub struct PixelSample {
-    /// A sensor's noise never gives the same one twice.
-    pub fingerprint: u64,
-    pub fault: Option<Fault>,
-}
-
-impl PixelSample {
-    pub fn at(picture: &Picture) -> Self {
-        let pixels = picture.width() * picture.height();
-        // An odd step, so that the sample does not keep to one place in a JPEG's blocks.
-        let lattice = picture.lattice(picture.whole(), (pixels / SAMPLES).isqrt() | 1);
-        let sample = lattice.as_chunks::<3>().0;
-        let share = |test: fn(&u8) -> bool| {
-            sample.iter().filter(|pixel| pixel.iter().any(test)).count() as f64
-                / sample.len() as f64
-        };
-        let black = (share(|&level| level > BLACK_LEVEL) < SEEING_SHARE).then_some(Fault::Black);
-        let blown =
-            (share(|&level| level < WHITE_LEVEL) < UNCLIPPED_SHARE).then_some(Fault::BlownOut);
-        let mut hasher = DefaultHasher::new();
-        sample.hash(&mut hasher);
-        PixelSample { fingerprint: hasher.finish(), fault: black.or(blown) }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct FrameCondition {
@@ -61,11 +24,6 @@ pub struct FrameCondition {
 }
 
 impl FrameCondition {
-    /// Its ground must not count as searched.
-    pub fn is_blind(&self) -> bool {
-        self.symptoms.iter().any(|symptom| matches!(symptom, Fault::Black | Fault::BlownOut))
-    }
-
     /// If ground went by unseen since the frame before.
     pub fn too_fast_after(&self, before: &FrameCondition) -> Option<Fault> {
         let (place, searched) = (self.pose?.place, &self.footprint.as_ref()?.searched);

@@ -4,7 +4,7 @@ use crate::domain::Sighting;
 use crate::geo::Pose;
 
 /// Further away, the launch point's level says nothing about the ground: there may be a valley below.
-const LAUNCH_LEVEL_HOLDS_M: f64 = 150.0;
+const AT_LAUNCH_M: f64 = 60.0;
 
 #[derive(Clone, Copy)]
 pub struct Hold {
@@ -19,16 +19,15 @@ impl Default for Hold {
 }
 
 impl Hold {
+    /// Says whether the aircraft is plainly taking off or landing at its launch point.
+    ///
+    /// Every height that is known must be low, since a rangefinder alone may be over treetops.
     /// `over_terrain_m` is by an elevation model.
     pub fn is_low(&self, pose: &Pose, over_terrain_m: Option<f64>) -> bool {
-        let is_near =
-            pose.launch.is_none_or(|launch| launch.distance_m(pose.place) < LAUNCH_LEVEL_HOLDS_M);
-        let over_launch_m = pose.heights.above_launch_m.filter(|_| is_near);
-        pose.heights
-            .above_ground_m
-            .or(over_terrain_m)
-            .or(over_launch_m)
-            .is_some_and(|height_m| height_m.abs() < self.below_m)
+        let is_low = |height_m: f64| height_m.abs() < self.below_m;
+        pose.launch.is_some_and(|launch| launch.distance_m(pose.place) < AT_LAUNCH_M)
+            && pose.heights.above_launch_m.is_some_and(is_low)
+            && [pose.heights.above_ground_m, over_terrain_m].into_iter().flatten().all(is_low)
     }
 
     /// A vague pin is not held back: the person may be well outside the circle.
@@ -48,11 +47,14 @@ mod tests {
     use crate::geo::{Heights, LatLon};
 
     #[test]
-    fn flying_down_a_valley_is_not_taken_for_landing() {
+    fn a_valley_a_ridge_or_treetops_are_not_taken_for_landing() {
         let launch = LatLon { lat: 46.55, lon: 7.98 };
         let is_low = |away_m: f64, above_launch_m: f64, above_ground_m: Option<f64>| {
-            let heights =
-                Heights { above_launch_m: Some(above_launch_m), above_ground_m, above_sea_m: None };
+            let heights = Heights {
+                above_launch_m: Some(above_launch_m),
+                above_ground_m,
+                ..Heights::default()
+            };
             Hold::default().is_low(
                 &Pose {
                     heights,
@@ -62,10 +64,13 @@ mod tests {
                 None,
             )
         };
-        assert!(
-            is_low(5.0, 3.0, None) && is_low(5.0, -1.0, None) && is_low(900.0, 200.0, Some(4.0))
-        );
+        assert!(is_low(5.0, 3.0, None) && is_low(5.0, -1.0, None) && is_low(5.0, 3.0, Some(2.0)));
         assert!(!is_low(5.0, 11.0, None) && !is_low(900.0, 3.0, None));
-        assert!(!is_low(100.0, -40.0, None) && !is_low(100.0, 3.0, Some(50.0)));
+        assert!(!is_low(100.0, -40.0, None) && !is_low(50.0, 3.0, Some(50.0)));
+        assert!(
+            !is_low(900.0, 200.0, Some(4.0))
+                && !is_low(5.0, 35.0, Some(4.0))
+                && !is_low(100.0, 3.0, None)
+        );
     }
 }

@@ -18,6 +18,8 @@ use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, RadioLoop, St
 
 const HEALTH_PERIOD_S: f64 = 0.25;
 const BOARD_PERIOD_S: f64 = 2.0;
+/// A crew raises several alerts at once, and the pilot needs to hear of them only now and then.
+const HELD_PERIOD_S: f64 = 5.0;
 const FAILURE_TOLD_FOR_S: f64 = 2.0;
 
 /// How things stood at the last report.
@@ -49,6 +51,9 @@ pub struct Reporter {
     board_faults: Vec<Fault>,
     board_checked: Timer,
     reported: Timer,
+    /// The pilot was last told that this many alerts are held back.
+    held_told: u32,
+    held_timer: Timer,
 }
 
 impl Reporter {
@@ -66,6 +71,8 @@ impl Reporter {
             board_faults: Vec::new(),
             board_checked: Timer::default(),
             reported: Timer::default(),
+            held_told: 0,
+            held_timer: Timer::default(),
         }
     }
 
@@ -95,6 +102,11 @@ impl Reporter {
             }
             outbox.announce(notice);
         }
+        self.held_told = self.held_told.min(counts.alerts_held);
+        if counts.alerts_held > self.held_told && self.held_timer.is_due(now_s, HELD_PERIOD_S) {
+            self.held_told = counts.alerts_held;
+            outbox.announce(Notice::Held(counts.alerts_held));
+        }
         let above_launch_m = pose.and_then(|pose| pose.heights.above_launch_m);
         outbox.set_status(Status {
             place: pose.map(|pose| Point::of(pose.place)),
@@ -113,10 +125,15 @@ impl Reporter {
 }
 
 /// Tells the pilot why there will be no search, so that nobody needs a shell at a trailhead.
-pub fn announce_failure(connection: Connection, system_id: Option<u8>, cause: &str) {
+pub fn announce_failure(
+    connection: Connection,
+    link: &LinkSettings,
+    system_id: Option<u8>,
+    cause: &str,
+) {
     let (start_s, mut told) = (uptime_s(), Timer::default());
-    let outbox = Outbox::new(&LinkSettings::default(), Run::random(), start_s);
-    let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, Mount::STRAIGHT_DOWN)));
+    let outbox = Outbox::new(link, Run::random(), start_s);
+    let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, Mount::UNSTATED)));
     RadioLoop::new(connection, outbox, Some(autopilot)).run(|radio_loop, now_s| {
         if told.is_due(now_s, 0.7 * FAILURE_TOLD_FOR_S) {
             radio_loop.outbox.announce(Notice::CannotStart(cause.to_owned()));

@@ -11,7 +11,7 @@ use glam::DVec3;
 use parking_lot::Mutex;
 
 use super::decode_loop::{Decoded, DecodedFrames};
-use super::frame_condition::{FrameCondition, PixelSample};
+use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
@@ -22,7 +22,7 @@ use crate::input::camera::Next;
 use crate::input::footage::{FootageFrame, Trouble};
 use crate::input::pose::{Autopilot, geotag};
 use crate::mission::store::FRAMES_FOLDER;
-use crate::pipeline::{Locator, Outcome, Search, SearchedFrame};
+use crate::pipeline::{Locator, Outcome, PixelSample, Search, SearchedFrame};
 
 /// The search waits this long for the position that follows the exposure, so that the pose lies between two.
 const POSE_WAIT_S: f64 = 0.25;
@@ -139,9 +139,10 @@ impl FrameSearcher {
                 .symptoms
                 .extend(cm_per_px.map(|own| Fault::TooHigh { top_m: top_m(own) as u16 }));
         }
-        condition
-            .symptoms
-            .extend((searched.facts.outcome != Outcome::Searched).then_some(Fault::Garbled));
+        condition.symptoms.extend(
+            matches!(searched.facts.outcome, Outcome::Damaged | Outcome::NotSearched)
+                .then_some(Fault::Garbled),
+        );
         condition.symptoms.extend(condition.too_fast_after(before));
         SearchedExposure {
             searched,

@@ -56,7 +56,10 @@ pub fn send(
         let RadioLoop { radio, outbox, .. } = radio_loop;
         while let Some(request) = outbox.next_request() {
             if let StoreRequest::Picture(id, size) = request {
-                let crop = mission.best_crop(id as usize).ok().flatten();
+                let Ok(crop) = mission.best_crop(id as usize) else {
+                    outbox.postpone_picture(now_s, id);
+                    continue;
+                };
                 let fitted = |(person, crop)| RadioPicture::fitted(person, &crop, size).ok();
                 outbox.supply(id, size, crop.and_then(fitted));
             }

@@ -1,5 +1,6 @@
 //! What the user knows about the camera and the ground: flags, or the `[flight]` table.
 
+use std::num::NonZeroU8;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values::{Angles, Coordinates, Seconds, Within, as_flag};
 use crate::geo::Ground;
-use crate::input::pose::{Mount, read_terrain, read_tlog};
+use crate::input::pose::{GimbalFrame, Mount, read_terrain, read_tlog};
 use crate::pipeline::{LensSetting, Locator};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
@@ -53,10 +54,18 @@ pub struct FlightSettings {
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     #[serde(deserialize_with = "as_flag")]
     clock_offset: Option<Seconds>,
-    /// How the camera is fixed to the airframe, if no gimbal reports itself [default: 0,-90,0]
+    /// How the camera is fixed to the airframe [default: on the gimbal if one reports, else 0,-90,0]
     #[arg(long = "mount", value_name = "YAW,PITCH,ROLL", allow_hyphen_values = true)]
     #[serde(deserialize_with = "as_flag")]
     mount_deg: Option<Angles>,
+    /// Or the gimbal that the camera is on, by the id that `check` prints
+    #[arg(long, value_name = "ID", conflicts_with_all = ["mount_deg", "gimbal_pitch_deg"])]
+    #[serde(deserialize_with = "as_flag", skip_serializing_if = "Option::is_none")]
+    gimbal: Option<NonZeroU8>,
+    /// Whether the gimbal's angles are from the horizon, or from the body as a servo gimbal's are
+    #[arg(long, value_name = "horizon|body")]
+    #[serde(deserialize_with = "as_flag", skip_serializing_if = "Option::is_none")]
+    gimbal_frame: Option<GimbalFrame>,
     /// The ground that one pixel spans, for frames that do not show it [default: the model's]
     #[arg(long, value_name = "CM")]
     #[serde(deserialize_with = "as_flag")]
@@ -67,8 +76,7 @@ impl FlightSettings {
     /// These, with `file`'s for whatever they leave open.
     pub fn or(&self, file: &FlightSettings) -> Self {
         let lens = if self.focal_35mm.is_some() || self.fov_deg.is_some() { self } else { file };
-        let mount =
-            if self.gimbal_pitch_deg.is_some() || self.mount_deg.is_some() { self } else { file };
+        let mount = if let Mount::Unstated(..) = self.mount() { file } else { self };
         FlightSettings {
             terrain: if self.terrain.is_empty() { file } else { self }.terrain.clone(),
             launch: self.launch.or(file.launch),
@@ -80,6 +88,8 @@ impl FlightSettings {
             tlog_system: self.tlog_system.or(file.tlog_system),
             clock_offset: self.clock_offset.or(file.clock_offset),
             mount_deg: mount.mount_deg,
+            gimbal: mount.gimbal,
+            gimbal_frame: self.gimbal_frame.or(file.gimbal_frame),
             ground_cm_per_px: self.ground_cm_per_px.or(file.ground_cm_per_px),
         }
     }
@@ -93,14 +103,20 @@ impl FlightSettings {
             self.gimbal_pitch_deg.is_none() || self.mount_deg.is_none(),
             "give `gimbal_pitch_deg` or `mount_deg`, not both"
         );
+        anyhow::ensure!(
+            self.gimbal.is_none() || self.gimbal_pitch_deg.is_none() && self.mount_deg.is_none(),
+            "give `gimbal` without `mount_deg` and `gimbal_pitch_deg`, since the gimbal reports its angles"
+        );
         Ok(())
     }
 
     pub fn mount(&self) -> Mount {
-        let fixed = self.mount_deg.map(|angles| Mount::Fixed(angles.0));
-        fixed
-            .or(self.gimbal_pitch_deg.map(|pitch| Mount::Gimbal(pitch.0)))
-            .unwrap_or(Mount::STRAIGHT_DOWN)
+        match (self.mount_deg, self.gimbal_pitch_deg, self.gimbal) {
+            (Some(angles), ..) => Mount::Fixed(angles.0),
+            (_, Some(pitch), _) => Mount::Level(pitch.0),
+            (.., Some(id)) => Mount::Gimbal(id.get(), self.gimbal_frame),
+            _ => Mount::Unstated(Mount::STRAIGHT_DOWN_DEG, self.gimbal_frame),
+        }
     }
 
     /// Reads the elevation models and the logs.

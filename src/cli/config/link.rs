@@ -5,12 +5,12 @@ use std::num::NonZeroU8;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::values::{Within, as_flag};
 use crate::domain::read_settings;
-use crate::link::{LinkSettings, LinkUrl};
+use crate::link::{LinkSettings, LinkUrl, Severities, Severity, SigningKey};
 
 /// Whoever hears one message can try keys against it at leisure.
 const LEAST_KEY_LETTERS: usize = 16;
@@ -35,24 +35,53 @@ pub struct LinkConfig {
     /// A file with a secret of 16 letters or more, the same at both ends, against forged messages
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
+    #[arg(skip)]
+    #[serde(deserialize_with = "as_flag")]
+    pub signing_key: Option<SigningKey>,
+    /// A file with the autopilot's MAVLink signing key, as its passphrase or as 64 hex digits
+    #[arg(long, value_name = "FILE")]
+    pub signing_key_file: Option<PathBuf>,
+    #[arg(skip)]
+    #[serde(deserialize_with = "as_flag")]
+    pub alert_severity: Option<Severity>,
+    #[arg(skip)]
+    #[serde(deserialize_with = "as_flag")]
+    fault_severity: Option<Severity>,
+    #[arg(skip)]
+    #[serde(deserialize_with = "as_flag")]
+    ready_severity: Option<Severity>,
+}
+
+fn read_key<T: FromStr<Err: fmt::Display>>(path: Option<&PathBuf>) -> Result<Option<T>> {
+    let Some(path) = path else { return Ok(None) };
+    let key = read_settings(path).and_then(|text| text.parse().map_err(|cause| anyhow!("{cause}")));
+    key.map(Some).with_context(|| format!("cannot use the key in {}", path.display()))
 }
 
 impl LinkConfig {
     /// These, with `file`'s for whatever they leave open.
     pub fn or(&self, file: &LinkConfig) -> Result<LinkSettings> {
-        let read = |path: &PathBuf| {
-            let secret = read_settings(path)
-                .and_then(|text| text.parse().map_err(|cause| anyhow!("{cause}")));
-            secret.with_context(|| format!("cannot use the key in {}", path.display()))
+        let key: Option<Secret> = read_key(self.key_file.as_ref().or(file.key_file.as_ref()))?;
+        let signing_key =
+            read_key(self.signing_key_file.as_ref().or(file.signing_key_file.as_ref()))?;
+        let usual = Severities::default();
+        let severities = Severities {
+            alert: file.alert_severity.unwrap_or(usual.alert),
+            fault: file.fault_severity.unwrap_or(usual.fault),
+            ready: file.ready_severity.unwrap_or(usual.ready),
         };
-        let key: Option<Secret> =
-            self.key_file.as_ref().or(file.key_file.as_ref()).map(read).transpose()?;
+        ensure!(
+            severities.alert.is_at_least(severities.fault),
+            "a fault would be shown more prominently than a person; raise `link.alert_severity`, or lower `link.fault_severity`"
+        );
         Ok(LinkSettings {
             bytes_per_s: self
                 .bytes_per_s
                 .or(file.bytes_per_s)
                 .map_or(LinkSettings::default().bytes_per_s, |rate| rate.0),
             key: key.or(file.key.clone()).map(|secret| secret.0),
+            signing_key: signing_key.or(file.signing_key.clone()),
+            severities,
         })
     }
 }

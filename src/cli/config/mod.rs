@@ -61,6 +61,7 @@ impl Config {
         let model = config.search.model.as_mut().filter(|model| !is_built_in(folder, model));
         let others = [
             &mut config.link.key_file,
+            &mut config.link.signing_key_file,
             &mut config.onboard.out,
             &mut config.ground.out,
             &mut config.ground.mbtiles,
@@ -75,7 +76,7 @@ impl Config {
         Ok(config)
     }
 
-    /// Only the link's address and system id, from a config that may be broken anywhere else.
+    /// Reads only the link's address, system id and signing key, from a config that may be broken anywhere else.
     pub fn salvage_link(path: Option<&Path>) -> Self {
         let text = path.and_then(|path| read_settings(path).ok()).unwrap_or_default();
         let key = |name: &str| {
@@ -84,6 +85,7 @@ impl Config {
         };
         let mut link = key("url");
         link.system_id = key("system_id").system_id;
+        link.signing_key = key("signing_key").signing_key;
         Config { link, ..Config::default() }
     }
 }

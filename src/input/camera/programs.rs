@@ -9,9 +9,12 @@ use anyhow::Result;
 use crate::input::footage::{ffmpeg, require_ffmpeg};
 
 /// A Raspberry Pi's CSI camera. The sport mode keeps exposures short, against blur.
+///
+/// Left alone, a lens with a motor would hunt for focus. Other lenses ignore the two focus options.
 pub fn rpicam([width, height]: [u32; 2], fps: u32) -> Command {
     let options = format!(
         "--timeout 0 --nopreview --verbose 0 --flush --codec mjpeg --quality 90 --exposure sport \
+         --autofocus-mode manual --lens-position 0 \
          --width {width} --height {height} --framerate {fps} --output -"
     );
     with_options("rpicam-vid", &options)

@@ -1,23 +1,29 @@
 //! The camera's pose in flight, from the last few seconds of the autopilot's messages.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::flight_log::FlightLog;
-use super::pose_messages::{Message, StampedMessage};
-use super::streams::{Mount, poses};
+use super::mount::{Gimbals, Mount};
+use super::own_aircraft::OwnAircraft;
+use super::pose_messages::{GimbalReport, Message, StampedMessage};
+use super::streams::{gps_error_m, poses};
 use crate::domain::Fault;
 use crate::geo::{LatLon, Pose};
 use crate::input::packet::{Packet, id};
 
 /// Each message that gives pose, and how often it is wanted a second.
-pub const WANTED_RATES: [(u32, f64); 7] = [
+pub const WANTED_RATES: [(u32, f64); 10] = [
     (id::GLOBAL_POSITION_INT, 10.0),
     (id::ATTITUDE, 10.0),
+    (id::GPS_RAW_INT, 2.0),
     (id::HOME_POSITION, 0.2),
     (id::GIMBAL_DEVICE_ATTITUDE_STATUS, 5.0),
     (id::TERRAIN_REPORT, 1.0),
     (id::DISTANCE_SENSOR, 2.0),
     (id::SYSTEM_TIME, 0.2),
+    // ArduPilot up to 4.5 sends its terrain reports at the rate that is asked for this message.
+    (id::TERRAIN_REQUEST, 1.0),
+    (id::GPS2_RAW, 1.0),
 ];
 
 const KEPT_S: f64 = 10.0;
@@ -31,14 +37,13 @@ const DRIFT: f64 = 1e-3;
 const ON_THE_GROUND_M: f64 = 3.0;
 
 pub struct Autopilot {
-    /// The one that was asked for, or else the first that was heard.
-    system: Option<u8>,
+    own: OwnAircraft,
     mount: Mount,
-    heard_s: Option<f64>,
     /// Stamped with when they were sent, on our clock.
     records: VecDeque<StampedMessage>,
-    /// Kept however old, so that a gimbal that falls silent is not taken for a fixed camera.
-    last_gimbal: Option<StampedMessage>,
+    /// The last heartbeat, and the last word of each gimbal and GPS receiver, are kept however old.
+    /// So a gimbal that falls silent is not taken for a fixed camera.
+    last_reports: BTreeMap<(u32, u8), StampedMessage>,
     /// Our clock less the autopilot's, by its quickest message, and when that was worked out.
     lag_s: Option<(f64, f64)>,
     utc_ahead_s: Option<f64>,
@@ -49,11 +54,10 @@ pub struct Autopilot {
 impl Autopilot {
     pub fn new(system: Option<u8>, mount: Mount) -> Self {
         Autopilot {
-            system,
+            own: OwnAircraft::new(system),
             mount,
-            heard_s: None,
             records: VecDeque::new(),
-            last_gimbal: None,
+            last_reports: BTreeMap::new(),
             lag_s: None,
             utc_ahead_s: None,
             launch: None,
@@ -62,7 +66,26 @@ impl Autopilot {
     }
 
     pub fn system(&self) -> Option<u8> {
-        self.system
+        self.own.system
+    }
+
+    pub fn component(&self) -> Option<u8> {
+        self.own.component
+    }
+
+    /// Says whether the aircraft that it follows is known to be ours.
+    pub fn is_certain(&self) -> bool {
+        self.own.is_certain()
+    }
+
+    /// Lists the other aircraft that may be ours.
+    pub fn rivals(&self) -> impl Iterator<Item = u8> {
+        self.own.rivals.iter().copied()
+    }
+
+    /// Says what the user should settle about the gimbals that are heard, if anything.
+    pub fn gimbal_doubt(&self) -> Option<String> {
+        Gimbals::of(&self.last_reports.values().cloned().collect::<Vec<_>>()).doubt(self.mount)
     }
 
     /// By the autopilot's GPS, since a Pi may not know the date.
@@ -71,24 +94,25 @@ impl Autopilot {
     }
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet) {
-        if packet.is_autopilot_heartbeat() || packet.id == id::GLOBAL_POSITION_INT {
-            self.heard_s = (*self.system.get_or_insert(packet.system) == packet.system)
-                .then_some(now_s)
-                .or(self.heard_s);
-        }
-        if self.system != Some(packet.system) {
+        self.own.receive(now_s, packet);
+        if self.own.system != Some(packet.system) {
             return;
         }
-        if packet.id == id::SYSTEM_TIME {
+        if packet.id == id::SYSTEM_TIME && self.own.component == Some(packet.component) {
             // Without a fix it counts from 1970.
             let utc_s = u64::from_le_bytes(packet.field(0)) as f64 / 1e6;
             self.utc_ahead_s = (1e9..4e9).contains(&utc_s).then_some(utc_s - now_s);
         }
-        let Some(mut record) = StampedMessage::of(packet, now_s) else { return };
+        let believed =
+            StampedMessage::of(packet, now_s).filter(|own| own.is_believed(self.own.component));
+        let Some(mut record) = believed else { return };
         record.received_s = record.sent_s.map_or(now_s, |sent_s| self.our_time_s(sent_s, now_s));
         match record.message {
             Message::Home(place) => self.launch = Some(place),
-            Message::Gimbal { .. } => self.last_gimbal = Some(record.clone()),
+            Message::Gimbal(GimbalReport { id: which, .. }) | Message::Gps(which, _) => {
+                _ = self.last_reports.insert((packet.id, which), record.clone())
+            }
+            Message::Heartbeat(_) => _ = self.last_reports.insert((packet.id, 0), record.clone()),
             Message::Position(pose) if !std::mem::replace(&mut self.has_had_fix, true) => {
                 let is_landed =
                     pose.heights.above_launch_m.is_some_and(|m| m.abs() < ON_THE_GROUND_M);
@@ -119,11 +143,12 @@ impl Autopilot {
 
     /// The latest, with its time, unless it is stale.
     pub fn position(&self, now_s: f64) -> Option<(f64, Pose)> {
-        self.positions().next_back().filter(|(time_s, _)| now_s - time_s <= FRESH_S)
+        let is_fresh = |(time_s, _): &(f64, Pose)| now_s - time_s <= FRESH_S;
+        self.positions().next_back().filter(is_fresh).filter(|_| self.own.is_certain())
     }
 
     pub fn is_heard(&self, now_s: f64) -> bool {
-        self.heard_s.is_some_and(|heard_s| now_s - heard_s <= FRESH_S)
+        self.own.last_heard_s().is_some_and(|heard_s| now_s - heard_s <= FRESH_S)
     }
 
     /// Whether position and attitude each come at least a few times a second.
@@ -133,11 +158,21 @@ impl Autopilot {
             && recent().filter(|record| matches!(record.message, Message::Attitude(_))).count() >= 6
     }
 
-    /// Why a frame taken now would lack a full pose.
+    fn has_fix(&self) -> bool {
+        let receivers = self.last_reports.values().filter_map(|own| match own.message {
+            Message::Gps(_, error_m) => Some(error_m),
+            _ => None,
+        });
+        gps_error_m(receivers).is_some()
+    }
+
+    /// Says why a frame taken now would lack a full pose.
     pub fn fault(&self, now_s: f64) -> Option<Fault> {
         match self.position(now_s) {
-            None if self.is_heard(now_s) => Some(Fault::NoFix),
+            None if !self.own.rivals.is_empty() => Some(Fault::SeveralAircraft),
+            None if self.is_heard(now_s) && self.own.is_certain() => Some(Fault::NoFix),
             None => Some(Fault::NoAutopilot),
+            Some(_) if !self.has_fix() => Some(Fault::GpsLost),
             Some((time_s, _)) => {
                 let has_attitude =
                     |time_s| self.pose_at(time_s, 0.0).is_ok_and(|pose| pose.attitude.is_some());
@@ -148,13 +183,22 @@ impl Autopilot {
 
     /// The errors allow for `timing_error_s`, and for the time since the last position.
     pub fn pose_at(&self, time_s: f64, timing_error_s: f64) -> Result<Pose, String> {
+        if !self.own.rivals.is_empty() {
+            return Err("several aircraft are heard on the link; set `link.system_id`".to_owned());
+        }
         let is_near = |record: &&StampedMessage| (record.received_s - time_s).abs() <= FRESH_S;
-        let near: Vec<StampedMessage> =
-            self.records.iter().filter(is_near).chain(&self.last_gimbal).cloned().collect();
+        let near: Vec<StampedMessage> = self
+            .records
+            .iter()
+            .filter(is_near)
+            .chain(self.last_reports.values())
+            .cloned()
+            .collect();
         let log = FlightLog { poses: poses(&near, self.mount), damage: None };
         let last_s = self.positions().next_back().map_or(time_s, |(last_s, _)| last_s.min(time_s));
         let pose = log.pose_at(time_s, timing_error_s + 2.0 * (time_s - last_s));
-        pose.map(|pose| Pose { launch: self.launch, ..pose })
+        pose.filter(|_| self.own.is_certain())
+            .map(|pose| Pose { launch: self.launch, ..pose })
             .ok_or_else(|| "the autopilot had given no position at that moment".to_owned())
     }
 }
@@ -211,7 +255,7 @@ mod tests {
 
     #[test]
     fn the_pose_is_that_of_the_moment_despite_delays_a_restart_and_another_aircraft() {
-        let mut autopilot = Autopilot::new(None, Mount::STRAIGHT_DOWN);
+        let mut autopilot = Autopilot::new(None, Mount::UNSTATED);
         fly(&mut autopilot, 100.0, 104.0, 30.0);
         assert!((north_m(&autopilot, 102.73) - 27.3).abs() < 0.1);
         fly(&mut autopilot, 110.0, 114.0, 109.0);
@@ -228,7 +272,7 @@ mod tests {
 
     #[test]
     fn a_gimbal_that_falls_silent_is_not_taken_for_a_fixed_camera() {
-        let mut autopilot = Autopilot::new(Some(7), Mount::STRAIGHT_DOWN);
+        let mut autopilot = Autopilot::new(Some(7), Mount::UNSTATED);
         let gimbal =
             GIMBAL_DEVICE_ATTITUDE_STATUS_DATA { q: [1.0, 0.0, 0.0, 0.0], ..Default::default() };
         hear(&mut autopilot, 100.0, 7, MavMessage::GIMBAL_DEVICE_ATTITUDE_STATUS(gimbal));
@@ -240,7 +284,7 @@ mod tests {
     fn only_a_rangefinder_that_looks_down_and_is_in_range_gives_the_height() {
         use MavSensorOrientation::{MAV_SENSOR_ROTATION_NONE, MAV_SENSOR_ROTATION_PITCH_270};
         let height_m = |orientation, current_distance| {
-            let mut autopilot = Autopilot::new(None, Mount::STRAIGHT_DOWN);
+            let mut autopilot = Autopilot::new(Some(7), Mount::UNSTATED);
             fly(&mut autopilot, 100.0, 101.0, 0.0);
             let range = DISTANCE_SENSOR_DATA {
                 max_distance: 9000,

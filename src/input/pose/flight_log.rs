@@ -90,6 +90,7 @@ impl Series<Pose> {
                 above_ground_m: height(|heights| heights.above_ground_m),
                 above_launch_m: height(|heights| heights.above_launch_m),
                 above_sea_m: height(|heights| heights.above_sea_m),
+                is_by_rangefinder: from.heights.is_by_rangefinder || to.heights.is_by_rangefinder,
             },
             attitude: from.attitude.zip(to.attitude).map(attitude),
             ..*from

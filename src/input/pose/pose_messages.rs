@@ -2,7 +2,7 @@
 
 use glam::DQuat;
 
-use crate::geo::{Heights, LatLon, Pose, rotation_of};
+use crate::geo::{GPS_ERROR_M, Heights, LatLon, Pose, rotation_of};
 use crate::input::packet::{Packet, id};
 
 #[derive(Clone)]
@@ -11,6 +11,7 @@ pub struct StampedMessage {
     /// Since the sender started, where the message says.
     pub sent_s: Option<f64>,
     pub system: u8,
+    pub component: u8,
     pub message: Message,
 }
 
@@ -18,21 +19,53 @@ pub struct StampedMessage {
 pub enum Message {
     Position(Pose),
     Attitude(DQuat),
-    /// Level with the horizon, and turned from north or else from the aircraft's nose.
-    Gimbal {
-        rotation: DQuat,
-        is_from_north: bool,
-    },
+    Gimbal(GimbalReport),
+    /// Only an autopilot's heartbeat is kept.
+    Heartbeat(Firmware),
+    /// The first or second receiver has this error, or `None` if it has no fix.
+    Gps(u8, Option<f64>),
     HeightAboveTerrain(f64),
     /// From a rangefinder that looks down.
     Range(f64),
     Home(LatLon),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Firmware {
+    ArduPilot,
+    Px4,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct GimbalReport {
+    /// This is its device id if the autopilot speaks for it, and otherwise its component.
+    pub id: u8,
+    pub rotation: DQuat,
+    pub yaw_from: YawFrom,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum YawFrom {
+    Nose,
+    North,
+    /// The report says only that the yaw is locked, which by the specification means from north.
+    Locked,
+}
+
 impl StampedMessage {
+    /// A gimbal or a camera shares the aircraft's system, and may send an ATTITUDE of its own.
+    pub fn is_believed(&self, autopilot_component: Option<u8>) -> bool {
+        matches!(self.message, Message::Gimbal(_) | Message::Range(_))
+            || autopilot_component == Some(self.component)
+    }
+
     /// For a sound packet. `None` if it says nothing about pose.
     pub fn of(packet: &Packet, received_s: f64) -> Option<Self> {
         let message = match packet.id {
+            id::HEARTBEAT if packet.is_autopilot_heartbeat() => Some(heartbeat(packet)),
+            id::GPS_RAW_INT => Some(gps(packet, 0, [28, 20, 34])),
+            id::GPS2_RAW => Some(gps(packet, 1, [32, 24, 41])),
             id::ATTITUDE => attitude(packet),
             id::GLOBAL_POSITION_INT => global_position_int(packet),
             id::DISTANCE_SENSOR => distance_sensor(packet),
@@ -45,7 +78,13 @@ impl StampedMessage {
         }?;
         let sent_s = matches!(packet.id, id::ATTITUDE | id::GLOBAL_POSITION_INT)
             .then(|| f64::from(u32::from_le_bytes(packet.field(0))) / 1e3);
-        Some(StampedMessage { received_s, sent_s, system: packet.system, message })
+        Some(StampedMessage {
+            received_s,
+            sent_s,
+            system: packet.system,
+            component: packet.component,
+            message,
+        })
     }
 }
 
@@ -61,6 +100,29 @@ fn place(packet: &Packet, offset: usize) -> Option<LatLon> {
     LatLon::checked(int(packet, offset) / 1e7, int(packet, offset + 4) / 1e7)
 }
 
+fn heartbeat(packet: &Packet) -> Message {
+    Message::Heartbeat(match packet.field(5) {
+        [3] => Firmware::ArduPilot,
+        [12] => Firmware::Px4,
+        _ => Firmware::Other,
+    })
+}
+
+/// The offsets are of the fix's type, the HDOP in hundredths, and the accuracy in millimetres.
+fn gps(packet: &Packet, receiver: u8, [fix_at, hdop_at, accuracy_at]: [usize; 3]) -> Message {
+    const FIX_3D: u8 = 3;
+    // A receiver states one standard deviation, and each unit of HDOP is worth about 3 m.
+    let error_m = match (
+        u32::from_le_bytes(packet.field(accuracy_at)),
+        u16::from_le_bytes(packet.field(hdop_at)),
+    ) {
+        (0 | u32::MAX, u16::MAX) => 0.0,
+        (0 | u32::MAX, hdop) => 3.0 * f64::from(hdop) / 100.0,
+        (accuracy_mm, _) => 2.0 * f64::from(accuracy_mm) / 1e3,
+    };
+    Message::Gps(receiver, (packet.field(fix_at) >= [FIX_3D]).then_some(error_m.max(GPS_ERROR_M)))
+}
+
 fn attitude(packet: &Packet) -> Option<Message> {
     let [yaw, pitch, roll] = [12, 8, 4].map(|offset| float(packet, offset));
     Some(Message::Attitude(rotation_of([yaw?, pitch?, roll?].map(f64::to_degrees))))
@@ -68,9 +130,9 @@ fn attitude(packet: &Packet) -> Option<Message> {
 
 fn global_position_int(packet: &Packet) -> Option<Message> {
     let heights = Heights {
-        above_ground_m: None,
         above_sea_m: Some(int(packet, 12) / 1e3),
         above_launch_m: Some(int(packet, 16) / 1e3),
+        ..Heights::default()
     };
     Some(Message::Position(Pose { heights, ..Pose::at(place(packet, 4)?) }))
 }
@@ -90,27 +152,30 @@ fn terrain_report(packet: &Packet) -> Option<Message> {
 }
 
 fn mount_status(packet: &Packet) -> Option<Message> {
-    Some(Message::Gimbal {
-        rotation: rotation_of([8, 0, 4].map(|offset| int(packet, offset) / 100.0)),
-        is_from_north: false,
-    })
+    let rotation = rotation_of([8, 0, 4].map(|offset| int(packet, offset) / 100.0));
+    Some(Message::Gimbal(GimbalReport { id: packet.component, rotation, yaw_from: YawFrom::Nose }))
 }
 
 fn mount_orientation(packet: &Packet) -> Option<Message> {
     let [roll, pitch, yaw, from_north] = [4, 8, 12, 16].map(|offset| float(packet, offset));
-    Some(Message::Gimbal {
+    Some(Message::Gimbal(GimbalReport {
+        id: packet.component,
         rotation: rotation_of([yaw.or(from_north)?, pitch?, roll?]),
-        is_from_north: yaw.is_none(),
-    })
+        yaw_from: if yaw.is_some() { YawFrom::Nose } else { YawFrom::North },
+    }))
 }
 
 fn gimbal_device_attitude_status(packet: &Packet) -> Option<Message> {
-    let [yaw_lock, vehicle_frame, earth_frame] =
-        [16, 32, 64].map(|flag| u16::from_le_bytes(packet.field(36)) & flag != 0);
+    let yaw_from = match [64, 32, 16].map(|flag| u16::from_le_bytes(packet.field(36)) & flag != 0) {
+        [true, ..] => YawFrom::North,
+        [false, false, true] => YawFrom::Locked,
+        _ => YawFrom::Nose,
+    };
+    let id = match packet.field(48) {
+        [0] => packet.component,
+        [device] => device,
+    };
     let [w, x, y, z] = [4, 8, 12, 16].map(|offset| float(packet, offset));
     let rotation = DQuat::from_xyzw(x?, y?, z?, w?).normalize();
-    rotation.is_finite().then_some(Message::Gimbal {
-        rotation,
-        is_from_north: earth_frame || yaw_lock && !vehicle_frame,
-    })
+    rotation.is_finite().then_some(Message::Gimbal(GimbalReport { id, rotation, yaw_from }))
 }

@@ -178,9 +178,9 @@ impl<'a> Fields<'a> {
             written.map(|degrees| degrees.split_once('.').map_or(0, |(_, digits)| digits.len()));
         let rounding_m = 0.7 * METRES_A_DEGREE * 0.1_f64.powi(decimals[0].max(decimals[1]) as i32);
         let heights = Heights {
-            above_ground_m: None,
             above_launch_m: self.number(&["rel_alt", "barometer", "hb", "h"]),
             above_sea_m: self.number(&["abs_alt", "altitude"]),
+            ..Heights::default()
         };
         let [yaw, pitch, roll] = ["gb_yaw", "gb_pitch", "gb_roll"].map(|name| self.number(&[name]));
         Some(Pose {

@@ -1,97 +1,63 @@
 //! Joins an autopilot's separate streams into the camera's poses.
 
-use glam::{DQuat, EulerRot};
-
 use super::flight_log::Series;
+use super::mount::{Gimbals, Mount};
 use super::pose_messages::{Message, StampedMessage};
-use crate::geo::{Attitude, Pose, rotation_of};
+use crate::geo::{GPS_ERROR_M, Pose};
 
-/// How the camera is held, when no gimbal reports itself.
-#[derive(Clone, Copy)]
-pub enum Mount {
-    /// Yaw, pitch and roll against the airframe, in degrees.
-    Fixed([f64; 3]),
-    /// Level, facing where the nose does, at this pitch in degrees.
-    Gimbal(f64),
-}
-
-impl Mount {
-    /// With the top of the picture towards the nose.
-    pub const STRAIGHT_DOWN: Mount = Mount::Fixed([0.0, -90.0, 0.0]);
-}
-
-/// A pose at every moment at which any stream has a sample, so that no detail is lost.
-pub fn poses(records: &[StampedMessage], mount: Mount) -> Series<Pose> {
-    fn stream<T>(records: &[StampedMessage], pick: fn(&Message) -> Option<T>) -> Series<T> {
+/// Gives the series of what the `pattern` binds, from those messages that match it.
+macro_rules! stream {
+    ($messages:expr, $pattern:pat => $value:expr) => {
         Series::new(
-            records
-                .iter()
-                .filter_map(|record| Some((record.received_s, pick(&record.message)?)))
+            ($messages.iter())
+                .filter_map(|own| {
+                    if let $pattern = own.message { Some((own.received_s, $value)) } else { None }
+                })
                 .collect(),
         )
-    }
-    let places =
-        stream(
-            records,
-            |message| if let &Message::Position(pose) = message { Some(pose) } else { None },
-        );
-    let airframe = stream(records, |message| {
-        if let &Message::Attitude(rotation) = message { Some(rotation) } else { None }
-    });
-    let heights = stream(records, |message| {
-        if let &Message::HeightAboveTerrain(height_m) = message { Some(height_m) } else { None }
-    });
-    let ranges =
-        stream(
-            records,
-            |message| {
-                if let &Message::Range(range_m) = message { Some(range_m) } else { None }
-            },
-        );
-    let homes =
-        stream(
-            records,
-            |message| if let &Message::Home(place) = message { Some(place) } else { None },
-        );
-    let gimbal = stream(records, |message| {
-        if let &Message::Gimbal { rotation, is_from_north } = message {
-            Some((rotation, is_from_north))
-        } else {
-            None
-        }
-    });
-
-    let camera = |time_s: f64| {
-        let airframe = airframe.around(time_s).map(|(from, to, share)| from.slerp(*to, share));
-        let nose =
-            airframe.map(|rotation| DQuat::from_rotation_z(rotation.to_euler(EulerRot::ZYX).0));
-        if !gimbal.samples().is_empty() {
-            let (from, to, share) = gimbal.around(time_s)?;
-            let in_world = |&(rotation, is_from_north): &(DQuat, bool)| {
-                if is_from_north { Some(rotation) } else { Some(nose? * rotation) }
-            };
-            return Some(in_world(from)?.slerp(in_world(to)?, share));
-        }
-        Some(match mount {
-            Mount::Fixed(angles_deg) => airframe? * rotation_of(angles_deg),
-            Mount::Gimbal(pitch_deg) => nose? * rotation_of([0.0, pitch_deg, 0.0]),
-        })
     };
-    let pose = |record: &StampedMessage| {
-        let time_s = record.received_s;
+}
+
+/// Gives a pose at every moment at which any stream has a sample, so that no detail is lost.
+pub fn poses(messages: &[StampedMessage], mount: Mount) -> Series<Pose> {
+    let places = stream!(messages, Message::Position(pose) => pose);
+    let airframe = stream!(messages, Message::Attitude(rotation) => rotation);
+    let heights = stream!(messages, Message::HeightAboveTerrain(height_m) => height_m);
+    let ranges = stream!(messages, Message::Range(range_m) => range_m);
+    let homes = stream!(messages, Message::Home(place) => place);
+    let receivers = [
+        stream!(messages, Message::Gps(0, error_m) => error_m),
+        stream!(messages, Message::Gps(1, error_m) => error_m),
+    ];
+    let gimbals = Gimbals::of(messages);
+
+    let pose = |message: &StampedMessage| {
+        let time_s = message.received_s;
         let mut pose = places.pose_at(time_s)?;
-        pose.attitude = camera(time_s).and_then(Attitude::checked);
+        pose.place_error_m =
+            gps_error_m(receivers.iter().filter_map(|own| own.latest(time_s).copied()))?;
+        let airframe = airframe.around(time_s).map(|(from, to, share)| from.slerp(*to, share));
+        pose.attitude = gimbals.camera(mount, time_s, airframe);
         // Terrain comes first, since over a forest a rangefinder measures to the treetops.
-        let height = heights.around(time_s).or(ranges.around(time_s));
-        pose.heights.above_ground_m = height.map(|(from, to, share)| from + share * (to - from));
+        let (terrain, range) = (heights.around(time_s), ranges.around(time_s));
+        pose.heights.above_ground_m =
+            terrain.or(range).map(|(from, to, share)| from + share * (to - from));
+        pose.heights.is_by_rangefinder = terrain.is_none() && range.is_some();
         pose.launch = homes.latest(time_s).copied();
         Some((time_s, pose))
     };
-    let knots = records.iter().filter(|record| {
-        matches!(
-            record.message,
-            Message::Position(_) | Message::Attitude(_) | Message::Gimbal { .. }
-        )
+    let knots = messages.iter().filter(|own| {
+        matches!(own.message, Message::Position(_) | Message::Attitude(_) | Message::Gimbal(_))
     });
     Series::new(knots.filter_map(pose).collect())
+}
+
+/// Gives the best receiver's error, or `None` if none has a fix. An autopilot's position goes on
+/// without one, by dead reckoning, and nothing says how far it has drifted.
+pub fn gps_error_m(receivers: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let mut receivers = receivers.peekable();
+    match receivers.peek() {
+        None => Some(GPS_ERROR_M),
+        Some(_) => receivers.flatten().reduce(f64::min),
+    }
 }

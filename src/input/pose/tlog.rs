@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::flight_log::FlightLog;
+use super::mount::{Gimbals, Mount};
 use super::pose_messages::{Message, StampedMessage};
-use super::streams::{Mount, poses};
+use super::streams::poses;
 use super::tlog_records::read_records;
 
 /// A day of telemetry at a radio's full rate is about 500 MiB.
@@ -54,6 +55,15 @@ pub fn read_tlog(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
         );
     };
     records.retain(|record| record.system == system);
+    // The autopilot is the component whose heartbeat says so, or else the one that gives positions.
+    let first = |is_kind: fn(&Message) -> bool| records.iter().find(|own| is_kind(&own.message));
+    let autopilot = first(|own| matches!(own, Message::Heartbeat(_)))
+        .or_else(|| first(|own| matches!(own, Message::Position(_))))
+        .map(|own| own.component);
+    records.retain(|record| record.is_believed(autopilot));
+    if let Mount::Fixed(_) | Mount::Level(_) | Mount::Gimbal(..) = mount {
+        Gimbals::of(&records).doubt(mount).inspect(|doubt| tracing::warn!("{doubt}"));
+    }
     remove_radio_delay(&mut records);
     Ok(FlightLog {
         poses: poses(&records, mount),

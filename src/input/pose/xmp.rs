@@ -93,9 +93,9 @@ impl Xmp {
     pub fn heights(&self) -> Heights {
         let above_launch_m = self.number(&["relativealtitude", "abovegroundaltitude"]);
         Heights {
-            above_ground_m: None,
             above_launch_m,
             above_sea_m: self.number(&["absolutealtitude"]),
+            ..Heights::default()
         }
     }
 

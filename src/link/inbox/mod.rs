@@ -3,7 +3,7 @@
 mod lasting_troubles;
 mod reassembly;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::LinkSettings;
 use super::budget::Budget;
@@ -24,6 +24,7 @@ const MAX_WAITING: usize = 256;
 /// An aircraft that comes back into range speaks first.
 const GREETED_FOR_S: f64 = 10.0;
 const PIECES_ACK_DELAY_S: f64 = 1.0;
+const ACK_REPEAT_S: f64 = 0.2;
 const REQUEST_PERIOD_S: f64 = 4.0;
 
 /// Where the ground keeps what it hears. What it fails to keep does not count as stored.
@@ -56,8 +57,10 @@ pub struct Inbox {
     budget: Budget,
     contacts: BTreeMap<Run, Contact>,
     knocks: VecDeque<Address>,
-    /// With when each is due.
+    /// Each comes with when it is due.
     acks: BTreeMap<AlertKey, (Address, f64)>,
+    /// These are acknowledged twice, which costs the aircraft far less than sending one again.
+    acks_to_repeat: BTreeSet<AlertKey>,
     /// Larger pictures, and when each was last asked for or heard of.
     requests: BTreeMap<AlertKey, Timer>,
     pictures: Reassembly,
@@ -69,12 +72,13 @@ pub struct Inbox {
 impl Inbox {
     pub fn new(settings: &LinkSettings, run: Run, now_s: f64) -> Self {
         Inbox {
-            encoder: Encoder::ground(),
+            encoder: Encoder::ground().with(settings),
             envelope: Envelope::new(run, settings.key.as_deref()),
-            budget: Budget::new(settings.bytes_per_s, now_s),
+            budget: Budget::new(settings, now_s),
             contacts: BTreeMap::new(),
             knocks: VecDeque::new(),
             acks: BTreeMap::new(),
+            acks_to_repeat: BTreeSet::new(),
             requests: BTreeMap::new(),
             pictures: Reassembly::default(),
             refused: LastingTroubles::default(),
@@ -109,6 +113,7 @@ impl Inbox {
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet, store: &mut impl GroundStore) {
         let system = packet.system;
+        self.encoder.hear(packet);
         match self.envelope.open(Direction::FromAircraft, packet) {
             Opened::Nothing => return,
             Opened::Refused => return self.refused.note(system, now_s),
@@ -172,6 +177,9 @@ impl Inbox {
                 if message.revision > store.stored(message.key).revision {
                     store.add_alert(system, &message);
                 }
+                if self.acks.len() < MAX_WAITING && store.stored(message.key).revision > 0 {
+                    self.acks_to_repeat.insert(message.key);
+                }
                 (message.key, now_s)
             }
             FromAircraft::Piece(piece) => {
@@ -219,6 +227,9 @@ impl Inbox {
     fn ack(&mut self, now_s: f64, store: &impl GroundStore) -> Option<(Address, FromGround)> {
         let (&key, &(to, _)) = self.acks.iter().find(|(_, (_, due_s))| *due_s <= now_s)?;
         self.acks.remove(&key);
+        if self.acks_to_repeat.remove(&key) {
+            self.acks.insert(key, (to, now_s + ACK_REPEAT_S));
+        }
         let Stored { revision, picture } = store.stored(key);
         Some((
             to,

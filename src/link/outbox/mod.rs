@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::LinkSettings;
 use super::budget::Budget;
-use super::encoder::{Encoder, Notice};
+use super::encoder::{Encoder, Notice, SigningTrouble, is_grounds_heartbeat};
 use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
     AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status, Swath, decode, encode,
@@ -24,9 +24,13 @@ const RECEIVER_LOST_S: f64 = 6.0;
 const STATUS_PERIOD_S: f64 = 2.0;
 /// With nobody answering, the status is only a beacon.
 const BEACON_PERIOD_S: f64 = 4.0;
+/// A ground whose heartbeat is heard, and which has not answered yet, is called this often.
+const CALLING_PERIOD_S: f64 = 0.5;
 const SWATH_PERIOD_S: f64 = 2.0;
 /// A picture that has not come from the disk by then is asked for again.
 const LOADING_S: f64 = 10.0;
+/// One that the disk failed to give waits this long, so that the others get their turn.
+const REREAD_S: f64 = 10.0;
 const MAX_TRANSFERS: usize = 32;
 /// Everyone on the link, so that the autopilot forwards it without having heard the ground.
 const EVERYONE: [u8; 2] = [0, 0];
@@ -68,6 +72,7 @@ pub struct Outbox {
     swaths_stored: usize,
     receiver: Option<Run>,
     timers: Timers,
+    signing_trouble: Option<SigningTrouble>,
 }
 
 #[derive(Default)]
@@ -78,14 +83,15 @@ struct Timers {
     swaths: Timer,
     station_heard: Timer,
     receiver_heard: Timer,
+    ground_heartbeat: Timer,
 }
 
 impl Outbox {
     pub fn new(settings: &LinkSettings, run: Run, now_s: f64) -> Self {
         Outbox {
-            encoder: Encoder::aircraft(1),
+            encoder: Encoder::aircraft(1).with(settings),
             envelope: Envelope::new(run, settings.key.as_deref()),
-            budget: Budget::new(settings.bytes_per_s, now_s),
+            budget: Budget::new(settings, now_s),
             texts: Texts::Repeated,
             single_texts: VecDeque::new(),
             alerts: BTreeMap::new(),
@@ -101,6 +107,7 @@ impl Outbox {
             swaths_stored: 0,
             receiver: None,
             timers: Timers::default(),
+            signing_trouble: None,
         }
     }
 
@@ -110,6 +117,14 @@ impl Outbox {
 
     pub fn set_system(&mut self, system: u8) {
         self.encoder.system = system;
+    }
+
+    pub fn set_autopilot_component(&mut self, component: u8) {
+        self.encoder.autopilot = component;
+    }
+
+    pub fn signing_trouble(&self) -> Option<SigningTrouble> {
+        self.signing_trouble
     }
 
     /// Takes a new alert, or a new revision of one. `delivery` is what an earlier run got through.
@@ -127,7 +142,9 @@ impl Outbox {
     pub fn announce(&mut self, notice: Notice) {
         // What is still waiting from an outage may no longer be true.
         let stays = |waiting: &Notice| {
-            !waiting.is_like(&notice) && ![waiting, &notice].contains(&&Notice::Ready)
+            let both = [waiting, &notice];
+            let is_unrelated = both.iter().any(|own| matches!(own, Notice::Held(_)));
+            !waiting.is_like(&notice) && (is_unrelated || !both.contains(&&Notice::Ready))
         };
         self.notices.retain(stays);
         self.notices.push_back(notice);
@@ -163,6 +180,12 @@ impl Outbox {
             Some(transfer) => _ = self.transfers.insert(id, transfer),
             None => pending.is_picture_lost = true,
         }
+    }
+
+    /// The disk failed to give this alert's picture, and may do better later.
+    pub fn postpone_picture(&mut self, now_s: f64, id: u32) {
+        self.loading.take_if(|loading| loading.0 == id);
+        self.alerts.entry(id).and_modify(|pending| pending.read_failed.start(now_s));
     }
 
     pub fn alert_count(&self) -> usize {
@@ -202,6 +225,21 @@ impl Outbox {
     }
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet) {
+        let trouble = self.encoder.hear(packet);
+        if packet.is_autopilot_heartbeat() && packet.system == self.encoder.system {
+            if let Some(trouble) = trouble.filter(|_| self.signing_trouble.is_none()) {
+                tracing::error!("{trouble}");
+            }
+            self.signing_trouble = trouble;
+        }
+        if is_grounds_heartbeat(packet) {
+            // A station shares the ground's radio, so after an outage it is back when the ground is.
+            let is_back = !self.timers.ground_heartbeat.is_within(now_s, STATION_LOST_S);
+            if is_back && self.timers.station_heard.is_within(now_s, f64::INFINITY) {
+                self.timers.station_heard.start(now_s);
+            }
+            self.timers.ground_heartbeat.start(now_s);
+        }
         if packet.is_station_heartbeat() {
             self.timers.station_heard.start(now_s);
         }
@@ -284,6 +322,7 @@ impl Outbox {
         if let Some(packet) = self.presence(now_s, listeners) {
             return Some(packet);
         }
+        let has_unanswered = self.alerts.values().any(PendingAlert::is_unanswered);
         let all_due = self
             .alerts
             .values_mut()
@@ -303,7 +342,8 @@ impl Outbox {
                 self.unsaved.extend(listeners.has_station.then_some(pending.message.key.id));
                 return Some(self.encoder.alert(pending.send_text(now_s, listeners)));
             }
-            None if listeners.has_receiver => {
+            // While the ground lacks an alert, the radio is kept clear for its next try.
+            None if listeners.has_receiver && !has_unanswered => {
                 self.picture(now_s).or_else(|| self.coverage(now_s))?
             }
             None => return None,
@@ -313,13 +353,19 @@ impl Outbox {
 
     /// Lets a receiver know that we are here.
     fn presence(&mut self, now_s: f64, listeners: Listeners) -> Option<Vec<u8>> {
+        let is_calling = self.timers.ground_heartbeat.is_within(now_s, STATION_LOST_S);
+        let calling_s = is_calling.then_some(CALLING_PERIOD_S);
         if self.envelope.has_key()
             && !listeners.has_receiver
-            && self.timers.knock.is_due(now_s, STATUS_PERIOD_S)
+            && self.timers.knock.is_due(now_s, calling_s.unwrap_or(STATUS_PERIOD_S))
         {
             return Some(self.tunnel(None, &[]));
         }
-        let period_s = if listeners.has_receiver { STATUS_PERIOD_S } else { BEACON_PERIOD_S };
+        let period_s = match calling_s {
+            _ if listeners.has_receiver => STATUS_PERIOD_S,
+            Some(calling_s) if !self.envelope.has_key() => calling_s,
+            _ => BEACON_PERIOD_S,
+        };
         let status = self
             .status
             .as_ref()
@@ -341,10 +387,11 @@ impl Outbox {
             Some(transfer) => transfer.due(now_s).is_some(),
             None => self.transfers.len() < MAX_TRANSFERS,
         };
-        let wanted = self
-            .alerts
-            .iter()
-            .filter(|(id, pending)| pending.wanted_picture().is_some() && has_work(id));
+        let wanted = self.alerts.iter().filter(|(id, pending)| {
+            pending.wanted_picture().is_some()
+                && !pending.read_failed.is_within(now_s, REREAD_S)
+                && has_work(id)
+        });
         let (&id, pending) = wanted.min_by(|(_, a), (_, b)| {
             b.is_larger_wanted.cmp(&a.is_larger_wanted).then(b.strength.total_cmp(&a.strength))
         })?;

@@ -1,6 +1,6 @@
 //! One alert's way to the ground: when its text and its message are next due.
 
-use crate::domain::{Alert, Delivery, PictureSize};
+use crate::domain::{Alert, Delivery, PictureSize, Timer};
 use crate::geo::Position;
 use crate::link::protocol::{AlertKey, AlertMessage};
 use crate::link::text::status_text;
@@ -14,6 +14,8 @@ const FIRST_RETRY_S: f64 = 1.5;
 const LONGEST_RETRY_S: f64 = 24.0;
 /// For a link that only works downwards.
 const TRIES_UNANSWERED: u32 = 3;
+/// Loss alone hardly explains more than this many. Such an alert must not block every picture.
+const URGENT_TRIES: u32 = 12;
 /// Someone in view is seen again in every frame.
 const REVISION_GAP_S: f64 = 5.0;
 
@@ -32,8 +34,8 @@ pub struct Listeners {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Due {
     FirstText,
-    FirstHeardText,
     NewAlert,
+    FirstHeardText,
     Revision,
     RepeatedText,
 }
@@ -44,6 +46,7 @@ pub struct PendingAlert {
     pub delivery: Delivery,
     pub is_larger_wanted: bool,
     pub is_picture_lost: bool,
+    pub read_failed: Timer,
     text: String,
     /// As the text last gave it.
     told: Option<Position>,
@@ -51,6 +54,8 @@ pub struct PendingAlert {
     unheard_texts: u8,
     text_sent_s: f64,
     tries: u32,
+    /// This counts the answers in a row in which the ground said that it could not store the alert.
+    refusals: u32,
     message_sent_s: f64,
 }
 
@@ -62,12 +67,14 @@ impl PendingAlert {
             delivery,
             is_larger_wanted: false,
             is_picture_lost: false,
+            read_failed: Timer::default(),
             text: status_text(alert),
             told: alert.position,
             new_texts: 0,
             unheard_texts: u8::from(delivery != Delivery::default()),
             text_sent_s: f64::NEG_INFINITY,
             tries: 0,
+            refusals: 0,
             message_sent_s: f64::NEG_INFINITY,
         }
     }
@@ -90,6 +97,16 @@ impl PendingAlert {
 
     pub fn is_acknowledged(&self) -> bool {
         self.delivery.revision > 0
+    }
+
+    /// Says whether the ground lacks it, and is likely to store the next try.
+    pub fn is_unanswered(&self) -> bool {
+        !self.is_acknowledged() && self.failures() == 0
+    }
+
+    /// Counts the tries that failed for some other reason than a lost packet.
+    fn failures(&self) -> u32 {
+        self.refusals.max(self.tries.saturating_sub(URGENT_TRIES))
     }
 
     pub fn due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
@@ -117,7 +134,9 @@ impl PendingAlert {
             0 => (Due::NewAlert, 0.0),
             _ => (Due::Revision, REVISION_GAP_S),
         };
-        let backoff_s = FIRST_RETRY_S * f64::from(self.tries.saturating_sub(1)).exp2();
+        // A ground that is heard has only lost a packet, so the tries slow down only if it refuses.
+        let failures = if listeners.has_receiver { self.failures() } else { self.tries };
+        let backoff_s = FIRST_RETRY_S * f64::from(failures.saturating_sub(1)).exp2();
         let is_due = now_s - self.message_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
         (self.delivery.revision < self.message.revision && may_try && is_due).then_some(due)
     }
@@ -138,13 +157,15 @@ impl PendingAlert {
     }
 
     pub fn retry_soon(&mut self) {
-        self.tries = 0;
+        (self.tries, self.refusals) = (0, 0);
     }
 
     /// It is believed even if it says less than the last, since the ground may have a new folder.
     pub fn acknowledge(&mut self, revision: u32, picture: Option<PictureSize>) {
         if revision != self.delivery.revision {
             self.retry_soon();
+        } else if revision == 0 {
+            self.refusals = self.refusals.saturating_add(1);
         }
         self.delivery = Delivery { revision, has_picture: picture.is_some(), ..self.delivery };
         self.is_larger_wanted &= picture < Some(PictureSize::Larger);

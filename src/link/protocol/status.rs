@@ -60,6 +60,8 @@ impl From<Fault> for ReportedFault {
             | LowPower
             | TooFast { .. }
             | TooHigh { .. } => own,
+            GpsLost => NoFix,
+            SeveralAircraft => NoAutopilot,
             Unknown => SearchStalled,
         };
         ReportedFault { fault, words: (fault != own).then(|| own.to_string()) }

@@ -241,6 +241,8 @@ fn the_longest_of_each_message_fits_one_packet() {
         Disk,
         Hot,
         LowPower,
+        GpsLost,
+        SeveralAircraft,
         TooFast { top_m_per_s: 255 },
         TooHigh { top_m: 9999 },
     ];
@@ -263,4 +265,33 @@ fn the_longest_of_each_message_fits_one_packet() {
         }),
     ];
     assert!(messages.iter().all(|message| encode(message).len() <= MAX_BODY_BYTES));
+}
+
+#[test]
+fn fifty_waiting_alerts_arrive_within_30_s_of_a_bad_links_return_in_99_flights_of_100() {
+    for key in [None, KEY] {
+        let mut times_s = Vec::new();
+        for seed in 0..100 {
+            let mut rig = Rig::new(seed, key);
+            (rig.down.is_bad, rig.up.is_bad) = (true, true);
+            rig.run_for(20.0);
+            rig.cut(true);
+            (1..=50).for_each(|id| _ = rig.raise(person(id, 0.5 + id as f64 / 200.0, 1)));
+            rig.run_for(120.0 + seed as f64 / 7.0);
+            rig.cut(false);
+            times_s.push(rig.run_until(200.0, |rig| rig.store.shown.len() == 50).unwrap());
+        }
+        times_s.sort_by(f64::total_cmp);
+        println!("with a key of {key:?}: median {:.1} s, 99th {:.1} s", times_s[50], times_s[98]);
+        assert!(times_s[98] <= 30.0, "{:.1?}", &times_s[90..]);
+    }
+}
+
+#[test]
+fn a_picture_that_the_disk_failed_to_give_is_read_again_and_holds_no_other_up() {
+    let mut rig = Rig::new(0, None);
+    rig.failing_reads = 1;
+    let [strong, weak] = [(1, 0.9), (2, 0.5)].map(|(id, peak)| rig.raise(person(id, peak, 1)));
+    rig.run_until(10.0, |rig| rig.store.stored(weak).picture.is_some()).unwrap();
+    rig.run_until(20.0, |rig| rig.store.stored(strong).picture.is_some()).unwrap();
 }

@@ -11,7 +11,6 @@ use crate::input::packet::{Packet, id};
 use crate::link::*;
 
 const TICK_S: f64 = 0.02;
-const STATUSTEXT: u32 = 253;
 
 pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
     let place = LatLon { lat: (46_550_000 + id) as f64 / 1e6, lon: 7.98 };
@@ -136,6 +135,8 @@ pub struct Rig {
     pub store: Memory,
     /// Whether a pilot's ground station sends heartbeats.
     pub has_station: bool,
+    /// The aircraft's disk fails this many more reads of a picture.
+    pub failing_reads: u32,
     /// What a stock ground station would have shown.
     pub texts: Vec<String>,
     pub down: Air,
@@ -155,6 +156,7 @@ impl Rig {
             ground: None,
             store: Memory::default(),
             has_station: true,
+            failing_reads: 0,
             texts: Vec::new(),
             down: Air::default(),
             up: Air::default(),
@@ -222,7 +224,7 @@ impl Rig {
         for bytes in self.down.arrived(now_s) {
             let packet = Packet::at(&bytes).unwrap();
             assert!(packet.is_sound() || packet.id != id::TUNNEL);
-            if packet.id == STATUSTEXT {
+            if packet.id == id::STATUSTEXT {
                 self.texts.push(
                     String::from_utf8_lossy(&packet.field::<50>(1))
                         .trim_end_matches('\0')
@@ -235,6 +237,10 @@ impl Rig {
         }
         while let Some(need) = self.aircraft.next_request() {
             match need {
+                StoreRequest::Picture(id, _) if self.failing_reads > 0 => {
+                    self.failing_reads -= 1;
+                    self.aircraft.postpone_picture(now_s, id)
+                }
                 StoreRequest::Picture(id, size) => {
                     self.aircraft.supply(id, size, Some(picture(id, size)))
                 }

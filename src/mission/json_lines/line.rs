@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::geo::{LatLon, Position};
 use crate::imaging::BBox;
-use crate::pipeline::{Heading, LocatedFrame};
+use crate::pipeline::{Heading, LocatedFrame, Outcome};
 
 /// docs/formats.md explains the keys. Their order is part of the format.
 #[derive(Serialize)]
@@ -28,6 +28,8 @@ struct Line<'a> {
     heading: Option<Heading>,
     #[serde(skip_serializing_if = "Option::is_none")]
     heading_turned_deg: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    blank: bool,
     detections: Vec<ListedDetection<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -79,6 +81,7 @@ pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
         recording: details.recording.as_deref(),
         heading: Some(facts.heading).filter(|&heading| heading != Heading::Absent),
         heading_turned_deg: details.heading_turned_deg.map(f64::round),
+        blank: facts.outcome == Outcome::Blank,
         detections: detections.collect(),
         error: details.error.as_deref(),
     })

@@ -1,6 +1,6 @@
 //! The mission on board. Every start of `fly` adds to it, and it knows what the ground has received.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +12,7 @@ use super::reader::Mission;
 use super::setup::{Kind, MissionSetup};
 use super::writer::MissionWriter;
 use crate::domain::{Alert, Delivery, Run};
-use crate::pipeline::LocatedFrame;
+use crate::pipeline::{LocatedFrame, RESTART_S};
 
 pub struct FlightWriter {
     writer: MissionWriter,
@@ -32,6 +32,10 @@ pub struct History {
     /// Those that were held back are left out.
     pub alerts: Vec<EarlierAlert>,
     pub last_alert_id: usize,
+    /// These were in view shortly before the last run ended, and each comes with when it was last seen.
+    pub recent: Vec<(Alert, f64)>,
+    /// These are the ids of the recent alerts that were held back.
+    pub recent_held: BTreeSet<usize>,
     pub frames: u32,
     /// These are the names and sizes of photos that stood in for a camera.
     pub photos: HashSet<(String, i64)>,
@@ -54,6 +58,18 @@ impl History {
             })?;
         let rows = mission.alerts()?;
         let last_alert_id = rows.last().map_or(0, |row| row.alert.id);
+        let last_seen: HashMap<usize, f64> = mission.rows(
+            "SELECT alert_id, max(taken_s) AS seen_s FROM sightings JOIN frames ON frames.id = frame_id
+             GROUP BY alert_id HAVING abs(seen_s
+                - (SELECT taken_s FROM frames WHERE taken_s NOT NULL ORDER BY id DESC LIMIT 1)) <= ?",
+            [RESTART_S],
+            |row| Ok((count(row, "alert_id")?, row.get("seen_s")?)),
+        )?;
+        let recent = rows
+            .iter()
+            .filter_map(|row| Some((row.alert.clone(), *last_seen.get(&row.alert.id)?)))
+            .collect();
+        let recent_held = last_seen.into_keys().filter(|id| !deliveries.contains_key(id)).collect();
         let alerts = rows.into_iter().filter_map(|row| {
             let &(run, delivery) = deliveries.get(&row.alert.id)?;
             Some(EarlierAlert { run, alert: row.alert, taken_s: row.best.taken_s, delivery })
@@ -62,6 +78,8 @@ impl History {
         Ok(History {
             alerts: alerts.collect(),
             last_alert_id,
+            recent,
+            recent_held,
             frames: mission.frame_count()?,
             photos: mission.rows(photos, [], |row| row.try_into())?,
         })
@@ -101,7 +119,7 @@ impl FlightWriter {
     /// An alert is held back until one of its sightings is not. `held` has a flag for each sighting.
     pub fn commit(&mut self, frame: &LocatedFrame, held: &[bool]) -> Result<()> {
         let sql = "INSERT INTO deliveries (alert_id, run, is_held) VALUES (?1, ?2, ?3)
-            ON CONFLICT DO UPDATE SET is_held = is_held AND ?3";
+            ON CONFLICT DO UPDATE SET is_held = is_held AND ?3, run = iif(is_held, ?2, run)";
         self.writer.commit(frame, |database| {
             for (tracked, is_held) in frame.sightings.iter().zip(held) {
                 let values = params![tracked.alert.id as i64, self.run.number(), is_held];

@@ -62,6 +62,23 @@ pub fn flights_in(folder: &Path) -> Option<Result<Vec<PathBuf>>> {
     folder.join(GROUND_LOCK_FILE).exists().then(list)
 }
 
+/// A flight whose disk came too late to be read is stored in one of these, inside its mission.
+fn late_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    (1..u32::MAX).map(move |number| folder.join(format!("late-{number}")))
+}
+
+pub fn free_late_folder(folder: &Path) -> PathBuf {
+    late_folders(folder).find(|own| !has_database(own)).unwrap_or_default()
+}
+
+/// Lists the mission in this folder, and then those of its late flights.
+pub fn with_late_flights(folder: &Path) -> Vec<PathBuf> {
+    [folder.to_owned()]
+        .into_iter()
+        .chain(late_folders(folder).take_while(|own| has_database(own)))
+        .collect()
+}
+
 pub fn lock_mission_folder(folder: &Path) -> Result<File> {
     lock(folder, LOCK_FILE, "scan or flight")
 }

@@ -18,7 +18,9 @@ mod verdicts;
 mod writer;
 
 pub use flight_writer::{FlightWriter, History};
-pub use folder::{ANNOTATED_FOLDER, FRAMES_FOLDER, Refusal, is_own_output, lock_ground_folder};
+pub use folder::{
+    ANNOTATED_FOLDER, FRAMES_FOLDER, Refusal, free_late_folder, is_own_output, lock_ground_folder,
+};
 pub use ground_writer::GroundWriter;
 pub use reader::Mission;
 pub use rows::{AlertRow, SightingRow};

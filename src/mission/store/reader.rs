@@ -8,7 +8,9 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use super::columns::{Json, count, json, optional_json, place, position};
 use super::database::open_existing;
-use super::folder::{DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written};
+use super::folder::{
+    DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written, with_late_flights,
+};
 use super::rows::{AlertRow, SightingRow, SourceRow};
 use super::setup::Kind;
 use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
@@ -61,7 +63,7 @@ impl Mission {
     /// since its alerts would all show twice.
     pub fn open_all(folders: &[PathBuf]) -> Result<Vec<Self>> {
         let within =
-            |folder: &PathBuf| flights_in(folder).unwrap_or_else(|| Ok(vec![folder.clone()]));
+            |folder: &PathBuf| flights_in(folder).unwrap_or_else(|| Ok(with_late_flights(folder)));
         let folders = &folders.iter().map(within).collect::<Result<Vec<_>>>()?.concat();
         let missions: Vec<Mission> =
             folders.iter().map(|folder| Self::open(folder)).collect::<Result<_>>()?;

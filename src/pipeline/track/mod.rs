@@ -4,7 +4,7 @@ mod estimate;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use glam::DVec2;
 use rstar::RTree;
@@ -24,12 +24,17 @@ const MOST_MISSES: u32 = 20;
 /// A walker covers about a box's length each second. Past this long, anyone could have come by.
 const LONGEST_WALK_S: f64 = 2.0;
 
+/// A restart in the air takes less than this. After longer, it is another flight with its own alerts.
+pub const RESTART_S: f64 = 180.0;
+
 /// What links a frame to the one before it.
 #[derive(Clone, Copy, Default)]
 pub struct Step<'a> {
     pub motion: Option<&'a Motion>,
     /// Set if both are of one video.
     pub video_gap_s: Option<f64>,
+    /// The later frame was taken at this time.
+    pub taken_s: Option<f64>,
 }
 
 /// Where an alert's person should be in the current frame.
@@ -42,16 +47,27 @@ struct Followed {
 
 #[derive(Default)]
 pub struct Tracker {
-    /// Ids that are taken by alerts that it does not follow.
-    earlier_alerts: usize,
+    last_id: usize,
+    /// An earlier run last saw each of these alerts at this time, and this run has not seen it yet.
+    from_earlier_run: HashMap<usize, f64>,
     alerts: Vec<(Alert, Estimate)>,
     places: RTree<GeomWithData<[f64; 3], usize>>,
     followed: Vec<Followed>,
 }
 
 impl Tracker {
-    pub fn after(earlier_alerts: usize) -> Self {
-        Tracker { earlier_alerts, ..Tracker::default() }
+    /// Goes on after an earlier run. Each `recent` alert comes with when that run last saw it.
+    pub fn after(last_id: usize, recent: &[(Alert, f64)]) -> Self {
+        let mut tracker = Tracker { last_id, ..Tracker::default() };
+        for (alert, seen_s) in recent {
+            let Some(position) = alert.position else { continue };
+            let (index, mut estimate) = (tracker.alerts.len(), Estimate::default());
+            estimate.add(position);
+            tracker.alerts.push((alert.clone(), estimate));
+            tracker.places.insert(GeomWithData::new(in_space(position.place), index));
+            tracker.from_earlier_run.insert(index, *seen_s);
+        }
+        tracker
     }
 
     #[cfg(test)]
@@ -143,6 +159,12 @@ impl Tracker {
             })
         };
         for near in self.places.locate_within_distance(in_space(own.place), SAME_PLACE_M.powi(2)) {
+            let is_recent = |seen_s: &f64| {
+                step.taken_s.is_some_and(|now_s| (now_s - seen_s).abs() <= RESTART_S)
+            };
+            if !self.from_earlier_run.get(&near.data).is_none_or(is_recent) {
+                continue;
+            }
             let is_tight =
                 |(a, b): &(Position, Position)| a.radius_m.max(b.radius_m) <= MOST_RADIUS_M;
             if let Some((other, _)) = positions(near.data)
@@ -157,14 +179,11 @@ impl Tracker {
 
     /// `index` is an alert's place in `alerts`, or just past the end for a new one.
     fn add(&mut self, index: usize, sighting: &Sighting) -> usize {
+        self.from_earlier_run.remove(&index);
         if index == self.alerts.len() {
+            self.last_id += 1;
             self.alerts.push((
-                Alert {
-                    id: self.earlier_alerts + index + 1,
-                    best: sighting.clone(),
-                    sightings: 0,
-                    position: None,
-                },
+                Alert { id: self.last_id, best: sighting.clone(), sightings: 0, position: None },
                 Estimate::default(),
             ));
         }

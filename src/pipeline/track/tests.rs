@@ -94,7 +94,9 @@ fn without_positions_only_video_frames_are_linked() {
     let unplaced = [Sighting { position: Err(String::new()), ..seen_at(DVec2::ZERO, 1.0, 0.9) }];
     for (video_gap_s, alerts) in [(Some(0.2), 1), (None, 2)] {
         let mut tracker = Tracker::default();
-        (0..2).for_each(|_| _ = tracker.add_frame(&unplaced, Step { motion: None, video_gap_s }));
+        (0..2).for_each(|_| {
+            _ = tracker.add_frame(&unplaced, Step { motion: None, video_gap_s, taken_s: None })
+        });
         assert_eq!(tracker.alerts().count(), alerts);
     }
 }

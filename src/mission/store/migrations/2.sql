@@ -9,6 +9,8 @@ UPDATE mission SET
         + (settings ->> '$.run[2]') * 0x10000 + (settings ->> '$.run[3]') * 0x1000000;
 UPDATE mission SET run = random() & 0xffffffff WHERE kind = 'scan';
 
+-- From this version on, a frame's outcome may also be 'blank': black, or burnt out.
+
 -- What a flight knows of a frame, which version 1 kept only in the frame's JSON line.
 ALTER TABLE frames ADD COLUMN recording TEXT; -- its path in the mission folder
 ALTER TABLE frames ADD COLUMN photo_bytes INTEGER; -- the size of a photo that stood in for a camera

@@ -93,7 +93,11 @@ tools:
 # Other people's programs, which the tests check sarspot against.
 peers:
 	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace
-	@$(MAKE) --no-print-directory .venv/installed
+	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg
+
+# It is a little older than JetPack 4's, and only conda-forge has it.
+.venv/old-ffmpeg:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge ffmpeg=3.2.4 x264=20131218
 
 .venv/installed: tests/peers/requirements.txt
 	scripts/make-venv .venv

@@ -18,7 +18,7 @@ use crate::app::ground::GroundLoop;
 use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
-use crate::link::{Connection, LinkSettings, status_text};
+use crate::link::{LinkSettings, status_text};
 use crate::mission::export::{SearchedGround, ranked_alerts};
 use crate::mission::store::{Mission, MissionSetup};
 use crate::pipeline::{LensSetting, Locator};
@@ -87,9 +87,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     args.listen
         .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?
         .run_beside();
-    let flying =
-        flight(&args.search, &config, &out, SimulatedCamera { world, route }, on_board, link)?
-            .start();
+    let flying = flight(&args.search, &config, &out, link)?
+        .start(Box::new(SimulatedCamera { world, route }), on_board);
     thread::scope(|scope| {
         scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
         let flown = flying.until(|flying| {
@@ -109,8 +108,6 @@ fn flight(
     options: &SearchOptions,
     config: &Config,
     out: &Path,
-    camera: SimulatedCamera,
-    connection: Connection,
     link: LinkSettings,
 ) -> Result<Flight> {
     let (model, search) = options.start(config, Effort::Quick, None)?;
@@ -124,7 +121,6 @@ fn flight(
     let storage =
         start_disk(FlightFolder::new(out.join("aircraft"), setup, RECORDING_QUOTA_BYTES))?;
     Ok(Flight {
-        source: Box::new(camera),
         fps: None,
         search,
         locator: Locator {
@@ -133,7 +129,6 @@ fn flight(
         },
         mount: Mount::UNSTATED,
         hold: Hold::default(),
-        connection,
         link,
         system_id: Some(1),
         storage,

@@ -14,9 +14,9 @@ use super::service::Service;
 use crate::app::fly::{Flight, FlightFolder, announce_failure, start_disk};
 use crate::detect::Effort;
 use crate::domain::Alert;
-use crate::input::camera;
+use crate::input::camera::{self, FrameSource};
 use crate::input::footage::Source;
-use crate::link::status_text;
+use crate::link::{Connection, status_text};
 use crate::mission::store::{MissionSetup, is_own_output};
 
 const FOLDER_FPS: f64 = 1.0;
@@ -28,14 +28,14 @@ struct Remedy(&'static str);
 
 pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let stop = stop_flag()?;
-    let flight = prepare(options).inspect_err(|error| {
+    let (flight, source, connection) = prepare(options).inspect_err(|error| {
         let config = (options.search.config())
             .unwrap_or_else(|_| Config::salvage_link(options.search.config_path()));
         let link = options.link.or(&config.link).unwrap_or_default();
         let remedy = error.downcast_ref().map_or("run sarspot check", |Remedy(remedy)| remedy);
         announce_failure(options.connection(&config), &link, options.system_id(&config), remedy);
     })?;
-    let (flying, mut service) = (flight.start(), Service::started());
+    let (flying, mut service) = (flight.start(source, connection), Service::started());
     flying.until(|flying| {
         service.report(|| flying.has_progressed(), || flying.condition());
         stop.load(Ordering::Relaxed)
@@ -44,7 +44,7 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn prepare(options: &AircraftOptions) -> Result<Flight> {
+fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, Connection)> {
     let config = options.search.config().context(Remedy("fix the config file"))?;
     let link = options.link.or(&config.link).context(Remedy("fix the key file"))?;
     let (locator, mount, flight) =
@@ -89,19 +89,18 @@ fn prepare(options: &AircraftOptions) -> Result<Flight> {
         model.engine(),
         onboard.out.display()
     );
-    Ok(Flight {
+    let flight = Flight {
         fps: camera.fps.or((!source.is_live()).then_some(FOLDER_FPS)),
-        source,
         search,
         locator,
         mount,
         hold: onboard.hold,
-        connection: options.connection(&config),
         link,
         system_id: options.system_id(&config),
         storage,
         on_alert: print_alert,
-    })
+    };
+    Ok((flight, source, options.connection(&config)))
 }
 
 pub fn print_alert(alert: &Alert, is_held: bool) {

@@ -1,7 +1,7 @@
 //! Sightings, and the alerts that they add up to.
 
 use crate::geo::{LatLon, Position};
-use crate::imaging::BBox;
+use crate::imaging::{Appearance, BBox};
 
 /// Beyond this, more frames only mean that the aircraft hovered.
 const SIGHTINGS_THAT_COUNT: usize = 10;
@@ -13,6 +13,7 @@ pub struct Sighting {
     pub label: String,
     pub bbox: BBox,
     pub peak: f64,
+    pub appearance: Option<Appearance>,
     /// Where the aircraft was, which is not where the person is.
     pub camera: Option<LatLon>,
     /// Without a position, this holds the reason.
@@ -27,6 +28,9 @@ pub struct Alert {
     /// This is the first sighting with the highest peak.
     pub best: Sighting,
     pub sightings: usize,
+    /// A pass is a run of sightings that the pictures show to be of one thing. A new pass is linked
+    /// to the others by little more than its position, so no earlier dismissal holds for it.
+    pub passes: u32,
     /// This comes from all the sightings together.
     pub position: Option<Position>,
 }

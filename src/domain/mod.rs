@@ -18,6 +18,8 @@ pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
 pub use progress::Progress;
 pub use text_file::{open_text, read_settings};
+#[cfg(test)]
+pub use time::SIMULATED_CLOCKS_S;
 pub use time::{
     Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,
 };

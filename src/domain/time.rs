@@ -39,13 +39,27 @@ pub fn parse_duration_s(text: &str) -> Option<f64> {
     text.trim().parse().ok().or_else(with_units).filter(|seconds: &f64| seconds.is_finite())
 }
 
+#[cfg(test)]
+thread_local! {
+    /// A simulated flight sets its own uptime and date here.
+    pub static SIMULATED_CLOCKS_S: std::cell::Cell<Option<[f64; 2]>> = const { std::cell::Cell::new(None) };
+}
+
 pub fn now_s() -> f64 {
+    #[cfg(test)]
+    if let Some([_, now_s]) = SIMULATED_CLOCKS_S.get() {
+        return now_s;
+    }
     Timestamp::now().as_millisecond() as f64 / 1e3
 }
 
 /// Since the program started. Flight runs on this clock, since a Pi's date may jump.
 pub fn uptime_s() -> f64 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    #[cfg(test)]
+    if let Some([uptime_s, _]) = SIMULATED_CLOCKS_S.get() {
+        return uptime_s;
+    }
     START.elapsed().as_secs_f64()
 }
 

@@ -2,6 +2,7 @@
 //!
 //! This folder knows nothing of the earth, of people or of files, and imports no other folder.
 
+mod appearance;
 mod bbox;
 mod buffer;
 mod drawing;
@@ -12,6 +13,7 @@ mod scale;
 mod thermal;
 mod ycc;
 
+pub use appearance::Appearance;
 pub use bbox::{BBox, IndexedBox};
 pub use buffer::Buffer;
 pub use drawing::mark;

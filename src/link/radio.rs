@@ -20,7 +20,7 @@ pub struct Radio {
     incoming: Receiver<(f64, Vec<u8>)>,
     shared: Arc<Mutex<Shared>>,
     parser: Parser,
-    thread: JoinHandle<()>,
+    thread: Option<JoinHandle<()>>,
 }
 
 struct Shared {
@@ -58,8 +58,22 @@ impl Radio {
         let trouble = Some("the link is not open yet".to_owned());
         let shared = Arc::new(Mutex::new(Shared { outgoing: None, trouble }));
         let ((heard, incoming), own) = (bounded(QUEUED_READS), shared.clone());
-        let thread = thread::spawn(move || carry(connection, &own, &heard));
+        let thread = Some(thread::spawn(move || carry(connection, &own, &heard)));
         Radio { incoming, shared, parser: Parser::default(), thread }
+    }
+
+    /// Gives a radio without a thread, and a function that does one turn of that thread's work. The
+    /// function takes what is heard and whether the link is up, and gives the packet that was sent.
+    #[cfg(test)]
+    pub fn by_hand() -> (Self, impl FnMut(Vec<u8>, bool) -> Option<Vec<u8>> + Send) {
+        let shared = Arc::new(Mutex::new(Shared { outgoing: None, trouble: None }));
+        let ((heard, incoming), own) = (bounded(QUEUED_READS), shared.clone());
+        let carry = move |bytes, is_up: bool| {
+            _ = heard.try_send((uptime_s(), bytes));
+            own.lock().trouble = (!is_up).then(|| "the link is down".to_owned());
+            own.lock().outgoing.take_if(|_| is_up)
+        };
+        (Radio { incoming, shared, parser: Parser::default(), thread: None }, carry)
     }
 
     /// Says why the link is down, if it is.
@@ -84,8 +98,8 @@ impl Radio {
     pub fn close(self) {
         let is_up = self.trouble().is_none();
         drop((self.incoming, self.shared));
-        if is_up {
-            _ = self.thread.join();
+        if let Some(thread) = self.thread.filter(|_| is_up) {
+            _ = thread.join();
         }
     }
 

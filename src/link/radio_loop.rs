@@ -5,7 +5,6 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, TryRecvError};
 use parking_lot::Mutex;
 
-use super::connection::Connection;
 use super::outbox::Outbox;
 use super::protocol::{RadioPicture, Swath};
 use super::radio::Radio;
@@ -35,37 +34,36 @@ pub struct RadioLoop {
 
 impl RadioLoop {
     /// `autopilot` is given all that is heard, and the outbox speaks as part of its vehicle.
-    pub fn new(
-        connection: Connection,
-        outbox: Outbox,
-        autopilot: Option<Arc<Mutex<Autopilot>>>,
-    ) -> Self {
-        RadioLoop {
-            radio: Radio::start(connection),
-            outbox,
-            autopilot,
-            rates_asked: Timer::default(),
+    pub fn new(radio: Radio, outbox: Outbox, autopilot: Option<Arc<Mutex<Autopilot>>>) -> Self {
+        RadioLoop { radio, outbox, autopilot, rates_asked: Timer::default() }
+    }
+
+    /// Takes turns until `each_turn` gives a result.
+    pub fn run<T>(&mut self, mut each_turn: impl FnMut(&mut Self, f64) -> Option<T>) -> T {
+        loop {
+            if let Some(result) = self.turn(&mut each_turn) {
+                return result;
+            }
         }
     }
 
-    /// Listens, calls `each_turn` with the time, and sends, until `each_turn` gives a result.
+    /// Listens, calls `work` with the time, and sends unless that gives a result.
     ///
     /// A turn takes about 10 ms, and never waits for the link.
-    pub fn run<T>(&mut self, mut each_turn: impl FnMut(&mut Self, f64) -> Option<T>) -> T {
-        loop {
-            self.radio.receive(|heard_s, packet| {
-                if let Some(autopilot) = &self.autopilot {
-                    autopilot.lock().receive(heard_s, &packet);
-                }
-                self.outbox.receive(heard_s, &packet);
-            });
-            let now_s = uptime_s();
-            self.follow_autopilot(now_s);
-            if let Some(result) = each_turn(self, now_s) {
-                return result;
+    pub fn turn<T>(&mut self, work: impl FnOnce(&mut Self, f64) -> Option<T>) -> Option<T> {
+        self.radio.receive(|heard_s, packet| {
+            if let Some(autopilot) = &self.autopilot {
+                autopilot.lock().receive(heard_s, &packet);
             }
+            self.outbox.receive(heard_s, &packet);
+        });
+        let now_s = uptime_s();
+        self.follow_autopilot(now_s);
+        let result = work(self, now_s);
+        if result.is_none() {
             self.radio.send(|| self.outbox.poll(now_s));
         }
+        result
     }
 
     /// Moves all that waits into the outbox, with alerts under `run`. It gives false once the

@@ -44,6 +44,7 @@ mod tests {
     fn alert(id: usize, frame: &str, camera: Option<LatLon>) -> Alert {
         let (bbox, position) = (BBox::around([1432.2, 1020.0], [60.0, 60.0]), Err(String::new()));
         let best = Sighting {
+            appearance: None,
             frame: frame.into(),
             label: "person".into(),
             bbox,
@@ -51,7 +52,7 @@ mod tests {
             camera,
             position,
         };
-        Alert { id, best, sightings: 1, position: None }
+        Alert { id, best, sightings: 1, passes: 1, position: None }
     }
 
     fn placed(id: usize, place: LatLon, radius_m: f64) -> Alert {

@@ -2,11 +2,11 @@
 
 use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
 use super::heading::{Checked, Heading, HeadingCheck};
-use super::searched_frame::SearchedFrame;
-use super::track::{Step, Tracker};
+use super::searched_frame::{Alerting, SearchedFrame};
+use super::track::{Joined, Step, Tracker};
 use crate::domain::{Alert, Detection, Sighting};
 use crate::geo::{NoPosition, View};
-use crate::imaging::{Crop, Features, encode_overview};
+use crate::imaging::{Appearance, Crop, Features, encode_overview};
 
 /// All that one frame adds to a mission.
 pub struct LocatedFrame {
@@ -26,6 +26,7 @@ pub struct TrackedSighting {
     pub crop: Option<Crop>,
     /// The alert counts this sighting already.
     pub alert: Alert,
+    pub starts_pass: bool,
 }
 
 impl TrackedSighting {
@@ -35,6 +36,11 @@ impl TrackedSighting {
 
     pub fn is_best(&self) -> bool {
         self.alert.best == self.sighting
+    }
+
+    /// Says whether a reviewer needs its picture, when not all can be kept.
+    pub fn is_telling(&self) -> bool {
+        self.is_best() || self.starts_pass
     }
 }
 
@@ -87,18 +93,17 @@ impl AlertBuilder {
 
         let sightings: Vec<Sighting> = alerting
             .iter()
-            .map(|&(index, _)| sighting(&detections[index], &facts, &view))
+            .map(|own| sighting(&detections[own.detection_index], own.appearance, &facts, &view))
             .collect();
         let alerts = self.tracker.add_frame(
             &sightings,
             Step { motion: motion.as_ref(), video_gap_s, taken_s: facts.taken_s },
         );
-        let tracked = |((detection_index, crop), (sighting, alert))| TrackedSighting {
-            detection_index,
-            sighting,
-            crop,
-            alert,
-        };
+        let tracked =
+            |(
+                Alerting { detection_index, crop, .. },
+                (sighting, Joined { alert, starts_pass }),
+            )| TrackedSighting { detection_index, sighting, crop, alert, starts_pass };
         let sightings: Vec<_> =
             alerting.into_iter().zip(sightings.into_iter().zip(alerts)).map(tracked).collect();
         let overview =
@@ -110,6 +115,7 @@ impl AlertBuilder {
 
 fn sighting(
     detection: &Detection,
+    appearance: Option<Appearance>,
     facts: &FrameFacts,
     view: &Result<View, NoPosition>,
 ) -> Sighting {
@@ -122,6 +128,7 @@ fn sighting(
         label: detection.label.clone(),
         bbox: detection.bbox,
         peak: detection.peak,
+        appearance,
         camera: facts.camera,
         position,
     }

@@ -61,6 +61,19 @@ impl Search {
         })
     }
 
+    /// Any detection of this detector is an alert, at any resolution.
+    #[cfg(test)]
+    pub fn with(detector: impl Detector + 'static) -> Self {
+        Search {
+            detector: Box::new(detector),
+            progress: Progress::default(),
+            method: None,
+            alert_threshold: 0.0,
+            list_threshold: 0.0,
+            cm_per_px: [0.1, 100.0],
+        }
+    }
+
     /// This advances with each tile, so a slow frame is not taken for a hang.
     pub fn progress(&self) -> &Progress {
         &self.progress

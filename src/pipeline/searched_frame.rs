@@ -10,11 +10,18 @@ use super::pixel_sample::PixelSample;
 use super::search::Search;
 use crate::domain::{Detection, Frame};
 use crate::geo::{NoPosition, View};
-use crate::imaging::{Crop, alert_crop, overview};
+use crate::imaging::{Appearance, Crop, alert_crop, overview};
 use crate::input::footage::{FootageFrame, Trouble};
 
 /// A camera's frames count as one video under this number, though each is recorded as a file.
 const LIVE_CAMERA: usize = usize::MAX;
+
+/// A detection that reaches the alert threshold.
+pub struct Alerting {
+    pub detection_index: usize,
+    pub crop: Option<Crop>,
+    pub appearance: Option<Appearance>,
+}
 
 pub struct SearchedFrame {
     /// Its heading and footprint are still to come.
@@ -25,8 +32,7 @@ pub struct SearchedFrame {
     pub in_video: Option<(usize, f64)>,
     pub overview: Option<RgbImage>,
     pub detections: Vec<Detection>,
-    /// Each detection that reaches the alert threshold is here, by its index, with its crop.
-    pub alerting: Vec<(usize, Option<Crop>)>,
+    pub alerting: Vec<Alerting>,
     pub coarsest_cm_per_px: f64,
     /// A resumed scan reads its last stored frame again, only to compare the next one with it.
     pub is_stored: bool,
@@ -89,7 +95,11 @@ impl SearchedFrame {
             self.detections = result.detections;
             self.alerting = (self.detections.iter().enumerate())
                 .filter(|(_, detection)| search.is_alert(detection))
-                .map(|(index, detection)| (index, alert_crop(picture, detection.bbox).ok()))
+                .map(|(detection_index, detection)| Alerting {
+                    detection_index,
+                    crop: alert_crop(picture, detection.bbox).ok(),
+                    appearance: Appearance::of(picture, detection.bbox),
+                })
                 .collect();
         }
         if self.can_be_followed() || !self.alerting.is_empty() {

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use serde_json::{Value, json};
+
 use crate::background::{Background, wait_until};
 use crate::needs::{in_repository, peer, program};
 use crate::program::{Folder, small_model_files};
@@ -90,25 +92,43 @@ fn noise_on_the_pipe_hides_no_frame_and_only_the_newest_is_searched() {
 #[test]
 fn a_csi_cameras_program_is_started_again_when_it_dies_or_stalls_and_ended_with_the_flight() {
     for (source, name, option) in [
-        ("rpicam", "rpicam-vid", "manual --lens-position 0 --width 1920 --height 1080"),
-        ("Jetson", "gst-launch-1.0", "width=1920,height=1080"),
+        (
+            "rpicam",
+            "rpicam-vid",
+            "--mode 3280:2464 --autofocus-mode manual --lens-position 0 --width 1920 --height 1080",
+        ),
+        (
+            "Jetson",
+            "gst-launch-1.0",
+            "sensor-mode=0 exposuretimerange=34000 4000000 ! video/x-raw(memory:NVMM),width=1920,height=1440,framerate=5/1 ! nvvidconv left=0 right=1920 top=180 bottom=1260 !",
+        ),
     ] {
         let folder = Folder::new();
         folder.write("scene.jpg", scene::JPEG);
         folder.write("empty.jpg", scene::jpeg(&image::RgbImage::new(64, 64)));
-        let script = "#!/bin/sh\necho \"$$ $*\" >> starts\necho 'GST_ARGUS: chatter'
+        let script = "#!/bin/sh\necho \"$$ $*\" >> starts\nfor last; do :; done; [ -f \"$last\" ] && cp \"$last\" used.json\necho 'GST_ARGUS: chatter'
             case $(wc -l < starts) in 1) exit 1 ;; 2) cat empty.jpg ;; *) cat scene.jpg ;; esac\nexec sleep 200";
         folder.write(&format!("bin/{name}"), script);
         std::fs::set_permissions(folder.path("bin").join(name), PermissionsExt::from_mode(0o755))
             .unwrap();
-        let mut command = folder.command(&format!("fly --source {source} --out mission {NO_LINK}"));
+        let mut command =
+            folder.command(&format!("fly --source {source} --speed 15 --out mission {NO_LINK}"));
         command.env(
             "PATH",
             format!("{}:{}", folder.path("bin").display(), std::env::var("PATH").unwrap()),
         );
+        let modes = json!({ "short": { "shutter": [100, 5000, 33_333], "gain": [1.0, 2.0, 8.0] } });
+        let tuning = json!({ "version": 2.0, "algorithms": [{ "rpi.agc": { "channels": [{ "exposure_modes": modes }] } }] });
+        folder.write("imx219.json", tuning.to_string());
+        command.env("LIBCAMERA_RPI_TUNING_FILE", "imx219.json");
         let flight = Background::of(&folder, command);
         flight.says("has ended").says("gives no frames").says("PERSON #5");
         flight.stop();
+        if source == "rpicam" {
+            let used: Value = serde_json::from_str(&folder.read("used.json")).unwrap();
+            let short = &used["algorithms"][0]["rpi.agc"]["channels"][0]["exposure_modes"]["short"];
+            assert_eq!(short["shutter"], json!([100, 4000]));
+        }
         for start in folder.read("starts").lines() {
             assert!(
                 start.contains(option)

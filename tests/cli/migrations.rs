@@ -16,6 +16,8 @@ use crate::program::{Folder, Run};
 use crate::scene;
 
 const FIXTURES: [&str; 3] = ["mission-1", "mission-1-flight", "mission-1-received"];
+/// These are the same missions, as the release with schema 2 left them.
+const FIXTURES_2: [&str; 3] = ["mission-2", "mission-2-flight", "mission-2-received"];
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(in_repository("tests/fixtures").join(name)).unwrap()
@@ -39,6 +41,7 @@ fn version(folder: &Folder, mission: &str) -> u32 {
 
 #[track_caller]
 fn assert_exports_as_released(name: &str, run: impl Fn(&str) -> Run) {
+    let name = name.replace('2', "1");
     let released = |extension| String::from_utf8(fixture(&format!("{name}.{extension}"))).unwrap();
     assert_eq!(run("export old --format csv").exits(0).stdout, released("csv"), "{name}");
     if name != "mission-1" {
@@ -62,7 +65,9 @@ fn each_kind_of_mission_exports_the_same_after_migration_and_has_a_new_ones_tabl
         FROM (SELECT name FROM sqlite_schema ORDER BY name) AS own, pragma_table_info(own.name) AS column";
     let new = Folder::new();
     new.scan_scene("new --effort quick").exits(0);
-    for name in FIXTURES {
+    for (name, released_version) in
+        FIXTURES.map(|name| (name, 1)).into_iter().chain(FIXTURES_2.map(|name| (name, 2)))
+    {
         let folder = with_old(name);
         let verdicts = || -> String {
             query(
@@ -73,7 +78,10 @@ fn each_kind_of_mission_exports_the_same_after_migration_and_has_a_new_ones_tabl
         };
         let (version_before, verdicts_before) = (version(&folder, "old"), verdicts());
         assert_exports_as_released(name, |arguments| folder.run(arguments));
-        assert_eq!([version_before, version(&folder, "old")], [1, version(&new, "new")]);
+        assert_eq!(
+            [version_before, version(&folder, "old")],
+            [released_version, version(&new, "new")]
+        );
         assert_eq!(verdicts(), verdicts_before);
         assert_eq!(query::<String>(&folder, "old", columns), query::<String>(&new, "new", columns));
         assert_eq!(

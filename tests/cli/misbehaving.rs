@@ -9,7 +9,7 @@ use std::time::Duration;
 use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 
-use crate::background::{Background, free_udp_port, wait_until};
+use crate::background::{Background, Page, free_udp_port, wait_until};
 use crate::delivery::ground;
 use crate::flight::{FOCAL_35MM, HEIGHT_M, Record, Spot, World, degrees, distance_m};
 use crate::needs::peer;
@@ -28,6 +28,7 @@ struct Case {
     options: String,
     yaw_deg: f64,
     _ground: Background,
+    page: Page,
 }
 
 impl Case {
@@ -40,7 +41,7 @@ impl Case {
         folder.write("signing.key", "open sesame\r\n");
         let signing =
             if all["signing"].is_string() { "--signing-key-file signing.key" } else { "" };
-        let (_ground, _) = ground(&folder, port, signing);
+        let (_ground, page) = ground(&folder, port, signing);
         aircraft.arg(port.to_string()).arg(folder.path("habits.json"));
         let aircraft = Background::of(&folder, aircraft);
         let url = aircraft.says("\n").output().lines().next().unwrap().to_owned();
@@ -48,7 +49,7 @@ impl Case {
             "--link {url} --focal-35mm {FOCAL_35MM} --out air --bytes-per-s 2000 {options}"
         );
         let yaw_deg = all["airframe"][0].as_f64().unwrap_or(0.0);
-        Some(Case { folder, aircraft, options, yaw_deg, _ground })
+        Some(Case { folder, aircraft, options, yaw_deg, _ground, page })
     }
 
     fn fly(&self) -> (Background, ChildStdin) {
@@ -65,7 +66,11 @@ impl Case {
 
     /// Shows the person to the camera until `is_done`.
     fn film(&self, camera: &mut ChildStdin, is_done: impl Fn() -> bool) {
-        let mut picture = World::with(&[PERSON]).picture([0.0; 2], self.yaw_deg, HEIGHT_M);
+        self.film_people(&[PERSON], camera, is_done)
+    }
+
+    fn film_people(&self, people: &[Spot], camera: &mut ChildStdin, is_done: impl Fn() -> bool) {
+        let mut picture = World::with(people).picture([0.0; 2], self.yaw_deg, HEIGHT_M);
         let film = || {
             picture.iter_mut().take(50_000).for_each(|level| *level ^= fastrand::u8(..2));
             camera.write_all(&scene::jpeg(&picture)).unwrap();
@@ -112,6 +117,35 @@ fn the_pilot_is_told_of_alerts_that_are_held_and_sees_ready() {
             && has_shown("\n4 SARSPOT READY")
     });
     assert!(!has_shown("PERSON"));
+}
+
+#[test]
+fn a_dismissal_holds_while_the_rock_is_in_view_and_hides_nobody_who_comes_beside_it() {
+    let Some(case) = Case::new(json!({}), "") else { return };
+    let ((_flight, mut camera), page) = (case.fly(), &case.page);
+    let first = || page.json("/api/results")["alerts"][0].clone();
+    case.film(&mut camera, || first()["picture"] == "thumbnail");
+    let dismiss = format!("POST {}/alerts/1/verdict", page.first_mission());
+    page.ask(
+        &dismiss,
+        &["Content-Type: application/json"],
+        r#"{"verdict":"dismissed","note":"a rock"}"#,
+    );
+    let sightings = number(&first()["sightings"]);
+    case.film(&mut camera, || number(&first()["sightings"]) > sightings + 3.0);
+    assert_eq!(first()["verdict"], "dismissed");
+
+    // They look just like the rock, so only the picture's motion can tell them from it.
+    let beside = [PERSON[0] - 3.0, PERSON[1] - 2.0];
+    case.film_people(&[beside], &mut camera, || first()["picture_pass"] == 2);
+    let alert = first();
+    assert!(
+        alert["verdict"] == "unreviewed"
+            && alert["is_reopened"] == true
+            && alert["note"] == "a rock",
+        "{alert}"
+    );
+    assert!(distance_m(&alert, degrees(beside)) <= number(&alert["radius_m"]), "{alert}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use image::{RgbImage, imageops};
 
 use crate::flight::{FOCAL_35MM, FOCAL_PX, HEIGHT_M, Spot, World, assert_one_alert_each, degrees};
-use crate::needs::program;
+use crate::needs::{in_repository, program, skip};
 use crate::program::{Folder, Run, number};
 use crate::scene;
 
@@ -161,6 +161,26 @@ fn a_cut_off_video_is_searched_as_far_as_it_goes_and_reported() {
         .logs("before its index was written");
     run.prints("only in part (2): flight.mkv, flight.mp4")
         .prints("unreadable (2): index-last.mp4, list.mp4");
+}
+
+#[test]
+fn an_ffmpeg_as_old_as_jetpack_4s_gives_the_same_frames_and_still_reports_damage() {
+    let (Some(folder), old) = (with_video(), in_repository(".venv/old-ffmpeg/bin")) else { return };
+    if !old.exists() {
+        return skip("an old ffmpeg; run `make peers`");
+    }
+    let scan = |name: &str| {
+        let mut command =
+            folder.command(&format!("scan {name}.mp4 --every 13 --effort quick --out {name}"));
+        Run::from(command.env("PATH", &old).output().unwrap())
+    };
+    scan("flight").exits(0).prints(": 2 alerts.");
+    assert_eq!(searched(&folder, "flight"), [(0, 0.0), (13, 1.3), (26, 2.6), (39, 3.9)]);
+    let mut bytes = std::fs::read(folder.path("flight.mp4")).unwrap();
+    let middle = bytes.len() / 2;
+    fastrand::Rng::with_seed(1).fill(&mut bytes[middle..middle + 50_000]);
+    folder.write("damaged.mp4", bytes);
+    scan("damaged").exits(3).logs("ffmpeg says");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::imaging::{SCENE, alert_crop};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
 use crate::link::{
-    Connection, LinkSettings, Outbox, RadioLoop, RadioPicture, Status, StoreRequest,
+    Connection, LinkSettings, Outbox, Radio, RadioLoop, RadioPicture, Status, StoreRequest,
 };
 
 /// The check waits this long for the autopilot's first heartbeat, which says whose the alert is.
@@ -35,7 +35,7 @@ pub fn check_link(
     let mut outbox = Outbox::new(settings, run, start_s);
     outbox.set_status(Status::default());
     let (mut raised_s, mut has_station) = (None, false);
-    let mut radio_loop = RadioLoop::new(connection, outbox, Some(shared.clone()));
+    let mut radio_loop = RadioLoop::new(Radio::start(connection), outbox, Some(shared.clone()));
     radio_loop.run(|RadioLoop { radio, outbox, .. }, time_s| {
         let autopilot = shared.lock();
         if raised_s.is_none() && (autopilot.is_heard(time_s) || time_s > start_s + LISTENING_S) {
@@ -68,11 +68,12 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
         label: "test".into(),
         bbox,
         peak: 0.0,
+        appearance: None,
         camera: None,
         position: Err(String::new()),
     };
     Ok((
-        Alert { id: 1, best, sightings: 1, position: None },
+        Alert { id: 1, best, sightings: 1, passes: 1, position: None },
         RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?,
     ))
 }

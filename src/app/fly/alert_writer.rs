@@ -26,7 +26,7 @@ const GEOTAGGED_WAIT_S: f64 = 10.0;
 const LAST_FRAME_WAIT_S: f64 = 1.5;
 /// Sightings that the disk has refused may take this much. Past it, their alerts still go, but without pictures.
 const MAX_UNSTORED_BYTES: usize = 24 << 20;
-/// During a hover, later sightings keep a crop only if they are the best yet.
+/// During a hover, later sightings keep a crop only if they are the best yet, or start a pass.
 const CROPS_AN_ALERT: usize = 10;
 const DISK_DOUBTED_S: f64 = 10.0;
 
@@ -36,8 +36,16 @@ struct Unstored {
     held: Vec<bool>,
 }
 
+pub struct Channels {
+    /// This is `None` once the search has ended.
+    pub searched: Option<Receiver<ToAlertWriter>>,
+    pub requests: Receiver<StoreRequest>,
+    pub to_radio: Sender<ToRadio>,
+}
+
 pub struct AlertWriter {
-    progress: Progress,
+    pub progress: Progress,
+    channels: Channels,
     disk: Disk,
     builder: AlertBuilder,
     hold: Hold,
@@ -50,6 +58,7 @@ pub struct AlertWriter {
     serial: u64,
     unstored: VecDeque<Arc<Unstored>>,
     disk_failed: Timer,
+    retry: Timer,
     /// The radio's channel has had no room for these. A later revision replaces an earlier.
     unsent_alerts: BTreeMap<usize, ToRadio>,
     unsent: VecDeque<ToRadio>,
@@ -62,10 +71,12 @@ impl AlertWriter {
         hold: Hold,
         health: Arc<Mutex<Health>>,
         on_alert: fn(&Alert, bool),
-        progress: Progress,
+        channels: Channels,
     ) -> Self {
         AlertWriter {
-            progress,
+            progress: Progress::default(),
+            channels,
+            retry: Timer::default(),
             disk,
             builder: AlertBuilder::new(
                 Tracker::after(history.last_alert_id, &history.recent),
@@ -85,49 +96,50 @@ impl AlertWriter {
         }
     }
 
-    pub fn run(
-        mut self,
-        searched: &Receiver<ToAlertWriter>,
-        requests: &Receiver<StoreRequest>,
-        to_radio: &Sender<ToRadio>,
-        stop: &AtomicBool,
-    ) {
-        let (mut searched, mut stopped_s, mut retry) =
-            (Some(searched.clone()), None, Timer::default());
+    pub fn run(mut self, stop: &AtomicBool) {
+        let mut stopped_s = None;
         while stopped_s.is_none_or(|stopped_s| {
-            searched.is_some() && uptime_s() < stopped_s + LAST_FRAME_WAIT_S
-        }) {
-            self.progress.advance();
-            select! {
-                recv(searched.clone().unwrap_or_else(never)) -> message => match message {
-                    Ok(ToAlertWriter::Frame(frame)) => self.take(*frame),
-                    Ok(ToAlertWriter::Recording { name, jpeg }) => _ = self.write(move |folder| folder.record(name, &jpeg)),
-                    Err(_) => searched = None,
-                },
-                recv(requests) -> request => match request {
-                    Ok(request) => self.serve(request),
-                    Err(_) => break,
-                },
-                default(Duration::from_millis(50)) => {}
-            }
-            if self.waiting.as_ref().is_some_and(|condition| {
-                searched.is_none() || uptime_s() > condition.captured_s + GEOTAGGED_WAIT_S
-            }) {
-                self.write_waiting_frame();
-            }
-            if retry.is_due(uptime_s(), DISK_DOUBTED_S / 2.0) {
-                self.store();
-            }
-            self.hand_on(to_radio);
+            self.channels.searched.is_some() && uptime_s() < stopped_s + LAST_FRAME_WAIT_S
+        }) && self.turn(Duration::from_millis(50))
+        {
             stopped_s = stopped_s.or(stop.load(Ordering::Relaxed).then(uptime_s));
         }
         self.write_waiting_frame();
         self.store();
-        requests
+        let saves = self
+            .channels
+            .requests
             .try_iter()
-            .filter(|request| matches!(request, StoreRequest::Save(..)))
-            .for_each(|request| self.serve(request));
+            .filter(|request| matches!(request, StoreRequest::Save(..)));
+        saves.collect::<Vec<_>>().into_iter().for_each(|request| self.serve(request));
         self.write(FlightFolder::finish);
+    }
+
+    /// Waits at most `wait` for something to do. It gives false once the radio's loop has gone.
+    pub fn turn(&mut self, wait: Duration) -> bool {
+        self.progress.advance();
+        select! {
+            recv(self.channels.searched.clone().unwrap_or_else(never)) -> message => match message {
+                Ok(ToAlertWriter::Frame(frame)) => self.take(*frame),
+                Ok(ToAlertWriter::Recording { name, jpeg }) => _ = self.write(move |folder| folder.record(name, &jpeg)),
+                Err(_) => self.channels.searched = None,
+            },
+            recv(self.channels.requests.clone()) -> request => match request {
+                Ok(request) => self.serve(request),
+                Err(_) => return false,
+            },
+            default(wait) => {}
+        }
+        if self.waiting.as_ref().is_some_and(|condition| {
+            self.channels.searched.is_none() || uptime_s() > condition.captured_s + GEOTAGGED_WAIT_S
+        }) {
+            self.write_waiting_frame();
+        }
+        if self.retry.is_due(uptime_s(), DISK_DOUBTED_S / 2.0) {
+            self.store();
+        }
+        self.hand_on();
+        true
     }
 
     fn take(&mut self, (frame, condition): (SearchedFrame, FrameCondition)) {
@@ -155,7 +167,7 @@ impl AlertWriter {
 
         let (mut held, mut to_tell) = (Vec::new(), Vec::new());
         for tracked in &mut frame.sightings {
-            let is_spare = tracked.alert.sightings > CROPS_AN_ALERT && !tracked.is_best();
+            let is_spare = tracked.alert.sightings > CROPS_AN_ALERT && !tracked.is_telling();
             tracked.crop.take_if(|_| is_spare);
             let (TrackedSighting { sighting, alert, .. }, is_new) = (&*tracked, tracked.is_first());
             let is_crew = condition.is_low
@@ -192,7 +204,7 @@ impl AlertWriter {
                 .map(|tracked| 1000 + tracked.crop.as_ref().map_or(0, |crop| crop.jpeg.len()));
             crops.sum::<usize>() + own.frame.overview_jpeg.as_ref().map_or(0, Vec::len) + 10_000
         };
-        self.unstored.retain(|own| own.frame.sightings.iter().any(TrackedSighting::is_best));
+        self.unstored.retain(|own| own.frame.sightings.iter().any(TrackedSighting::is_telling));
         while self.unstored.iter().map(bytes).sum::<usize>() > MAX_UNSTORED_BYTES {
             let is_revision =
                 |own: &Arc<Unstored>| own.frame.sightings.iter().all(|tracked| !tracked.is_first());
@@ -231,15 +243,17 @@ impl AlertWriter {
 
     fn picture(&self, id: u32, size: PictureSize) -> Result<Option<RadioPicture>> {
         let mut unstored = self.unstored.iter().rev().flat_map(|own| &own.frame.sightings);
-        let best =
-            match unstored.find(|tracked| tracked.alert.id == id as usize && tracked.is_best()) {
-                Some(tracked) => tracked.crop.clone().map(|crop| (tracked.sighting.bbox, crop)),
-                None => self.disk.run(move |folder| folder.best_crop(id))?,
-            };
+        let best = match unstored
+            .find(|tracked| tracked.alert.id == id as usize && tracked.is_telling())
+        {
+            Some(tracked) => tracked.crop.clone().map(|crop| (tracked.sighting.bbox, crop)),
+            None => self.disk.run(move |folder| folder.best_crop(id))?,
+        };
         Ok(best.and_then(|(person, crop)| RadioPicture::fitted(person, &crop, size).ok()))
     }
 
-    fn hand_on(&mut self, to_radio: &Sender<ToRadio>) {
+    fn hand_on(&mut self) {
+        let to_radio = &self.channels.to_radio;
         while !to_radio.is_full()
             && let Some(news) = self
                 .unsent_alerts

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use crossbeam_channel::{Receiver, SendTimeoutError, Sender};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 use parking_lot::Mutex;
 
 use crate::domain::{Progress, uptime_s};
@@ -21,33 +21,48 @@ pub struct CameraState {
 }
 
 pub struct CameraLoop {
-    pub source: Box<dyn FrameSource>,
-    pub newest: Sender<Exposure>,
+    source: Box<dyn FrameSource>,
+    newest: Sender<Exposure>,
     /// This is the other end of `newest`, by which a frame that is still waiting is taken back.
-    pub unsearched: Receiver<Exposure>,
+    unsearched: Receiver<Exposure>,
     pub state: Arc<Mutex<CameraState>>,
-    pub stop: Arc<AtomicBool>,
+    stop: Arc<AtomicBool>,
 }
 
 impl CameraLoop {
+    /// Also gives the channel on which its frames come.
+    pub fn new(source: Box<dyn FrameSource>, stop: Arc<AtomicBool>) -> (Self, Receiver<Exposure>) {
+        let is_live = source.is_live();
+        let (newest, exposures) = bounded(usize::from(is_live));
+        let state = Arc::new(Mutex::new(CameraState { is_live, ..CameraState::default() }));
+        (CameraLoop { source, newest, unsearched: exposures.clone(), state, stop }, exposures)
+    }
+
     /// Progress counts while the source answers, even if only to say that there is no camera.
     pub fn run(mut self, progress: &Progress) {
-        while !self.stop.load(Ordering::Relaxed) {
-            progress.advance();
-            match self.source.next() {
-                Ok(Next::Frame(exposure)) => self.hand_on(exposure, progress),
-                Ok(Next::NotYet) => {}
-                Ok(Next::Ended) => return self.state.lock().has_ended = true,
-                Err(error) => {
-                    let trouble = format!("{error:#}");
-                    if self.state.lock().trouble.replace(trouble.clone()).as_ref() != Some(&trouble)
-                    {
-                        tracing::warn!("{trouble}; sarspot keeps trying");
-                    }
-                    thread::sleep(2 * PATIENCE);
-                }
+        while !self.stop.load(Ordering::Relaxed) && !self.state.lock().has_ended {
+            if !self.turn(progress) {
+                thread::sleep(2 * PATIENCE);
             }
         }
+    }
+
+    /// Gives false if the source failed.
+    pub fn turn(&mut self, progress: &Progress) -> bool {
+        progress.advance();
+        match self.source.next() {
+            Ok(Next::Frame(exposure)) => self.hand_on(exposure, progress),
+            Ok(Next::NotYet) => {}
+            Ok(Next::Ended) => self.state.lock().has_ended = true,
+            Err(error) => {
+                let trouble = format!("{error:#}");
+                if self.state.lock().trouble.replace(trouble.clone()).as_ref() != Some(&trouble) {
+                    tracing::warn!("{trouble}; sarspot keeps trying");
+                }
+                return false;
+            }
+        }
+        true
     }
 
     fn hand_on(&self, mut exposure: Exposure, progress: &Progress) {

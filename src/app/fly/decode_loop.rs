@@ -88,7 +88,7 @@ impl DecodeLoop {
     }
 }
 
-fn decode(Exposure { content, captured_s, timing_error_s }: Exposure) -> Decoded {
+pub fn decode(Exposure { content, captured_s, timing_error_s }: Exposure) -> Decoded {
     let photo = if let Content::Photo(photo) = &content { Some(photo.clone()) } else { None };
     // A photo in a folder is taken to be exposed when its turn comes.
     let captured_s = if photo.is_some() { uptime_s() } else { captured_s };

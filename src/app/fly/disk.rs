@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use crossbeam_channel::{Sender, bounded};
+use anyhow::{Context, Result, ensure};
+use crossbeam_channel::bounded;
 
 use super::flight_folder::{FlightFolder, Numbering};
 use crate::mission::store::{History, Refusal};
@@ -17,16 +17,19 @@ const OPENING_PATIENCE: Duration = Duration::from_secs(30);
 
 pub type DiskJob = Box<dyn FnOnce(&mut FlightFolder) + Send>;
 
+/// Hands a job to the disk's thread, and waits at most this long for it to end.
+pub type JobRunner = Box<dyn Fn(DiskJob, Duration) + Send>;
+
 pub struct Disk {
-    jobs: Sender<DiskJob>,
+    runner: JobRunner,
     is_busy: Arc<AtomicBool>,
     /// It goes with each job, since only this side knows whether the history came in time.
     numbering: Numbering,
 }
 
 impl Disk {
-    pub fn new(jobs: Sender<DiskJob>) -> Self {
-        Disk { jobs, is_busy: Arc::default(), numbering: Numbering::default() }
+    pub fn new(runner: JobRunner) -> Self {
+        Disk { runner, is_busy: Arc::default(), numbering: Numbering::default() }
     }
 
     /// It fails only if the folder is someone else's. A dead disk is no reason not to search.
@@ -64,8 +67,8 @@ impl Disk {
             is_busy.store(false, Ordering::Release);
             _ = done.send(result);
         };
-        self.jobs.send(Box::new(job)).map_err(|_| anyhow!(HUNG))?;
-        outcome.recv_timeout(patience).context(HUNG)?
+        (self.runner)(Box::new(job), patience);
+        outcome.try_recv().context(HUNG)?
     }
 }
 

@@ -29,23 +29,24 @@ use std::sync::atomic::AtomicBool;
 use std::thread;
 
 use anyhow::Result;
-use crossbeam_channel::bounded;
+use crossbeam_channel::{Receiver, Sender, bounded};
 use parking_lot::Mutex;
 
-use super::alert_writer::AlertWriter;
+use super::alert_writer::{AlertWriter, Channels};
 use super::camera_loop::{CameraLoop, CameraState};
 use super::decode_loop::{DecodeLoop, DecodedFrames};
 use super::disk::{Disk, DiskJob};
 use super::flight_folder::FlightFolder;
 use super::flying::{Flying, WatchedThread};
+use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
 use super::reporter::Reporter;
-use super::search_loop::FrameSearcher;
+use super::search_loop::{FrameSearcher, SearchLoop};
 use crate::domain::{Alert, Progress, Run, uptime_s};
 use crate::input::camera::FrameSource;
 use crate::input::pose::{Autopilot, Mount};
-use crate::link::{Connection, LinkSettings, Outbox, RadioLoop};
+use crate::link::{Connection, LinkSettings, Outbox, Radio, RadioLoop, StoreRequest, ToRadio};
 use crate::mission::store::History;
 use crate::pipeline::{Locator, Search};
 
@@ -55,14 +56,12 @@ const QUEUED_FOR_RADIO: usize = 256;
 const QUEUED_STORE_REQUESTS: usize = 16;
 
 pub struct Flight {
-    pub source: Box<dyn FrameSource>,
     /// The flight searches at most this many frames in a second.
     pub fps: Option<f64>,
     pub search: Search,
     pub locator: Locator,
     pub mount: Mount,
     pub hold: Hold,
-    pub connection: Connection,
     pub link: LinkSettings,
     /// Without this, the flight takes the autopilot's.
     pub system_id: Option<u8>,
@@ -87,13 +86,57 @@ pub struct CameraThreads {
     decode_loop: WatchedThread,
 }
 
+/// The three loops behind the camera, joined by their channels.
+pub(super) struct Loops {
+    pub search: SearchLoop,
+    pub alert_writer: AlertWriter,
+    pub radio: FlightRadio,
+}
+
+/// The radio's loop, with all else that it does in a flight.
+pub(super) struct FlightRadio {
+    radio_loop: RadioLoop,
+    pub reporter: Reporter,
+    for_radio: Receiver<ToRadio>,
+    to_store: Sender<StoreRequest>,
+    run: Run,
+}
+
+impl FlightRadio {
+    /// Gives false once the alert writer has gone.
+    pub fn turn(&mut self) -> bool {
+        let ended = self.radio_loop.turn(|radio_loop, now_s| {
+            let has_alert_writer = radio_loop.take_from(&self.for_radio, self.run);
+            self.reporter.report(now_s, radio_loop);
+            while !self.to_store.is_full()
+                && let Some(request) = radio_loop.outbox.next_request()
+            {
+                _ = self.to_store.send(request);
+            }
+            (!has_alert_writer).then_some(())
+        });
+        ended.is_none()
+    }
+}
+
 /// The disk's thread starts first, since the other threads need to know what earlier runs left.
 pub fn start_disk(mut folder: FlightFolder) -> Result<Storage> {
     let (run, is_recording) = (folder.run, folder.quota_bytes > 0);
-    let (jobs, queued_jobs) = bounded::<DiskJob>(1);
-    thread::spawn(move || queued_jobs.iter().for_each(|job| job(&mut folder)));
-    let mut disk = Disk::new(jobs);
-    Ok(Storage { history: disk.read_history()?, disk, run, is_recording })
+    // A job's sender is dropped when the job ends.
+    let (jobs, queued_jobs) = bounded::<(DiskJob, Sender<()>)>(1);
+    thread::spawn(move || queued_jobs.iter().for_each(|(job, _running)| job(&mut folder)));
+    let runner = move |job, patience| {
+        let (running, ended) = bounded(0);
+        _ = jobs.send((job, running));
+        _ = ended.recv_timeout(patience);
+    };
+    Storage::open(Disk::new(Box::new(runner)), run, is_recording)
+}
+
+impl Storage {
+    pub(super) fn open(mut disk: Disk, run: Run, is_recording: bool) -> Result<Self> {
+        Ok(Storage { history: disk.read_history()?, disk, run, is_recording })
+    }
 }
 
 /// Once `stop` is set, the source is closed and both threads end. `check` and `bench` use this too.
@@ -102,91 +145,79 @@ pub fn start_camera(
     least_period_s: f64,
     stop: Arc<AtomicBool>,
 ) -> CameraThreads {
-    let is_live = source.is_live();
-    let (newest, exposures) = bounded(usize::from(is_live));
+    let (camera, exposures) = CameraLoop::new(source, stop);
     let (decoded, frames) = bounded(0);
-    let state = Arc::new(Mutex::new(CameraState { is_live, ..CameraState::default() }));
     let search_s = Arc::<Mutex<f64>>::default();
-    let camera =
-        CameraLoop { source, newest, unsearched: exposures.clone(), state: state.clone(), stop };
     let decoder = DecodeLoop { exposures, least_period_s, search_s: search_s.clone(), decoded };
     CameraThreads {
         frames: DecodedFrames::new(frames, search_s),
-        state,
+        state: camera.state.clone(),
         camera_loop: WatchedThread::start(Progress::default(), |progress| camera.run(progress)),
         decode_loop: WatchedThread::start(Progress::default(), |progress| decoder.run(progress)),
     }
 }
 
 impl Flight {
-    pub fn start(self) -> Flying {
-        let Flight { hold, on_alert, .. } = self;
-        let Storage { disk, history, run, is_recording } = self.storage;
-        let (stop, least_period_s) =
-            (Arc::<AtomicBool>::default(), self.fps.map_or(0.0, f64::recip));
-        let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
-        let health = Arc::new(Mutex::new(Health::new(uptime_s(), least_period_s)));
-        let (to_alert_writer, searched_frames) = bounded(QUEUED_FOR_ALERT_WRITER);
-        let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
-        let (to_store, store_requests) = bounded(QUEUED_STORE_REQUESTS);
-
+    pub fn start(self, source: Box<dyn FrameSource>, connection: Connection) -> Flying {
+        let stop = Arc::<AtomicBool>::default();
         let CameraThreads { frames, state: camera, camera_loop, decode_loop } =
-            start_camera(self.source, least_period_s, stop.clone());
+            start_camera(source, self.least_period_s(), stop.clone());
+        let Loops { search, alert_writer, mut radio } =
+            self.loops(camera, Radio::start(connection));
+        let (state, [for_search, for_writer]) =
+            (radio.reporter.state.clone(), [stop.clone(), stop.clone()]);
 
-        let searcher = FrameSearcher {
-            search: self.search,
-            locator: self.locator,
-            autopilot: autopilot.clone(),
-            hold,
-        };
-        let search_loop = WatchedThread::start(searcher.search.progress().clone(), {
-            let (health, stop, first_number) = (health.clone(), stop.clone(), history.frames + 1);
-            move |_| {
-                _ = searcher.run(
-                    frames,
-                    (first_number, is_recording),
-                    &health,
-                    &to_alert_writer,
-                    &stop,
-                )
+        let search_loop =
+            WatchedThread::start(search.searcher.search.progress().clone(), move |_| {
+                search.run(frames, &for_search)
+            });
+        let alert_writer = WatchedThread::start(alert_writer.progress.clone(), move |_| {
+            alert_writer.run(&for_writer)
+        });
+        let radio_loop = WatchedThread::start(Progress::default(), move |progress| {
+            while radio.turn() {
+                progress.advance();
             }
         });
+        let (searching, vital) = ([decode_loop, search_loop], [alert_writer, radio_loop]);
+        Flying { stop, state, camera_loop, searching, vital }
+    }
+
+    fn least_period_s(&self) -> f64 {
+        self.fps.map_or(0.0, f64::recip)
+    }
+
+    pub(super) fn loops(self, camera: Arc<Mutex<CameraState>>, radio: Radio) -> Loops {
+        let health = Arc::new(Mutex::new(Health::new(uptime_s(), self.least_period_s())));
+        let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
+        let Flight { search, locator, hold, on_alert, .. } = self;
+        let Storage { disk, history, run, is_recording } = self.storage;
+        let (to_alert_writer, searched) = bounded(QUEUED_FOR_ALERT_WRITER);
+        let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
+        let (to_store, requests) = bounded(QUEUED_STORE_REQUESTS);
+
+        let search = SearchLoop {
+            searcher: FrameSearcher { search, locator, autopilot: autopilot.clone(), hold },
+            number: history.frames + 1,
+            is_recording,
+            health: health.clone(),
+            alert_writer: to_alert_writer,
+            before: FrameCondition::default(),
+        };
+        let channels = Channels { searched: Some(searched), requests, to_radio };
+        let alert_writer =
+            AlertWriter::new(disk, &history, hold, health.clone(), on_alert, channels);
 
         let mut outbox = Outbox::new(&self.link, run, uptime_s());
         for earlier in &history.alerts {
             outbox.raise(earlier.run, &earlier.alert, earlier.taken_s, earlier.delivery);
         }
-
-        let alert_writer = WatchedThread::start(Progress::default(), {
-            let (health, stop) = (health.clone(), stop.clone());
-            move |progress| {
-                AlertWriter::new(disk, &history, hold, health, on_alert, progress.clone()).run(
-                    &searched_frames,
-                    &store_requests,
-                    &to_radio,
-                    &stop,
-                );
-            }
-        });
-
-        let mut radio = RadioLoop::new(self.connection, outbox, Some(autopilot.clone()));
-        let mut reporter = Reporter::new(autopilot, health, camera);
-        let state = reporter.state.clone();
-        let radio_loop = WatchedThread::start(Progress::default(), move |progress| {
-            radio.run(|radio, now_s| {
-                progress.advance();
-                let has_alert_writer = radio.take_from(&for_radio, run);
-                reporter.report(now_s, radio);
-                while !to_store.is_full()
-                    && let Some(request) = radio.outbox.next_request()
-                {
-                    _ = to_store.send(request);
-                }
-                (!has_alert_writer).then_some(())
-            });
-        });
-
-        let (searching, vital) = ([decode_loop, search_loop], [alert_writer, radio_loop]);
-        Flying { stop, state, camera_loop, searching, vital }
+        let radio_loop = RadioLoop::new(radio, outbox, Some(autopilot.clone()));
+        let reporter = Reporter::new(autopilot, health, camera);
+        Loops {
+            search,
+            alert_writer,
+            radio: FlightRadio { radio_loop, reporter, for_radio, to_store, run },
+        }
     }
 }

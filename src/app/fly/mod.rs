@@ -17,6 +17,8 @@ mod hold;
 mod recorder;
 mod reporter;
 mod search_loop;
+#[cfg(test)]
+mod tests;
 
 pub use board::board_faults;
 pub use camera_loop::CameraState;

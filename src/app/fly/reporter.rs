@@ -14,7 +14,7 @@ use super::camera_loop::CameraState;
 use super::health::Health;
 use crate::domain::{Fault, Run, Timer, uptime_s};
 use crate::input::pose::{Autopilot, Mount};
-use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, RadioLoop, Status};
+use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, Radio, RadioLoop, Status};
 
 const HEALTH_PERIOD_S: f64 = 0.25;
 const BOARD_PERIOD_S: f64 = 2.0;
@@ -134,7 +134,7 @@ pub fn announce_failure(
     let (start_s, mut told) = (uptime_s(), Timer::default());
     let outbox = Outbox::new(link, Run::random(), start_s);
     let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, Mount::UNSTATED)));
-    RadioLoop::new(connection, outbox, Some(autopilot)).run(|radio_loop, now_s| {
+    RadioLoop::new(Radio::start(connection), outbox, Some(autopilot)).run(|radio_loop, now_s| {
         if told.is_due(now_s, 0.7 * FAILURE_TOLD_FOR_S) {
             radio_loop.outbox.announce(Notice::CannotStart(cause.to_owned()));
         }

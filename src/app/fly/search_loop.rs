@@ -56,50 +56,61 @@ pub struct SearchedExposure {
     frame: Option<(Frame, Option<Vec<u8>>)>,
 }
 
-impl FrameSearcher {
-    /// Gives `None` if the alert writer has gone.
-    pub(super) fn run(
-        self,
-        mut frames: DecodedFrames,
-        (mut number, is_recording): (u32, bool),
-        health: &Mutex<Health>,
-        alert_writer: &Sender<ToAlertWriter>,
-        stop: &AtomicBool,
-    ) -> Option<()> {
-        let (mut before, mut is_failing) = (FrameCondition::default(), false);
+pub struct SearchLoop {
+    pub searcher: FrameSearcher,
+    /// The next frame gets this number.
+    pub number: u32,
+    pub is_recording: bool,
+    pub health: Arc<Mutex<Health>>,
+    pub alert_writer: Sender<ToAlertWriter>,
+    pub before: FrameCondition,
+}
+
+impl SearchLoop {
+    pub fn run(mut self, mut frames: DecodedFrames, stop: &AtomicBool) {
+        let mut is_failing = false;
         while !stop.load(Ordering::Relaxed) {
             // Waiting for a frame is progress, unless the search failed on the last one.
             if !is_failing {
-                self.search.progress().advance();
+                self.searcher.search.progress().advance();
             }
-            let decoded = match frames.next() {
-                Next::Frame(decoded) => decoded,
-                Next::NotYet => continue,
-                Next::Ended => break,
-            };
-            let was_decoded = decoded.frame.is_ok();
-            let SearchedExposure { mut searched, condition, frame, .. } =
-                self.search(decoded, &format!("{number:07}"), &before);
-            is_failing = was_decoded && searched.facts.outcome == Outcome::NotSearched;
-            health.lock().frame_searched(uptime_s(), &condition);
-            let name = file_name(number, !searched.alerting.is_empty());
-            let frame = frame.filter(|_| is_recording);
-            searched.details.recording = frame.as_ref().map(|_| format!("{FRAMES_FOLDER}/{name}"));
-            alert_writer
-                .send(ToAlertWriter::Frame(Box::new((searched, condition.clone()))))
-                .ok()?;
-            match frame.map(recording) {
-                Some(Ok(jpeg)) => {
-                    alert_writer.send(ToAlertWriter::Recording { name, jpeg }).ok()?
+            match frames.next() {
+                Next::Frame(decoded) => {
+                    let Some(has_failed) = self.turn(decoded) else { return };
+                    is_failing = has_failed;
                 }
-                Some(Err(error)) => tracing::warn!("cannot record {name}: {error:#}"),
-                None => {}
+                Next::NotYet => {}
+                Next::Ended => return,
             }
-            (before, number) = (condition, number.saturating_add(1));
         }
-        Some(())
     }
 
+    /// Says whether the search failed on a sound frame. It gives `None` if the alert writer has gone.
+    pub fn turn(&mut self, decoded: Decoded) -> Option<bool> {
+        let was_decoded = decoded.frame.is_ok();
+        let SearchedExposure { mut searched, condition, frame, .. } =
+            self.searcher.search(decoded, &format!("{:07}", self.number), &self.before);
+        let has_failed = was_decoded && searched.facts.outcome == Outcome::NotSearched;
+        self.health.lock().frame_searched(uptime_s(), &condition);
+        let name = file_name(self.number, !searched.alerting.is_empty());
+        let frame = frame.filter(|_| self.is_recording);
+        searched.details.recording = frame.as_ref().map(|_| format!("{FRAMES_FOLDER}/{name}"));
+        self.alert_writer
+            .send(ToAlertWriter::Frame(Box::new((searched, condition.clone()))))
+            .ok()?;
+        match frame.map(recording) {
+            Some(Ok(jpeg)) => {
+                self.alert_writer.send(ToAlertWriter::Recording { name, jpeg }).ok()?
+            }
+            Some(Err(error)) => tracing::warn!("cannot record {name}: {error:#}"),
+            None => {}
+        }
+        (self.before, self.number) = (condition, self.number.saturating_add(1));
+        Some(has_failed)
+    }
+}
+
+impl FrameSearcher {
     /// A photo keeps its own name.
     pub fn search(
         &self,

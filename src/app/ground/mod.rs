@@ -13,7 +13,7 @@ use crate::app::review::{AircraftView, Live, LiveView};
 use crate::domain::{Alert, Run, Timer, uptime_s};
 use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
 use crate::mission::store::lock_ground_folder;
-use received_flights::ReceivedFlights;
+pub use received_flights::ReceivedFlights;
 
 /// Four statuses in a row have then been lost.
 const SILENT_S: f64 = 8.5;

@@ -102,8 +102,10 @@ async fn results(review: Shared) -> Response {
         let listed = |alert: RankedAlert| {
             let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
             (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
+            (listed["passes"], listed["is_reopened"]) = (json!(alert.passes), json!(alert.is_reopened));
             if mission.kind == Kind::Received {
-                let size = received[alert.mission_index].get(&alert.id);
+                let (size, pass) = received[alert.mission_index].get(&alert.id).copied().unzip();
+                listed["picture_pass"] = json!(pass);
                 listed["picture"] = size.map_or(json!("awaited"), |size| json!(size));
             }
             listed
@@ -182,7 +184,7 @@ async fn picture(review: Shared, Path((uid, id)): InMission, find: FindPicture) 
 }
 
 async fn sightings(review: Shared, Path((uid, alert_id)): InMission) -> Response {
-    let listed = |SightingRow { id, frame_id, sighting, crop_box, video_time_s, .. }| json!({ "id": id, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
+    let listed = |SightingRow { id, frame_id, sighting, pass, crop_box, video_time_s, .. }| json!({ "id": id, "pass": pass, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
     answer(review, move |review| {
         let rows =
             review.mission(&uid)?.map(|mission| mission.sightings_of(alert_id)).transpose()?;

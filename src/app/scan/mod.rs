@@ -98,7 +98,7 @@ fn resumed_builder(
     let mut tracker = Tracker::default();
     for row in mission.sightings()? {
         let is_in_last_frame = frames.keys().next_back() == Some(&row.frame_id);
-        tracker.restore(row.alert_id, &row.sighting, is_in_last_frame);
+        tracker.restore(row.alert_id, row.pass, &row.sighting, is_in_last_frame);
     }
     Ok(AlertBuilder::new(tracker, frames.values().any(|frame| frame.heading == Heading::Corrected)))
 }

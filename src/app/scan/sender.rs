@@ -6,8 +6,8 @@ use crossbeam_channel::Receiver;
 
 use crate::domain::{Run, uptime_s};
 use crate::link::{
-    Connection, LinkSettings, LinkUrl, Outbox, RadioLoop, RadioPicture, Status, StoreRequest,
-    Texts, ToRadio,
+    Connection, LinkSettings, LinkUrl, Outbox, Radio, RadioLoop, RadioPicture, Status,
+    StoreRequest, Texts, ToRadio,
 };
 use crate::mission::store::Mission;
 
@@ -48,7 +48,7 @@ pub fn send(
     // A resumed scan's alerts keep their first run, so that the ground knows those that it has.
     let alerts_run = mission.run.unwrap_or(link.run);
     let (mut sent, mut wait) = (Sent::default(), Wait::new(link.patience_s));
-    let mut radio_loop = RadioLoop::new(Connection::to(&link.url), outbox, None);
+    let mut radio_loop = RadioLoop::new(Radio::start(Connection::to(&link.url)), outbox, None);
     let mut status = Status::default();
     radio_loop.run(|radio_loop, now_s| {
         status.frames_searched = frames.load(Ordering::Acquire);

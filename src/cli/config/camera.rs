@@ -33,6 +33,10 @@ pub struct CameraConfig {
     #[arg(long, value_name = "MS")]
     #[serde(deserialize_with = "as_flag")]
     delay_ms: Option<Within<0, 500_000>>,
+    /// The search speed in metres a second, by which a CSI camera's exposure is capped [default: 10]
+    #[arg(long = "speed", value_name = "M/S")]
+    #[serde(deserialize_with = "as_flag")]
+    speed_m_per_s: Option<Within<100, 10_000>>,
 }
 
 impl CameraConfig {
@@ -46,6 +50,7 @@ impl CameraConfig {
             format: self.format.or(file.format),
             stride_bytes: self.stride.or(file.stride),
             delay_s: self.delay_ms.or(file.delay_ms).map(|delay| delay.0 / 1e3),
+            speed_m_per_s: self.speed_m_per_s.or(file.speed_m_per_s).map(|speed| speed.0),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Live frames: from a V4L2 device, a pipe, a program that sarspot keeps running, or a paced folder.
 
+mod csi;
 mod folder;
 mod mjpeg;
 mod open;

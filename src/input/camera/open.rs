@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::folder::Folder;
 use super::pipe::{Framing, Pipe, Program};
 use super::settings::{CameraSettings, USUAL_SIZE_PX};
-use super::{FrameSource, programs};
+use super::{FrameSource, csi, programs};
 use crate::input::footage::{Source, list_sources};
 
 /// Enough that the newest frame is fresh, and few enough to cost little.
@@ -32,9 +32,23 @@ pub fn open(
             // It makes its JPEGs on the CPU, so few are asked for that would not be searched.
             let enough =
                 settings.fps.map_or(fps, |own| (own.ceil() as u32).saturating_add(1).min(fps));
-            Box::new(Program::new(programs::rpicam(size_px, enough), mjpeg(PIPE_DELAY_S)))
+            let warn = |error: &anyhow::Error| {
+                tracing::warn!(
+                    "the camera's exposure is not capped, so dim frames may blur: {error:#}"
+                )
+            };
+            let tuning = csi::capped_tuning(settings.longest_exposure_us()).inspect_err(warn).ok();
+            let command = programs::rpicam(size_px, enough, tuning.as_deref());
+            Box::new(Program::new(command, mjpeg(PIPE_DELAY_S)).keeping(tuning))
         }
-        "jetson" => Box::new(Program::new(programs::jetson(size_px, fps), mjpeg(PIPE_DELAY_S))),
+        "jetson" => {
+            let (exposure_us, is_imx219) =
+                (settings.longest_exposure_us(), csi::is_jetson_with_imx219());
+            Box::new(Program::new(
+                programs::jetson(size_px, fps, exposure_us, is_imx219),
+                mjpeg(PIPE_DELAY_S),
+            ))
+        }
         "command" => {
             let (program, arguments) = settings
                 .command

@@ -3,9 +3,11 @@
 use std::io::{self, ErrorKind, Read};
 use std::process::{Child, Command, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use crossbeam_channel::{Receiver, bounded};
+use tempfile::TempPath;
 
 use super::mjpeg::Splitter;
 use super::{Content, Exposure, FrameSource, Layout, Next};
@@ -15,6 +17,7 @@ use crate::imaging::Buffer;
 /// Cameras take some seconds to start, and streams to reach a key frame.
 const START_S: f64 = 15.0;
 const STALL_S: f64 = 5.0;
+const ENDING_S: f64 = 1.0;
 const LEAST_TIMING_ERROR_S: f64 = 0.1;
 
 #[derive(Clone, Copy)]
@@ -87,6 +90,8 @@ pub struct Program {
     command: Command,
     framing: Framing,
     running: Option<Running>,
+    /// The command names this file, which is removed when it is dropped.
+    _file: Option<TempPath>,
 }
 
 struct Running {
@@ -96,7 +101,19 @@ struct Running {
 }
 
 impl Drop for Running {
+    /// It is asked first, since killing a Jetson's pipeline can leave the camera's daemon stuck.
     fn drop(&mut self) {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::process::{Pid, Signal, kill_process};
+            _ = kill_process(Pid::from_child(&self.process), Signal::INT);
+            let give_up_s = uptime_s() + ENDING_S;
+            while uptime_s() < give_up_s && matches!(self.process.try_wait(), Ok(None)) {
+                // A program that is held up in writing a frame cannot end.
+                _ = self.output.0.try_recv();
+                thread::sleep(Duration::from_millis(10));
+            }
+        }
         _ = self.process.kill();
         _ = self.process.wait();
     }
@@ -105,7 +122,11 @@ impl Drop for Running {
 impl Program {
     pub fn new(mut command: Command, framing: Framing) -> Self {
         command.stdin(Stdio::null()).stdout(Stdio::piped());
-        Program { command, framing, running: None }
+        Program { command, framing, running: None, _file: None }
+    }
+
+    pub fn keeping(self, file: Option<TempPath>) -> Self {
+        Program { _file: file, ..self }
     }
 
     fn start(&mut self, name: &str) -> Result<Running> {

@@ -34,9 +34,17 @@ pub struct CameraSettings {
     pub format: Option<PixelFormat>,
     pub stride_bytes: Option<u32>,
     pub delay_s: Option<f64>,
+    pub speed_m_per_s: Option<f64>,
 }
 
 impl CameraSettings {
+    /// In this long, the ground moves by three pixels of 2 cm.
+    pub(super) fn longest_exposure_us(&self) -> u32 {
+        const MOST_BLUR_M: f64 = 0.06;
+        const USUAL_SPEED_M_PER_S: f64 = 10.0;
+        (1e6 * MOST_BLUR_M / self.speed_m_per_s.unwrap_or(USUAL_SPEED_M_PER_S)).round() as u32
+    }
+
     /// Gives `None` for MJPEG, whose frames describe themselves.
     pub(super) fn raw_layout(&self) -> Result<Option<Layout>> {
         let Some(format) = self.format.filter(|&format| format != PixelFormat::Mjpeg) else {

@@ -10,17 +10,30 @@ use serde_json::Value;
 
 use crate::domain::find_moment_s;
 
-/// The option that stops ffmpeg from dropping or repeating frames; version 5.1 renamed it.
-static FRAME_RATE_OPTION: LazyLock<Option<&str>> = LazyLock::new(|| {
+#[derive(Clone, Copy)]
+pub struct Installed {
+    /// This stops ffmpeg from dropping or repeating frames. Version 5.1 renamed it.
+    pub frame_rate_option: &'static str,
+    /// Before version 4.2, as on JetPack 4, it cannot mark its errors or leave out checksums.
+    pub is_old: bool,
+}
+
+static INSTALLED: LazyLock<Option<Installed>> = LazyLock::new(|| {
     Command::new("ffprobe").arg("-version").output().ok()?;
-    let help =
-        Command::new("ffmpeg").args(["-h", "long"]).stdin(Stdio::null()).output().ok()?.stdout;
-    Some(if String::from_utf8_lossy(&help).contains("-fps_mode") { "-fps_mode" } else { "-vsync" })
+    let help = Command::new("ffmpeg").args(["-h", "long"]).stdin(Stdio::null()).output().ok()?;
+    let has_fps_mode = String::from_utf8_lossy(&help.stdout).contains("-fps_mode");
+    let has_checksum_option = || {
+        let help = ffmpeg("info").args(["-h", "filter=showinfo"]).output();
+        help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("checksum"))
+    };
+    Some(Installed {
+        frame_rate_option: if has_fps_mode { "-fps_mode" } else { "-vsync" },
+        is_old: !has_fps_mode && !has_checksum_option(),
+    })
 });
 
-/// Fails without ffmpeg.
-pub fn frame_rate_option() -> Result<&'static str> {
-    FRAME_RATE_OPTION.context("video needs the programs ffmpeg and ffprobe; install them with `sudo apt install ffmpeg`, or `brew install ffmpeg` on a Mac")
+pub fn require_ffmpeg() -> Result<Installed> {
+    INSTALLED.context("video needs the programs ffmpeg and ffprobe; install them with `sudo apt install ffmpeg`, or `brew install ffmpeg` on a Mac")
 }
 
 pub fn ffmpeg(log_level: &str) -> Command {
@@ -58,7 +71,7 @@ pub struct Probe {
 }
 
 pub fn probe(path: &Path) -> Result<Probe> {
-    frame_rate_option()?;
+    require_ffmpeg()?;
     let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt";
     let output = Command::new("ffprobe")
         .args(["-v", "error", "-of", "json", "-show_entries", entries])

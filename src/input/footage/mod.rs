@@ -11,7 +11,7 @@ mod video;
 mod video_decoder;
 
 pub use decode::{photo_size, read_photo, read_picture};
-pub use ffmpeg::{ffmpeg, file_url, frame_rate_option as require_ffmpeg, probe};
+pub use ffmpeg::{ffmpeg, file_url, probe, require_ffmpeg};
 pub use files::{files_below, has_extension, name_below};
 pub use frames::{FootageFrame, Trouble, read_footage};
 pub use jpeg::is_padding;

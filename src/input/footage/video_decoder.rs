@@ -14,8 +14,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use regex::Regex;
+use tempfile::NamedTempFile;
 
-use super::ffmpeg::{Probe, ffmpeg, frame_rate_option, input};
+use super::ffmpeg::{Probe, ffmpeg, input, require_ffmpeg};
 use crate::domain::VideoMoment;
 use crate::imaging::{Buffer, Picture, check_size, stretched_bytes};
 
@@ -44,6 +45,8 @@ pub struct VideoDecoder {
     pixels: BufReader<ChildStdout>,
     announced: Receiver<(VideoMoment, [u32; 2])>,
     log: Option<JoinHandle<Log>>,
+    /// An old ffmpeg does not mark the errors in its log, but copies them to this file.
+    report: Option<NamedTempFile>,
     /// ffmpeg scales every frame to the size of the first.
     size: Option<[u32; 2]>,
     duration_s: Option<f64>,
@@ -84,10 +87,16 @@ impl VideoDecoder {
         let wanted = sampling.every.map_or(by_time, |every| format!("not(mod(n,{every}))"));
         let from =
             sampling.from_s.map_or("1".to_owned(), |from_s| format!("gte(t,{})", from_s - 0.001));
-        let filters = format!(
-            "settb=AVTB,setsar=1,showinfo=checksum=0,select='({wanted})*{from}',setsar=2,showinfo=checksum=0"
-        );
-        let mut command = ffmpeg("repeat+level+info");
+        let installed = require_ffmpeg()?;
+        let show = if installed.is_old { "showinfo" } else { "showinfo=checksum=0" };
+        let filters =
+            format!("settb=AVTB,setsar=1,{show},select='({wanted})*{from}',setsar=2,{show}");
+        let mut command =
+            ffmpeg(if installed.is_old { "repeat+info" } else { "repeat+level+info" });
+        let report = installed.is_old.then(NamedTempFile::new).transpose()?;
+        if let Some(report) = &report {
+            command.env("FFREPORT", format!("file='{}':level=16", report.path().display()));
+        }
         if skipped_s > 0.0 {
             command.args(["-ss", &skipped_s.to_string()]);
         }
@@ -99,7 +108,7 @@ impl VideoDecoder {
             "0:V:0",
             "-vf",
             &filters,
-            frame_rate_option()?,
+            installed.frame_rate_option,
             "passthrough",
         ]);
         command
@@ -124,6 +133,7 @@ impl VideoDecoder {
             pixels: BufReader::new(stdout),
             announced,
             log,
+            report,
             size: None,
             duration_s: probe.duration_s,
             is_deep_grey: probe.is_deep_grey,
@@ -135,7 +145,7 @@ impl VideoDecoder {
             return Ok(None);
         }
         let (moment, size) = self.announced.recv_timeout(LOG_TIMEOUT).context(
-            "this ffmpeg does not report its frames as expected; install version 4.4 or later",
+            "this ffmpeg does not report its frames as expected; install version 3.4 or later",
         )?;
         let [width, height] = *self.size.get_or_insert(size);
         check_size(width.into(), height.into())?;
@@ -153,6 +163,13 @@ impl VideoDecoder {
     pub fn damage(mut self) -> Option<String> {
         let has_failed = !self.process.wait().is_ok_and(|status| status.success());
         let Log { first_error, end_s } = self.log.take()?.join().unwrap_or_default();
+        let first_error = first_error.or_else(|| {
+            let lines =
+                BufReader::new(self.report.as_ref()?.as_file()).lines().map_while(Result::ok);
+            // The errors follow the command line.
+            let mut errors = lines.skip_while(|line| line != "Command line:").skip(2);
+            errors.find(|error| !is_harmless(error))
+        });
         let cut_off = self
             .duration_s
             .filter(|duration_s| *duration_s > end_s + 1.0)
@@ -169,6 +186,10 @@ impl Drop for VideoDecoder {
         _ = self.process.kill();
         _ = self.process.wait();
     }
+}
+
+fn is_harmless(error: &str) -> bool {
+    HARMLESS_ERRORS.iter().any(|words| error.contains(words))
 }
 
 fn read_log(
@@ -196,7 +217,7 @@ fn read_log(
                     .send((moment, [width, height].map(|length| length.parse().unwrap_or(0))));
             }
         } else if let Some((_, error)) = line.split_once("[error] ").or(line.split_once("[fatal] "))
-            && !HARMLESS_ERRORS.iter().any(|words| error.contains(words))
+            && !is_harmless(error)
         {
             log.first_error.get_or_insert_with(|| error.trim().to_owned());
         }

@@ -133,6 +133,10 @@ impl Outbox {
         if self.texts != Texts::Repeated && !self.alerts.contains_key(&key.id) {
             self.single_texts.push_back(status_text(alert));
         }
+        // A picture that is on its way shows the pass before.
+        if self.alerts.get(&key.id).is_some_and(|pending| pending.message.passes() < alert.passes) {
+            self.transfers.remove(&key.id);
+        }
         self.alerts
             .entry(key.id)
             .and_modify(|pending| pending.revise(alert, taken_s))
@@ -322,7 +326,6 @@ impl Outbox {
         if let Some(packet) = self.presence(now_s, listeners) {
             return Some(packet);
         }
-        let has_unanswered = self.alerts.values().any(PendingAlert::is_unanswered);
         let all_due = self
             .alerts
             .values_mut()
@@ -343,10 +346,13 @@ impl Outbox {
                 return Some(self.encoder.alert(pending.send_text(now_s, listeners)));
             }
             // While the ground lacks an alert, the radio is kept clear for its next try.
-            None if listeners.has_receiver && !has_unanswered => {
+            None => {
+                if !listeners.has_receiver || self.alerts.values().any(PendingAlert::is_unanswered)
+                {
+                    return None;
+                }
                 self.picture(now_s).or_else(|| self.coverage(now_s))?
             }
-            None => return None,
         };
         Some(self.tunnel(self.receiver, &encode(&message)))
     }

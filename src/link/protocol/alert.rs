@@ -30,6 +30,9 @@ pub struct AlertMessage {
     camera: Option<Point>,
     /// The radius is in decimetres.
     position: Option<(Point, u16, Basis, HeightSource)>,
+    /// This counts the passes after the first.
+    #[serde(skip)]
+    pub(super) later_passes: u32,
 }
 
 impl AlertMessage {
@@ -50,7 +53,12 @@ impl AlertMessage {
             taken_s: taken_s.map(|taken_s| taken_s as u32),
             camera: alert.best.camera.map(Point::of),
             position: alert.position.map(position),
+            later_passes: alert.passes.saturating_sub(1),
         }
+    }
+
+    pub fn passes(&self) -> u32 {
+        self.later_passes.saturating_add(1)
     }
 
     pub fn alert(&self) -> Alert {
@@ -63,10 +71,12 @@ impl AlertMessage {
             label: self.label.clone(),
             bbox: bbox(self.box_px),
             peak: (f64::from(self.peak_per_10k) / 1e4).min(1.0),
+            appearance: None,
             camera: self.camera.and_then(Point::place),
             position: position.ok_or("the aircraft could not place it".to_owned()),
         };
-        Alert { id: self.key.id as usize, best, sightings: self.revision as usize, position }
+        let (sightings, passes) = (self.revision as usize, self.passes());
+        Alert { id: self.key.id as usize, best, sightings, passes, position }
     }
 }
 

@@ -16,6 +16,8 @@ pub enum AddedField {
     HasEnded,
     /// In a status: the fault at `index` only stands in for a newer one, which has these words.
     FaultWords { index: u8, words: String },
+    /// In an alert: it has had this many passes after its first.
+    LaterPasses(u32),
 }
 
 pub trait Message: Serialize + DeserializeOwned {

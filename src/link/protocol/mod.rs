@@ -56,13 +56,20 @@ impl Message for FromAircraft {
     fn added_fields(&self) -> Vec<AddedField> {
         match self {
             FromAircraft::Status(status) => status.added_fields(),
+            FromAircraft::Alert(AlertMessage { later_passes: later @ 1.., .. }) => {
+                vec![AddedField::LaterPasses(*later)]
+            }
             _ => Vec::new(),
         }
     }
 
     fn take_field(&mut self, field: AddedField) {
-        if let FromAircraft::Status(status) = self {
-            status.take_field(field);
+        match (self, field) {
+            (FromAircraft::Status(status), field) => status.take_field(field),
+            (FromAircraft::Alert(alert), AddedField::LaterPasses(later)) => {
+                alert.later_passes = later
+            }
+            _ => {}
         }
     }
 }

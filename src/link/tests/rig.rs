@@ -22,8 +22,16 @@ pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
     };
     let (frame, label, bbox) =
         (format!("{id:07}"), "person".into(), BBox::around([900.0, 600.0], [60.0, 40.0]));
-    let best = Sighting { frame, label, bbox, peak, camera: Some(place), position: Ok(position) };
-    Alert { id, best, sightings, position: Some(position) }
+    let best = Sighting {
+        frame,
+        label,
+        bbox,
+        peak,
+        appearance: None,
+        camera: Some(place),
+        position: Ok(position),
+    };
+    Alert { id, best, sightings, passes: 1, position: Some(position) }
 }
 
 pub fn picture(id: u32, size: PictureSize) -> RadioPicture {

@@ -34,6 +34,10 @@ pub struct RankedAlert {
     /// On the camera's clock.
     pub taken: Option<String>,
     #[serde(skip)]
+    pub passes: u32,
+    #[serde(skip)]
+    pub is_reopened: bool,
+    #[serde(skip)]
     pub sighting_id: usize,
     #[serde(skip)]
     pub mission_index: usize,
@@ -59,7 +63,7 @@ pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
 impl RankedAlert {
     fn new(
         AlertRow { alert, best }: AlertRow,
-        Judgement { verdict, note }: Judgement,
+        Judgement { verdict, note, is_reopened }: Judgement,
         missions: &[Mission],
         mission_index: usize,
     ) -> Self {
@@ -94,6 +98,8 @@ impl RankedAlert {
             mission,
             video_time_s: best.video_time_s,
             taken: best.taken_s.map(clock_text),
+            passes: alert.passes,
+            is_reopened,
             sighting_id: best.id,
             mission_index,
             strength: alert.strength(),

@@ -5,18 +5,30 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rusqlite::params;
+use rusqlite::{Row, params};
 
-use super::columns::{Json, count};
+use super::columns::{Json, count, optional_json};
 use super::database::{in_transaction, open_to_write};
 use super::folder::{CROPS_FOLDER, UNFINISHED_EXTENSION, crop_path};
 use super::inserts::{insert_frame, write_alert, write_crop};
 use super::reader::Mission;
 use super::setup::{Kind, MissionSetup};
+use super::verdicts::reopen;
 use crate::domain::{Alert, PictureSize, Run, Stored};
 use crate::geo::{Footprint, LatLon};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameDetails, FrameFacts};
+
+/// A picture from an earlier pass does not count, so the aircraft sends one of the latest. A confirmed
+/// alert keeps the picture that it was confirmed by.
+const STORED: &str = "SELECT alerts.id, alerts.sightings, size FROM alerts JOIN sightings USING (id)
+    LEFT JOIN pictures ON pictures.alert_id = alerts.id AND (pictures.pass >= sightings.pass OR 'confirmed'
+        = (SELECT verdict FROM verdicts WHERE alert_id = alerts.id ORDER BY id DESC LIMIT 1))";
+
+fn stored_row(row: &Row) -> rusqlite::Result<(usize, Stored)> {
+    let stored = Stored { revision: row.get("sightings")?, picture: optional_json(row, "size")? };
+    Ok((count(row, "id")?, stored))
+}
 
 /// Each change is on disk when its call returns. Whoever makes one must hold the ground's lock.
 pub struct GroundWriter {
@@ -50,15 +62,7 @@ impl GroundWriter {
 
     pub fn open(folder: &Path) -> Result<Self> {
         let mission = Mission::open_with(folder, || true)?;
-        let pictures = mission.pictures_received()?;
-        let revisions: Vec<(usize, u32)> =
-            mission.rows("SELECT id, sightings FROM alerts", [], |row| {
-                Ok((count(row, "id")?, row.get("sightings")?))
-            })?;
-        let stored = revisions
-            .into_iter()
-            .map(|(id, revision)| (id, Stored { revision, picture: pictures.get(&id).copied() }))
-            .collect();
+        let stored = mission.rows(STORED, [], stored_row)?;
         Ok(GroundWriter { stored, footprint_count: mission.coverage_count()?, mission })
     }
 
@@ -76,10 +80,19 @@ impl GroundWriter {
         let facts =
             FrameFacts { taken_s, camera: best.camera, ..FrameFacts::named(best.frame.clone()) };
         in_transaction(&mut self.mission.database, |database| {
+            let sql = "SELECT count(*) FROM sightings WHERE id = ? AND pass < ?";
+            if database.query_row(sql, params![alert.id as i64, alert.passes], |row| row.get(0))? {
+                reopen(database, alert.id)?;
+            }
             let frame_id = insert_frame(database, &facts, &FrameDetails::default(), "{}")?;
             write_alert(database, alert, best, frame_id, Some(alert.id as i64)).map(drop)
         })?;
-        self.stored.entry(alert.id).or_default().revision = alert.sightings as u32;
+        let own: Vec<_> = self.mission.rows(
+            &format!("{STORED} WHERE alerts.id = ?"),
+            [alert.id as i64],
+            stored_row,
+        )?;
+        self.stored.extend(own);
         Ok(())
     }
 
@@ -91,7 +104,14 @@ impl GroundWriter {
         crop: &Crop,
     ) -> Result<()> {
         in_transaction(&mut self.mission.database, |database| {
-            let sql = "REPLACE INTO pictures (alert_id, size) VALUES (?, ?)";
+            // A dismissal that was given while this picture was on its way rests on the older one.
+            let sql = "SELECT count(*) FROM pictures JOIN sightings USING (alert_id)
+                WHERE alert_id = ? AND pictures.pass < sightings.pass";
+            if database.query_row(sql, [alert_id as i64], |row| row.get(0))? {
+                reopen(database, alert_id)?;
+            }
+            let sql = "REPLACE INTO pictures (alert_id, size, pass)
+                SELECT id, ?2, pass FROM sightings WHERE id = ?1";
             database.execute(sql, params![alert_id as i64, Json(size)])?;
             write_crop(database, alert_id as i64, person, crop)
         })?;

@@ -1,5 +1,6 @@
 //! Reads a mission, even while a scan is adding to it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -137,16 +138,18 @@ impl Mission {
             [],
             sighting_row,
         )?;
-        let totals: HashMap<usize, _> = self.rows("SELECT * FROM alerts", [], |row| {
-            Ok((count(row, "id")?, (count(row, "sightings")?, position(row)?)))
+        let with_passes = "SELECT *, (SELECT max(pass) FROM sightings WHERE alert_id = alerts.id) AS passes FROM alerts";
+        let totals: HashMap<usize, _> = self.rows(with_passes, [], |row| {
+            Ok((count(row, "id")?, (count(row, "sightings")?, row.get("passes")?, position(row)?)))
         })?;
         let join = |best: SightingRow| {
-            let &(sightings, position) = totals.get(&best.alert_id)?;
+            let &(sightings, passes, position) = totals.get(&best.alert_id)?;
             Some(AlertRow {
                 alert: Alert {
                     id: best.alert_id,
                     best: best.sighting.clone(),
                     sightings,
+                    passes,
                     position,
                 },
                 best,
@@ -164,10 +167,11 @@ impl Mission {
         self.jpeg("SELECT jpeg FROM overviews WHERE frame_id = ?", frame_id)
     }
 
-    /// Gives the crop of the alert's best sighting that has one, with the person's box.
+    /// Gives the best crop of the alert's latest pass that has one, with the person's box.
     pub fn best_crop(&self, alert_id: usize) -> Result<Option<(BBox, Crop)>> {
-        let mut sightings = self.sightings_of(alert_id)?.into_iter();
-        let Some((view, best)) = sightings.find_map(|row| Some((row.crop_box?, row))) else {
+        let sightings = self.sightings_of(alert_id)?.into_iter();
+        let with_crops = sightings.filter_map(|row| Some((row.crop_box?, row)));
+        let Some((view, best)) = with_crops.min_by_key(|(_, row)| Reverse(row.pass)) else {
             return Ok(None);
         };
         Ok(self.crop(best.id)?.map(|jpeg| (best.sighting.bbox, Crop { view, jpeg })))
@@ -182,10 +186,10 @@ impl Mission {
         Ok(name.map(|name| self.folder.join(FRAMES_FOLDER).join(name)))
     }
 
-    /// Says which picture of each alert has come over the radio.
-    pub fn pictures_received(&self) -> Result<HashMap<usize, PictureSize>> {
+    /// Says which picture of each alert has come over the radio, and in which pass.
+    pub fn pictures_received(&self) -> Result<HashMap<usize, (PictureSize, u32)>> {
         self.rows("SELECT * FROM pictures", [], |row| {
-            Ok((count(row, "alert_id")?, json(row, "size")?))
+            Ok((count(row, "alert_id")?, (json(row, "size")?, row.get("pass")?)))
         })
     }
 
@@ -227,6 +231,7 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
         label: row.get("label")?,
         bbox: json(row, "box")?,
         peak: row.get("peak")?,
+        appearance: optional_json(row, "appearance")?,
         camera: place(row, ["camera_lat", "camera_lon"])?,
         position: position(row)?
             .ok_or(row.get::<_, Option<String>>("no_position")?.unwrap_or_default()),
@@ -236,6 +241,7 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
         alert_id: count(row, "alert_id")?,
         frame_id: count(row, "frame_id")?,
         sighting,
+        pass: row.get("pass")?,
         taken_s: row.get("taken_s")?,
         video_time_s: row.get("video_time_s")?,
         crop_box: optional_json(row, "crop_box")?,

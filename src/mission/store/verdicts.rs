@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use rusqlite::params;
+use rusqlite::{Transaction, params};
 use serde::{Deserialize, Serialize};
 
 use super::columns::{Json, count, json};
@@ -23,18 +23,33 @@ pub enum Verdict {
 pub struct Judgement {
     pub verdict: Verdict,
     pub note: String,
+    /// It was dismissed, and has been found again since.
+    pub is_reopened: bool,
+}
+
+/// Takes back the alert's dismissal, if it has one: what has been seen since may be someone else.
+pub(super) fn reopen(database: &Transaction, alert_id: usize) -> Result<()> {
+    let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s, is_reopened)
+        SELECT alert_id, 'unreviewed', note, ?2, 1 FROM verdicts
+        WHERE id = (SELECT max(id) FROM verdicts WHERE alert_id = ?1) AND verdict = 'dismissed'";
+    database.prepare_cached(sql)?.execute(params![alert_id as i64, now_s()])?;
+    Ok(())
 }
 
 impl Mission {
     /// Gives the latest for each alert that has one.
     pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
         self.rows(
-            "SELECT alert_id, verdict, note, max(id) FROM verdicts GROUP BY alert_id",
+            "SELECT alert_id, verdict, note, is_reopened, max(id) FROM verdicts GROUP BY alert_id",
             [],
             |row| {
                 Ok((
                     count(row, "alert_id")?,
-                    Judgement { verdict: json(row, "verdict")?, note: row.get("note")? },
+                    Judgement {
+                        verdict: json(row, "verdict")?,
+                        note: row.get("note")?,
+                        is_reopened: row.get("is_reopened")?,
+                    },
                 ))
             },
         )
@@ -49,8 +64,9 @@ impl Mission {
         verdict: Option<Verdict>,
         note: Option<&str>,
     ) -> Result<bool> {
-        let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s)
-            SELECT alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4
+        let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s, is_reopened)
+            SELECT alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4,
+                ?2 ISNULL AND is_reopened IS 1
             FROM alerts LEFT JOIN verdicts ON alert_id = alerts.id
             WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
         let added =

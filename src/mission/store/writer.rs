@@ -12,6 +12,7 @@ use super::folder::{crop_path, has_database, lock_mission_folder, refuse_other_r
 use super::inserts::{insert_frame, insert_overview, write_alert, write_crop};
 use super::reader::Mission;
 use super::setup::MissionSetup;
+use super::verdicts::reopen;
 use crate::mission::json_lines::line_of;
 use crate::pipeline::{LocatedFrame, TrackedSighting};
 
@@ -91,10 +92,13 @@ impl MissionWriter {
             if let Some(jpeg) = &frame.overview_jpeg {
                 insert_overview(database, frame_id, jpeg)?;
             }
-            for TrackedSighting { sighting, crop, alert, .. } in &frame.sightings {
+            for TrackedSighting { sighting, crop, alert, starts_pass, .. } in &frame.sightings {
                 let sighting_id = write_alert(database, alert, sighting, frame_id, None)?;
                 if let Some(crop) = crop {
                     write_crop(database, sighting_id, sighting.bbox, crop)?;
+                }
+                if *starts_pass {
+                    reopen(database, alert.id)?;
                 }
             }
             more(database)

@@ -12,17 +12,20 @@ use rstar::primitives::GeomWithData;
 
 use crate::domain::{Alert, Sighting, class_of};
 use crate::geo::{LatLon, Position};
-use crate::imaging::Motion;
+use crate::imaging::{Appearance, Motion};
 use estimate::Estimate;
 
 /// Under half of 15 m, so that people that far apart stay two.
 const SAME_PLACE_M: f64 = 7.0;
 /// Vaguer positions can land close together by chance.
 const MOST_RADIUS_M: f64 = 30.0;
-/// How many searched frames a person is followed through without being position.
+/// How many searched frames a person is followed through without being seen.
 const MOST_MISSES: u32 = 20;
 /// A walker covers about a box's length each second. Past this long, anyone could have come by.
 const LONGEST_WALK_S: f64 = 2.0;
+
+/// Within this many box lengths of where the picture's motion puts a thing, a sighting is of that thing.
+const SAME_SPOT_LENGTHS: f64 = 1.0;
 
 /// A restart in the air takes less than this. After longer, it is another flight with its own alerts.
 pub const RESTART_S: f64 = 180.0;
@@ -45,12 +48,34 @@ struct Followed {
     misses: u32,
 }
 
+struct Track {
+    alert: Alert,
+    estimate: Estimate,
+    /// This is how it looked as its latest pass began.
+    appearance: Option<Appearance>,
+}
+
+/// An alert that a sighting may belong to.
+#[derive(Clone, Copy)]
+struct Link {
+    alert: usize,
+    /// This is up to 1 by the picture, and above 1 by position.
+    cost: f64,
+    is_same_spot: bool,
+}
+
+/// An alert as it stands after one more sighting.
+pub struct Joined {
+    pub alert: Alert,
+    pub starts_pass: bool,
+}
+
 #[derive(Default)]
 pub struct Tracker {
     last_id: usize,
     /// An earlier run last saw each of these alerts at this time, and this run has not seen it yet.
     from_earlier_run: HashMap<usize, f64>,
-    alerts: Vec<(Alert, Estimate)>,
+    tracks: Vec<Track>,
     places: RTree<GeomWithData<[f64; 3], usize>>,
     followed: Vec<Followed>,
 }
@@ -61,9 +86,9 @@ impl Tracker {
         let mut tracker = Tracker { last_id, ..Tracker::default() };
         for (alert, seen_s) in recent {
             let Some(position) = alert.position else { continue };
-            let (index, mut estimate) = (tracker.alerts.len(), Estimate::default());
+            let (index, mut estimate) = (tracker.tracks.len(), Estimate::default());
             estimate.add(position);
-            tracker.alerts.push((alert.clone(), estimate));
+            tracker.tracks.push(Track { alert: alert.clone(), estimate, appearance: None });
             tracker.places.insert(GeomWithData::new(in_space(position.place), index));
             tracker.from_earlier_run.insert(index, *seen_s);
         }
@@ -72,45 +97,57 @@ impl Tracker {
 
     #[cfg(test)]
     pub fn alerts(&self) -> impl Iterator<Item = &Alert> {
-        self.alerts.iter().map(|(alert, _)| alert)
+        self.tracks.iter().map(|track| &track.alert)
     }
 
-    /// For each sighting, its alert as it now stands. Two in one frame never share an alert.
-    pub fn add_frame(&mut self, sightings: &[Sighting], step: Step) -> Vec<Alert> {
+    /// Gives each sighting's alert. Two in one frame never share an alert.
+    pub fn add_frame(&mut self, sightings: &[Sighting], step: Step) -> Vec<Joined> {
         self.follow(step);
-        let mut links: Vec<(f64, usize, usize)> = Vec::new();
+        let mut links: Vec<(usize, Link)> = Vec::new();
         for (index, sighting) in sightings.iter().enumerate() {
-            let is_same_class = |&(_, alert): &(f64, usize)| {
-                class_of(&self.alerts[alert].0.best.label) == class_of(&sighting.label)
+            let is_credible = |link: &Link| {
+                let best = &self.tracks[link.alert].alert.best;
+                class_of(&best.label) == class_of(&sighting.label)
+                    && (link.is_same_spot || !look_different(best.appearance, sighting.appearance))
             };
-            links.extend(
-                self.candidates(sighting, step)
-                    .into_iter()
-                    .filter(is_same_class)
-                    .map(|(cost, alert)| (cost, index, alert)),
-            );
+            let own = self.candidates(sighting, step).into_iter().filter(is_credible);
+            links.extend(own.map(|link| (index, link)));
         }
-        links.sort_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        links.sort_by(|(a, one), (b, other)| {
+            one.cost.total_cmp(&other.cost).then((a, one.alert).cmp(&(b, other.alert)))
+        });
         let (mut chosen, mut taken) = (vec![None; sightings.len()], HashSet::new());
-        for (_, index, alert) in links {
-            if chosen[index].is_none() && taken.insert(alert) {
-                chosen[index] = Some(alert);
+        for (index, link) in links {
+            if chosen[index].is_none() && taken.insert(link.alert) {
+                chosen[index] = Some(link);
             }
         }
         self.followed.retain(|followed| !taken.contains(&followed.alert));
-        let add = |(sighting, alert): (&Sighting, Option<usize>)| {
-            let alert = self.add(alert.unwrap_or(self.alerts.len()), sighting);
-            self.start_following(alert, sighting);
-            self.alerts[alert].0.clone()
+        let add = |(sighting, link): (&Sighting, Option<Link>)| {
+            let starts_pass = link.is_none_or(|link| {
+                !link.is_same_spot
+                    || look_different(self.tracks[link.alert].appearance, sighting.appearance)
+            });
+            let index = link.map_or(self.tracks.len(), |link| link.alert);
+            self.add(index, sighting, starts_pass);
+            self.start_following(index, sighting);
+            Joined { alert: self.tracks[index].alert.clone(), starts_pass }
         };
         sightings.iter().zip(chosen).map(add).collect()
     }
 
     /// Takes back a stored sighting. They must come in their first order.
-    pub fn restore(&mut self, alert_id: usize, sighting: &Sighting, is_in_last_frame: bool) {
-        let alert = self.add(alert_id.saturating_sub(1).min(self.alerts.len()), sighting);
+    pub fn restore(
+        &mut self,
+        alert_id: usize,
+        pass: u32,
+        sighting: &Sighting,
+        is_in_last_frame: bool,
+    ) {
+        let index = alert_id.saturating_sub(1).min(self.tracks.len());
+        self.add(index, sighting, self.tracks.get(index).is_none_or(|own| own.alert.passes < pass));
         if is_in_last_frame {
-            self.start_following(alert, sighting);
+            self.start_following(index, sighting);
         }
     }
 
@@ -135,22 +172,25 @@ impl Tracker {
         });
     }
 
-    /// Alerts that it may belong to, with a cost: up to 1 by the picture, and above 1 by position.
-    fn candidates(&self, sighting: &Sighting, step: Step) -> Vec<(f64, usize)> {
+    fn candidates(&self, sighting: &Sighting, step: Step) -> Vec<Link> {
         let reach = 1.0 + step.video_gap_s.unwrap_or(LONGEST_WALK_S).min(LONGEST_WALK_S);
         let cost = |followed: &Followed| {
             followed.pixel.distance(sighting.bbox.centre().into()) / (reach * followed.size_px)
         };
         let positions =
-            |alert: usize| self.alerts[alert].0.position.zip(sighting.position.clone().ok());
+            |alert: usize| self.tracks[alert].alert.position.zip(sighting.position.clone().ok());
         let positions_allow = |alert| {
             positions(alert).map_or(step.video_gap_s.is_some(), |(a, b)| {
                 a.place.distance_m(b.place) <= a.radius_m + b.radius_m
             })
         };
-        let in_picture = self.followed.iter().map(|followed| (cost(followed), followed.alert));
+        let in_picture = self.followed.iter().map(|followed| Link {
+            alert: followed.alert,
+            cost: cost(followed),
+            is_same_spot: reach * cost(followed) <= SAME_SPOT_LENGTHS,
+        });
         let mut candidates: Vec<_> =
-            in_picture.filter(|&(cost, alert)| cost <= 1.0 && positions_allow(alert)).collect();
+            in_picture.filter(|link| link.cost <= 1.0 && positions_allow(link.alert)).collect();
 
         let Ok(own) = &sighting.position else { return candidates };
         let is_seen_elsewhere = |alert: usize| {
@@ -171,24 +211,32 @@ impl Tracker {
                 .filter(is_tight)
                 .filter(|_| step.motion.is_none() || !is_seen_elsewhere(near.data))
             {
-                candidates.push((1.0 + other.place.distance_m(own.place), near.data));
+                let cost = 1.0 + other.place.distance_m(own.place);
+                candidates.push(Link { alert: near.data, cost, is_same_spot: false });
             }
         }
         candidates
     }
 
-    /// `index` is an alert's place in `alerts`, or just past the end for a new one.
-    fn add(&mut self, index: usize, sighting: &Sighting) -> usize {
+    /// `index` is an alert's place in `tracks`, or just past the end for a new one.
+    fn add(&mut self, index: usize, sighting: &Sighting, starts_pass: bool) {
         self.from_earlier_run.remove(&index);
-        if index == self.alerts.len() {
+        if index == self.tracks.len() {
             self.last_id += 1;
-            self.alerts.push((
-                Alert { id: self.last_id, best: sighting.clone(), sightings: 0, position: None },
-                Estimate::default(),
-            ));
+            let alert = Alert {
+                id: self.last_id,
+                best: sighting.clone(),
+                sightings: 0,
+                passes: 0,
+                position: None,
+            };
+            self.tracks.push(Track { alert, estimate: Estimate::default(), appearance: None });
         }
-        let (alert, estimate) = &mut self.alerts[index];
+        let Track { alert, estimate, appearance } = &mut self.tracks[index];
         alert.sightings += 1;
+        if starts_pass {
+            (alert.passes, *appearance) = (alert.passes + 1, sighting.appearance);
+        }
         if sighting.peak > alert.best.peak {
             alert.best = sighting.clone();
         }
@@ -199,8 +247,11 @@ impl Tracker {
             }
             self.places.insert(GeomWithData::new(in_space(refined.place), index));
         }
-        index
     }
+}
+
+fn look_different(one: Option<Appearance>, other: Option<Appearance>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one.differs_from(other))
 }
 
 /// Metres from the Earth's centre, where neither the date line nor a pole is special.

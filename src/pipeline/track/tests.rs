@@ -19,6 +19,7 @@ fn seen_at(offset_m: DVec2, radius_m: f64, peak: f64) -> Sighting {
         label: "person".into(),
         bbox,
         peak,
+        appearance: None,
         camera: None,
         position: Ok(position),
     }
@@ -64,7 +65,7 @@ fn two_in_one_frame_are_two_however_close() {
     tracker.add_frame(&pair, Step::default());
     let again = tracker.add_frame(&[pair[1].clone(), pair[0].clone()], Step::default());
     assert_eq!(
-        again.iter().map(|alert| (alert.id, alert.sightings)).collect::<Vec<_>>(),
+        again.iter().map(|own| (own.alert.id, own.alert.sightings)).collect::<Vec<_>>(),
         [(2, 2), (1, 2)]
     );
 }
@@ -72,8 +73,9 @@ fn two_in_one_frame_are_two_however_close() {
 #[test]
 fn vague_positions_are_not_merged() {
     let mut tracker = Tracker::default();
-    let ids = [0; 2]
-        .map(|_| tracker.add_frame(&[seen_at(DVec2::ZERO, 80.0, 0.9)], Step::default())[0].id);
+    let ids = [0; 2].map(|_| {
+        tracker.add_frame(&[seen_at(DVec2::ZERO, 80.0, 0.9)], Step::default())[0].alert.id
+    });
     assert_eq!(ids, [1, 2]);
 }
 
@@ -81,9 +83,9 @@ fn vague_positions_are_not_merged() {
 fn the_best_sighting_is_kept_and_repeats_raise_the_rank() {
     let mut tracker = Tracker::default();
     let once =
-        tracker.add_frame(&[seen_at(dvec2(500.0, 0.0), 8.0, 0.8)], Step::default()).remove(0);
+        tracker.add_frame(&[seen_at(dvec2(500.0, 0.0), 8.0, 0.8)], Step::default()).remove(0).alert;
     let [.., thrice] = [0.6, 0.7, 0.5].map(|peak| {
-        tracker.add_frame(&[seen_at(DVec2::ZERO, 8.0, peak)], Step::default()).remove(0)
+        tracker.add_frame(&[seen_at(DVec2::ZERO, 8.0, peak)], Step::default()).remove(0).alert
     });
     assert_eq!((thrice.best.peak, thrice.sightings), (0.7, 3));
     assert!(thrice.strength() > once.strength());
@@ -98,5 +100,29 @@ fn without_positions_only_video_frames_are_linked() {
             _ = tracker.add_frame(&unplaced, Step { motion: None, video_gap_s, taken_s: None })
         });
         assert_eq!(tracker.alerts().count(), alerts);
+    }
+}
+
+#[test]
+fn someone_beside_a_rock_is_another_alert_or_at_least_another_pass() {
+    let coloured = |east_m: f64, shares: &str| Sighting {
+        appearance: serde_json::from_str(shares).ok(),
+        bbox: BBox::around([100.0 + 30.0 * east_m, 100.0], [60.0; 2]),
+        ..seen_at(dvec2(0.0, east_m), 8.0, 0.9)
+    };
+    let (grey, red) = ("[0,0,0,0,0,0,55,200]", "[200,0,0,0,0,0,55,0]");
+    let in_video = Step { video_gap_s: Some(1.0), ..Step::default() };
+    for (later, step, id_and_passes) in [
+        (coloured(0.5, grey), in_video, (1, 1)),
+        (coloured(0.5, red), in_video, (1, 2)),
+        (coloured(3.0, grey), in_video, (1, 2)),
+        (coloured(0.0, grey), Step::default(), (1, 2)),
+        (coloured(3.0, red), in_video, (2, 1)),
+        (coloured(0.0, red), Step::default(), (2, 1)),
+    ] {
+        let mut tracker = Tracker::default();
+        tracker.add_frame(&[coloured(0.0, grey)], Step::default());
+        let alert = tracker.add_frame(&[later], step).remove(0).alert;
+        assert_eq!((alert.id, alert.passes), id_and_passes);
     }
 }

@@ -50,13 +50,16 @@ export class Detail {
       return button;
     };
     byId("sightings").replaceChildren(...(sightings.length > 1 ? sightings.filter((sighting) => sighting.crop_box).map(thumbnail) : []));
-    this.#showSighting(sightings[0]);
+    const latest = sightings.find((sighting) => sighting.pass === alert.passes && sighting.crop_box);
+    this.#showSighting((alert.is_reopened && latest) || sightings[0]);
   }
 
   /** Shows a changed verdict or note. */
   refresh() {
     const { title, rank, verdict, note } = this.alert;
     byId("title").textContent = `${title}, rank ${rank}: ${verdict}`;
+    const passes = passesInWords(this.alert);
+    Object.assign(byId("passes"), { textContent: passes, hidden: !passes });
     for (const button of byId("verdicts").children) button.ariaPressed = button.dataset.verdict === verdict;
     if (byId("note").value !== note) byId("note").value = note;
   }
@@ -82,6 +85,12 @@ export class Detail {
     const taken = isBest && this.alert.taken ? `, ${this.alert.taken}` : "";
     byId("seen").textContent = `Sightings: ${this.alert.sightings}. This one: ${Math.round(100 * sighting.peak)}% in ${sighting.frame}${time}${taken}.`;
   }
+}
+
+function passesInWords({ verdict, is_reopened, passes, picture, picture_pass }) {
+  if (picture_pass && picture_pass < passes && verdict !== "confirmed") return "Found again since this picture. A new one is on its way.";
+  if (is_reopened && verdict === "unreviewed") return "Found again since it was dismissed. This may be someone else.";
+  return passes > 1 && !picture ? `Found on ${passes} passes. Look at each picture before you dismiss it.` : "";
 }
 
 // Browsers keep `navigator.clipboard` from a page that a phone opens over plain HTTP.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Transaction};
 
 /// The step at index `n` turns version `n` into version `n + 1`.
-const STEPS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
+const STEPS: [&str; 3] = [include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql")];
 pub const SCHEMA_VERSION: u32 = STEPS.len() as u32;
 /// These hold nearly all of a mission's bytes, so a copy reads them from the file. A step that
 /// alters one of them must take it off this list.

@@ -92,7 +92,7 @@ tools:
 
 # Other people's programs, which the tests check sarspot against.
 peers:
-	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace
+	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl
 	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg
 
 # It is a little older than JetPack 4's, and only conda-forge has it.

@@ -47,6 +47,11 @@ impl AircraftOptions {
 
     /// With the settings, for the mission to keep. A log is only for footage after landing.
     pub fn locator(&self, config: &Config) -> Result<(Locator, Mount, FlightSettings)> {
+        if let Some(flag) = self.flight.flag_for_footage() {
+            anyhow::bail!(
+                "{flag} has no effect in flight; leave it out, and give it to `sarspot scan` after landing"
+            );
+        }
         let mut flight = self.flight.or(&config.flight);
         flight.tlog.clear();
         Ok((flight.locator()?, flight.mount(), flight))

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::mission::export::{Format, export};
+use crate::mission::export::{Format, export, unsearched};
 use crate::mission::store::Mission;
 
 #[derive(clap::Args)]
@@ -24,6 +24,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     for mission in missions.iter().filter(|mission| !mission.is_finished) {
         tracing::warn!("{:?} is unfinished, so there may be more alerts than these", mission.name);
     }
+    unsearched(&missions)?
+        .iter()
+        .filter(|line| !line.contains("UNFINISHED"))
+        .for_each(|line| tracing::warn!("{line}"));
     io::stdout().write_all(export(&missions, args.format)?.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

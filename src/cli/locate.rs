@@ -9,10 +9,12 @@ use glam::dvec2;
 use serde_json::json;
 
 use super::config::{Config, FlightSettings};
+use super::footage_locator::footage_locator;
 use crate::domain::Frame;
+use crate::geo::Basis;
 use crate::imaging::{Features, overview};
-use crate::input::footage::{PHOTO_EXTENSIONS, has_extension, read_photo};
-use crate::pipeline::{Checked, Heading, HeadingCheck, Locator};
+use crate::input::footage::{NamedCamera, PHOTO_EXTENSIONS, Source, has_extension, read_photo};
+use crate::pipeline::{Checked, Heading, HeadingCheck, HeadingState, Locator};
 
 /// Two can show that the flight's headings are wrong, even if the photo overlaps neither.
 const EARLIER_PHOTOS: usize = 2;
@@ -36,10 +38,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let locator =
-        args.flight.or(&Config::load_or_default(args.config.as_deref())?.flight).locator()?;
-    let frame =
+    let settings = args.flight.or(&Config::load_or_default(args.config.as_deref())?.flight);
+    let others = photos_beside(&args.photo);
+    let source = |path: &PathBuf| Source { name: String::new(), path: path.clone(), error: None };
+    let mut sources: Vec<Source> = others.iter().chain([&args.photo]).map(source).collect();
+    sources.sort_by(|a, b| a.path.file_name().cmp(&b.path.file_name()));
+    let locator = footage_locator(&args.flight, &settings, &sources, None)?;
+    let mut frame =
         read_photo(&args.photo).with_context(|| format!("cannot read {}", args.photo.display()))?;
+    frame.capture.band = frame.capture.band.or(source(&args.photo).named_band());
     let (pixel, size_px) = (dvec2(args.x, args.y), frame.size_px());
     let is_inside = pixel.min_element() >= 0.0 && pixel.cmple(size_px).all();
     ensure!(
@@ -51,7 +58,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         size_px.x,
         size_px.y
     );
-    let Checked { view, heading, turned_deg, .. } = check_heading(&args.photo, &frame, &locator)?;
+    let Checked { view, heading, turned_deg, .. } =
+        check_heading(&args.photo, &others, &frame, &locator)?;
     let heading_note = match heading {
         Heading::Corrected => Some(format!(
             "The recorded heading is wrong by {:.0}°; it is corrected from how the picture moves.",
@@ -67,8 +75,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let (answer, words) = match view.and_then(|view| view.locate(pixel)) {
         Ok(position) => {
-            let note =
-                [position.describe()].into_iter().chain(heading_note).collect::<Vec<_>>().join(" ");
+            let downward = (position.basis == Basis::Camera)
+                .then(|| "The radius covers only a downward view.".to_owned());
+            let note = [position.describe()]
+                .into_iter()
+                .chain(heading_note)
+                .chain(downward)
+                .collect::<Vec<_>>()
+                .join(" ");
             let (mut answer, place) = (json!(position), position.place);
             (answer["mgrs"], answer["heading"], answer["note"]) =
                 (place.mgrs().into(), json!(heading), note.as_str().into());
@@ -92,39 +106,44 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Runs the photo and its neighbours by name through the same check as a scan.
-fn check_heading(path: &Path, frame: &Frame, locator: &Locator) -> Result<Checked<bool>> {
-    let has_attitude = locator.locate(frame).view.is_ok_and(|view| view.pose.attitude.is_some());
-    let folder = path
-        .with_file_name(".")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut photos: Vec<PathBuf> = folder
-        .filter(|other| {
-            has_attitude
-                && has_extension(other, PHOTO_EXTENSIONS)
-                && other.file_name() != path.file_name()
-        })
-        .collect();
+/// Lists the same camera's other photos in the folder, by name.
+fn photos_beside(path: &Path) -> Vec<PathBuf> {
+    let folder = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
+    let is_other = |other: &PathBuf| {
+        has_extension(other, PHOTO_EXTENSIONS)
+            && other.file_name() != path.file_name()
+            && NamedCamera::of(other) == NamedCamera::of(path)
+    };
+    let mut photos: Vec<PathBuf> = folder.map(|entry| entry.path()).filter(is_other).collect();
     photos.sort();
+    photos
+}
+
+/// Runs the photo and its neighbours by name through the same check as a scan.
+fn check_heading(
+    path: &Path,
+    others: &[PathBuf],
+    frame: &Frame,
+    locator: &Locator,
+) -> Result<Checked<bool>> {
+    let has_attitude = locator.locate(frame).view.is_ok_and(|view| view.pose.attitude.is_some());
+    let photos = if has_attitude { others } else { &[] };
     let (before, after) =
         photos.split_at(photos.partition_point(|other| other.file_name() < path.file_name()));
     let read = |path: &PathBuf| Some((false, read_photo(path).ok()?));
     let earlier = before[before.len().saturating_sub(EARLIER_PHOTOS)..].iter().filter_map(read);
-    let mut check = HeadingCheck::new(false);
+    let mut check = HeadingCheck::new(HeadingState::default());
     for (is_wanted, frame) in
         earlier.chain([(true, frame.clone())]).chain(after.iter().take(1).filter_map(read))
     {
         let features = Features::of(&overview(&frame.picture)?, frame.size_px());
         if let Some(checked) = check
-            .push(is_wanted, locator.locate(&frame).view, Some(features))
-            .filter(|checked| checked.frame)
+            .push(is_wanted, locator.locate(&frame).view, Some(features), false)
+            .into_iter()
+            .find(|checked| checked.frame)
         {
             return Ok(checked);
         }
     }
-    check.finish().context("the photo was lost among its neighbours")
+    check.finish().pop().context("the photo was lost among its neighbours")
 }

@@ -11,6 +11,7 @@ mod demo;
 mod eval;
 mod export;
 mod fly;
+mod footage_locator;
 mod ground;
 mod labels;
 mod locate;
@@ -58,7 +59,7 @@ enum Command {
     Export(export::Args),
     /// Say which spot on the ground a pixel of a photo shows
     Locate(locate::Args),
-    /// List the poses in DJI subtitles or a MAVLink log, as JSON lines
+    /// List the poses in DJI subtitles or a flight log, as JSON lines
     Telemetry(telemetry::Args),
     /// Fly a simulated search, to see sarspot work
     Demo(demo::Args),

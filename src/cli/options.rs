@@ -13,7 +13,7 @@ use crate::pipeline::{Search, all_cores};
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: rgb]
+    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: rgb; scan chooses for each picture]
     #[arg(long, value_name = "FILE|NAME")]
     model: Option<PathBuf>,
     /// How hard to look [default: thorough for scan, eval and calibrate; quick for the others]
@@ -25,11 +25,19 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
+    pub fn is_chosen(&self, config: &Config) -> bool {
+        self.model.is_some() || config.search.model.is_some()
+    }
+
     /// `usual` is the command's own effort.
     pub fn load(&self, config: &Config, usual: Effort) -> Result<Model> {
         let name = self.model.as_deref().or(config.search.model.as_deref());
+        self.load_named(name.unwrap_or(DEFAULT_MODEL.as_ref()), config, usual)
+    }
+
+    fn load_named(&self, name: &Path, config: &Config, usual: Effort) -> Result<Model> {
         Model::load(
-            name.unwrap_or(DEFAULT_MODEL.as_ref()),
+            name,
             self.effort.or(config.search.effort).unwrap_or(usual),
             self.kernel.unwrap_or_else(Kernel::fastest),
         )
@@ -68,14 +76,30 @@ impl SearchOptions {
         threshold: Option<f64>,
     ) -> Result<(Model, Search)> {
         let model = self.model.load(config, usual)?;
-        let threshold = threshold.or(config.search.threshold.map(|threshold| threshold.0));
-        let search = Search::new(
-            &model,
-            self.threads(config),
-            Some(self.merge(config).method()),
+        self.search_with(&model, config, threshold).map(|search| (model, search))
+    }
+
+    pub fn start_thermal(
+        &self,
+        config: &Config,
+        usual: Effort,
+        threshold: Option<f64>,
+    ) -> Result<Search> {
+        self.search_with(
+            &self.model.load_named("thermal".as_ref(), config, usual)?,
+            config,
             threshold,
-        )?;
-        Ok((model, search))
+        )
+    }
+
+    fn search_with(
+        &self,
+        model: &Model,
+        config: &Config,
+        threshold: Option<f64>,
+    ) -> Result<Search> {
+        let threshold = threshold.or(config.search.threshold.map(|threshold| threshold.0));
+        Search::new(model, self.threads(config), Some(self.merge(config).method()), threshold)
     }
 
     pub fn threads(&self, config: &Config) -> NonZeroUsize {

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::config::{Config, FlightSettings, LinkConfig, Within};
 use super::console::{count, progress_bar};
+use super::footage_locator::footage_locator;
 use super::options::{SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
 use crate::app::scan::{Scan, ScanLink, annotate};
@@ -18,6 +19,7 @@ use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, requi
 use crate::link::{LinkUrl, Severity};
 use crate::mission::export::SearchedGround;
 use crate::mission::store::{ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output};
+use crate::pipeline::ModelChoice;
 
 pub const SOME_UNREADABLE: u8 = 3;
 
@@ -58,7 +60,7 @@ struct Options {
     /// The frame rate of raw H.264 or MJPEG, which has no timestamps
     #[arg(long, value_name = "FPS", help_heading = "Video")]
     video_fps: Option<Within<1, 100_000>>,
-    /// The camera's clock at the first frame, for --tlog [default: from the file]
+    /// The camera's clock at the first frame, for --log [default: from the file]
     #[arg(long, value_name = "TIME", value_parser = moment, help_heading = "Video")]
     video_start: Option<f64>,
     #[command(flatten)]
@@ -74,12 +76,17 @@ fn moment(text: &str) -> Result<f64, &'static str> {
 pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let start = Instant::now();
     let config = options.search.config()?;
-    let listing = list_sources(inputs, is_own_output)?;
+    let mut listing = list_sources(inputs, is_own_output)?;
+    listing.sort_by_camera();
     let sources = &listing.sources[..];
     let video = options.video(sources)?;
     let flight = options.flight.or(&config.flight);
-    let locator = &flight.locator()?;
+    let locator = &footage_locator(&options.flight, &flight, sources, options.video_start)?;
     let (model, search) = &options.search.start(&config, Effort::Thorough, options.threshold)?;
+    let start_thermal =
+        || options.search.start_thermal(&config, Effort::Thorough, options.threshold);
+    let may_choose = !options.search.model.is_chosen(&config);
+    let models = ModelChoice::new(search, may_choose.then_some(&start_thermal));
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
     let run = Run::random();
@@ -99,6 +106,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
             "flight": flight,
         }),
         sources: sources.iter().map(|source| (source.name.clone(), source.path.clone())).collect(),
+        unsupported: listing.unsearched_names(),
     };
     // Without the key, a scan that an earlier release began with a user's model still resumes.
     if let Some(effort) = model.manifest.effort {
@@ -108,12 +116,13 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
 
     let (footage, engine) = (footage_in_words(sources), model.engine());
     tracing::info!(
-        "searching {footage} with model {} on {engine}, {}",
+        "searching {footage} with model {} on {engine}, {}{}",
         model.title(),
-        count(threads.get(), "thread")
+        count(threads.get(), "thread"),
+        if may_choose { "; any heat pictures get their own model" } else { "" }
     );
     let bar = progress_bar(sources.len());
-    let summary = Scan { sources, video, locator, search, threads, link }.run(&mut store, &bar);
+    let summary = Scan { sources, video, locator, models, threads, link }.run(&mut store, &bar);
     bar.finish_and_clear();
     let (summary, mission) = (summary?, [store.mission()?]);
     print_summary(

@@ -68,6 +68,13 @@ pub fn print_summary(
         elapsed.as_secs_f64(),
         count(summary.alerts, "alert")
     ));
+    let models = frames
+        .models
+        .iter()
+        .map(|(name, &number)| format!("{name} for {}", count(number, "frame")));
+    if !frames.models.is_empty() {
+        say(&format!("Models: {}.", models.collect::<Vec<_>>().join(", ")));
+    }
     let [searched, coarse, gaps] =
         [&coverage.searched, &coverage.coarse, &coverage.gaps].map(|region| region.hectares());
     if searched + coarse > 0.0 {
@@ -81,6 +88,9 @@ pub fn print_summary(
         .into_iter()
         .chain(frames.warnings())
         .for_each(|warning| say(&warning));
+    if whole < listing.sources.len() {
+        say("To try those files again, put the card back and run the same command.");
+    }
     if let Some(sent) = summary.sent {
         say(&format!("Sent {} of {} over the link.", sent.texts, count(summary.alerts, "alert")));
         if let Some(stored) = sent.stored {

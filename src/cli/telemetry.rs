@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::scan::SOME_UNREADABLE;
-use crate::domain::{clock_text, open_text};
+use crate::domain::clock_text;
 use crate::input::footage::{VIDEO_EXTENSIONS, find_subtitles, has_extension, probe};
-use crate::input::pose::{Mount, read_srt, read_tlog};
+use crate::input::pose::{Mount, read_logs, read_srt_file};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// DJI subtitles (.srt), a video that has them, or a MAVLink log (.tlog)
+    /// DJI subtitles (.srt), a video that has them, or a flight log (.tlog, .BIN, .ulg, .gpx or .csv)
     file: PathBuf,
     /// Which aircraft in a MAVLink log
     #[arg(long, value_name = "ID")]
@@ -28,7 +28,7 @@ pub fn run(Args { file, tlog_system }: &Args) -> Result<ExitCode> {
                 .context("it holds no positions, having no subtitles inside or beside it")
         }))
     } else {
-        has_extension(file, &["srt"]).then(|| open_text(file).and_then(read_srt))
+        has_extension(file, &["srt"]).then(|| read_srt_file(file))
     };
     let (log, clock_start_s) = match subtitles
         .transpose()
@@ -36,7 +36,7 @@ pub fn run(Args { file, tlog_system }: &Args) -> Result<ExitCode> {
     {
         Some(subtitles) => (subtitles.log, subtitles.start_s),
         None => (
-            read_tlog(std::slice::from_ref(file), *tlog_system, Mount::Unstated([0.0; 3], None))?,
+            read_logs(std::slice::from_ref(file), *tlog_system, Mount::Unstated([0.0; 3], None))?,
             Some(0.0),
         ),
     };
@@ -56,6 +56,7 @@ pub fn run(Args { file, tlog_system }: &Args) -> Result<ExitCode> {
             "lon": place.lon,
             "heights": pose.heights,
             "yaw_pitch_roll_deg": pose.attitude.map(|attitude| attitude.angles_deg()),
+            "launch": pose.launch,
         });
         writeln!(stdout, "{line}")?;
     }

@@ -17,7 +17,7 @@ pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
 pub use progress::Progress;
-pub use text_file::{open_text, read_settings};
+pub use text_file::{check_size, open_text, read_settings};
 #[cfg(test)]
 pub use time::SIMULATED_CLOCKS_S;
 pub use time::{

@@ -28,3 +28,12 @@ pub fn read_settings(path: &Path) -> Result<String> {
     );
     Ok(text)
 }
+
+/// Call it before reading, so that a file that is far too large is refused at once.
+pub fn check_size(path: &Path, most_mib: u64) -> Result<()> {
+    ensure!(
+        path.metadata()?.len() <= most_mib << 20,
+        "it is over the limit of {most_mib} MiB; check that it is the right file"
+    );
+    Ok(())
+}

@@ -7,6 +7,7 @@
 mod footprint;
 mod ground;
 mod latlon;
+mod lens;
 mod mgrs;
 mod pose;
 mod terrain;
@@ -17,6 +18,7 @@ mod view;
 pub use footprint::Footprint;
 pub use ground::{Ground, Height, HeightSource};
 pub use latlon::{LatLon, METRES_A_DEGREE};
-pub use pose::{Attitude, Capture, GPS_ERROR_M, Heights, Lens, Pose, rotation_of};
+pub use lens::{Distortion, Lens};
+pub use pose::{Attitude, Band, Capture, Facing, GPS_ERROR_M, Heights, Pose, rotation_of};
 pub use terrain::{Grid, Terrain};
 pub use view::{Basis, NoPosition, Position, View};

@@ -3,13 +3,12 @@
 use glam::{DQuat, EulerRot};
 use serde::{Deserialize, Serialize};
 
-use super::LatLon;
+use super::{LatLon, Lens};
 
 /// Of a drone's ordinary receiver under open sky.
 pub const GPS_ERROR_M: f64 = 5.0;
 const TILT_ERROR_DEG: f64 = 2.0;
 const HEADING_ERROR_DEG: f64 = 5.0;
-const FULL_FRAME_DIAGONAL_MM: f64 = 43.267;
 
 #[derive(Clone, Debug)]
 pub struct Capture {
@@ -18,8 +17,19 @@ pub struct Capture {
     pub lens: Option<Lens>,
     /// On the camera's clock.
     pub taken_s: Option<f64>,
-    /// On a live camera's own clock. Frames that have it follow one another as a video's do.
+    /// On a video's or a live camera's own clock. A still has none.
     pub stream_s: Option<f64>,
+    /// This is `None` unless the file says.
+    pub band: Option<Band>,
+    /// A thermal picture may be saved larger than its sensor.
+    pub sensor_side_px: Option<u32>,
+}
+
+/// What a camera sees by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Band {
+    Visible,
+    Thermal,
 }
 
 /// Recorded frames hold it as JSON, so the names here and in its parts must stay.
@@ -30,6 +40,30 @@ pub struct Pose {
     pub heights: Heights,
     pub attitude: Option<Attitude>,
     pub launch: Option<LatLon>,
+    /// Without an attitude, this may still say which way the aircraft faced.
+    #[serde(skip)]
+    pub facing: Option<Facing>,
+    /// Without an attitude, the camera may still be known to look down.
+    #[serde(skip)]
+    pub looks_down: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Facing {
+    pub heading_deg: f64,
+    pub error_deg: f64,
+}
+
+impl Facing {
+    /// A gimbal lags behind the nose in a turn.
+    pub fn by_compass(heading_deg: f64) -> Self {
+        Facing { heading_deg, error_deg: 15.0 }
+    }
+
+    /// A multicopter may fly sideways or backwards, so its track is only the best guess.
+    pub fn by_track(heading_deg: f64) -> Self {
+        Facing { heading_deg, error_deg: 180.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -52,18 +86,25 @@ pub struct Attitude {
     pub heading_error_deg: f64,
 }
 
-/// A pinhole at the middle of the picture.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Lens {
-    /// The focal length, in lengths of the picture's longer side.
-    pub focal: f64,
-    /// As a share of `focal`. It also stands for distortion.
-    pub error: f64,
-}
-
 impl Capture {
     pub fn without_pose(reason: &str) -> Self {
-        Capture { pose: Err(reason.to_owned()), lens: None, taken_s: None, stream_s: None }
+        Capture {
+            pose: Err(reason.to_owned()),
+            lens: None,
+            taken_s: None,
+            stream_s: None,
+            band: None,
+            sensor_side_px: None,
+        }
+    }
+}
+
+impl Heights {
+    /// Gives these, with `other`'s for any that they lack.
+    pub fn or(self, other: Heights) -> Self {
+        let (above_launch_m, above_sea_m) =
+            (self.above_launch_m.or(other.above_launch_m), self.above_sea_m.or(other.above_sea_m));
+        Heights { above_launch_m, above_sea_m, ..self }
     }
 }
 
@@ -75,6 +116,8 @@ impl Pose {
             heights: Heights::default(),
             attitude: None,
             launch: None,
+            facing: None,
+            looks_down: false,
         }
     }
 }
@@ -105,36 +148,18 @@ impl Attitude {
         Some(if is_ambiguous { attitude.without_heading() } else { attitude })
     }
 
+    /// For a camera whose `angles_deg` are against a level airframe.
+    pub fn on_airframe(facing: Option<Facing>, angles_deg: [f64; 3]) -> Option<Self> {
+        let Facing { heading_deg, error_deg } = facing.unwrap_or(Facing::by_track(0.0));
+        let rotation = rotation_of([heading_deg, 0.0, 0.0]) * rotation_of(angles_deg);
+        Some(Attitude { heading_error_deg: error_deg, ..Self::checked(rotation)? })
+    }
+
     pub fn without_heading(self) -> Self {
         Attitude { heading_error_deg: 180.0, ..self }
     }
 
     pub fn angles_deg(self) -> [f64; 3] {
         <[f64; 3]>::from(self.rotation.to_euler(EulerRot::ZYX)).map(f64::to_degrees)
-    }
-}
-
-impl Lens {
-    pub const USUAL_ERROR: f64 = 0.04;
-
-    pub fn checked(focal: f64, error: f64) -> Option<Self> {
-        (0.05..200.0).contains(&focal).then_some(Lens { focal, error })
-    }
-
-    /// The equivalence is by the sensor's diagonal, and a wide picture is a crop of a 4:3 sensor.
-    pub fn of_35mm_equivalent(
-        focal_mm: f64,
-        [width, height]: [f64; 2],
-        error: f64,
-    ) -> Option<Self> {
-        let aspect = (width / height).max(height / width);
-        let sensor_aspect = if aspect > 1.6 { 4.0 / 3.0 } else { aspect };
-        Self::checked(focal_mm / FULL_FRAME_DIAGONAL_MM * sensor_aspect.recip().hypot(1.0), error)
-    }
-
-    /// Makers differ on whether the focal length already includes digital zoom; the error covers both.
-    pub fn zoomed(self, digital_zoom: Option<f64>) -> Self {
-        let zoom = digital_zoom.filter(|zoom| (1.0..100.0).contains(zoom)).unwrap_or(1.0);
-        Lens { focal: self.focal * zoom, error: self.error + zoom - 1.0 }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec2, DVec3, dvec3};
+use glam::{DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Attitude, Ground, Height, HeightSource, LatLon, Lens, Pose, Terrain};
@@ -15,7 +15,11 @@ const MAX_RADIUS_M: f64 = 1000.0;
 /// How steeply ground that is taken as level may really slope.
 const UNKNOWN_SLOPE: f64 = 0.1;
 /// As wide as drone cameras go: about 100° across.
-const WIDEST_LENS: Lens = Lens { focal: 0.42, error: 0.0 };
+const WIDEST_LENS: Lens = Lens { focal: 0.42, error: 0.0, distortion: None };
+/// Few cameras that leave their lens unrecorded are narrower than this, which is 45° across.
+const NARROWEST_LENS: Lens = Lens { focal: 1.2, error: 0.0, distortion: None };
+/// A box round a person or a small group is no wider and no longer than this.
+const LARGEST_BOX_M: [f64; 2] = [2.5, 4.5];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
@@ -45,6 +49,14 @@ pub enum NoPosition {
     #[error("this pixel looks too near the horizon to be placed on the ground")]
     NearHorizon,
     #[error(
+        "this pixel looks above the horizon; point the camera further down, or check its recorded pitch"
+    )]
+    AboveHorizon,
+    #[error(
+        "the camera's angles are not recorded, and this may be over 1 km away; give --gimbal-pitch"
+    )]
+    NoAttitude,
+    #[error(
         "the recorded height is {0:.1} m, so the ground's level is unknown; give --terrain and --launch, or --height"
     )]
     TooLow(f64),
@@ -72,7 +84,7 @@ impl Position {
             Basis::Terrain => "On the elevation model",
             Basis::LevelGround => "On ground taken as level",
             Basis::Camera => {
-                "The camera's own position, for want of its attitude; the radius covers a downward view"
+                "The camera's own position, for want of its attitude, and not the person's"
             }
         };
         format!("{basis}, from {}.", self.height_source.describe())
@@ -125,6 +137,9 @@ impl View {
     /// The box's middle. One box may stand round a group, so the radius reaches its corners.
     pub fn locate_box(&self, bbox: BBox) -> Result<Position, NoPosition> {
         let middle = bbox.centre().into();
+        if self.pose.attitude.is_none() && !self.pose.looks_down {
+            return self.around_camera(bbox);
+        }
         let to_corner_m =
             DVec2::from(bbox.size()).length() / 2.0 * self.cm_per_px(middle).unwrap_or(0.0) / 100.0;
         self.locate(middle).map(|position| {
@@ -135,10 +150,14 @@ impl View {
     /// From the camera to the ground at `pixel`, in metres.
     pub fn sight_line(&self, pixel: DVec2) -> Result<DVec3, NoPosition> {
         let (attitude, lens) = self.pose.attitude.zip(self.lens).ok_or(NoPosition::NoLens)?;
-        let direction = attitude.rotation * self.in_camera(pixel, lens.focal);
+        let direction = attitude.rotation * self.in_camera(pixel, lens, 1.0);
         if self.height.altitude_m.is_none() && direction.z < LEAST_DEPRESSION_DEG.to_radians().sin()
         {
-            return Err(NoPosition::NearHorizon);
+            return Err(if direction.z < 0.0 {
+                NoPosition::AboveHorizon
+            } else {
+                NoPosition::NearHorizon
+            });
         }
         self.meet_ground(direction, 0.0)
     }
@@ -153,14 +172,31 @@ impl View {
         (self.height.source != HeightSource::Assumed).then_some(cm_per_px)
     }
 
-    fn in_camera(&self, pixel: DVec2, focal: f64) -> DVec3 {
-        let from_middle = (pixel - self.size_px / 2.0) / self.size_px.max_element();
-        dvec3(focal, from_middle.x, from_middle.y).normalize()
+    fn in_camera(&self, pixel: DVec2, lens: Lens, stretch: f64) -> DVec3 {
+        lens.direction((pixel - self.size_px / 2.0) / self.size_px.max_element(), stretch)
+    }
+
+    /// The camera may look any way, so only the box's size limits how far off its person is.
+    fn around_camera(&self, bbox: BBox) -> Result<Position, NoPosition> {
+        let (lens, size_px) = (self.lens.unwrap_or(NARROWEST_LENS), DVec2::from(bbox.size()));
+        let m_per_px = f64::min(
+            LARGEST_BOX_M[0] / size_px.min_element(),
+            LARGEST_BOX_M[1] / size_px.max_element(),
+        );
+        let depth_m = m_per_px * lens.focal * (1.0 + lens.error) * self.size_px.max_element();
+        let range_m = depth_m / self.in_camera(bbox.centre().into(), lens, 1.0).x;
+        let least_height_m = (self.height.above_ground_m - self.height.error_m).max(0.0);
+        let reach_m = (range_m.powi(2) - least_height_m.powi(2)).max(0.0).sqrt();
+        let under = self.under_camera();
+        let radius_m = under.radius_m.max(reach_m + self.pose.place_error_m);
+        (radius_m <= MAX_RADIUS_M)
+            .then(|| Position { radius_m, ..under }.rounded())
+            .ok_or(NoPosition::NoAttitude)
     }
 
     fn under_camera(&self) -> Position {
         let lens = self.lens.unwrap_or(WIDEST_LENS);
-        let to_corner = self.in_camera(DVec2::ZERO, lens.focal / (1.0 + lens.error));
+        let to_corner = self.in_camera(DVec2::ZERO, lens, (1.0 + lens.error).recip());
         let reach_m = (self.height.above_ground_m + self.height.error_m)
             * to_corner.y.hypot(to_corner.z)
             / to_corner.x;
@@ -187,8 +223,8 @@ impl View {
         let [tilt, turn] =
             [attitude.tilt_error_deg.min(90.0), attitude.heading_error_deg.min(180.0)]
                 .map(f64::to_radians);
-        let toward = |focal: f64| attitude.rotation * self.in_camera(pixel, focal);
-        let direction = toward(lens.focal);
+        let toward = |stretch: f64| attitude.rotation * self.in_camera(pixel, lens, stretch);
+        let direction = toward(1.0);
         let sideways = direction.cross(DVec3::Z).normalize_or(DVec3::Y);
         let mut squares = [0.0_f64; 5];
         for sign in [-1.0, 1.0] {
@@ -196,7 +232,7 @@ impl View {
                 (DQuat::from_axis_angle(sideways, sign * tilt) * direction, 0.0),
                 (DQuat::from_axis_angle(sideways.cross(direction), sign * tilt) * direction, 0.0),
                 (DQuat::from_rotation_z(sign * turn) * direction, 0.0),
-                (toward(lens.focal * (1.0 + lens.error).powf(sign)), 0.0),
+                (toward((1.0 + lens.error).powf(sign)), 0.0),
                 (direction, sign * height_error_m),
             ];
             for (square, (direction, raise_m)) in squares.iter_mut().zip(rays) {
@@ -214,6 +250,11 @@ impl View {
             height_source: self.height.source,
         };
         (radius_m <= MAX_RADIUS_M).then(|| position.rounded()).ok_or(NoPosition::NearHorizon)
+    }
+
+    /// Says whether the camera looks more ahead than down.
+    pub fn is_shallow(&self) -> bool {
+        self.pose.attitude.is_some_and(|attitude| (attitude.rotation * DVec3::X).z < 0.5)
     }
 
     /// For a unit `direction`, with the camera `raise_m` higher than recorded.

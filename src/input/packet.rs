@@ -13,13 +13,16 @@ pub mod id {
     pub const ATTITUDE: u32 = 30;
     pub const GLOBAL_POSITION_INT: u32 = 33;
     pub const COMMAND_LONG: u32 = 76;
+    pub const CAMERA_TRIGGER: u32 = 112;
     pub const GPS2_RAW: u32 = 124;
     pub const DISTANCE_SENSOR: u32 = 132;
     pub const TERRAIN_REQUEST: u32 = 133;
     pub const TERRAIN_REPORT: u32 = 136;
     pub const MOUNT_STATUS: u32 = 158;
+    pub const CAMERA_FEEDBACK: u32 = 180;
     pub const HOME_POSITION: u32 = 242;
     pub const STATUSTEXT: u32 = 253;
+    pub const CAMERA_IMAGE_CAPTURED: u32 = 263;
     pub const MOUNT_ORIENTATION: u32 = 265;
     pub const GIMBAL_DEVICE_ATTITUDE_STATUS: u32 = 285;
     pub const TUNNEL: u32 = 385;
@@ -40,6 +43,9 @@ pub fn crc_extra(message: u32) -> Option<u8> {
         id::TERRAIN_REPORT => 1,
         id::MOUNT_STATUS => 134,
         id::MOUNT_ORIENTATION => 26,
+        id::CAMERA_TRIGGER => 174,
+        id::CAMERA_FEEDBACK => 52,
+        id::CAMERA_IMAGE_CAPTURED => 133,
         id::TUNNEL => 147,
         _ => return None,
     })

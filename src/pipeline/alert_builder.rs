@@ -1,9 +1,11 @@
 //! Takes searched frames in order, and gives each back with its footprint, sightings and alerts.
 
+use serde::{Deserialize, Serialize};
+
 use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
-use super::heading::{Checked, Heading, HeadingCheck};
+use super::heading::{Checked, Heading, HeadingCheck, HeadingState};
 use super::searched_frame::{Alerting, SearchedFrame};
-use super::track::{Joined, Step, Tracker};
+use super::track::{Followed, Joined, Step, Tracker};
 use crate::domain::{Alert, Detection, Sighting};
 use crate::geo::{NoPosition, View};
 use crate::imaging::{Appearance, Crop, Features, encode_overview};
@@ -17,6 +19,14 @@ pub struct LocatedFrame {
     pub detections: Vec<Detection>,
     /// These are in the order of their detections.
     pub sightings: Vec<TrackedSighting>,
+    pub resume_state: ResumeState,
+}
+
+/// What a scan needs, beside its sightings, to go on after a frame as if it had never stopped.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ResumeState {
+    pub headings: HeadingState,
+    followed: Vec<Followed>,
 }
 
 /// A sighting, and the alert that it has joined or begun.
@@ -49,42 +59,52 @@ pub struct AlertBuilder {
     tracker: Tracker,
     /// This holds the source and time of the frame before, if it was a video's.
     last_in_video: Option<(usize, f64)>,
+    has_had_frame: bool,
 }
 
 impl AlertBuilder {
-    /// `tracker` holds any earlier alerts. After a wrong heading, unchecked ones are not believed.
-    pub fn new(tracker: Tracker, has_had_wrong_heading: bool) -> Self {
-        let headings = HeadingCheck::new(has_had_wrong_heading);
-        AlertBuilder { headings, tracker, last_in_video: None }
+    /// `tracker` holds any earlier alerts, and `state` is from the frame that was stored last.
+    pub fn new(mut tracker: Tracker, state: ResumeState) -> Self {
+        tracker.restore_followed(state.followed);
+        AlertBuilder {
+            headings: HeadingCheck::new(state.headings),
+            tracker,
+            last_in_video: None,
+            has_had_frame: false,
+        }
     }
 
-    /// Takes a frame, and gives back the one before it.
-    pub fn push(&mut self, frame: SearchedFrame) -> Option<LocatedFrame> {
+    /// Takes a frame, and gives back those before it whose heading is now settled.
+    pub fn push(&mut self, frame: SearchedFrame) -> Vec<LocatedFrame> {
         let overview = frame.overview.as_ref().filter(|_| frame.can_be_followed());
         let features = overview.map(|overview| Features::of(overview, frame.size_px()));
-        let view = frame.view.clone();
-        let checked = self.headings.push(frame, view, features)?;
-        self.locate(checked)
+        let is_first = !std::mem::replace(&mut self.has_had_frame, true);
+        if frame.is_stored {
+            let located = self.finish();
+            self.headings.go_on_from(frame.view.ok(), features, is_first);
+            self.tracker.followed.retain(|_| is_first);
+            self.last_in_video = frame.in_video;
+            return located;
+        }
+        let (view, is_video) = (frame.view.clone(), frame.in_video.is_some());
+        let checked = self.headings.push(frame, view, features, is_video);
+        checked.into_iter().map(|own| self.locate(own)).collect()
     }
 
-    /// Gives back the last frame without waiting for the next.
-    pub fn finish(&mut self) -> Option<LocatedFrame> {
-        let checked = self.headings.finish()?;
-        self.locate(checked)
+    /// Gives back the last frames without waiting for more.
+    pub fn finish(&mut self) -> Vec<LocatedFrame> {
+        self.headings.finish().into_iter().map(|own| self.locate(own)).collect()
     }
 
     fn locate(
         &mut self,
-        Checked { frame, view, heading, turned_deg, motion }: Checked<SearchedFrame>,
-    ) -> Option<LocatedFrame> {
+        Checked { frame, view, heading, turned_deg, motion, state }: Checked<SearchedFrame>,
+    ) -> LocatedFrame {
         let SearchedFrame { mut facts, mut details, detections, alerting, in_video, .. } = frame;
         let both = std::mem::replace(&mut self.last_in_video, in_video).zip(in_video);
         let video_gap_s = both
             .filter(|(earlier, later)| earlier.0 == later.0)
             .map(|(earlier, later)| (later.1 - earlier.1).abs());
-        if frame.is_stored {
-            return None;
-        }
         facts.heading = heading;
         details.heading_turned_deg = (heading == Heading::Corrected).then_some(turned_deg);
         // Nothing says which part of a damaged picture is sound.
@@ -109,7 +129,8 @@ impl AlertBuilder {
         let overview =
             frame.overview.filter(|_| facts.footprint.is_some() || !sightings.is_empty());
         let overview_jpeg = overview.and_then(|overview| encode_overview(&overview).ok());
-        Some(LocatedFrame { facts, details, overview_jpeg, detections, sightings })
+        let resume_state = ResumeState { headings: state, followed: self.tracker.followed.clone() };
+        LocatedFrame { facts, details, overview_jpeg, detections, sightings, resume_state }
     }
 }
 

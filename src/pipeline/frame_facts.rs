@@ -25,6 +25,8 @@ pub struct FrameFacts {
     pub moment: Option<VideoMoment>,
     pub taken_s: Option<f64>,
     pub outcome: Outcome,
+    /// This names the model that searched it. Schema 2 did not keep it.
+    pub model: Option<String>,
     pub camera: Option<LatLon>,
     pub heading: Heading,
     /// This is true if people in the middle of it were too small to find.
@@ -41,6 +43,7 @@ impl FrameFacts {
             moment: None,
             taken_s: None,
             outcome: Outcome::Searched,
+            model: None,
             camera: None,
             heading: Heading::Absent,
             is_coarse: false,
@@ -63,4 +66,8 @@ pub struct FrameDetails {
     pub recording: Option<String>,
     /// This is the size of a photo that stood in for a flight's camera.
     pub photo_bytes: Option<u64>,
+    /// The camera looks more ahead than down.
+    pub is_shallow: bool,
+    /// This is the stored frame that an earlier try at the same file left.
+    pub replaces: Option<usize>,
 }

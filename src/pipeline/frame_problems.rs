@@ -1,11 +1,15 @@
 //! What went wrong with a scan's frames, in words for a coordinator.
 
+use std::collections::BTreeMap;
+
 use super::frame_facts::{FrameFacts, Outcome};
 use super::heading::Heading;
 
 #[derive(Debug, Default)]
 pub struct FrameProblems {
     pub video_frames: usize,
+    /// This counts the frames that each model searched.
+    pub models: BTreeMap<String, usize>,
     pub damaged: Vec<String>,
     pub not_searched: Vec<String>,
     pub blank: Vec<String>,
@@ -37,18 +41,31 @@ impl FrameProblems {
             .into_iter()
             .filter(|(belongs, _)| *belongs)
             .for_each(|(_, list)| list.push(frame.name.clone()));
+        if let Some(model) = &frame.model {
+            *self.models.entry(model.clone()).or_default() += 1;
+        }
         self.video_frames += usize::from(frame.moment.is_some());
         self.without_footprint +=
             usize::from(frame.outcome == Outcome::Searched && frame.footprint.is_none());
     }
 
-    /// What a coordinator must be told, one line each.
-    pub fn warnings(&self) -> Vec<String> {
+    /// Names the files that were not searched, or only in part.
+    pub fn unsearched(&self) -> impl Iterator<Item = String> {
         let lists = [
             ("DAMAGED, searched only in part", &self.damaged),
             ("NOT SEARCHED, unreadable", &self.not_searched),
+        ];
+        lists.into_iter().filter_map(|(problem, names)| name_some(problem, names))
+    }
+
+    /// What a coordinator must be told, one line each.
+    pub fn warnings(&self) -> Vec<String> {
+        let lists = [
             ("BLACK OR BURNT OUT, so their ground is not searched", &self.blank),
-            ("TOO COARSE, people would be too small to find; fly lower", &self.coarse),
+            (
+                "TOO COARSE, people would be too small to find; fly lower, or point the camera further down",
+                &self.coarse,
+            ),
             ("HEADING WRONG, corrected from how the picture moves", &self.wrong_heading),
             ("HEADING UNKNOWN, so radii are wide", &self.unknown_heading),
         ];
@@ -56,9 +73,8 @@ impl FrameProblems {
             "Frames that were searched but cannot be placed on the map: {}",
             self.without_footprint
         );
-        lists
-            .into_iter()
-            .filter_map(|(problem, names)| name_some(problem, names))
+        self.unsearched()
+            .chain(lists.into_iter().filter_map(|(problem, names)| name_some(problem, names)))
             .chain((self.without_footprint > 0).then_some(unplaced))
             .collect()
     }

@@ -1,11 +1,15 @@
 //! Joins what a frame recorded with the user's settings and log, into a view of the ground.
 
 use crate::domain::{Frame, clock_text};
-use crate::geo::{Attitude, Capture, Ground, LatLon, Lens, NoPosition, Pose, View, rotation_of};
-use crate::input::pose::FlightLog;
+use crate::geo::{Attitude, Band, Capture, Ground, LatLon, Lens, NoPosition, Pose, View};
+use crate::input::pose::{ClockOffset, FlightLog};
 
 /// Cameras' clocks count whole seconds, or are set to the second at best.
 const CLOCK_ERROR_S: f64 = 0.5;
+/// A photo that is this near a trigger in the log was taken at that trigger.
+const TRIGGER_WITHIN_S: f64 = 0.8;
+/// An airframe leans by about this much in steady flight.
+const LEAN_DEG: f64 = 8.0;
 /// Two receivers on one aircraft agree better than this if the clocks do.
 const MOST_DISAGREEMENT_M: f64 = 30.0;
 
@@ -21,11 +25,16 @@ pub struct Locator {
     pub ground: Ground,
     /// Overrides the recorded one.
     pub lens: Option<LensSetting>,
+    /// This overrides `lens` for a thermal frame.
+    pub thermal_lens: Option<LensSetting>,
+    /// The card has thermal pictures beside visible ones, so `lens` is not theirs.
+    pub is_lens_visible_only: bool,
     pub log: Option<FlightLog>,
-    /// How far the camera's clock is ahead of the log's.
-    pub clock_offset_s: f64,
-    /// For frames that record no attitude. Their heading must then come from the pictures.
+    pub clock_offset: ClockOffset,
+    /// For frames that record no attitude. Their heading may have to come from the pictures.
     pub gimbal_pitch_deg: Option<f64>,
+    /// This does the same with all three angles, for footage whose airframe's attitude is not known.
+    pub mount_deg: Option<[f64; 3]>,
     /// For frames whose resolution cannot be worked out.
     pub cm_per_px: Option<f64>,
 }
@@ -61,7 +70,9 @@ impl Locator {
     }
 
     pub fn lens_of(&self, frame: &Frame) -> Option<Lens> {
-        match self.lens {
+        let is_thermal = frame.capture.band == Some(Band::Thermal);
+        let general = self.lens.filter(|_| !(is_thermal && self.is_lens_visible_only));
+        match self.thermal_lens.filter(|_| is_thermal).or(general) {
             Some(LensSetting::Focal35mm(focal_mm)) => {
                 Lens::of_35mm_equivalent(focal_mm, frame.size_px().into(), Lens::USUAL_ERROR)
             }
@@ -82,7 +93,11 @@ impl Locator {
                             "the log puts the aircraft {apart_m:.0} m from the frame's own position; check --clock-offset"
                         ))
                     }
-                    _ => Ok(logged),
+                    _ => Ok(Pose {
+                        heights: logged.heights.or(own.heights),
+                        facing: own.facing.filter(|own| own.error_deg < 180.0).or(logged.facing),
+                        ..logged
+                    }),
                 };
                 self.logged_pose(log, capture)
                     .and_then(agreeing)
@@ -92,10 +107,17 @@ impl Locator {
             (Err(_), Some(log)) => self.logged_pose(log, capture)?,
             (own, _) => own.clone()?,
         };
-        let assumed = |pitch_deg| {
-            Some(Attitude::checked(rotation_of([0.0, pitch_deg, 0.0]))?.without_heading())
+        let on_gimbal = |pitch_deg| Attitude::on_airframe(pose.facing, [0.0, pitch_deg, 0.0]);
+        let fixed = |angles_deg| {
+            Some(Attitude {
+                tilt_error_deg: LEAN_DEG,
+                ..Attitude::on_airframe(pose.facing, angles_deg)?
+            })
         };
-        pose.attitude = pose.attitude.or(self.gimbal_pitch_deg.and_then(assumed));
+        pose.attitude = pose
+            .attitude
+            .or(self.gimbal_pitch_deg.and_then(on_gimbal))
+            .or(self.mount_deg.and_then(fixed));
         Ok(pose)
     }
 
@@ -103,8 +125,12 @@ impl Locator {
         let taken_s = capture.taken_s.ok_or(
             "the frame has no time to look up in the log; for a video, give --video-start",
         )?;
-        let time_s = taken_s - self.clock_offset_s;
-        log.pose_at(time_s, CLOCK_ERROR_S).ok_or_else(|| match log.span_s() {
+        let by_clock =
+            (taken_s - self.clock_offset.ahead_s, self.clock_offset.error_s.max(CLOCK_ERROR_S));
+        let by_trigger =
+            log.trigger_near(by_clock.0, TRIGGER_WITHIN_S).filter(|_| capture.stream_s.is_none());
+        let (time_s, error_s) = by_trigger.unwrap_or(by_clock);
+        log.pose_at(time_s, error_s).ok_or_else(|| match log.span_s() {
             Some([first_s, last_s]) if !(first_s..=last_s).contains(&time_s) => {
                 let [time, first, last] = [time_s, first_s, last_s].map(clock_text);
                 format!("the frame is from {time} and the log from {first} to {last} UTC; set --clock-offset")

@@ -10,6 +10,8 @@ const BLACK_LEVEL: u8 = 24;
 const WHITE_LEVEL: u8 = 248;
 /// Less than this is a hot pixel or a caption.
 const SEEING_SHARE: f64 = 0.005;
+/// Shadows or water may well fill the rest.
+const LIT_SHARE: f64 = 0.2;
 /// Snow may well fill the rest.
 const UNCLIPPED_SHARE: f64 = 0.1;
 /// Behind a lens cap a camera turns its gain up, and its noise then averages up to this level.
@@ -23,6 +25,8 @@ pub struct PixelSample {
     /// A sensor's noise never gives the same one twice.
     pub fingerprint: u64,
     pub fault: Option<Fault>,
+    /// At night a few lights may show, and no ground.
+    pub is_mostly_dark: bool,
 }
 
 impl PixelSample {
@@ -44,6 +48,7 @@ impl PixelSample {
         PixelSample {
             fingerprint: hasher.finish(),
             fault: is_black.then_some(Fault::Black).or(blown),
+            is_mostly_dark: share(|&level| level > BLACK_LEVEL) < LIT_SHARE,
         }
     }
 }

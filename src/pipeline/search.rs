@@ -1,6 +1,7 @@
 //! One frame in, merged detections out. Everything that looks for people goes through here.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,12 +10,15 @@ use super::locator::Resolution;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{Detector, Model, Work};
 use crate::domain::{Detection, Frame, Progress, timed};
+use crate::imaging::Palette;
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
 /// Enlarging adds no detail, so it stretches the model's range only this far.
 const ENLARGED_REACH: f64 = 1.5;
 
 pub struct Search {
+    pub model_name: String,
+    pub is_thermal: bool,
     detector: Box<dyn Detector>,
     progress: Progress,
     /// Only calibration does without.
@@ -38,6 +42,13 @@ pub fn all_cores() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
+/// Gives how many times larger than its sensor a thermal picture was saved.
+fn thermal_enlargement(Frame { picture, capture, .. }: &Frame) -> f64 {
+    let side_px = picture.width().max(picture.height());
+    let usual_px = if [picture.width(), picture.height()] == [1280, 1024] { 640 } else { side_px };
+    f64::from(side_px) / f64::from(capture.sensor_side_px.unwrap_or(usual_px).min(side_px))
+}
+
 impl Search {
     /// Without `alert_threshold`, the model's own applies.
     pub fn new(
@@ -52,6 +63,8 @@ impl Search {
             (thresholds.list.min(alert_threshold), model.manifest.input.ground_cm_per_px);
         let progress = Progress::default();
         Ok(Search {
+            model_name: model.manifest.name.clone(),
+            is_thermal: model.manifest.input.grey,
             detector: model.start(threads, &progress)?,
             progress,
             method,
@@ -65,6 +78,8 @@ impl Search {
     #[cfg(test)]
     pub fn with(detector: impl Detector + 'static) -> Self {
         Search {
+            model_name: "test".into(),
+            is_thermal: false,
             detector: Box::new(detector),
             progress: Progress::default(),
             method: None,
@@ -88,11 +103,18 @@ impl Search {
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
-        let (zooms, mut boxes, mut work) = (self.zooms(resolution), Vec::new(), Work::default());
+        let undone =
+            self.is_thermal.then(|| Palette::of(&frame.picture).undone(&frame.picture)).flatten();
+        let picture = undone.map_or_else(|| frame.picture.clone(), |grey| Arc::new(grey.into()));
+        // The model's range is in the sensor's own pixels.
+        let enlargement = if self.is_thermal { thermal_enlargement(frame) } else { 1.0 };
+        let of_sensor =
+            resolution.map(|own| Resolution { cm_per_px: own.cm_per_px * enlargement, ..own });
+        let (zooms, mut boxes, mut work) = (self.zooms(of_sensor), Vec::new(), Work::default());
         for &zoom in &zooms {
             boxes.extend(self.detector.detect(
-                &frame.picture,
-                zoom,
+                &picture,
+                zoom / enlargement,
                 self.list_threshold,
                 &mut work,
             )?);
@@ -105,7 +127,7 @@ impl Search {
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
         Ok(SearchResult {
             detections,
-            coarsest_cm_per_px: reach * self.cm_per_px[1],
+            coarsest_cm_per_px: reach * self.cm_per_px[1] / enlargement,
             work,
             merging,
         })

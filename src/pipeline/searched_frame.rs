@@ -81,7 +81,9 @@ impl SearchedFrame {
         let (picture, Located { camera, view, resolution }) =
             (&frame.picture, locator.locate(frame));
         (self.facts.camera, self.facts.taken_s, self.view) = (camera, frame.capture.taken_s, view);
-        if PixelSample::at(picture).fault.is_some() {
+        let sample = PixelSample::at(picture);
+        // Cold ground is dark in a thermal picture, and still shows a person.
+        if sample.fault.is_some() || sample.is_mostly_dark && !search.is_thermal {
             self.facts.outcome = Outcome::Blank;
         }
         self.details.size_px = Some([picture.width(), picture.height()]);
@@ -90,15 +92,19 @@ impl SearchedFrame {
             self.in_video.or(frame.capture.stream_s.map(|time_s| (LIVE_CAMERA, time_s)));
         if !self.is_stored {
             let result = search.search(frame, resolution)?;
+            self.facts.model = Some(search.model_name.clone());
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);
+            self.details.is_shallow = self.view.as_ref().is_ok_and(View::is_shallow);
             self.detections = result.detections;
             self.alerting = (self.detections.iter().enumerate())
                 .filter(|(_, detection)| search.is_alert(detection))
                 .map(|(detection_index, detection)| Alerting {
                     detection_index,
                     crop: alert_crop(picture, detection.bbox).ok(),
-                    appearance: Appearance::of(picture, detection.bbox),
+                    // A palette's colours say nothing of what someone wears.
+                    appearance: Appearance::of(picture, detection.bbox)
+                        .filter(|_| !search.is_thermal),
                 })
                 .collect();
         }

@@ -21,7 +21,7 @@ fn every_models_subtitles_give_their_positions_or_say_that_they_hold_none() {
         "matrice_300.srt": [381, 36.6146, -6.112, 0.3, null],
         "mavic_2_style.SRT": [463, -20.2533, 149.0251, null, null],
         "mavic_2pro_new.SRT": [44, -35.080155, -60.286702, null, null],
-        "mavic_air2.srt": [4, 41.420684, 2.162162, null, 27.3],
+        "mavic_air2.srt": [4, 41.420684, 2.162162, 27.3, null],
         "mavic_pro.SRT": [468, -20.2533, 149.0251, 1.9, null],
         "mavic_pro_buggy.SRT": [530, 42.4668, -1.2218, 0.0, null],
         "old_format.SRT": [468, -20.2533, 149.0251, 1.9, null],

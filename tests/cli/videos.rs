@@ -2,21 +2,23 @@
 
 use image::{RgbImage, imageops};
 
-use crate::flight::{FOCAL_35MM, FOCAL_PX, HEIGHT_M, Spot, World, assert_one_alert_each, degrees};
+use crate::flight::{
+    FOCAL_35MM, FOCAL_PX, HEIGHT_M, Spot, World, assert_one_alert_each, degrees, distance_m,
+};
 use crate::needs::{in_repository, program, skip};
-use crate::program::{Folder, Run, number};
+use crate::program::{Folder, Run, detections, number};
 use crate::scene;
 
 /// Each is in view for two seconds.
 const PEOPLE: [Spot; 2] = [[12.0, -6.0], [27.0, -6.0]];
 const FRAMES: u32 = 40;
 
-fn ffmpeg(folder: &Folder, arguments: &str) {
+pub fn ffmpeg(folder: &Folder, arguments: &str) {
     folder.tool(program("ffmpeg").unwrap(), &format!("-v error -nostdin {arguments}"));
 }
 
 /// `raw.mjpeg` and `flight.mp4`: four seconds at 10 frames a second, north at 1 m a frame.
-fn with_video() -> Option<Folder> {
+pub fn with_video() -> Option<Folder> {
     static VIDEO: std::sync::OnceLock<[Vec<u8>; 2]> = std::sync::OnceLock::new();
     program("ffmpeg")?;
     let [mjpeg, mp4] = VIDEO.get_or_init(|| {
@@ -53,7 +55,7 @@ fn subtitles(gimbal: &str) -> String {
 }
 
 /// Each searched frame's index and time.
-fn searched(folder: &Folder, mission: &str) -> Vec<(u32, f64)> {
+pub fn searched(folder: &Folder, mission: &str) -> Vec<(u32, f64)> {
     let moment = |frame: &serde_json::Value| {
         Some((
             frame["frame"].as_str()?.rsplit_once('#')?.1.parse().ok()?,
@@ -143,6 +145,45 @@ fn subtitles_beside_or_inside_a_video_place_its_people() {
 }
 
 #[test]
+fn an_oblique_video_without_a_gimbal_holds_its_people_and_says_whose_position_it_gives() {
+    let (Some(_), folder) = (program("ffmpeg"), Folder::new()) else { return };
+    // At one frame a second it flies 3 m between frames, which is too little to show a heading.
+    let (people, height_m) = ([[34.0, -5.0], [43.0, 7.0], [52.0, -2.0]], 24.0);
+    let world = World::with(&people);
+    let frame = |index: u32| {
+        scene::jpeg(&world.oblique_picture([3.0 * f64::from(index), 0.0], -42.0, height_m))
+    };
+    folder.write("raw.mjpeg", (0..9).flat_map(frame).collect::<Vec<u8>>());
+    ffmpeg(&folder, "-r 1 -i raw.mjpeg -pix_fmt yuv420p -preset veryfast -crf 16 a.mp4");
+    let cue = |index: u32| {
+        let [lat, lon] = degrees([3.0 * f64::from(index), 0.0]);
+        format!(
+            "{index}\n00:00:0{index},000 --> 00:00:0{index},999\n[focal_len: {FOCAL_35MM}.00] [latitude: {lat:.6}] [longitude: {lon:.6}] [rel_alt: {height_m}]\n\n"
+        )
+    };
+    folder.write("a.srt", (0..9).map(cue).collect::<String>());
+    folder.run("scan a.mp4 --out vague").exits(0).prints(": 3 alerts.");
+    let (frames, alerts) = (folder.frames("vague"), folder.alerts("vague"));
+    for alert in &alerts {
+        // The frames show the people in order of distance, so each one's id says who it is.
+        let person = degrees(people[number(&alert["id"]) as usize - 1]);
+        let sightings =
+            frames.iter().flat_map(detections).filter(|own| own["alert_id"] == alert["id"]);
+        for pin in sightings.map(|own| &own["position"]).chain([alert]) {
+            assert!(distance_m(pin, person) <= number(&pin["radius_m"]), "{pin}");
+        }
+    }
+    for format in ["geojson", "kml", "gpx", "csv", "cot", "html"] {
+        folder.run(&format!("export vague --format {format}")).exits(0).prints("s position)");
+    }
+    for (out, flag) in [("pitched", "--gimbal-pitch -42"), ("mounted", "--mount 0,-42,0")] {
+        folder.run(&format!("scan a.mp4 --out {out} {flag}")).exits(0);
+        assert!(folder.frames(out).iter().all(|own| own["heading"] == "measured"), "{out}");
+        assert_one_alert_each(&folder.alerts(out), &people, 2.0);
+    }
+}
+
+#[test]
 fn a_cut_off_video_is_searched_as_far_as_it_goes_and_reported() {
     let Some(folder) = with_video() else { return };
     for name in ["flight.mkv", "index-last.mp4"] {
@@ -157,10 +198,10 @@ fn a_cut_off_video_is_searched_as_far_as_it_goes_and_reported() {
         .run("scan card --out mission")
         .exits(3)
         .prints("Searched 0 of 4 videos")
-        .prints(": 2 alerts.")
+        .prints(": 3 alerts.")
         .logs("before its index was written");
-    run.prints("only in part (2): flight.mkv, flight.mp4")
-        .prints("unreadable (2): index-last.mp4, list.mp4");
+    run.prints("only in part (3): flight.mkv, flight.mp4, index-last.mp4")
+        .prints("unreadable (1): list.mp4");
 }
 
 #[test]

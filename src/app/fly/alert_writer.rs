@@ -18,7 +18,9 @@ use super::search_loop::ToAlertWriter;
 use crate::domain::{Alert, PictureSize, Progress, Timer, uptime_s};
 use crate::link::{RadioPicture, StoreRequest, SwathPicker, ToRadio};
 use crate::mission::store::History;
-use crate::pipeline::{AlertBuilder, LocatedFrame, SearchedFrame, TrackedSighting, Tracker};
+use crate::pipeline::{
+    AlertBuilder, LocatedFrame, ResumeState, SearchedFrame, TrackedSighting, Tracker,
+};
 
 /// A photo's own heading may be wrong, so it waits this long for the next, as in a scan.
 const GEOTAGGED_WAIT_S: f64 = 10.0;
@@ -51,8 +53,8 @@ pub struct AlertWriter {
     hold: Hold,
     health: Arc<Mutex<Health>>,
     on_alert: fn(&Alert, bool),
-    /// This belongs to the frame that the builder holds.
-    waiting: Option<FrameCondition>,
+    /// These belong to the frames that the builder holds.
+    waiting: VecDeque<FrameCondition>,
     held: BTreeSet<usize>,
     swaths: SwathPicker,
     serial: u64,
@@ -80,12 +82,12 @@ impl AlertWriter {
             disk,
             builder: AlertBuilder::new(
                 Tracker::after(history.last_alert_id, &history.recent),
-                false,
+                ResumeState::default(),
             ),
             hold,
             health,
             on_alert,
-            waiting: None,
+            waiting: VecDeque::new(),
             held: history.recent_held.clone(),
             swaths: SwathPicker::default(),
             serial: 0,
@@ -104,7 +106,7 @@ impl AlertWriter {
         {
             stopped_s = stopped_s.or(stop.load(Ordering::Relaxed).then(uptime_s));
         }
-        self.write_waiting_frame();
+        self.write_waiting_frames();
         self.store();
         let saves = self
             .channels
@@ -130,10 +132,10 @@ impl AlertWriter {
             },
             default(wait) => {}
         }
-        if self.waiting.as_ref().is_some_and(|condition| {
+        if self.waiting.front().is_some_and(|condition| {
             self.channels.searched.is_none() || uptime_s() > condition.captured_s + GEOTAGGED_WAIT_S
         }) {
-            self.write_waiting_frame();
+            self.write_waiting_frames();
         }
         if self.retry.is_due(uptime_s(), DISK_DOUBTED_S / 2.0) {
             self.store();
@@ -144,18 +146,22 @@ impl AlertWriter {
 
     fn take(&mut self, (frame, condition): (SearchedFrame, FrameCondition)) {
         let can_wait = condition.is_geotagged;
-        if let Some((frame, condition)) =
-            self.builder.push(frame).zip(self.waiting.replace(condition))
-        {
-            self.write_frame(frame, &condition);
-        }
+        self.waiting.push_back(condition);
+        let located = self.builder.push(frame);
+        self.write_frames(located);
         if !can_wait {
-            self.write_waiting_frame();
+            self.write_waiting_frames();
         }
     }
 
-    fn write_waiting_frame(&mut self) {
-        if let Some((frame, condition)) = self.builder.finish().zip(self.waiting.take()) {
+    fn write_waiting_frames(&mut self) {
+        let located = self.builder.finish();
+        self.write_frames(located);
+    }
+
+    fn write_frames(&mut self, located: Vec<LocatedFrame>) {
+        for frame in located {
+            let condition = self.waiting.pop_front().unwrap_or_default();
             self.write_frame(frame, &condition);
         }
     }

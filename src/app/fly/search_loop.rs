@@ -154,6 +154,12 @@ impl FrameSearcher {
             matches!(searched.facts.outcome, Outcome::Damaged | Outcome::NotSearched)
                 .then_some(Fault::Garbled),
         );
+        if searched.facts.outcome == Outcome::Blank
+            && !condition.symptoms.contains(&Fault::BlownOut)
+            && !condition.symptoms.contains(&Fault::Black)
+        {
+            condition.symptoms.push(Fault::Black);
+        }
         condition.symptoms.extend(condition.too_fast_after(before));
         SearchedExposure {
             searched,
@@ -191,7 +197,7 @@ impl FrameSearcher {
                 let looks_down = |own: &mut Attitude| {
                     (own.rotation * DVec3::X).z > DOWNWARD_DEG.to_radians().cos()
                 };
-                pose.attitude.take_if(looks_down);
+                pose.looks_down = pose.attitude.take_if(looks_down).is_some();
                 condition.symptoms.push(Fault::NoLens);
             }
             let over_terrain = self

@@ -45,7 +45,7 @@ fn send_changes(
     };
     let changed: Vec<RankedAlert> =
         ranked_alerts(&missions)?.into_iter().filter(has_changed).collect();
-    if !events(&changed, &missions)?
+    if !events(&changed, &missions, &[])?
         .split_inclusive('\n')
         .all(|event| connection.send(event.as_bytes()))
     {

@@ -8,10 +8,11 @@
 //! whether or not the link is up, so a dead link never holds the scan back.
 
 mod annotate;
+mod remaining;
 mod sender;
 mod store_loop;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU32;
 use std::thread;
@@ -19,10 +20,13 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use crossbeam_channel::bounded;
 
-use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
+use crate::input::footage::{FootageFrame, Source, Trouble, VideoSettings, read_footage};
 use crate::mission::store::{Mission, MissionWriter};
-use crate::pipeline::{AlertBuilder, FrameFacts, Heading, Locator, Search, SearchedFrame, Tracker};
+use crate::pipeline::{
+    AlertBuilder, FrameFacts, FrameProblems, Heading, Locator, ModelChoice, SearchedFrame, Tracker,
+};
 pub use annotate::annotate;
+use remaining::Remaining;
 pub use sender::ScanLink;
 use store_loop::StoreLoop;
 pub use store_loop::{Observer, Summary};
@@ -34,7 +38,7 @@ pub struct Scan<'a> {
     pub sources: &'a [Source],
     pub video: VideoSettings,
     pub locator: &'a Locator,
-    pub search: &'a Search,
+    pub models: ModelChoice<'a>,
     pub threads: NonZeroUsize,
     pub link: Option<ScanLink>,
 }
@@ -45,14 +49,15 @@ impl Scan<'_> {
         let mission = writer.mission()?;
         let stored = mission.frames()?;
         let builder = resumed_builder(&mission, &stored)?;
-        let last = stored
-            .values()
-            .next_back()
-            .inspect(|last| tracing::info!("resuming after {:?}", last.name));
-        let first_source = self.resume_at(last);
+        let remaining = &Remaining::after(&stored, self.sources);
+        if let Some(last) = stored.values().next_back() {
+            tracing::info!("resuming after {:?}", last.name);
+        }
+        self.video.sampling.from_s = remaining.from_s;
         let (earlier_alerts, frames_done) = (mission.alerts()?, &AtomicU32::default());
+        let mut still_unread = HashSet::new();
 
-        thread::scope(|scope| {
+        let mut summary = thread::scope(|scope| {
             let (to_store, searched_frames) = bounded(QUEUED_FRAMES);
             let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
             let radio_loop = (self.link.as_ref()).map(|link| {
@@ -63,30 +68,47 @@ impl Scan<'_> {
             store_loop.resume(earlier_alerts, stored.values());
             let store_loop = scope.spawn(move || store_loop.run(builder, &searched_frames));
 
-            let search = |frame: FootageFrame| {
-                let is_stored = last.is_some_and(|last| last.name == frame.name);
-                SearchedFrame::new(frame, self.search, self.locator, is_stored)
-            };
-            read_footage(self.sources, first_source, self.threads, self.video, search, |frame| {
-                to_store.send(frame).map_err(|_| anyhow!("the store's thread failed"))
-            })?;
+            let search = |frame: FootageFrame| self.search(frame, remaining);
+            read_footage(
+                self.sources,
+                &remaining.sources,
+                self.threads,
+                self.video,
+                search,
+                |mut frame| {
+                    if !remaining.admit(&mut frame) {
+                        still_unread.insert(frame.facts.source);
+                        if !frame.is_stored {
+                            return Ok(());
+                        }
+                    }
+                    to_store.send(frame).map_err(|_| anyhow!("the store's thread failed"))
+                },
+            )?;
             drop(to_store);
 
             let summary = store_loop.join().map_err(|_| anyhow!("the store's thread failed"))?;
             let sent = radio_loop.map(|radio_loop| radio_loop.join().unwrap_or_default());
-            Ok(Summary { sent, ..summary })
-        })
+            anyhow::Ok(Summary { sent, ..summary })
+        })?;
+        if remaining.has_unread() && summary.write_error.is_none() {
+            writer.supersede(&remaining.superseded(&still_unread))?;
+            summary.frames = FrameProblems::of(writer.mission()?.frames()?.values());
+        }
+        Ok(summary)
     }
 
-    /// Gives the source to go on from. A video's own row comes after all its frames.
-    fn resume_at(&mut self, last: Option<&FrameFacts>) -> usize {
-        let Some(last) = last else { return 0 };
-        self.video.sampling.from_s = last.moment.map(|moment| moment.time_s);
-        last.source
-            + usize::from(
-                last.moment.is_none()
-                    && self.sources.get(last.source).is_some_and(Source::is_video),
-            )
+    fn search(&self, mut footage: FootageFrame, remaining: &Remaining) -> SearchedFrame {
+        let search = match footage.frame.as_mut().map(|frame| self.models.choose(frame)) {
+            Ok(Ok(search)) => search,
+            Ok(Err(error)) => {
+                footage.frame = Err(Trouble::Unreadable(error));
+                self.models.usual()
+            }
+            Err(_) => self.models.usual(),
+        };
+        let is_stored = remaining.is_stored(footage.source, &footage.name);
+        SearchedFrame::new(footage, search, self.locator, is_stored)
     }
 }
 
@@ -97,8 +119,9 @@ fn resumed_builder(
 ) -> Result<AlertBuilder> {
     let mut tracker = Tracker::default();
     for row in mission.sightings()? {
-        let is_in_last_frame = frames.keys().next_back() == Some(&row.frame_id);
-        tracker.restore(row.alert_id, row.pass, &row.sighting, is_in_last_frame);
+        tracker.restore(row.alert_id, row.pass, &row.sighting);
     }
-    Ok(AlertBuilder::new(tracker, frames.values().any(|frame| frame.heading == Heading::Corrected)))
+    let mut state = mission.resume_state().unwrap_or_default();
+    state.headings.is_suspect = frames.values().any(|frame| frame.heading == Heading::Corrected);
+    Ok(AlertBuilder::new(tracker, state))
 }

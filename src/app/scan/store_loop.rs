@@ -36,6 +36,7 @@ pub struct StoreLoop<'a, O> {
     frames_done: &'a AtomicU32,
     swaths: SwathPicker,
     summary: Summary,
+    has_told_of_horizon: bool,
 }
 
 impl<'a, O: Observer> StoreLoop<'a, O> {
@@ -46,7 +47,15 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
         frames_done: &'a AtomicU32,
     ) -> Self {
         let (swaths, summary) = Default::default();
-        StoreLoop { writer, observer, to_radio, frames_done, swaths, summary }
+        StoreLoop {
+            writer,
+            observer,
+            to_radio,
+            frames_done,
+            swaths,
+            summary,
+            has_told_of_horizon: false,
+        }
     }
 
     /// Counts and sends what an interrupted scan had stored.
@@ -61,13 +70,8 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
     }
 
     pub fn run(mut self, mut builder: AlertBuilder, searched: &Receiver<SearchedFrame>) -> Summary {
-        searched
-            .iter()
-            .filter_map(|frame| builder.push(frame))
-            .for_each(|frame| self.store(&frame));
-        if let Some(last) = builder.finish() {
-            self.store(&last);
-        }
+        searched.iter().flat_map(|frame| builder.push(frame)).for_each(|frame| self.store(&frame));
+        builder.finish().iter().for_each(|frame| self.store(frame));
         self.summary
     }
 
@@ -80,8 +84,17 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
             self.summary.write_error = Some(error);
         }
         if frame.facts.is_coarse && self.summary.frames.coarse.is_empty() {
+            let remedy = if frame.details.is_shallow {
+                "point the camera further down"
+            } else {
+                "fly lower, or check the height"
+            };
+            tracing::warn!("people in {:?} would be too small to find; {remedy}", frame.facts.name);
+        }
+        let misses_ground = frame.details.is_shallow && frame.details.cm_per_px.is_none();
+        if misses_ground && !std::mem::replace(&mut self.has_told_of_horizon, true) {
             tracing::warn!(
-                "people in {:?} would be too small to find; fly lower, or check the height",
+                "{:?} looks near or above the horizon, so little of it can be placed; point the camera further down",
                 frame.facts.name
             );
         }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::values::{Angles, Coordinates, Seconds, Within, as_flag};
 use crate::geo::Ground;
-use crate::input::pose::{GimbalFrame, Mount, read_terrain, read_tlog};
+use crate::input::pose::{ClockOffset, GimbalFrame, Mount, read_logs, read_terrain};
 use crate::pipeline::{LensSetting, Locator};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
@@ -18,6 +18,7 @@ use crate::pipeline::{LensSetting, Locator};
 pub struct FlightSettings {
     /// An elevation model, as SRTM .hgt or GeoTIFF; may be repeated [default: level ground]
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
+    #[serde(serialize_with = "as_text")]
     pub terrain: Vec<PathBuf>,
     /// Where the aircraft took off, which ties its height to the elevation model
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
@@ -35,6 +36,10 @@ pub struct FlightSettings {
     #[arg(long = "fov", value_name = "DEG")]
     #[serde(deserialize_with = "as_flag")]
     fov_deg: Option<Within<100, 15_000>>,
+    /// The same for a card's thermal pictures, which have a lens of their own
+    #[arg(long = "thermal-fov", value_name = "DEG")]
+    #[serde(deserialize_with = "as_flag", skip_serializing_if = "Option::is_none")]
+    thermal_fov_deg: Option<Within<100, 15_000>>,
     /// The gimbal's pitch where none is recorded; -90 is straight down
     #[arg(
         long = "gimbal-pitch",
@@ -44,13 +49,14 @@ pub struct FlightSettings {
     )]
     #[serde(deserialize_with = "as_flag")]
     gimbal_pitch_deg: Option<Within<-9000, 0>>,
-    /// A MAVLink log, for frames without a full pose of their own; may be repeated
-    #[arg(long, value_name = "FILE")]
+    /// A .tlog, .BIN, .ulg, .gpx or .csv log, for frames without a full pose of their own; may be repeated
+    #[arg(long = "log", visible_alias = "tlog", value_name = "FILE")]
+    #[serde(alias = "log", serialize_with = "as_text")]
     pub tlog: Vec<PathBuf>,
     /// Which aircraft in the log carried the camera
     #[arg(long, value_name = "ID")]
     tlog_system: Option<u8>,
-    /// How far the camera's clock is ahead of the log's UTC, such as 17 or 2h17s
+    /// How far the camera's clock is ahead of the log's UTC, such as 17 or 2h17s [default: found from the log]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     #[serde(deserialize_with = "as_flag")]
     clock_offset: Option<Seconds>,
@@ -72,6 +78,11 @@ pub struct FlightSettings {
     ground_cm_per_px: Option<Within<5, 10_000>>,
 }
 
+/// JSON cannot hold a path that is not UTF-8.
+fn as_text<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}
+
 impl FlightSettings {
     /// These, with `file`'s for whatever they leave open.
     pub fn or(&self, file: &FlightSettings) -> Self {
@@ -83,6 +94,7 @@ impl FlightSettings {
             height_m: self.height_m.or(file.height_m),
             focal_35mm: lens.focal_35mm,
             fov_deg: lens.fov_deg,
+            thermal_fov_deg: self.thermal_fov_deg.or(file.thermal_fov_deg),
             gimbal_pitch_deg: mount.gimbal_pitch_deg,
             tlog: if self.tlog.is_empty() { file } else { self }.tlog.clone(),
             tlog_system: self.tlog_system.or(file.tlog_system),
@@ -110,6 +122,32 @@ impl FlightSettings {
         Ok(())
     }
 
+    pub fn has_clock_offset(&self) -> bool {
+        self.clock_offset.is_some()
+    }
+
+    /// Names a flag that was given and is only for footage after landing, if there is one.
+    pub fn flag_for_footage(&self) -> Option<&'static str> {
+        let flags = [
+            ("--log", !self.tlog.is_empty()),
+            ("--tlog-system", self.tlog_system.is_some()),
+            ("--clock-offset", self.has_clock_offset()),
+            ("--thermal-fov", self.thermal_fov_deg.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
+    /// Names a flag that was given and says only how to read a log, if there is one.
+    pub fn flag_for_logs(&self) -> Option<&'static str> {
+        let flags = [
+            ("--tlog-system", self.tlog_system.is_some()),
+            ("--clock-offset", self.has_clock_offset()),
+            ("--gimbal", self.gimbal.is_some()),
+            ("--gimbal-frame", self.gimbal_frame.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     pub fn mount(&self) -> Mount {
         match (self.mount_deg, self.gimbal_pitch_deg, self.gimbal) {
             (Some(angles), ..) => Mount::Fixed(angles.0),
@@ -134,7 +172,7 @@ impl FlightSettings {
         }
         let gimbal_pitch_deg = self.gimbal_pitch_deg.map(|pitch| pitch.0);
         let log = (!self.tlog.is_empty())
-            .then(|| read_tlog(&self.tlog, self.tlog_system, self.mount()))
+            .then(|| read_logs(&self.tlog, self.tlog_system, self.mount()))
             .transpose()?;
         if let Some(damage) = log.as_ref().and_then(|log| log.damage.as_ref()) {
             tracing::warn!("{damage}; the rest of it is used");
@@ -146,7 +184,13 @@ impl FlightSettings {
                 .map(|focal| LensSetting::Focal35mm(focal.0))
                 .or(self.fov_deg.map(|angle| LensSetting::FieldOfViewDeg(angle.0))),
             log,
-            clock_offset_s: self.clock_offset.map_or(0.0, |offset| offset.0),
+            thermal_lens: self.thermal_fov_deg.map(|angle| LensSetting::FieldOfViewDeg(angle.0)),
+            is_lens_visible_only: false,
+            mount_deg: None,
+            clock_offset: ClockOffset {
+                ahead_s: self.clock_offset.map_or(0.0, |offset| offset.0),
+                error_s: 0.0,
+            },
             gimbal_pitch_deg,
             cm_per_px: self.ground_cm_per_px.map(|size| size.0),
         })

@@ -1,8 +1,9 @@
 //! A turn, a change of scale and a shift in the plane.
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Similarity {
     /// As a complex factor: its angle is the turn and its length the scale.
     pub turn: DVec2,

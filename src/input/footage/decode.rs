@@ -8,11 +8,15 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use image::metadata::Orientation;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits};
+use image::{
+    ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits, RgbImage,
+};
 
+use super::radiometric::sensor_picture;
 use super::{Decoded, jpeg, refuse_blank};
 use crate::domain::Frame;
-use crate::imaging::{Buffer, check_size, stretched};
+use crate::geo::Band;
+use crate::imaging::{Buffer, check_size, scaled, stretched};
 use crate::input::pose;
 
 const MAX_FILE_GIB: u64 = 2;
@@ -50,7 +54,7 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         file_bytes <= MAX_FILE_GIB << 30,
         "the file is over the limit of {MAX_FILE_GIB} GiB; cut it into smaller pictures"
     );
-    let (mut picture, damage) = match image::guess_format(file.fill_buf()?) {
+    let ((mut picture, damage), sensor_side_px) = match image::guess_format(file.fill_buf()?) {
         Ok(ImageFormat::Jpeg) => decode_jpeg(&mut file, file_bytes)?,
         Ok(format) if format.reading_enabled() => decode_with_image(&mut file, format)?,
         _ => bail!(
@@ -65,11 +69,17 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         turned.apply_orientation(turn);
         picture = turned.into_rgb8().into();
     }
-    let capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
+    let mut capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
+    if sensor_side_px.is_some() {
+        (capture.band, capture.sensor_side_px) = (Some(Band::Thermal), sensor_side_px);
+    }
     Ok(Frame { picture: Arc::new(picture), capture, damage })
 }
 
-fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<Decoded> {
+/// A picture that was made from a thermal sensor's counts comes with that sensor's longer side.
+type WithSensor = (Decoded, Option<u32>);
+
+fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<WithSensor> {
     let mut bytes = Buffer::stale(file_bytes as usize);
     let mut filled = Cursor::new(&mut bytes[..]);
     // A failing card may still have given the top of the picture.
@@ -79,16 +89,31 @@ fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<Decoded> {
     bytes.truncate(length);
     match jpeg::read_header(&bytes) {
         Ok(header) => {
-            jpeg::decode(&bytes, header).map(|(picture, damage)| (picture, read_error.or(damage)))
+            let size_px = [header.width as u32, header.height as u32];
+            if let Some(sensor) = sensor_picture(&bytes, size_px) {
+                let picture = enlarged(&sensor, size_px)?;
+                return Ok(((picture.into(), None), Some(sensor.width().max(sensor.height()))));
+            }
+            jpeg::decode(&bytes, header)
+                .map(|(picture, damage)| ((picture, read_error.or(damage)), None))
         }
         // libjpeg-turbo's interface stops at a mere warning in the header, which this decoder skips.
-        Err(damage) => {
-            Ok((decode_with_image(Cursor::new(&*bytes), ImageFormat::Jpeg)?.0, Some(damage)))
-        }
+        Err(damage) => Ok((
+            (decode_with_image(Cursor::new(&*bytes), ImageFormat::Jpeg)?.0.0, Some(damage)),
+            None,
+        )),
     }
 }
 
-fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<Decoded> {
+/// Boxes are in the pixels of the picture that other programs show, if that has the sensor's shape.
+fn enlarged(sensor: &RgbImage, [width, height]: [u32; 2]) -> Result<RgbImage> {
+    check_size(width.into(), height.into())?;
+    let is_same_shape = u64::from(width) * u64::from(sensor.height())
+        == u64::from(height) * u64::from(sensor.width());
+    scaled(sensor, if is_same_shape { f64::from(width) / f64::from(sensor.width()) } else { 1.0 })
+}
+
+fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<WithSensor> {
     let mut reader = ImageReader::with_format(file, format);
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(MAX_FILE_GIB << 30);
@@ -100,16 +125,17 @@ fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<D
     check_size(width_px.into(), height_px.into())?;
     let mut damage = None;
     let picture = DynamicImage::from_decoder(KeepPartial { decoder, damage: &mut damage })?;
-    let picture = match picture.color() {
-        ColorType::L16 | ColorType::La16 => {
-            stretched([width_px, height_px], &picture.into_luma16())
-        }
-        _ => picture.into_rgb8(),
+    let (picture, sensor_side_px) = match picture.color() {
+        ColorType::L16 | ColorType::La16 => (
+            stretched([width_px, height_px], &picture.into_luma16()),
+            Some(width_px.max(height_px)),
+        ),
+        _ => (picture.into_rgb8(), None),
     };
     if let Some(damage) = &damage {
         refuse_blank(&picture, damage)?;
     }
-    Ok((picture.into(), damage))
+    Ok(((picture.into(), damage), sensor_side_px))
 }
 
 /// Notes a decoding error instead of returning it, so that the rows before it survive.

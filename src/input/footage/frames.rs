@@ -25,32 +25,35 @@ pub enum Trouble {
     DamagedVideo(String),
 }
 
-/// Hands `take`, in order, what `work` makes of each frame. It starts at the source `first`, and in
-/// it at `video.sampling.from_s`.
+/// Hands `take`, in order, what `work` makes of each frame of the `wanted` sources. It starts the
+/// first of them at `video.sampling.from_s`.
 pub fn read_footage<T: Send>(
     sources: &[Source],
-    first: usize,
+    wanted: &[usize],
     threads: NonZeroUsize,
     mut video: VideoSettings,
     work: impl Fn(FootageFrame) -> T + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let mut next = first;
-    for run in
-        sources.get(first..).unwrap_or_default().chunk_by(|a, b| !a.is_video() && !b.is_video())
-    {
-        if run[0].is_video() {
-            video_ahead(&run[0], next, video, &mut |shot| take(work(shot)))?;
+    let work = |mut own: FootageFrame| {
+        if let Ok(Frame { capture, .. }) = &mut own.frame {
+            capture.band = capture.band.or(sources[own.source].named_band());
+        }
+        work(own)
+    };
+    for run in wanted.chunk_by(|&a, &b| !sources[a].is_video() && !sources[b].is_video()) {
+        if sources[run[0]].is_video() {
+            video_ahead(&sources[run[0]], run[0], video, &mut |shot| take(work(shot)))?;
         } else {
+            let photos: Vec<Source> = run.iter().map(|&source| sources[source].clone()).collect();
             let shot = |index: usize, frame: Result<Frame>| FootageFrame {
-                source: next + index,
-                name: run[index].name.clone(),
+                source: run[index],
+                name: photos[index].name.clone(),
                 moment: None,
                 frame: frame.map_err(Trouble::Unreadable),
             };
-            map_photos(run, threads, |index, frame| work(shot(index, frame)), &mut take)?;
+            map_photos(&photos, threads, |index, frame| work(shot(index, frame)), &mut take)?;
         }
-        next += run.len();
         video.sampling.from_s = None;
     }
     Ok(())

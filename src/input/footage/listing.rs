@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::camera_names::NamedCamera;
 use super::files::{has_extension, name_below, walk};
+use crate::geo::Band;
 
 pub const PHOTO_EXTENSIONS: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp"];
@@ -31,6 +33,10 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn named_band(&self) -> Option<Band> {
+        NamedCamera::of(&self.path)?.band()
+    }
+
     pub fn is_video(&self) -> bool {
         has_extension(&self.path, VIDEO_EXTENSIONS)
     }
@@ -85,6 +91,22 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
 }
 
 impl Listing {
+    /// Puts each camera's files together, so that each picture is compared with its own camera's next.
+    pub fn sort_by_camera(&mut self) {
+        for folder in self.sources.chunk_by_mut(|a, b| a.path.parent() == b.path.parent()) {
+            folder.sort_by_cached_key(|source| NamedCamera::of(&source.path));
+        }
+    }
+
+    /// Names the unsupported files, but for raw ones whose JPEG is beside them.
+    pub fn unsearched_names(&self) -> Vec<String> {
+        let searched: HashSet<PathBuf> =
+            self.sources.iter().map(|own| own.path.with_extension("")).collect();
+        let alone =
+            self.unsupported.iter().filter(|path| !searched.contains(&path.with_extension("")));
+        alone.map(|path| name_below(path, path.parent().unwrap_or(path))).collect()
+    }
+
     fn add_folder(&mut self, root: &Path, is_own_output: impl Fn(&Path) -> bool) {
         for entry in walk(root, is_own_output) {
             match entry {

@@ -1,22 +1,31 @@
 //! Where frames come from: photos and videos in folders, as a card holds them.
 
+mod camera_names;
 mod decode;
 mod ffmpeg;
 mod files;
 mod frames;
 mod jpeg;
 mod lanes;
+mod lent_settings;
 mod listing;
+mod probe;
+mod radiometric;
+mod recovery;
+mod stamps;
 mod video;
 mod video_decoder;
 
+pub use camera_names::NamedCamera;
 pub use decode::{photo_size, read_photo, read_picture};
-pub use ffmpeg::{ffmpeg, file_url, probe, require_ffmpeg};
+pub use ffmpeg::{ffmpeg, file_url, require_ffmpeg};
 pub use files::{files_below, has_extension, name_below};
 pub use frames::{FootageFrame, Trouble, read_footage};
 pub use jpeg::is_padding;
 pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
+pub use probe::probe;
+pub use stamps::stamps;
 pub use video::{VideoSettings, find_subtitles};
 pub use video_decoder::{CANDIDATES_A_SECOND, Sampling, VideoDecoder};
 

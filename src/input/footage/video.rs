@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use glam::DVec2;
 
-use super::ffmpeg::{Probe, ffmpeg, input, probe};
+use super::ffmpeg::{ffmpeg, input};
 use super::files::has_extension;
+use super::probe::{Probe, probe};
 use super::video_decoder::{Sampling, VideoDecoder};
-use crate::domain::{Frame, VideoMoment, open_text};
-use crate::geo::Capture;
+use crate::domain::{Frame, VideoMoment};
+use crate::geo::{Band, Capture};
 use crate::imaging::{Features, Motion, overview};
-use crate::input::pose::{Subtitles, read_srt};
+use crate::input::pose::{Subtitles, read_srt, read_srt_file};
 
 /// Of the picture's shorter side. Each spot of ground is then in about four searched frames.
 const MOST_SHIFT: f64 = 0.2;
@@ -41,7 +42,10 @@ pub fn read_video(
     if let Some(damage) = subtitles.as_ref().and_then(|subtitles| subtitles.log.damage.as_ref()) {
         tracing::warn!("{}: {damage}", path.display());
     }
-    if probe.is_raw && settings.sampling.raw_fps.is_none() {
+    if probe.is_raw
+        && probe.recovery.as_ref().is_none_or(|own| own.fps.is_none())
+        && settings.sampling.raw_fps.is_none()
+    {
         tracing::warn!(
             "{} has no timestamps; if its times matter, give --video-fps",
             path.display()
@@ -59,10 +63,12 @@ pub fn read_video(
                 subtitles.capture(moment.time_s, [picture.width(), picture.height()].map(f64::from))
             }
             None => Capture::without_pose(
-                "the video has no DJI subtitles, inside or beside it; switch on video captions, or give --tlog",
+                "the video has no DJI subtitles, inside or beside it; switch on video captions, or give --log",
             ),
         };
         capture.taken_s = start_s.map(|start_s| start_s + moment.time_s);
+        (capture.stream_s, capture.band) =
+            (Some(moment.time_s), probe.is_deep_grey.then_some(Band::Thermal));
         let frame = Frame { picture: Arc::new(picture), capture, damage: None };
         passed_over = None;
         if settings.sampling.every.is_none() && !chooser.wants(moment, &frame)? {
@@ -85,8 +91,7 @@ pub fn find_subtitles(video: &Path, probe: &Probe) -> Result<Option<Subtitles>> 
     };
     let neighbours = video.with_file_name(".").read_dir().into_iter().flatten().flatten();
     if let Some(path) = neighbours.map(|entry| entry.path()).find(is_twin) {
-        return open_text(&path)
-            .and_then(read_srt)
+        return read_srt_file(&path)
             .map(Some)
             .with_context(|| format!("cannot read {}", path.display()));
     }

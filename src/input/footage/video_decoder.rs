@@ -4,7 +4,7 @@
 //! before the selection and another after it, which their pixel aspect ratios tell apart.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, BufWriter, Read};
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::process::{Child, ChildStderr, ChildStdout, Stdio};
@@ -16,7 +16,8 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use regex::Regex;
 use tempfile::NamedTempFile;
 
-use super::ffmpeg::{Probe, ffmpeg, input, require_ffmpeg};
+use super::ffmpeg::{ffmpeg, input, require_ffmpeg};
+use super::probe::Probe;
 use crate::domain::VideoMoment;
 use crate::imaging::{Buffer, Picture, check_size, stretched_bytes};
 
@@ -51,6 +52,7 @@ pub struct VideoDecoder {
     size: Option<[u32; 2]>,
     duration_s: Option<f64>,
     is_deep_grey: bool,
+    is_recovered: bool,
 }
 
 #[derive(Default)]
@@ -100,10 +102,17 @@ impl VideoDecoder {
         if skipped_s > 0.0 {
             command.args(["-ss", &skipped_s.to_string()]);
         }
-        if let Some(fps) = sampling.raw_fps.filter(|_| probe.is_raw) {
+        let lent_fps = probe.recovery.as_ref().and_then(|recovery| recovery.fps);
+        if let Some(fps) = sampling.raw_fps.or(lent_fps).filter(|_| probe.is_raw) {
             command.args(["-r", &fps.to_string()]);
         }
-        command.args(input(path)).args([
+        match &probe.recovery {
+            Some(recovery) => {
+                command.args(["-f", recovery.codec.name(), "-i", "pipe:0"]).stdin(Stdio::piped())
+            }
+            None => command.args(input(path)),
+        };
+        command.args([
             "-map",
             "0:V:0",
             "-vf",
@@ -124,6 +133,13 @@ impl VideoDecoder {
         let mut process = command.spawn().context("cannot start ffmpeg")?;
         let (stdout, stderr) =
             process.stdout.take().zip(process.stderr.take()).context("ffmpeg has no pipes")?;
+        if let Some((recovery, pipe)) = probe.recovery.clone().zip(process.stdin.take()) {
+            let path = path.to_owned();
+            // It ends with the file, or when ffmpeg does.
+            std::thread::spawn(move || {
+                recovery.write_stream(&path, u64::MAX, &mut BufWriter::new(pipe))
+            });
+        }
         let (announce, announced) = bounded(QUEUED_FRAMES);
         let frame_line =
             Regex::new(r"(?-u)n: *\d+ pts: *([!-~]+) [ -~]*sar:([12])/1 s:(\d+)x(\d+)")?;
@@ -137,6 +153,7 @@ impl VideoDecoder {
             size: None,
             duration_s: probe.duration_s,
             is_deep_grey: probe.is_deep_grey,
+            is_recovered: probe.recovery.is_some(),
         })
     }
 
@@ -174,7 +191,11 @@ impl VideoDecoder {
             .duration_s
             .filter(|duration_s| *duration_s > end_s + 1.0)
             .map(|duration_s| format!("of {duration_s:.1} s"));
-        let cause = cut_off
+        let unindexed = self
+            .is_recovered
+            .then(|| "where it was cut off before its index was written".to_owned());
+        let cause = unindexed
+            .or(cut_off)
             .or(first_error.map(|error| format!("and ffmpeg says: {error}")))
             .or(has_failed.then(|| "where ffmpeg failed".to_owned()))?;
         Some(format!("it decodes to {end_s:.1} s {cause}"))

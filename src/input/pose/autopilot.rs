@@ -194,7 +194,7 @@ impl Autopilot {
             .chain(self.last_reports.values())
             .cloned()
             .collect();
-        let log = FlightLog { poses: poses(&near, self.mount), damage: None };
+        let log = FlightLog::of(poses(&near, self.mount));
         let last_s = self.positions().next_back().map_or(time_s, |(last_s, _)| last_s.min(time_s));
         let pose = log.pose_at(time_s, timing_error_s + 2.0 * (time_s - last_s));
         pose.filter(|_| self.own.is_certain())

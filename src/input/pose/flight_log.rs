@@ -1,11 +1,13 @@
 //! Poses over time, and the pose at any moment between them.
 
-use crate::geo::{Attitude, Heights, Pose};
+use crate::geo::{Attitude, Facing, Heights, Pose};
 
 /// Subtitles come once a second. Over a longer silence, an aircraft can turn a corner unseen.
-const MAX_GAP_S: f64 = 3.0;
+pub const MAX_GAP_S: f64 = 3.0;
 /// How long the first and last samples hold.
 const MAX_OVERHANG_S: f64 = 1.0;
+/// A shorter move in two seconds may be only a hover's drift.
+const LEAST_TRACK_M: f64 = 3.0;
 
 /// Values in order of time.
 pub struct Series<T>(Vec<(f64, T)>);
@@ -42,11 +44,35 @@ impl<T> Series<T> {
 
 pub struct FlightLog {
     pub poses: Series<Pose>,
+    /// The log saw a photo taken at each of these moments, to within the error beside it.
+    pub triggers: Series<f64>,
     /// Why part of the log may be missing.
     pub damage: Option<String>,
 }
 
 impl FlightLog {
+    pub fn of(poses: Series<Pose>) -> Self {
+        FlightLog { poses, triggers: Series::new(Vec::new()), damage: None }
+    }
+
+    /// Gives the moment and the error of the one trigger that is this near, if only one is.
+    pub fn trigger_near(&self, time_s: f64, within_s: f64) -> Option<(f64, f64)> {
+        let first = self.triggers.0.partition_point(|(own_s, _)| *own_s < time_s - within_s);
+        let mut near =
+            self.triggers.0[first..].iter().take_while(|(own_s, _)| *own_s <= time_s + within_s);
+        near.next().copied().filter(|_| near.next().is_none())
+    }
+
+    fn track_at(&self, time_s: f64) -> Option<Facing> {
+        let moved_m = self
+            .poses
+            .pose_at(time_s - 1.0)?
+            .place
+            .offset_to(self.poses.pose_at(time_s + 1.0)?.place);
+        (moved_m.length() > LEAST_TRACK_M)
+            .then(|| Facing::by_track(moved_m.to_angle().to_degrees()))
+    }
+
     pub fn span_s(&self) -> Option<[f64; 2]> {
         Some([self.poses.0.first()?.0, self.poses.0.last()?.0])
     }
@@ -54,6 +80,9 @@ impl FlightLog {
     /// The errors grow by however much the aircraft moved within `timing_error_s` of the moment.
     pub fn pose_at(&self, time_s: f64, timing_error_s: f64) -> Option<Pose> {
         let mut pose = self.poses.pose_at(time_s)?;
+        if pose.attitude.is_none() {
+            pose.facing = pose.facing.or_else(|| self.track_at(time_s));
+        }
         let (mut moved_m, mut turned_deg) = (0.0_f64, 0.0_f64);
         for other in [-timing_error_s, timing_error_s]
             .into_iter()
@@ -93,6 +122,7 @@ impl Series<Pose> {
                 is_by_rangefinder: from.heights.is_by_rangefinder || to.heights.is_by_rangefinder,
             },
             attitude: from.attitude.zip(to.attitude).map(attitude),
+            place_error_m: from.place_error_m.max(to.place_error_m),
             ..*from
         })
     }

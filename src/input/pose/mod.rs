@@ -1,9 +1,11 @@
-//! Reads what is known about a flight: from photos, subtitles, MAVLink and elevation models.
+//! Reads what is known about a flight: from photos, subtitles, logs, MAVLink and elevation models.
 
 mod autopilot;
+mod clock_offset;
 mod elevation;
 mod flight_log;
 mod geotag;
+mod logs;
 mod mount;
 mod own_aircraft;
 mod photo;
@@ -11,15 +13,14 @@ mod pose_messages;
 mod recorded;
 mod srt;
 mod streams;
-mod tlog;
-mod tlog_records;
 mod xmp;
 
 pub use autopilot::{Autopilot, WANTED_RATES};
+pub use clock_offset::{ClockOffset, Stamp, find_clock_offset};
 pub use elevation::read_terrain;
 pub use flight_log::FlightLog;
 pub use geotag::geotag;
+pub use logs::read_logs;
 pub use mount::{GimbalFrame, Mount};
 pub use photo::read_metadata;
-pub use srt::{Subtitles, read_srt};
-pub use tlog::read_tlog;
+pub use srt::{Subtitles, read_srt, read_srt_file};

@@ -3,12 +3,12 @@
 use std::io::{BufRead, Seek};
 
 use exif::{Exif, In, Tag, Value};
-use glam::DQuat;
+use glam::{DQuat, DVec2};
 use image::metadata::Orientation;
 
 use super::xmp::Xmp;
 use crate::domain::find_moment_s;
-use crate::geo::{Attitude, Capture, Heights, LatLon, Lens, Pose};
+use crate::geo::{Attitude, Band, Capture, Distortion, Facing, Heights, LatLon, Lens, Pose};
 
 /// A calibration that differs more from the nominal lens is for another size of picture.
 const CALIBRATION_TOLERANCE: f64 = 0.15;
@@ -36,9 +36,40 @@ impl Metadata {
             return capture;
         }
         let pose = self.pose().ok_or_else(|| {
-            "the photo has no GPS position; give the flight's log with --tlog".to_owned()
+            "the photo has no GPS position; give the flight's log with --log".to_owned()
         });
-        Capture { pose, lens: self.lens(size_px), taken_s: self.taken_s(), stream_s: None }
+        // Other DJI cameras that save 1280 pixels have a sensor of half that.
+        let sensor_side_px = self.camera().contains("h30t").then_some(1280);
+        let (lens, taken_s, band) = (self.lens(size_px), self.taken_s(), self.band());
+        Capture { pose, lens, taken_s, stream_s: None, band, sensor_side_px }
+    }
+
+    /// Gives the make and the model, in lower case. Some cameras name them truly only in XMP.
+    fn camera(&self) -> String {
+        let names = [
+            self.text(Tag::Make),
+            self.text(Tag::Model),
+            self.xmp.text("make"),
+            self.xmp.text("model"),
+        ];
+        names.into_iter().flatten().collect::<Vec<_>>().join(" ").to_lowercase()
+    }
+
+    fn band(&self) -> Option<Band> {
+        let source = self.xmp.text("imagesource").or(self.xmp.text("bandname"))?.to_lowercase();
+        let is_any = |words: &[&str]| words.iter().any(|word| source.contains(word));
+        let visible = is_any(&["wide", "zoom"]).then_some(Band::Visible);
+        is_any(&["infraredcamera", "lwir", "thermal"]).then_some(Band::Thermal).or(visible)
+    }
+
+    /// A heading from magnetic north may be as far out as the declination.
+    fn facing(&self) -> Option<Facing> {
+        let is_magnetic =
+            self.text(Tag::GPSImgDirectionRef).is_some_and(|north| north.eq_ignore_ascii_case("M"));
+        let of_picture = self.number(Tag::GPSImgDirection).map(Facing::by_compass);
+        let of_picture =
+            of_picture.map(|own| if is_magnetic { Facing { error_deg: 30.0, ..own } } else { own });
+        of_picture.or(self.xmp.facing()).or(self.number(Tag::GPSTrack).map(Facing::by_track))
     }
 
     fn value(&self, tag: Tag) -> Option<&Value> {
@@ -80,7 +111,7 @@ impl Metadata {
                 .or(self.number(Tag::GPSAltitude).map(|size| sign * size)),
             ..heights
         };
-        pose.attitude = self.upright_attitude();
+        (pose.attitude, pose.facing) = (self.upright_attitude(), self.facing());
         Some(pose)
     }
 
@@ -93,7 +124,7 @@ impl Metadata {
             Orientation::Rotate270 => 270.0,
             _mirrored => return None,
         };
-        let attitude = self.xmp.attitude()?;
+        let attitude = self.xmp.attitude(self.facing(), &self.camera())?;
         Some(Attitude {
             rotation: attitude.rotation * DQuat::from_rotation_x(-turned_deg.to_radians()),
             ..attitude
@@ -136,7 +167,25 @@ impl Metadata {
             .flatten()
             .filter_map(in_pixels)
             .find(agrees);
-        Some(exact.or(nominal)?.zoomed(self.number(Tag::DigitalZoomRatio)))
+        // A smaller copy keeps the figures of the size that was calibrated.
+        let sides_px = [self.number(Tag::PixelXDimension), Some(width.max(height))];
+        let uncorrected = sides_px
+            .into_iter()
+            .flatten()
+            .filter_map(|side_px| self.xmp.uncorrected_lens(side_px))
+            .find(agrees);
+        let plain =
+            exact.or(nominal).map(|lens| Lens { distortion: self.xmp.distortion(), ..lens });
+        let mut lens = uncorrected.or(plain)?;
+        // Only the radial part is the same whichever way up the picture is.
+        if self.orientation().is_some_and(|own| own != Orientation::NoTransforms) {
+            lens.distortion = lens.distortion.map(|own| Distortion {
+                centre: DVec2::ZERO,
+                tangential: [0.0; 2],
+                ..own
+            });
+        }
+        Some(lens.zoomed(self.number(Tag::DigitalZoomRatio)))
     }
 
     /// EXIF gives the sensor's pixels a unit for the size that it records, which a copy may not have.

@@ -28,6 +28,8 @@ pub enum Message {
     /// From a rangefinder that looks down.
     Range(f64),
     Home(LatLon),
+    /// A photo was taken.
+    Trigger,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,10 +55,26 @@ pub enum YawFrom {
     Locked,
 }
 
+impl YawFrom {
+    /// Takes MAVLink's GIMBAL_DEVICE_FLAGS.
+    pub fn of_flags(flags: u16) -> Self {
+        match [64, 32, 16].map(|flag| flags & flag != 0) {
+            [true, ..] => YawFrom::North,
+            [false, false, true] => YawFrom::Locked,
+            _ => YawFrom::Nose,
+        }
+    }
+}
+
 impl StampedMessage {
+    /// For a message from an autopilot's own log.
+    pub fn logged(time_s: f64, message: Message) -> Self {
+        StampedMessage { received_s: time_s, sent_s: None, system: 1, component: 1, message }
+    }
+
     /// A gimbal or a camera shares the aircraft's system, and may send an ATTITUDE of its own.
     pub fn is_believed(&self, autopilot_component: Option<u8>) -> bool {
-        matches!(self.message, Message::Gimbal(_) | Message::Range(_))
+        matches!(self.message, Message::Gimbal(_) | Message::Range(_) | Message::Trigger)
             || autopilot_component == Some(self.component)
     }
 
@@ -74,6 +92,9 @@ impl StampedMessage {
             id::HOME_POSITION => place(packet, 0).map(Message::Home),
             id::MOUNT_ORIENTATION => mount_orientation(packet),
             id::GIMBAL_DEVICE_ATTITUDE_STATUS => gimbal_device_attitude_status(packet),
+            id::CAMERA_TRIGGER | id::CAMERA_FEEDBACK | id::CAMERA_IMAGE_CAPTURED => {
+                Some(Message::Trigger)
+            }
             _ => None,
         }?;
         let sent_s = matches!(packet.id, id::ATTITUDE | id::GLOBAL_POSITION_INT)
@@ -166,11 +187,7 @@ fn mount_orientation(packet: &Packet) -> Option<Message> {
 }
 
 fn gimbal_device_attitude_status(packet: &Packet) -> Option<Message> {
-    let yaw_from = match [64, 32, 16].map(|flag| u16::from_le_bytes(packet.field(36)) & flag != 0) {
-        [true, ..] => YawFrom::North,
-        [false, false, true] => YawFrom::Locked,
-        _ => YawFrom::Nose,
-    };
+    let yaw_from = YawFrom::of_flags(u16::from_le_bytes(packet.field(36)));
     let id = match packet.field(48) {
         [0] => packet.component,
         [device] => device,

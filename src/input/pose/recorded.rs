@@ -17,7 +17,7 @@ struct Recorded {
 }
 
 pub fn to_json(
-    &Capture { ref pose, lens, taken_s, stream_s }: &Capture,
+    &Capture { ref pose, lens, taken_s, stream_s, .. }: &Capture,
 ) -> serde_json::Result<String> {
     serde_json::to_string(&Recorded { pose: pose.clone().ok(), lens, taken_s, stream_s })
 }
@@ -46,8 +46,13 @@ pub fn from_json(json: &str) -> Option<Capture> {
     };
     Some(Capture {
         pose: pose.filter(is_sane).ok_or("the flight had no pose for this frame".to_owned()),
-        lens: lens.and_then(|lens| Lens::checked(lens.focal, lens.error.clamp(0.0, 100.0))),
+        lens: lens.and_then(|lens| {
+            let distortion = lens.distortion.filter(|own| own.is_sane());
+            Some(Lens { distortion, ..Lens::checked(lens.focal, lens.error.clamp(0.0, 100.0))? })
+        }),
         taken_s,
         stream_s,
+        band: None,
+        sensor_side_px: None,
     })
 }

@@ -2,19 +2,24 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::flight_log::{FlightLog, Series};
-use crate::domain::find_moment_s;
-use crate::geo::{Attitude, Capture, GPS_ERROR_M, Heights, LatLon, Lens, METRES_A_DEGREE, Pose};
+use crate::domain::{check_size, find_moment_s, open_text};
+use crate::geo::{
+    Attitude, Capture, Facing, GPS_ERROR_M, Heights, LatLon, Lens, METRES_A_DEGREE, Pose,
+};
 
 /// An hour at 120 cues a second takes about 150 MiB.
 const MAX_MIB: u64 = 1024;
 /// Newer models repeat one fix for every frame.
 const LEAST_STEP_S: f64 = 0.1;
+/// DJI lets no aircraft climb further above its launch point.
+const HIGHEST_FLIGHT_M: f64 = 500.0;
 const TIMING_ERROR_S: f64 = 0.3;
 /// Video is cut from the sensor in ways that the subtitles do not record.
 const VIDEO_LENS_ERROR: f64 = 0.12;
@@ -22,7 +27,7 @@ const VIDEO_LENS_ERROR: f64 = 0.12;
 static CUE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(\d+):(\d+):(\d+)[,.](\d+)\s*-->"));
 /// Such as `gps (8.2, 47.4, 18)`.
-static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z.]+)\s*\(([-+\w\s.,/]*)"));
+static LIST: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z.]+)\s*\(([-+\w\s.,/:]*)"));
 /// Such as `rel_alt: -2.4` or `h 45.6m`.
 static FIELD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([a-z][a-z_.]*)(?:\s*[:=]\s*|[ \t]+)([-+]?\d+(?:\.\d+)?)"));
@@ -52,10 +57,14 @@ impl Subtitles {
         Capture {
             pose: self.log.pose_at(time_s, TIMING_ERROR_S).ok_or_else(missing),
             lens: self.lenses.around(time_s).and_then(|(earlier, ..)| lens(earlier)),
-            taken_s: None,
-            stream_s: None,
+            ..Capture::without_pose("")
         }
     }
+}
+
+pub fn read_srt_file(path: &Path) -> Result<Subtitles> {
+    check_size(path, MAX_MIB)?;
+    read_srt(open_text(path)?)
 }
 
 pub fn read_srt(text: impl Read) -> Result<Subtitles> {
@@ -79,7 +88,7 @@ pub fn read_srt(text: impl Read) -> Result<Subtitles> {
         }
     })?;
     Ok(Subtitles {
-        log: FlightLog { poses: Series::new(poses), damage },
+        log: FlightLog { damage, ..FlightLog::of(Series::new(poses)) },
         lenses: Series::new(lenses),
         start_s,
     })
@@ -118,7 +127,10 @@ fn for_each_cue(text: impl Read, mut take: impl FnMut(Cue)) -> Result<()> {
             if start_s.is_some() || line.bytes().all(|byte| byte.is_ascii_digit()) {
                 take(std::mem::replace(&mut cue, Cue { start_s, text: String::new() }));
             } else {
-                cue.text.extend([&line.to_lowercase(), "\n"]);
+                cue.text.extend([
+                    &line.to_lowercase().replace(|letter: char| !letter.is_ascii(), ""),
+                    "\n",
+                ]);
             }
         }
     }
@@ -157,40 +169,70 @@ impl<'a> Fields<'a> {
         number(self.text(names)?)
     }
 
-    /// Longitude comes first, except on the Matrice 300, whose third value is metres.
-    fn lat_and_lon(&self, list: &str) -> Option<[&'a str; 2]> {
-        match self.lists.get(list)?[..] {
-            [lat, lon, height] if height.ends_with('m') => Some([lat, lon]),
-            [lon, lat, ..] => Some([lat, lon]),
+    /// Longitude comes first, except on the Matrice 300, whose third value is metres. Autel puts
+    /// each one's hemisphere before it.
+    fn lat_and_lon(&self, list: &str) -> Option<[String; 2]> {
+        let parts = &self.lists.get(list)?[..];
+        let lettered = |[above, below]: [&str; 2]| {
+            let signed = |part: &&str| match part.split_once(':')? {
+                (letter, degrees) if letter == above => Some(degrees.trim().to_owned()),
+                (letter, degrees) => (letter == below)
+                    .then(|| format!("-{}", degrees.trim().trim_start_matches('-'))),
+            };
+            parts.iter().find_map(signed)
+        };
+        match *parts {
+            [first, ..] if first.contains(':') => {
+                Some([lettered(["n", "s"])?, lettered(["e", "w"])?])
+            }
+            [lat, lon, height] if height.ends_with('m') => Some([lat, lon].map(str::to_owned)),
+            [lon, lat, ..] => Some([lat, lon].map(str::to_owned)),
             _ => None,
         }
     }
 
+    /// Gives the yaw, pitch and roll of a list that has them as pitch, roll and yaw.
+    fn angles(&self, list: &str) -> Option<[f64; 3]> {
+        let [pitch, roll, yaw] = self.lists.get(list)?[..] else { return None };
+        Some([number(yaw)?, number(pitch)?, number(roll)?])
+    }
+
     fn pose(&self) -> Option<Pose> {
-        let named = self
-            .text(&["latitude"])
-            .zip(self.text(&["longitude", "longtitude"]))
-            .map(<[&str; 2]>::from);
+        let named = self.text(&["latitude"]).zip(self.text(&["longitude", "longtitude"]));
+        let named = named.map(|(lat, lon)| [lat, lon].map(str::to_owned));
         let written =
             named.or_else(|| self.lat_and_lon("gps")).or_else(|| self.lat_and_lon("rtk"))?;
-        let place = |[lat, lon]: [&str; 2]| LatLon::checked(number(lat)?, number(lon)?);
+        let place_of = |lat: &str, lon: &str| LatLon::checked(number(lat)?, number(lon)?);
+        let place = place_of(&written[0], &written[1])?;
         let decimals =
             written.map(|degrees| degrees.split_once('.').map_or(0, |(_, digits)| digits.len()));
         let rounding_m = 0.7 * METRES_A_DEGREE * 0.1_f64.powi(decimals[0].max(decimals[1]) as i32);
+        // The Mavic Air 2, which counts its cues as SrtCnt, gives its height above launch as `altitude`.
+        let altitude_m = self.number(&["altitude"]);
+        let is_from_launch =
+            self.single.contains_key("srtcnt") && altitude_m <= Some(HIGHEST_FLIGHT_M);
         let heights = Heights {
-            above_launch_m: self.number(&["rel_alt", "barometer", "hb", "h"]),
-            above_sea_m: self.number(&["abs_alt", "altitude"]),
+            above_launch_m: self
+                .number(&["rel_alt", "barometer", "hb", "h"])
+                .or(altitude_m.filter(|_| is_from_launch)),
+            above_sea_m: self.number(&["abs_alt"]).or(altitude_m.filter(|_| !is_from_launch)),
             ..Heights::default()
         };
         let [yaw, pitch, roll] = ["gb_yaw", "gb_pitch", "gb_roll"].map(|name| self.number(&[name]));
+        let gimbal = yaw.zip(pitch).map(|(yaw, pitch)| [yaw, pitch, roll.unwrap_or(0.0)]);
+        // Models differ in which way round they write the home point, which is near the aircraft.
+        let homes = self
+            .lat_and_lon("home")
+            .into_iter()
+            .flat_map(|[a, b]| [place_of(&a, &b), place_of(&b, &a)]);
+        let apart_m = |home: &LatLon| home.distance_m(place);
         Some(Pose {
-            place: place(written)?,
             place_error_m: GPS_ERROR_M.hypot(rounding_m),
             heights,
-            attitude: yaw
-                .zip(pitch)
-                .and_then(|(yaw, pitch)| Attitude::of_gimbal([yaw, pitch, roll.unwrap_or(0.0)])),
-            launch: self.lat_and_lon("home").and_then(place),
+            attitude: gimbal.or(self.angles("g.pry")).and_then(Attitude::of_gimbal),
+            launch: homes.flatten().min_by(|a, b| apart_m(a).total_cmp(&apart_m(b))),
+            facing: self.angles("f.pry").map(|[yaw, ..]| Facing::by_compass(yaw)),
+            ..Pose::at(place)
         })
     }
 

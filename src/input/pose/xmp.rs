@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use glam::{DVec2, dvec2};
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
 use super::recorded;
-use crate::geo::{Attitude, Capture, Heights, LatLon};
+use crate::geo::{Attitude, Capture, Distortion, Facing, Heights, LatLon, Lens, rotation_of};
 
 /// Cameras put it ahead of the pixels, though some put a thermal frame ahead of it.
 const SEARCHED_BYTES: u64 = 2 << 20;
@@ -99,27 +100,78 @@ impl Xmp {
         }
     }
 
-    pub fn attitude(&self) -> Option<Attitude> {
-        let conventions = [
-            // DJI, and newer Autel
-            ("gimbal{}degree", 0.0),
-            // Parrot
-            ("camera{}degree", 0.0),
-            // Skydio
-            ("cameraorientationned/{}", 0.0),
-            // Pix4D's schema, as in older Autel, where a pitch of 0 is straight down
-            ("{}", -90.0),
-        ];
-        conventions.into_iter().find_map(|(pattern, level_deg)| {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|text| text.trim())
+    }
+
+    pub fn facing(&self) -> Option<Facing> {
+        self.number(&["flightyawdegree", "vehicleorientationned/yaw"]).map(Facing::by_compass)
+    }
+
+    /// `facing` stands in for a yaw that is missing. `camera` is the make and the model, in lower case.
+    pub fn attitude(&self, facing: Option<Facing>, camera: &str) -> Option<Attitude> {
+        let angles = |pattern: &str| {
             let [yaw, pitch, roll] =
                 ["yaw", "pitch", "roll"].map(|angle| self.number(&[&pattern.replace("{}", angle)]));
-            let angles_deg = [yaw?, pitch? + level_deg, roll.unwrap_or(0.0)];
-            // Aircraft that do not report their gimbal write three zeros.
-            Attitude::of_gimbal(angles_deg).filter(|_| angles_deg != [0.0; 3])
-        })
+            Some((yaw, pitch?, roll.unwrap_or(0.0)))
+        };
+        let from_level = |(yaw, pitch, roll): (Option<f64>, f64, f64)| match yaw {
+            // Aircraft that do not report their gimbal write zeros.
+            _ if [yaw.unwrap_or(0.0), pitch, roll] == [0.0; 3] => None,
+            Some(yaw) => Attitude::of_gimbal([yaw, pitch, roll]),
+            None => Attitude::on_airframe(facing, [0.0, pitch, roll]),
+        };
+        // In Pix4D's schema the angles are those of an airframe whose camera looks straight down.
+        let from_down = |own @ (yaw, pitch, roll): (Option<f64>, f64, f64)| {
+            // The EVO Lite 640T uses that schema's names for DJI's angles. No camera looks far backwards.
+            let least_deg = if camera.contains("autel") { -5.0 } else { -60.0 };
+            if camera.contains("xl715") || pitch < least_deg {
+                return from_level(own);
+            }
+            let attitude = match yaw {
+                Some(yaw) => Attitude::checked(rotation_of([yaw, pitch, roll])),
+                None => Attitude::on_airframe(facing, [0.0, pitch, roll]),
+            }?;
+            Some(Attitude {
+                rotation: attitude.rotation * rotation_of([0.0, -90.0, 0.0]),
+                ..attitude
+            })
+        };
+        // These are DJI's and newer Autel's, Parrot's, and Skydio's.
+        let conventions = ["gimbal{}degree", "camera{}degree", "cameraorientationned/{}"];
+        let usual = conventions.into_iter().find_map(|pattern| from_level(angles(pattern)?));
+        usual.or_else(|| from_down(angles("{}")?))
     }
 
     pub fn focal_px(&self) -> Option<f64> {
         self.number(&["calibratedfocallength", "calibratedfocallength/x"])
     }
+
+    /// Gives DJI's calibration of a picture that it left uncorrected, whose longer side was `side_px`.
+    pub fn uncorrected_lens(&self, side_px: f64) -> Option<Lens> {
+        let text = self.text("dewarpdata").filter(|_| self.number(&["dewarpflag"]) == Some(0.0))?;
+        let [fx, fy, cx, cy, k1, k2, p1, p2, k3] = numbers(text.rsplit(';').next()?)?;
+        let distortion = Distortion {
+            centre: dvec2(cx, cy) / side_px,
+            radial: [k1, k2, k3],
+            tangential: [p1, p2],
+        };
+        let lens = Lens::checked(f64::midpoint(fx, fy) / side_px, Lens::USUAL_ERROR)?;
+        distortion.is_sane().then_some(Lens { distortion: Some(distortion), ..lens })
+    }
+
+    /// Gives the distortion as Pix4D's schema states it.
+    pub fn distortion(&self) -> Option<Distortion> {
+        let [k1, k2, k3, p1, p2] = numbers(self.text("perspectivedistortion")?)?;
+        Some(Distortion { centre: DVec2::ZERO, radial: [k1, k2, k3], tangential: [p1, p2] })
+            .filter(|own| own.is_sane())
+    }
+}
+
+fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
+    text.split(',')
+        .map(|part| part.trim().parse().ok())
+        .collect::<Option<Vec<_>>>()?
+        .try_into()
+        .ok()
 }

@@ -7,7 +7,7 @@ use super::RankedAlert;
 use crate::geo::LatLon;
 use crate::pipeline::{Coverage, GroundRegion};
 
-pub fn alerts(alerts: &[RankedAlert]) -> Result<String> {
+pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
     let feature = |alert: &RankedAlert| {
         let mut properties = serde_json::to_value(alert)?;
         properties["description"] = alert.description().into();
@@ -18,10 +18,10 @@ pub fn alerts(alerts: &[RankedAlert]) -> Result<String> {
             .map(|place| json!({ "type": "Point", "coordinates": [place.lon, place.lat] }));
         Ok(json!({ "type": "Feature", "geometry": geometry, "properties": properties }))
     };
-    Ok(collection(alerts.iter().map(feature).collect::<Result<_>>()?))
+    Ok(collection(alerts.iter().map(feature).collect::<Result<_>>()?, warnings))
 }
 
-pub fn coverage(coverage: &Coverage) -> String {
+pub fn coverage(coverage: &Coverage, warnings: &[String]) -> String {
     let kinds = [
         ("searched", "Searched", "#00A050", &coverage.searched),
         ("coarse", "Seen too coarsely", "#FFB000", &coverage.coarse),
@@ -46,9 +46,13 @@ pub fn coverage(coverage: &Coverage) -> String {
         };
         region.polygons.iter().map(feature).collect()
     };
-    collection(kinds.into_iter().flat_map(features).collect())
+    collection(kinds.into_iter().flat_map(features).collect(), warnings)
 }
 
-fn collection(features: Vec<Value>) -> String {
-    format!("{}\n", json!({ "type": "FeatureCollection", "features": features }))
+fn collection(features: Vec<Value>, warnings: &[String]) -> String {
+    let mut collection = json!({ "type": "FeatureCollection", "features": features });
+    if !warnings.is_empty() {
+        collection["warnings"] = json!(warnings);
+    }
+    format!("{collection}\n")
 }

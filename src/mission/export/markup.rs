@@ -14,18 +14,23 @@ const CIRCLE_STEP_DEG: usize = 15;
 /// TAK takes a marker off the map when it goes stale, and searches run through the night.
 const STALE_AFTER_S: f64 = 48.0 * 3600.0;
 
-pub fn document(template: &str, alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
+pub fn document(
+    template: &str,
+    alerts: &[RankedAlert],
+    missions: &[Mission],
+    warnings: &[String],
+) -> Result<String> {
     let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
     let alerts: Vec<Value> = alerts.iter().map(|alert| fields(alert, missions)).collect();
     Ok(xml_text(&Environment::new().render_named_str(
         "alerts.xml",
         template,
-        context! { alerts, name => names.join(", ") },
+        context! { alerts, name => names.join(", "), warnings => warnings.join(". ") },
     )?) + "\n")
 }
 
 /// Each is a document of its own, as TAK takes them from a stream.
-pub fn events(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
+pub fn events(alerts: &[RankedAlert], missions: &[Mission], warnings: &[String]) -> Result<String> {
     let mut templates = Environment::new();
     templates.add_template_owned(
         "event.xml",
@@ -35,7 +40,7 @@ pub fn events(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
         (templates.get_template("event.xml")?, [now_s(), now_s() + STALE_AFTER_S].map(utc_text));
     let event = |alert: &RankedAlert| {
         let xml = template
-            .render(context! { alert => fields(alert, missions), now => &now, stale => &stale })?;
+            .render(context! { alert => fields(alert, missions), now => &now, stale => &stale, warnings => warnings.join(". ") })?;
         Ok(xml_text(&xml).replace('\n', "&#10;").replace('\r', "&#13;") + "\n")
     };
     alerts.iter().filter(|alert| alert.lat.is_some()).map(event).collect()

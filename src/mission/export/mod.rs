@@ -7,6 +7,7 @@ mod ranked_alerts;
 mod report;
 mod searched_ground;
 mod table;
+mod unsearched;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -16,6 +17,7 @@ pub use dataset::{Written, write_dataset};
 pub use markup::events;
 pub use ranked_alerts::{RankedAlert, ranked_alerts};
 pub use searched_ground::SearchedGround;
+pub use unsearched::unsearched;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -59,12 +61,15 @@ pub fn export(missions: &[Mission], format: Format) -> Result<String> {
             "this format cannot hold an alert without a position, and leaves out {unplaced}; see them in the review page or the report"
         );
     }
+    let warnings = &unsearched(missions)?;
     match format {
-        Format::Geojson => geojson::alerts(&alerts),
-        Format::Coverage => Ok(geojson::coverage(&SearchedGround::of(missions)?.coverage)),
-        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, missions),
-        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions),
-        Format::Cot => markup::events(&alerts, missions),
+        Format::Geojson => geojson::alerts(&alerts, warnings),
+        Format::Coverage => {
+            Ok(geojson::coverage(&SearchedGround::of(missions)?.coverage, warnings))
+        }
+        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, missions, warnings),
+        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions, warnings),
+        Format::Cot => markup::events(&alerts, missions, warnings),
         Format::Csv => table::csv(alerts),
         Format::Html => report::page(&alerts, missions),
     }

@@ -79,11 +79,18 @@ impl RankedAlert {
                 camera.unwrap_or_default()
             )
         };
+        // A GPS unit or a map's label may show nothing but the title.
+        let is_cameras = position.is_some_and(|own| own.basis == Basis::Camera);
+        let of_camera = if is_cameras { " (camera's position)" } else { "" };
         let of_mission = if missions.len() > 1 { format!(" ({mission})") } else { String::new() };
         RankedAlert {
             id: alert.id,
             rank: 0,
-            title: format!("{} #{}{of_mission}", alert.best.label.to_uppercase(), alert.id),
+            title: format!(
+                "{} #{}{of_camera}{of_mission}",
+                alert.best.label.to_uppercase(),
+                alert.id
+            ),
             verdict,
             lat: position.map(|position| position.place.lat),
             lon: position.map(|position| position.place.lon),

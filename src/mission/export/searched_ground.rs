@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::unsearched::passed_over;
 use crate::geo::{Footprint, LatLon};
 use crate::mission::store::{Kind, Mission};
 use crate::pipeline::{Coverage, FrameFacts, FrameProblems};
@@ -37,10 +38,7 @@ impl SearchedGround {
             };
             footprints.push(views().filter_map(|(_, own)| own).collect::<Vec<&Footprint>>());
             tracks.push(views().filter_map(|(camera, _)| camera).collect());
-            let unfinished = (!mission.is_finished).then(|| {
-                "UNFINISHED: its scan or flight is still running, or was interrupted".to_owned()
-            });
-            let own = unfinished.into_iter().chain(FrameProblems::of(frames.values()).warnings());
+            let own = passed_over(mission)?.chain(FrameProblems::of(frames.values()).warnings());
             warnings.extend(own.map(|warning| format!("{}: {warning}", mission.name)));
         }
         Ok(SearchedGround { coverage: Coverage::of(&footprints), tracks, warnings, frames })

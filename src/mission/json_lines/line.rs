@@ -30,6 +30,8 @@ struct Line<'a> {
     heading_turned_deg: Option<f64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     blank: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
     detections: Vec<ListedDetection<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -82,6 +84,7 @@ pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
         heading: Some(facts.heading).filter(|&heading| heading != Heading::Absent),
         heading_turned_deg: details.heading_turned_deg.map(f64::round),
         blank: facts.outcome == Outcome::Blank,
+        model: facts.model.as_deref(),
         detections: detections.collect(),
         error: details.error.as_deref(),
     })

@@ -1,7 +1,11 @@
 //! How values go into columns and come back.
 
+use std::path::{Path, PathBuf};
+
 use rusqlite::Row;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use rusqlite::types::{
+    Assign, FromSql, FromSqlError, FromSqlResult, ToSql, Value as SqlValue, ValueRef,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -70,4 +74,18 @@ pub fn position_values(position: Option<Position>) -> [Box<dyn ToSql>; 5] {
         Box::new(position.map(|position| Json(position.basis))),
         Box::new(position.map(|position| Json(position.height_source))),
     ]
+}
+
+/// A path is kept as text, or as its bytes if it is not UTF-8.
+pub fn path_value(path: &Path) -> SqlValue {
+    let bytes = || SqlValue::Blob(path.as_os_str().as_encoded_bytes().to_vec());
+    path.to_str().map_or_else(bytes, |text| SqlValue::Text(text.to_owned()))
+}
+
+pub fn path(row: &Row, column: &str) -> rusqlite::Result<PathBuf> {
+    let bytes = row.get_ref(column)?.as_bytes()?;
+    #[cfg(unix)]
+    return Ok(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into());
+    #[cfg(not(unix))]
+    Ok(String::from_utf8_lossy(bytes).into_owned().into())
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use anyhow::{Result, anyhow, ensure};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::folder::{DATABASE_FILE, Refusal};
 use super::migrations::{SCHEMA_VERSION, migrate, migrated_copy, version};
@@ -99,7 +99,19 @@ pub fn in_transaction(
     database: &mut Connection,
     write: impl FnOnce(&Transaction) -> Result<()>,
 ) -> Result<()> {
-    let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    write(&transaction)?;
-    Ok(transaction.commit()?)
+    let attempt = || {
+        let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        write(&transaction)?;
+        Ok(transaction.commit()?)
+    };
+    attempt().map_err(in_plain_words)
+}
+
+/// SQLite reports a quota, and some file systems' lack of room, as a mere error in writing.
+pub fn in_plain_words(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(ErrorCode::DiskFull) => anyhow!("the disk is full"),
+        Some(ErrorCode::SystemIoFailure) => anyhow!("the disk is full, or failing"),
+        _ => error,
+    }
 }

@@ -17,8 +17,8 @@ pub fn insert_frame(
 ) -> Result<i64> {
     let mut insert = database.prepare_cached(
         "INSERT INTO frames (source_id, name, video_index, video_time_s, taken_s, outcome,
-            camera_lat, camera_lon, heading, is_coarse, footprint, record, recording, photo_bytes)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            camera_lat, camera_lon, heading, is_coarse, footprint, record, recording, photo_bytes, model)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     Ok(insert.insert(params![
         facts.source as i64,
@@ -35,7 +35,13 @@ pub fn insert_frame(
         line,
         details.recording,
         details.photo_bytes.map(|bytes| bytes as i64),
+        facts.model,
     ])?)
+}
+
+pub fn supersede(database: &Transaction, frame_id: usize) -> Result<()> {
+    database.execute("UPDATE frames SET is_superseded = 1 WHERE id = ?", [frame_id as i64])?;
+    Ok(())
 }
 
 pub fn insert_overview(database: &Transaction, frame_id: i64, jpeg: &[u8]) -> Result<()> {

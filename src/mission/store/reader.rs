@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use super::columns::{Json, count, json, optional_json, place, position};
+use super::columns::{Json, count, json, optional_json, path, place, position};
 use super::database::open_existing;
 use super::folder::{
     DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written, with_late_flights,
@@ -17,7 +17,7 @@ use super::setup::Kind;
 use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
 use crate::geo::{Footprint, LatLon};
 use crate::imaging::{BBox, Crop};
-use crate::pipeline::FrameFacts;
+use crate::pipeline::{FrameFacts, ResumeState};
 
 const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
     FROM sightings JOIN frames ON frames.id = frame_id";
@@ -94,7 +94,29 @@ impl Mission {
 
     /// They come by id, which is the order of the search.
     pub fn frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
-        self.rows("SELECT * FROM frames", [], |row| Ok((count(row, "id")?, frame_row(row)?)))
+        self.rows("SELECT * FROM frames WHERE NOT is_superseded", [], |row| {
+            Ok((count(row, "id")?, frame_row(row)?))
+        })
+    }
+
+    /// Gives only those that say that a file was damaged or unreadable.
+    pub fn unread_frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
+        let sql = "SELECT * FROM frames WHERE outcome IN ('damaged', 'not-searched') AND NOT is_superseded";
+        self.rows(sql, [], |row| Ok((count(row, "id")?, frame_row(row)?)))
+    }
+
+    /// Names the files that a scan passed over for their format.
+    pub fn unsupported(&self) -> Result<Vec<String>> {
+        Ok(self
+            .database
+            .query_row("SELECT unsupported FROM mission", [], |row| json(row, "unsupported"))?)
+    }
+
+    /// It is missing if the scan was begun by an earlier release.
+    pub fn resume_state(&self) -> Option<ResumeState> {
+        self.database
+            .query_row("SELECT resume_state FROM mission", [], |row| json(row, "resume_state"))
+            .ok()
     }
 
     pub fn frame_count(&self) -> Result<u32> {
@@ -106,7 +128,7 @@ impl Mission {
     pub fn frame(&self, id: usize) -> Result<Option<(FrameFacts, SourceRow)>> {
         let sql = "SELECT frames.*, sources.name AS file, path, bytes FROM frames JOIN sources ON sources.id = source_id WHERE frames.id = ?";
         let read = |row: &Row| {
-            let path = row.get::<_, String>("path")?.into();
+            let path = path(row, "path")?;
             Ok((
                 frame_row(row)?,
                 SourceRow { name: row.get("file")?, path, bytes: row.get("bytes")? },
@@ -218,6 +240,7 @@ fn frame_row(row: &Row) -> rusqlite::Result<FrameFacts> {
         moment: moment.map(|(index, time_s)| VideoMoment { index: index.into(), time_s }),
         taken_s: row.get("taken_s")?,
         outcome: json(row, "outcome")?,
+        model: row.get("model")?,
         camera: place(row, ["camera_lat", "camera_lon"])?,
         heading: json(row, "heading")?,
         is_coarse: row.get("is_coarse")?,

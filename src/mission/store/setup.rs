@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use rusqlite::{Transaction, params};
 use serde::{Deserialize, Serialize};
 
-use super::columns::Json;
+use super::columns::{Json, path_value};
 use super::folder::LEFT_ALONE;
 use crate::domain::{Run, now_s};
 
@@ -33,6 +33,8 @@ pub struct MissionSetup {
     pub settings: serde_json::Value,
     /// Each has a name and a path.
     pub sources: Vec<(String, PathBuf)>,
+    /// These files are footage of a format that cannot be searched.
+    pub unsupported: Vec<String>,
 }
 
 impl MissionSetup {
@@ -44,8 +46,9 @@ impl MissionSetup {
     pub(super) fn insert(&self, database: &Transaction) -> Result<()> {
         database.execute(
             "INSERT INTO mission
-                (uid, sarspot, started_s, model, model_sha256, settings, is_finished, kind, system_id, run)
-             VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (uid, sarspot, started_s, model, model_sha256, settings, is_finished, kind, system_id, run,
+                    unsupported)
+             VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 env!("CARGO_PKG_VERSION"),
                 now_s(),
@@ -56,7 +59,7 @@ impl MissionSetup {
                 self.kind == Kind::Received,
                 Json(self.kind),
                 self.system_id,
-                self.run.map(Run::number),
+                self.run.map(Run::number), Json(&self.unsupported),
             ],
         )?;
         let mut insert =
@@ -67,34 +70,48 @@ impl MissionSetup {
         Ok(())
     }
 
-    /// The card may be mounted somewhere else than at the last start.
+    /// The card may be mounted somewhere else than at the last start, and a bad file may have been copied again.
     pub(super) fn update_paths(&self, database: &Transaction) -> Result<()> {
-        let mut update = database.prepare("UPDATE sources SET path = ? WHERE id = ?")?;
-        for (id, (_, path)) in (0..).zip(&self.sources) {
-            update.execute(params![std::path::absolute(path)?.to_string_lossy(), id])?;
+        let mut update = database.prepare("UPDATE sources SET path = ?, bytes = ? WHERE id = ?")?;
+        for (id, ((_, path), (_, bytes))) in (0..).zip(self.sources.iter().zip(self.source_sizes()))
+        {
+            update.execute(params![path_value(&std::path::absolute(path)?), bytes, id])?;
         }
         Ok(())
     }
 
-    /// Fails unless the database holds an unfinished scan with this very setup.
+    /// Fails unless the database holds a scan with this very setup, that is unfinished or has unread files.
     pub(super) fn check_resumable(&self, database: &Transaction) -> Result<()> {
         let sql = "SELECT is_finished, model_sha256, settings FROM mission";
         let (is_finished, sha256, Json(settings)): (bool, String, Json<serde_json::Value>) =
             database.query_row(sql, [], |row| row.try_into())?;
-        ensure!(!is_finished, "it already holds results, {LEFT_ALONE}");
-        let mut query = database.prepare("SELECT name, bytes FROM sources ORDER BY id")?;
-        let stored: Vec<(String, i64)> =
+        let mut query = database.prepare(
+            "SELECT name, bytes, id IN (SELECT source_id FROM frames
+                WHERE outcome IN ('damaged', 'not-searched') AND NOT is_superseded)
+             FROM sources ORDER BY id",
+        )?;
+        let stored: Vec<(String, i64, bool)> =
             query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let is_same = |((name, bytes, is_unread), own): (&(String, i64, bool), (String, i64))| {
+            *name == own.0 && (*is_unread || *bytes == own.1)
+        };
         let others = [
-            (stored.into_iter().eq(self.source_sizes()), "other files".to_owned()),
+            (
+                stored.len() == self.sources.len()
+                    && stored.iter().zip(self.source_sizes()).all(is_same),
+                "other files".to_owned(),
+            ),
             (sha256 == self.model_sha256, "another model".to_owned()),
             (settings == self.settings, format!("the settings {settings}")),
         ];
+        let may_retry =
+            stored.iter().any(|source| source.2) && others.iter().all(|(is_same, _)| *is_same);
+        ensure!(!is_finished || may_retry, "it already holds results, {LEFT_ALONE}");
         if let Some((_, other)) = others.into_iter().find(|(is_same, _)| !is_same) {
             bail!(
                 "it holds an unfinished scan with {other}; resume that with the same command, or give another --out"
             );
         }
-        Ok(())
+        Ok(database.execute_batch("UPDATE mission SET is_finished = 0")?)
     }
 }

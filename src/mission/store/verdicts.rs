@@ -7,6 +7,7 @@ use rusqlite::{Transaction, params};
 use serde::{Deserialize, Serialize};
 
 use super::columns::{Json, count, json};
+use super::database::in_plain_words;
 use super::reader::Mission;
 use crate::domain::now_s;
 
@@ -71,7 +72,7 @@ impl Mission {
             WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
         let added =
             self.database.execute(sql, params![alert_id as i64, verdict.map(Json), note, now_s()]);
-        let added = added.with_context(|| {
+        let added = added.map_err(|error| in_plain_words(error.into())).with_context(|| {
             format!(
                 "cannot save the verdict in {}; copy the folder to a disk that can be written, or stop an older sarspot that is still writing to it",
                 self.folder.display()

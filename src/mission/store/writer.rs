@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rusqlite::{Connection, Transaction};
 
+use super::columns::Json;
 use super::copies::Copies;
 use super::database::{check_version, in_transaction, open_to_write};
 use super::folder::{crop_path, has_database, lock_mission_folder, refuse_other_results};
-use super::inserts::{insert_frame, insert_overview, write_alert, write_crop};
+use super::inserts::{insert_frame, insert_overview, supersede, write_alert, write_crop};
 use super::reader::Mission;
 use super::setup::MissionSetup;
 use super::verdicts::reopen;
@@ -53,7 +54,9 @@ impl MissionWriter {
     }
 
     fn copy_out(&mut self) -> Result<()> {
-        let mut lines = self.database.prepare("SELECT record FROM frames ORDER BY id")?;
+        let mut lines = self
+            .database
+            .prepare("SELECT record FROM frames WHERE NOT is_superseded ORDER BY source_id, id")?;
         for line in lines.query_map([], |row| row.get::<_, String>(0))? {
             self.copies.add_line(&line?)?;
         }
@@ -77,7 +80,13 @@ impl MissionWriter {
 
     /// The frame and its alerts are on disk, power cut or not, when this returns.
     pub fn add(&mut self, frame: &LocatedFrame) -> Result<()> {
-        let added = self.commit(frame, |_| Ok(())).and_then(|()| self.copy(frame));
+        let note = |database: &Transaction| {
+            database
+                .prepare_cached("UPDATE mission SET resume_state = ?")?
+                .execute([Json(&frame.resume_state)])?;
+            frame.details.replaces.map_or(Ok(()), |id| supersede(database, id))
+        };
+        let added = self.commit(frame, note).and_then(|()| self.copy(frame));
         added.with_context(|| format!("cannot write to {}", self.folder.display()))
     }
 
@@ -115,10 +124,20 @@ impl MissionWriter {
         self.copies.add_line(&line_of(frame)?)
     }
 
-    /// From here on, another scan into the folder is refused.
-    pub fn finish(self) -> Result<()> {
+    /// These frames said that their files could not be read, and that is no longer so.
+    pub fn supersede(&mut self, frame_ids: &[usize]) -> Result<()> {
+        in_transaction(&mut self.database, |database| {
+            frame_ids.iter().try_for_each(|&id| supersede(database, id))
+        })?;
+        self.copies = Copies::create(&self.folder)?;
+        self.copy_out()
+    }
+
+    /// From here on, another scan into the folder is refused, unless some files could not be read.
+    pub fn finish(mut self) -> Result<()> {
         self.copies.sync()?;
-        self.database.execute("UPDATE mission SET is_finished = 1", [])?;
-        Ok(())
+        in_transaction(&mut self.database, |database| {
+            Ok(database.execute_batch("UPDATE mission SET is_finished = 1")?)
+        })
     }
 }

@@ -1,15 +1,18 @@
 //! Checks each frame's recorded heading against how the picture moves along the GPS track.
 //!
-//! A frame waits until the next has come, so that the first of a run is checked too.
+//! A frame waits until the next has come, so that the first of a run is checked too. A video's
+//! frames are close together, so there it waits until the aircraft has flown far enough.
 
 mod evidence;
+
+use std::collections::VecDeque;
 
 use glam::DQuat;
 use serde::{Deserialize, Serialize};
 
 use crate::geo::{Height, HeightSource, NoPosition, View};
 use crate::imaging::{Features, Motion};
-use evidence::{Evidence, Turn, compare, wrapped_deg};
+use evidence::{Evidence, Leg, Turn, wrapped_deg};
 
 /// A compass that nothing confirms may be badly calibrated.
 const UNCHECKED_ERROR_DEG: f64 = 10.0;
@@ -18,6 +21,9 @@ const HANDED_ON_ERROR_DEG: f64 = 1.0;
 const MOST_HANDED_ON_ERROR_DEG: f64 = 30.0;
 /// Pictures that disagree with the height by more than this factor may have been matched wrongly.
 const PLAUSIBLE_HEIGHT_RATIO: f64 = 1.6;
+/// In a video, legs are joined until they give the heading this well, or until there are this many.
+const GOOD_ERROR_DEG: f64 = 8.0;
+const MOST_LEGS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,78 +49,136 @@ pub struct Checked<T> {
     pub turned_deg: f64,
     /// From the frame before.
     pub motion: Option<Motion>,
+    /// This is all that the check knew after this frame.
+    pub state: HeadingState,
+}
+
+/// What the frames so far mean for the next one.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct HeadingState {
+    /// These lead up to the last frame without a break, and the latest comes first.
+    legs: VecDeque<Leg>,
+    turn: Option<Turn>,
+    /// Once one heading has proved wrong, those that cannot be checked are not believed.
+    pub is_suspect: bool,
 }
 
 struct Waiting<T> {
     checked: Checked<T>,
-    evidence: Vec<Evidence>,
-    handed_on: Option<Turn>,
-}
-
-/// What the next frame is compared with.
-struct Last {
-    /// As recorded.
-    view: Option<View>,
-    features: Option<Features>,
-    /// Known once the frame has been given back.
-    turn: Option<Turn>,
+    /// This is from the frame before.
+    leg: Option<Leg>,
+    most_legs: usize,
 }
 
 pub struct HeadingCheck<T> {
-    waiting: Option<Waiting<T>>,
-    last: Option<Last>,
-    /// Once one heading has proved wrong, those that cannot be checked are not believed.
-    is_suspect: bool,
+    waiting: VecDeque<Waiting<T>>,
+    /// The next frame is compared with this view, as recorded, and these features.
+    last: Option<(Option<View>, Features)>,
+    state: HeadingState,
+}
+
+/// Takes ever longer legs, and stops at the first that is good. Also says whether one was.
+fn best_evidence(legs: impl Iterator<Item = Leg>, side: usize) -> (Option<Evidence>, bool) {
+    let mut best: Option<Evidence> = None;
+    for own in legs.filter_map(|leg| Some(leg.evidence()?[side])) {
+        if own.turn.error_deg <= GOOD_ERROR_DEG {
+            return (Some(own), true);
+        }
+        best = best.filter(|best| best.turn.error_deg <= own.turn.error_deg).or(Some(own));
+    }
+    (best, false)
+}
+
+/// Gives the first leg, then the first two as one, and so on.
+fn joined(legs: impl Iterator<Item = Leg>, join: fn(Leg, Leg) -> Leg) -> impl Iterator<Item = Leg> {
+    legs.scan(None, move |so_far: &mut Option<Leg>, leg| {
+        Some(*so_far.insert(so_far.map_or(leg, |so_far| join(so_far, leg))))
+    })
 }
 
 impl<T> HeadingCheck<T> {
-    pub fn new(is_suspect: bool) -> Self {
-        HeadingCheck { waiting: None, last: None, is_suspect }
+    pub fn new(state: HeadingState) -> Self {
+        HeadingCheck { waiting: VecDeque::new(), last: None, state }
     }
 
-    /// Takes a frame, and gives back the one before it if that is still waiting.
+    /// Takes a frame, and gives back those that need wait no longer.
     pub fn push(
         &mut self,
         frame: T,
         view: Result<View, NoPosition>,
         features: Option<Features>,
-    ) -> Option<Checked<T>> {
+        is_video: bool,
+    ) -> Vec<Checked<T>> {
         let earlier = self.last.as_ref();
-        let motion = earlier
-            .and_then(|earlier| Motion::between(earlier.features.as_ref()?, features.as_ref()?));
-        let comparison = earlier.and_then(|earlier| {
-            compare(earlier.view.as_ref()?, view.as_ref().ok()?, motion.as_ref()?)
+        let motion = earlier.and_then(|(_, earlier)| Motion::between(earlier, features.as_ref()?));
+        let leg = earlier.and_then(|(earlier, _)| {
+            Leg::between(earlier.as_ref()?, view.as_ref().ok()?, motion.as_ref()?)
         });
-        let evidence = comparison.as_ref().and_then(|comparison| comparison.evidence);
-        if let Some(earlier) = &mut self.waiting {
-            earlier.evidence.extend(evidence.map(|[own, _]| own));
+        self.last = features.map(|features| (view.clone().ok(), features));
+        let checked = Checked {
+            frame,
+            view,
+            heading: Heading::Absent,
+            turned_deg: 0.0,
+            motion,
+            state: HeadingState::default(),
+        };
+        self.waiting.push_back(Waiting {
+            checked,
+            leg,
+            most_legs: if is_video { MOST_LEGS } else { 1 },
+        });
+        std::iter::from_fn(|| self.release(false)).collect()
+    }
+
+    /// Takes a frame that was checked before, only to compare the next one with it. No frame may be waiting.
+    /// `is_known` says that the state is the one that followed this frame.
+    pub fn go_on_from(&mut self, view: Option<View>, features: Option<Features>, is_known: bool) {
+        self.last = features.map(|features| (view, features));
+        if !is_known {
+            (self.state.legs, self.state.turn) = Default::default();
         }
-        let released = self.finish();
-        let handed_on = self.last.as_ref().and_then(|last| last.turn).zip(comparison).map(
-            |(turn, comparison)| Turn {
-                deg: wrapped_deg(turn.deg + comparison.relative_deg),
-                error_deg: turn.error_deg + HANDED_ON_ERROR_DEG,
-            },
-        );
-        self.last = Some(Last { view: view.clone().ok(), features, turn: None });
-        self.waiting = Some(Waiting {
-            checked: Checked { frame, view, heading: Heading::Absent, turned_deg: 0.0, motion },
-            evidence: evidence.map(|[_, own]| own).into_iter().collect(),
-            handed_on: handed_on.filter(|turn| turn.error_deg <= MOST_HANDED_ON_ERROR_DEG),
+    }
+
+    /// Gives back the waiting frames now, checked against what there is. More may follow.
+    pub fn finish(&mut self) -> Vec<Checked<T>> {
+        std::iter::from_fn(|| self.release(true)).collect()
+    }
+
+    /// The result does not depend on how many frames are waiting, so a resumed scan gives the same.
+    fn release(&mut self, is_forced: bool) -> Option<Checked<T>> {
+        let &Waiting { leg, most_legs, .. } = self.waiting.front()?;
+        let before = leg
+            .into_iter()
+            .flat_map(|leg| [leg].into_iter().chain(self.state.legs.iter().copied()));
+        let before: VecDeque<Leg> = before.take(most_legs).collect();
+        let (behind, is_good) =
+            best_evidence(joined(before.iter().copied(), |later, earlier| earlier.then(later)), 1);
+        let wanted = if is_good { 1 } else { most_legs };
+        let after = || self.waiting.iter().skip(1).take(wanted).map(|own| own.leg);
+        let (ahead, is_good) = best_evidence(joined(after().map_while(|leg| leg), Leg::then), 0);
+        let is_settled = is_good || after().count() == wanted || after().any(|leg| leg.is_none());
+        (is_settled || is_forced).then_some(())?;
+
+        let handed_on = self.state.turn.zip(leg).map(|(turn, leg)| Turn {
+            deg: wrapped_deg(turn.deg + leg.relative_deg()),
+            error_deg: turn.error_deg + HANDED_ON_ERROR_DEG,
         });
-        released
+        let handed_on = handed_on.filter(|turn| turn.error_deg <= MOST_HANDED_ON_ERROR_DEG);
+        let (checked, evidence) = (
+            self.waiting.pop_front()?.checked,
+            behind.into_iter().chain(ahead).collect::<Vec<_>>(),
+        );
+        let (checked, turn) = self.judge(checked, &evidence, handed_on);
+        (self.state.legs, self.state.turn) = (before, turn);
+        Some(Checked { state: self.state.clone(), ..checked })
     }
 
-    /// Gives back the last frame now, checked only against the one before it. More may follow.
-    pub fn finish(&mut self) -> Option<Checked<T>> {
-        let (checked, turn) = self.waiting.take().map(|waiting| self.release(waiting))?;
-        self.last.as_mut()?.turn = turn;
-        Some(checked)
-    }
-
-    fn release(
+    fn judge(
         &mut self,
-        Waiting { mut checked, evidence, handed_on, .. }: Waiting<T>,
+        mut checked: Checked<T>,
+        evidence: &[Evidence],
+        handed_on: Option<Turn>,
     ) -> (Checked<T>, Option<Turn>) {
         let Ok(View { pose, height, .. }) = &mut checked.view else { return (checked, None) };
         let Some(attitude) = &mut pose.attitude else { return (checked, None) };
@@ -130,7 +194,7 @@ impl<T> HeadingCheck<T> {
         let is_height_odd = height.source != HeightSource::Assumed
             && best.is_some_and(|best| best.height_ratio.ln().abs() > PLAUSIBLE_HEIGHT_RATIO.ln());
         (checked.heading, attitude.heading_error_deg) = match turn {
-            None if is_unrecorded || self.is_suspect => (Heading::Unknown, 180.0),
+            None if is_unrecorded || self.state.is_suspect => (Heading::Unknown, 180.0),
             None => (Heading::Unchecked, attitude.heading_error_deg.max(UNCHECKED_ERROR_DEG)),
             Some(turn) if is_contradicted(turn) => (Heading::Unknown, 180.0),
             Some(turn) if is_unrecorded => (Heading::Measured, turn.error_deg),
@@ -144,7 +208,7 @@ impl<T> HeadingCheck<T> {
             checked.turned_deg = turn.deg;
             attitude.rotation = DQuat::from_rotation_z(turn.deg.to_radians()) * attitude.rotation;
         }
-        self.is_suspect |= checked.heading == Heading::Corrected;
+        self.state.is_suspect |= checked.heading == Heading::Corrected;
         if let Some(best) = best {
             check_height(height, best.height_ratio);
         }

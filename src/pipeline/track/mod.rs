@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use glam::DVec2;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
+use serde::{Deserialize, Serialize};
 
 use crate::domain::{Alert, Sighting, class_of};
 use crate::geo::{LatLon, Position};
@@ -41,7 +42,8 @@ pub struct Step<'a> {
 }
 
 /// Where an alert's person should be in the current frame.
-struct Followed {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Followed {
     alert: usize,
     pixel: DVec2,
     size_px: f64,
@@ -77,7 +79,7 @@ pub struct Tracker {
     from_earlier_run: HashMap<usize, f64>,
     tracks: Vec<Track>,
     places: RTree<GeomWithData<[f64; 3], usize>>,
-    followed: Vec<Followed>,
+    pub followed: Vec<Followed>,
 }
 
 impl Tracker {
@@ -137,18 +139,15 @@ impl Tracker {
     }
 
     /// Takes back a stored sighting. They must come in their first order.
-    pub fn restore(
-        &mut self,
-        alert_id: usize,
-        pass: u32,
-        sighting: &Sighting,
-        is_in_last_frame: bool,
-    ) {
+    pub fn restore(&mut self, alert_id: usize, pass: u32, sighting: &Sighting) {
         let index = alert_id.saturating_sub(1).min(self.tracks.len());
         self.add(index, sighting, self.tracks.get(index).is_none_or(|own| own.alert.passes < pass));
-        if is_in_last_frame {
-            self.start_following(index, sighting);
-        }
+    }
+
+    /// Takes back those that were being followed, once their sightings are restored.
+    pub fn restore_followed(&mut self, mut followed: Vec<Followed>) {
+        followed.retain(|own| own.alert < self.tracks.len());
+        self.followed = followed;
     }
 
     fn start_following(&mut self, alert: usize, sighting: &Sighting) {

@@ -65,7 +65,7 @@ export class Gallery {
 
 /** Over the radio a picture comes after its alert, and may be followed by a larger one. */
 export function cropUrl({ uid, sighting_id, picture, picture_pass }, sightingId = sighting_id) {
-  return picture === "awaited" ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture}-${picture_pass}` : ""}`;
+  return picture === "awaited" ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture_pass}-${picture}` : ""}`;
 }
 
 export function element(tag, properties) {

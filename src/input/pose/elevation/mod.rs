@@ -3,6 +3,7 @@
 mod geotiff;
 mod hgt;
 mod limits;
+mod units;
 
 use std::path::PathBuf;
 

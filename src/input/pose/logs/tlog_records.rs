@@ -2,8 +2,8 @@
 //!
 //! A log is MAVLink packets, each after eight big-endian bytes of microseconds since 1970.
 
-use super::pose_messages::StampedMessage;
 use crate::input::packet::Packet;
+use crate::input::pose::pose_messages::StampedMessage;
 
 const STAMP_BYTES: usize = 8;
 /// The year 2100. Few other runs of eight bytes are lower.

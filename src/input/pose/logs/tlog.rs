@@ -1,50 +1,21 @@
-//! The camera's poses from MAVLink logs, on the logs' own clock.
+//! Picks our aircraft's messages out of ground stations' logs, and takes the radio's delay off them.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 
-use super::flight_log::FlightLog;
-use super::mount::{Gimbals, Mount};
-use super::pose_messages::{Message, StampedMessage};
-use super::streams::poses;
-use super::tlog_records::read_records;
+use crate::input::pose::pose_messages::{Message, StampedMessage};
 
-/// A day of telemetry at a radio's full rate is about 500 MiB.
-const MAX_MIB: u64 = 2048;
 /// Short enough that the two clocks do not drift apart within it.
 const DELAY_WINDOW: usize = 64;
 /// A larger difference is a reboot or a clock being set, and not a slow radio.
 const MAX_DELAY_S: f64 = 5.0;
 
 /// `system` says which aircraft, if the logs hold several.
-pub fn read_tlog(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<FlightLog> {
-    let (mut records, mut damage) = (Vec::new(), Vec::new());
-    for path in paths {
-        let read = || {
-            ensure!(
-                path.metadata()?.len() <= MAX_MIB << 20,
-                "it is over the limit of {MAX_MIB} MiB"
-            );
-            Ok(read_records(&std::fs::read(path)?))
-        };
-        let (own, lost_bytes) =
-            read().with_context(|| format!("cannot read the log {}", path.display()))?;
-        let has_positions = own.iter().any(|record| matches!(record.message, Message::Position(_)));
-        ensure!(
-            has_positions,
-            "{} holds no positions; give the .tlog that the ground station wrote during the flight",
-            path.display()
-        );
-        damage.extend((lost_bytes > 0).then(|| {
-            format!(
-                "{} is cut off or damaged: {lost_bytes} bytes are part of no message",
-                path.display()
-            )
-        }));
-        records.extend(own);
-    }
+pub fn of_own_aircraft(
+    mut records: Vec<StampedMessage>,
+    system: Option<u8>,
+) -> Result<Vec<StampedMessage>> {
     let positioned = records.iter().filter(|record| matches!(record.message, Message::Position(_)));
     let systems: BTreeSet<u8> = positioned.map(|record| record.system).collect();
     let Some(&system) =
@@ -61,14 +32,8 @@ pub fn read_tlog(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
         .or_else(|| first(|own| matches!(own, Message::Position(_))))
         .map(|own| own.component);
     records.retain(|record| record.is_believed(autopilot));
-    if let Mount::Fixed(_) | Mount::Level(_) | Mount::Gimbal(..) = mount {
-        Gimbals::of(&records).doubt(mount).inspect(|doubt| tracing::warn!("{doubt}"));
-    }
     remove_radio_delay(&mut records);
-    Ok(FlightLog {
-        poses: poses(&records, mount),
-        damage: Some(damage.join("; ")).filter(|text| !text.is_empty()),
-    })
+    Ok(records)
 }
 
 /// The radio holds messages up unevenly. The least delay nearby is the best guess at none.

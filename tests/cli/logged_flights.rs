@@ -1,0 +1,215 @@
+//! Every kind of log places a flight's people, whatever the camera's clock shows.
+
+use exif::Tag;
+use serde_json::Value;
+
+use crate::flight::{HEIGHT_M, HOME, Record, Spot, World, degrees, distance_m, text};
+use crate::log_files::{self, Sample, clock};
+use crate::needs::{peer, shared};
+use crate::program::{Folder, detections, json_lines, number};
+use crate::scene;
+
+type Writer = fn(&[Sample]) -> Vec<u8>;
+
+const SPEED_M_PER_S: f64 = 6.0;
+const PHOTOS: usize = 5;
+
+/// A straight lane in any direction, with a person near each photo's middle.
+struct Flight {
+    samples: Vec<Sample>,
+    people: Vec<Spot>,
+    /// Each has its time, the true place and its pixels.
+    photos: Vec<(f64, Spot, Vec<u8>)>,
+}
+
+impl Flight {
+    /// The log has the errors of a real receiver, barometer and compass, and never the true pose.
+    fn new(seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut error = |most: f64| most * (2.0 * rng.f64() - 1.0);
+        let (yaw_deg, gps_m) = (error(180.0), [error(3.0), error(3.0)]);
+        let (sin, cos) = yaw_deg.to_radians().sin_cos();
+        let spot = |time_s: f64, right_m: f64| {
+            [
+                SPEED_M_PER_S * time_s * cos - right_m * sin,
+                SPEED_M_PER_S * time_s * sin + right_m * cos,
+            ]
+        };
+        let steps: Vec<usize> =
+            (0..PHOTOS).map(|index| (50.0 + 22.0 * index as f64 + error(3.0)) as usize).collect();
+        let people: Vec<Spot> =
+            steps.iter().map(|&step| spot(step as f64 / 10.0 + error(0.3), error(9.0))).collect();
+        let (height_m, angles_deg) =
+            (HEIGHT_M + error(2.0), [yaw_deg + error(4.0), error(1.5), error(1.5)]);
+        let sample = |step: usize| {
+            let (time_s, [north, east]) = (step as f64 / 10.0, spot(step as f64 / 10.0, 0.0));
+            let place = degrees([north + gps_m[0], east + gps_m[1]]);
+            Sample { time_s, place, height_m, angles_deg, is_photo: steps.contains(&step) }
+        };
+        let world = World::with(&people);
+        let photo = |&step: &usize| {
+            let own = spot(step as f64 / 10.0, 0.0);
+            (step as f64 / 10.0, own, scene::jpeg(&world.picture(own, yaw_deg, HEIGHT_M)))
+        };
+        Flight {
+            samples: (0..200).map(sample).collect(),
+            photos: steps.iter().map(photo).collect(),
+            people,
+        }
+    }
+
+    fn write_card(&self, folder: &Folder, ahead_s: f64, has_gps: bool) {
+        for (index, (time_s, spot, jpeg)) in self.photos.iter().enumerate() {
+            let more = vec![(
+                Tag::DateTimeOriginal,
+                text(&clock(time_s + ahead_s)[..19].replace('-', ":")),
+            )];
+            let record = Record {
+                place: has_gps.then(|| degrees(*spot)),
+                xmp: None,
+                more,
+                ..Record::dji(HOME, 0.0, [0.0; 3])
+            };
+            folder.write(&format!("card/{index}.jpg"), record.on(jpeg));
+        }
+    }
+}
+
+#[test]
+fn with_every_kind_of_log_the_clock_is_found_and_the_radii_hold_their_people() {
+    let kinds: [(&str, Writer, &str); 5] = [
+        ("flight.BIN", log_files::dataflash, ""),
+        ("flight.ulg", log_files::ulog, ""),
+        ("airdata.csv", log_files::airdata, ""),
+        ("litchi.CSV", log_files::litchi, ""),
+        ("track.gpx", log_files::gpx, "--gimbal-pitch -90"),
+    ];
+    let (mut held, mut all) = (0, 0);
+    for (seed, ahead_s) in [(1, 7217.3), (2, -19_804.6), (3, 41.0), (4, -12.5)] {
+        let flight = Flight::new(seed);
+        for (name, write, flags) in kinds {
+            // A track has no triggers, so only the photos' own positions can show the clock.
+            let (folder, has_gps) = (Folder::new(), name.ends_with("gpx") || seed == 4);
+            flight.write_card(&folder, ahead_s, has_gps);
+            folder.write(name, write(&flight.samples));
+            let run = folder
+                .run(&format!("scan card --log {name} --out out --effort quick {flags}"))
+                .exits(0);
+            run.logs(if has_gps {
+                "by the pictures' own positions"
+            } else {
+                "by the log's camera triggers"
+            });
+            let frames = folder.frames("out");
+            let pins: Vec<&Value> = frames
+                .iter()
+                .flat_map(detections)
+                .filter(|own| own["alert"] == true)
+                .map(|own| &own["position"])
+                .collect();
+            assert!(pins.len() >= PHOTOS, "{name} {seed}");
+            for pin in pins {
+                let error_m = flight
+                    .people
+                    .iter()
+                    .map(|&own| distance_m(pin, degrees(own)))
+                    .fold(f64::MAX, f64::min);
+                assert!(number(&pin["radius_m"]) < 35.0, "{name} {seed}: {pin}");
+                (held, all) = (held + usize::from(error_m <= number(&pin["radius_m"])), all + 1);
+            }
+        }
+    }
+    println!("{held} of {all} radii hold their person");
+    assert!(100 * held >= 95 * all, "{held} of {all}");
+}
+
+#[test]
+fn a_clock_that_cannot_be_found_is_said_to_be_and_gives_no_pins() {
+    let (folder, flight) = (Folder::new(), Flight::new(1));
+    flight.write_card(&folder, 7200.0, false);
+    folder.write("track.gpx", log_files::gpx(&flight.samples));
+    folder
+        .run("scan card --log track.gpx --out out --effort quick")
+        .exits(0)
+        .logs("cannot be found")
+        .logs("--clock-offset 2h");
+    assert!(folder.alerts("out").iter().all(|alert| alert["lat"].is_null()));
+}
+
+#[test]
+fn a_flag_that_can_have_no_effect_is_an_error_and_the_same_key_in_a_config_is_not() {
+    let folder = Folder::new();
+    for flag in ["--mount 0,-45,0", "--clock-offset 2h", "--gimbal 1", "--tlog-system 3"] {
+        folder.scan_scene(&format!("out {flag}")).exits(1).logs("has no effect without a log");
+    }
+    folder.write("team.toml", "[flight]\nmount_deg = [0, -90, 0]\nclock_offset = 3\n");
+    folder.scan_scene("out --effort quick --config team.toml").exits(0);
+}
+
+#[test]
+fn onboard_logs_agree_with_pymavlink_and_pyulog() {
+    let (Some(files), folder) = (shared("data/telemetry"), Folder::new()) else { return };
+    folder.link("in", &files);
+    let samples = Flight::new(1).samples;
+    folder.write("made.BIN", log_files::dataflash(&samples));
+    folder.write("made.ulg", log_files::ulog(&samples));
+    for file in ["in/ardupilot.BIN", "in/px4-simulated.ulg", "made.BIN", "made.ulg"] {
+        let Some(reader) = peer("onboard_log.py") else { return };
+        let (ours, theirs) = (
+            json_lines(&folder.run(&format!("telemetry {file}")).stdout),
+            json_lines(&folder.tool(reader, file)),
+        );
+        // An attitude from before the first position has no pose.
+        let compared: Vec<_> = theirs
+            .iter()
+            .filter(|own| number(&own["time_s"]) > number(&ours[0]["time_s"]) + 0.05)
+            .collect();
+        assert!(compared.len() > 40, "{file}");
+        for message in compared {
+            let is_same = |pose: &Value| {
+                let (own, theirs, most) = match message.get("place") {
+                    Some(place) => {
+                        ([&pose["lat"], &pose["lon"], &pose["heights"]["above_sea_m"]], place, 2e-7)
+                    }
+                    None => (
+                        [0, 1, 2].map(|axis| &pose["yaw_pitch_roll_deg"][axis]),
+                        &message["angles"],
+                        1e-3,
+                    ),
+                };
+                let is_near = |axis: usize| {
+                    own[axis].as_f64().is_some_and(|own| {
+                        ((own - number(&theirs[axis]) + 180.0).rem_euclid(360.0) - 180.0).abs()
+                            < most
+                    })
+                };
+                (number(&pose["time_s"]) - number(&message["time_s"])).abs() < 0.05
+                    && (0..3).all(is_near)
+            };
+            assert!(ours.iter().any(is_same), "{file}: {message}");
+        }
+    }
+}
+
+#[test]
+fn an_oversized_log_is_refused_by_its_size_alone() {
+    let folder = Folder::new();
+    for (name, start) in [
+        ("a.srt", ""),
+        ("a.csv", ""),
+        ("a.gpx", ""),
+        ("a.BIN", ""),
+        ("a.ulg", "ULog\x01\x12\x35"),
+        ("a.tlog", ""),
+    ] {
+        folder.write(name, start);
+        // No machine could read a terabyte before the test is given up.
+        std::fs::File::options()
+            .write(true)
+            .open(folder.path(name))
+            .unwrap()
+            .set_len(1 << 40)
+            .unwrap();
+        folder.run(&format!("telemetry {name}")).exits(1).logs("over the limit");
+    }
+}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-SARSPOT = REPOSITORY / "target/release/sarspot"
+SARSPOT = Path(os.environ.get("SARSPOT", REPOSITORY / "target/release/sarspot"))
 
 
 @dataclass(frozen=True, order=True)

@@ -27,6 +27,7 @@ mod input;
 mod link;
 
 mod pipeline;
+mod plan;
 
 mod mission;
 

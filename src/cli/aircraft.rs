@@ -4,8 +4,9 @@ use std::num::NonZeroU8;
 
 use anyhow::Result;
 
+use super::areas::AreaOptions;
 use super::config::{CameraConfig, Config, FlightSettings, LinkConfig, OnboardConfig};
-use super::options::{SearchOptions, fraction};
+use super::options::{ColourOptions, SearchOptions, fraction};
 use crate::input::pose::Mount;
 use crate::link::{Connection, LinkUrl};
 use crate::pipeline::Locator;
@@ -24,6 +25,10 @@ pub struct AircraftOptions {
     /// The least score that raises an alert, from 0 to 1 [default: the model's]
     #[arg(long, value_name = "T", value_parser = fraction)]
     pub threshold: Option<f64>,
+    #[command(flatten)]
+    pub colours: ColourOptions,
+    #[command(flatten)]
+    pub areas: AreaOptions,
     #[command(flatten)]
     pub camera: CameraConfig,
     #[command(flatten)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
+use serde_json::json;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;
@@ -26,10 +27,10 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
         say(&format!("{grade:4}  {part:9}  {}", lines.next().unwrap_or_default()));
         lines.for_each(|line| say(&format!("{:17}{line}", "")));
     };
-    let configured = options
-        .search
-        .config()
-        .and_then(|config| Ok((options.link.or(&config.link)?, options.locator(&config)?, config)));
+    let configured = options.search.config().and_then(|config| {
+        options.areas.to_keep(&config)?;
+        Ok((options.link.or(&config.link)?, options.locator(&config)?, config))
+    });
     let (link, (locator, mount, _), config) = match configured {
         Ok(configured) => configured,
         Err(error) => {
@@ -45,7 +46,13 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
 
     let onboard = options.onboard.or(&config.onboard);
     let system_id = options.system_id(&config);
-    match options.search.start(&config, Effort::Quick, options.threshold) {
+    let started = options.search.start(&config, Effort::Quick, options.threshold).and_then(
+        |(model, mut search)| {
+            options.colours.add_to(&mut search, &mut json!({}), &config)?;
+            Ok((model, search))
+        },
+    );
+    match started {
         Ok((model, search)) => {
             tell("model", check_model(&model, &search));
             let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, mount)));

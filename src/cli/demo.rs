@@ -19,7 +19,7 @@ use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
 use crate::link::{LinkSettings, status_text};
-use crate::mission::export::{SearchedGround, ranked_alerts};
+use crate::mission::export::{GivenAreas, SearchedGround, ranked_alerts};
 use crate::mission::store::{Mission, MissionSetup};
 use crate::pipeline::{LensSetting, Locator};
 
@@ -80,6 +80,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         args.page.clone().listen(
             vec![received.clone()],
             Vec::new(),
+            GivenAreas::default(),
             Some(ground.live.clone()),
             address,
         )
@@ -176,7 +177,7 @@ fn print_score(received: &Path) -> Result<()> {
     say(&format!(
         "The ground has {} and {:.2} ha of coverage.",
         count(pictures, "picture"),
-        SearchedGround::of(&missions)?.coverage.searched.hectares()
+        SearchedGround::of(&missions, &GivenAreas::default())?.coverage.searched.hectares()
     ));
     say(&format!("Next: sarspot review {}", received.display()));
     Ok(())

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::areas::AreaOptions;
+use super::config::Config;
 use crate::mission::export::{Format, export, unsearched};
 use crate::mission::store::Mission;
 
@@ -17,9 +19,18 @@ pub struct Args {
     /// What to write to standard output
     #[arg(long, value_enum, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    areas: AreaOptions,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let given = args.areas.read(&Config::default())?;
+    let has_ground =
+        matches!(args.format, Format::Html | Format::Coverage | Format::Pod | Format::Debrief);
+    anyhow::ensure!(
+        has_ground || given.areas.is_empty() && given.cover_factor.is_none(),
+        "this format has only alerts, so an area has no effect on it; give --format debrief, html, coverage or pod"
+    );
     let missions = Mission::open_all(&args.missions)?;
     for mission in missions.iter().filter(|mission| !mission.is_finished) {
         tracing::warn!("{:?} is unfinished, so there may be more alerts than these", mission.name);
@@ -28,6 +39,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .iter()
         .filter(|line| !line.contains("UNFINISHED"))
         .for_each(|line| tracing::warn!("{line}"));
-    io::stdout().write_all(export(&missions, args.format)?.as_bytes())?;
+    io::stdout().write_all(export(&missions, &given, args.format)?.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

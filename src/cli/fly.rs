@@ -49,13 +49,13 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
     let link = options.link.or(&config.link).context(Remedy("fix the key file"))?;
     let (locator, mount, flight) =
         options.locator(&config).context(Remedy("fix the terrain settings"))?;
-    let (model, search) = options
+    let (model, mut search) = options
         .search
         .start(&config, Effort::Quick, options.threshold)
         .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
-    let setup = MissionSetup {
+    let mut setup = MissionSetup {
         model: model.manifest.name.clone(),
         model_sha256: model.sha256(),
         settings: json!({
@@ -64,8 +64,13 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
             "flight": flight,
             "effort": model.manifest.effort,
         }),
+        areas: options.areas.to_keep(&config).context(Remedy("fix the search area"))?,
         ..MissionSetup::default()
     };
+    options
+        .colours
+        .add_to(&mut search, &mut setup.settings, &config)
+        .context(Remedy("fix the colour"))?;
     let storage = start_disk(FlightFolder::new(onboard.out.clone(), setup, onboard.quota_bytes))
         .context(Remedy("fix the mission folder"))?;
     let is_new = |photo: &Source| {

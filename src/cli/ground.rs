@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
+use super::areas::AreaOptions;
 use super::config::{Config, GroundConfig, LinkConfig};
 use super::console::{say, stop_flag};
 use super::review::PageOptions;
@@ -13,6 +14,7 @@ use super::service::Service;
 use crate::app::ground::GroundLoop;
 use crate::domain::Alert;
 use crate::link::{Connection, status_text};
+use crate::mission::export::GivenAreas;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,20 +27,30 @@ pub struct Args {
     config: Option<PathBuf>,
     #[command(flatten)]
     radio: LinkConfig,
+    #[command(flatten)]
+    areas: AreaOptions,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, Config::load_or_default(args.config.as_deref())?);
     let (settings, link) = (args.ground.or(&config.ground), args.radio.or(&config.link)?);
-    let ground = GroundLoop::open(
+    let areas = args.areas.to_keep(&config)?;
+    let mut ground = GroundLoop::open(
         &settings.out,
         settings.links.iter().map(Connection::to).collect(),
         &link,
         print_alert,
     )?;
+    ground.set_areas(areas.clone());
     args.page
         .or(&config.ground)
-        .listen(vec![settings.out], Vec::new(), Some(ground.live.clone()), settings.listen)?
+        .listen(
+            vec![settings.out],
+            Vec::new(),
+            GivenAreas { areas, cover_factor: None },
+            Some(ground.live.clone()),
+            settings.listen,
+        )?
         .run_beside();
     settings.cot.inspect(|url| ground.feed_cursor_on_target(url));
     let mut service = Service::started();

@@ -1,11 +1,13 @@
 //! Flags, the config file and printing, with one file for each command. The work is done in `app`.
 
 mod aircraft;
+mod areas;
 mod bench;
 mod calibrate;
 mod check;
 mod config;
 mod console;
+mod coverage;
 mod dataset;
 mod demo;
 mod eval;
@@ -18,6 +20,7 @@ mod locate;
 mod manual;
 mod merge;
 mod options;
+mod plan;
 mod review;
 mod scan;
 mod scan_output;
@@ -57,6 +60,10 @@ enum Command {
     Review(review::Args),
     /// Write the alerts for a map, a GPS unit or a printer
     Export(export::Args),
+    /// Say how much of each search area was searched, and how well
+    Coverage(coverage::Args),
+    /// Plan a flight over a search area, or over what earlier flights left
+    Plan(plan::Args),
     /// Say which spot on the ground a pixel of a photo shows
     Locate(locate::Args),
     /// List the poses in DJI subtitles or a flight log, as JSON lines
@@ -92,6 +99,8 @@ pub fn run() -> ExitCode {
         Command::Scan(args) => scan::run(&args),
         Command::Review(args) => review::run(args),
         Command::Export(args) => export::run(&args),
+        Command::Coverage(args) => coverage::run(&args),
+        Command::Plan(args) => plan::run(&args),
         Command::Locate(args) => locate::run(&args),
         Command::Telemetry(args) => telemetry::run(&args),
         Command::Demo(args) => demo::run(args),

@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::config::{Config, Fraction, Threads};
 use crate::detect::merge::MethodName;
-use crate::detect::{DEFAULT_MODEL, Effort, Model};
+use crate::detect::{Colour, ColourFinder, DEFAULT_MODEL, Effort, Model};
 use crate::infer::Kernel;
-use crate::pipeline::{Search, all_cores};
+use crate::pipeline::{Search, all_cores, recall_of};
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
@@ -99,7 +99,11 @@ impl SearchOptions {
         threshold: Option<f64>,
     ) -> Result<Search> {
         let threshold = threshold.or(config.search.threshold.map(|threshold| threshold.0));
-        Search::new(model, self.threads(config), Some(self.merge(config).method()), threshold)
+        let mut search =
+            Search::new(model, self.threads(config), Some(self.merge(config).method()), threshold)?;
+        search.recall =
+            recall_of(model, search.alert_threshold(), config.search.recall.map(|own| own.0));
+        Ok(search)
     }
 
     pub fn threads(&self, config: &Config) -> NonZeroUsize {
@@ -108,6 +112,34 @@ impl SearchOptions {
 
     pub fn merge(&self, config: &Config) -> MethodName {
         self.merge.or(config.search.merge).unwrap_or(MethodName::Mob)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ColourOptions {
+    /// Also raise alerts for small patches of this colour, such as red or #E04020; may be repeated
+    #[arg(long, alias = "color", value_name = "NAME|#RRGGBB")]
+    colour: Vec<Colour>,
+}
+
+impl ColourOptions {
+    /// Also notes the colours in a mission's `settings`.
+    pub fn add_to(
+        &self,
+        search: &mut Search,
+        settings: &mut serde_json::Value,
+        config: &Config,
+    ) -> Result<()> {
+        anyhow::ensure!(
+            self.colour.is_empty() || !search.is_thermal,
+            "--colour has no effect with a thermal model; leave one of them out"
+        );
+        let colours = if self.colour.is_empty() { &config.search.colour } else { &self.colour };
+        if !colours.is_empty() {
+            search.colours = ColourFinder::new(colours);
+            settings["colours"] = colours.iter().map(Colour::to_string).collect();
+        }
+        Ok(())
     }
 }
 

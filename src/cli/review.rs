@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::config::{GroundConfig, Listen, Token};
+use super::areas::AreaOptions;
+use super::config::{Config, GroundConfig, Listen, Token};
 use super::console::say;
 use crate::app::review::{Live, Review, Server};
+use crate::mission::export::GivenAreas;
+use crate::mission::store::Mission;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +26,8 @@ pub struct Args {
     /// Where the photos and videos are now, if they have moved since the scan; may be repeated
     #[arg(long, value_name = "DIR")]
     footage: Vec<PathBuf>,
+    #[command(flatten)]
+    areas: AreaOptions,
 }
 
 #[derive(Clone, clap::Args)]
@@ -49,10 +54,11 @@ impl PageOptions {
         self,
         missions: Vec<PathBuf>,
         footage: Vec<PathBuf>,
+        areas: GivenAreas,
         live: Option<Arc<Live>>,
         Listen(address): Listen,
     ) -> Result<Server> {
-        let server = Review::new(missions, self.mbtiles.as_deref(), footage, live)?
+        let server = Review::new(missions, self.mbtiles.as_deref(), footage, areas, live)?
             .listen(address, self.token.map(|token| token.0))?;
         say(&format!("Open {}", server.url()));
         if address.ip().is_unspecified() {
@@ -66,7 +72,18 @@ impl PageOptions {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let server = args.page.listen(args.missions, args.footage, None, args.listen)?;
+    let given = args.areas.read(&Config::default())?;
+    if !given.areas.is_empty() {
+        for mission in Mission::open_all(&args.missions)? {
+            if let Err(error) = mission.keep_areas(&given.or_kept_by(&[])?) {
+                tracing::warn!(
+                    "{} cannot keep the area, so give it again next time: {error:#}",
+                    mission.name
+                );
+            }
+        }
+    }
+    let server = args.page.listen(args.missions, args.footage, given, None, args.listen)?;
     say("Verdicts are saved as they are given. Ctrl-C stops the page.");
     server.run()?;
     Ok(ExitCode::SUCCESS)

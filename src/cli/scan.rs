@@ -7,17 +7,18 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use super::areas::AreaOptions;
 use super::config::{Config, FlightSettings, LinkConfig, Within};
 use super::console::{count, progress_bar};
 use super::footage_locator::footage_locator;
-use super::options::{SearchOptions, fraction};
+use super::options::{ColourOptions, SearchOptions, fraction};
 use super::scan_output::{footage_in_words, print_summary};
 use crate::app::scan::{Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
 use crate::link::{LinkUrl, Severity};
-use crate::mission::export::SearchedGround;
+use crate::mission::export::{GivenAreas, SearchedGround};
 use crate::mission::store::{ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output};
 use crate::pipeline::ModelChoice;
 
@@ -42,6 +43,8 @@ struct Options {
     /// The least score that raises an alert, from 0 to 1 [default: the model's]
     #[arg(long, value_name = "T", value_parser = fraction)]
     threshold: Option<f64>,
+    #[command(flatten)]
+    colours: ColourOptions,
     /// Send alerts as MAVLink: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
     #[arg(long, value_name = "URL")]
     link: Option<LinkUrl>,
@@ -64,6 +67,8 @@ struct Options {
     #[arg(long, value_name = "TIME", value_parser = moment, help_heading = "Video")]
     video_start: Option<f64>,
     #[command(flatten)]
+    areas: AreaOptions,
+    #[command(flatten)]
     flight: FlightSettings,
     #[command(flatten)]
     radio: LinkConfig,
@@ -82,11 +87,10 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let video = options.video(sources)?;
     let flight = options.flight.or(&config.flight);
     let locator = &footage_locator(&options.flight, &flight, sources, options.video_start)?;
-    let (model, search) = &options.search.start(&config, Effort::Thorough, options.threshold)?;
+    let (model, mut search) = options.search.start(&config, Effort::Thorough, options.threshold)?;
     let start_thermal =
         || options.search.start_thermal(&config, Effort::Thorough, options.threshold);
     let may_choose = !options.search.model.is_chosen(&config);
-    let models = ModelChoice::new(search, may_choose.then_some(&start_thermal));
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
     let run = Run::random();
@@ -107,11 +111,14 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         }),
         sources: sources.iter().map(|source| (source.name.clone(), source.path.clone())).collect(),
         unsupported: listing.unsearched_names(),
+        areas: options.areas.to_keep(&config)?,
     };
     // Without the key, a scan that an earlier release began with a user's model still resumes.
     if let Some(effort) = model.manifest.effort {
         setup.settings["effort"] = effort.name().into();
     }
+    options.colours.add_to(&mut search, &mut setup.settings, &config)?;
+    let models = ModelChoice::new(&search, may_choose.then_some(&start_thermal));
     let mut store = MissionWriter::open(out, &setup)?;
 
     let (footage, engine) = (footage_in_words(sources), model.engine());
@@ -128,7 +135,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     print_summary(
         &summary,
         &listing,
-        &SearchedGround::of(&mission)?.coverage,
+        &SearchedGround::of(&mission, &GivenAreas::default())?,
         start.elapsed(),
         out,
     );

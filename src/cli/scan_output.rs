@@ -10,7 +10,8 @@ use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::pipeline::{Coverage, FrameFacts, name_some};
+use crate::mission::export::SearchedGround;
+use crate::pipeline::{FrameFacts, name_some};
 
 impl Observer for ProgressBar {
     fn alert(&self, alert: &Alert, crop: &Path) {
@@ -49,11 +50,11 @@ pub fn footage_in_words(sources: &[Source]) -> String {
 pub fn print_summary(
     summary: &Summary,
     listing: &Listing,
-    coverage: &Coverage,
+    ground: &SearchedGround,
     elapsed: Duration,
     out: &Path,
 ) {
-    let frames = &summary.frames;
+    let (frames, coverage) = (&summary.frames, &ground.coverage);
     let whole =
         listing.sources.len().saturating_sub(frames.damaged.len() + frames.not_searched.len());
     let video_frames = if frames.video_frames > 0 {
@@ -82,6 +83,8 @@ pub fn print_summary(
             "Ground: {searched:.2} ha searched, {coarse:.2} ha seen too coarsely, {gaps:.2} ha of gaps."
         ));
     }
+    ground.areas.iter().filter(|_| ground.has_areas).for_each(|area| say(&area.in_words()));
+    ground.warnings.iter().filter(|own| own.starts_with("THE AREA")).for_each(|own| say(own));
     let unsupported: Vec<String> =
         listing.unsupported.iter().map(|path| path.display().to_string()).collect();
     name_some("NOT SEARCHED, another format", &unsupported)

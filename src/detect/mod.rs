@@ -6,6 +6,7 @@
 
 mod cascade;
 mod cell;
+mod colour;
 mod common_keys;
 mod cutter;
 mod detector;
@@ -22,6 +23,7 @@ mod region;
 mod two_stage;
 mod workers;
 
+pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, is_worn};
 pub use detector::{Detector, Work};
 pub use effort::Effort;
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};

@@ -79,6 +79,10 @@ impl Model {
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.networks.iter().all(|file| matches!(file.onnx, Cow::Borrowed(_)))
+    }
+
     /// Its name, and its effort if it has a choice of them.
     pub fn title(&self) -> String {
         let Manifest { name, effort, .. } = &self.manifest;

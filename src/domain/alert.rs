@@ -5,6 +5,8 @@ use crate::imaging::{Appearance, BBox};
 
 /// Beyond this, more frames only mean that the aircraft hovered.
 const SIGHTINGS_THAT_COUNT: usize = 10;
+/// The right colour counts as much as the most sightings do.
+const COLOUR_ODDS: f64 = 10.0;
 
 /// A detection that is strong enough to tell the team about, with its position.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +16,8 @@ pub struct Sighting {
     pub bbox: BBox,
     pub peak: f64,
     pub appearance: Option<Appearance>,
+    /// The person wears a colour that is being searched for.
+    pub has_colour: bool,
     /// Where the aircraft was, which is not where the person is.
     pub camera: Option<LatLon>,
     /// Without a position, this holds the reason.
@@ -31,6 +35,8 @@ pub struct Alert {
     /// A pass is a run of sightings that the pictures show to be of one thing. A new pass is linked
     /// to the others by little more than its position, so no earlier dismissal holds for it.
     pub passes: u32,
+    /// Some sighting has a colour that is being searched for.
+    pub has_colour: bool,
     /// This comes from all the sightings together.
     pub position: Option<Position>,
 }
@@ -38,6 +44,8 @@ pub struct Alert {
 impl Alert {
     /// What alerts are ranked by: the odds of the best sighting, times the number of sightings.
     pub fn strength(&self) -> f64 {
-        self.best.peak / (1.001 - self.best.peak) * self.sightings.min(SIGHTINGS_THAT_COUNT) as f64
+        let colour = if self.has_colour { COLOUR_ODDS } else { 1.0 };
+        colour * self.best.peak / (1.001 - self.best.peak)
+            * self.sightings.min(SIGHTINGS_THAT_COUNT) as f64
     }
 }

@@ -10,6 +10,7 @@ mod frame;
 mod progress;
 mod text_file;
 mod time;
+mod xml;
 
 pub use alert::{Alert, Sighting};
 pub use delivery::{Delivery, PictureSize, Run, Stored};
@@ -23,3 +24,4 @@ pub use time::SIMULATED_CLOCKS_S;
 pub use time::{
     Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,
 };
+pub use xml::parse_xml;

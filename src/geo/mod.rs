@@ -4,8 +4,10 @@
 //!
 //! Vectors in the world run north, east and down. In the camera they run forward, right and down.
 
+mod area;
 mod footprint;
 mod ground;
+mod hidden;
 mod latlon;
 mod lens;
 mod mgrs;
@@ -15,7 +17,8 @@ mod terrain;
 mod tests;
 mod view;
 
-pub use footprint::Footprint;
+pub use area::{Plane, Polygons, SearchArea};
+pub use footprint::{Footprint, Sightlines};
 pub use ground::{Ground, Height, HeightSource};
 pub use latlon::{LatLon, METRES_A_DEGREE};
 pub use lens::{Distortion, Lens};

@@ -40,7 +40,7 @@ fn the_radius_holds_the_truth_when_every_input_errs_as_much_as_is_allowed_for() 
 
 #[test]
 fn a_footprint_straight_down_is_the_pictures_rectangle() {
-    let footprint = view(HOME, 50.0, [90.0, -90.0, 0.0], 0.5).footprint(4.0).unwrap();
+    let footprint = view(HOME, 50.0, [90.0, -90.0, 0.0], 0.5).footprint(4.0, 1.0).unwrap();
     let expected = [[50.0, 37.5], [-50.0, 37.5], [-50.0, -37.5], [50.0, -37.5]];
     for (corner, offset_m) in footprint.corners.unwrap().into_iter().zip(expected) {
         assert!(HOME.offset_to(corner).abs_diff_eq(offset_m.into(), 0.02));
@@ -50,7 +50,7 @@ fn a_footprint_straight_down_is_the_pictures_rectangle() {
 
 #[test]
 fn an_oblique_footprint_stops_where_people_are_too_small_and_short_of_the_horizon() {
-    let footprint = view(HOME, 40.0, [0.0, -30.0, 0.0], 0.5).footprint(4.0).unwrap();
+    let footprint = view(HOME, 40.0, [0.0, -30.0, 0.0], 0.5).footprint(4.0, 1.0).unwrap();
     let furthest_m = |outline: &[LatLon]| {
         outline.iter().map(|&place| HOME.offset_to(place).x).fold(0.0, f64::max)
     };

@@ -75,7 +75,7 @@ pub struct View {
     pub height: Height,
     pub size_px: DVec2,
     lens: Option<Lens>,
-    terrain: Option<Arc<Terrain>>,
+    pub(super) terrain: Option<Arc<Terrain>>,
 }
 
 impl Position {

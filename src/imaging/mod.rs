@@ -10,6 +10,7 @@ mod encode;
 mod motion;
 mod palette;
 mod picture;
+mod quality;
 mod red_tint;
 mod scale;
 mod thermal;
@@ -23,5 +24,6 @@ pub use encode::{Crop, alert_crop, encode_jpeg, encode_overview, encode_recordin
 pub use motion::{Features, Motion, Similarity};
 pub use palette::Palette;
 pub use picture::{MAX_MEGAPIXELS, Picture, SCENE, check_size};
+pub use quality::Quality;
 pub use scale::{overview, scaled};
 pub use thermal::{stretched, stretched_bytes};

@@ -119,25 +119,46 @@ impl Palette {
 
     /// Gives `None` if the picture's brightness shows the warmth already.
     pub fn undone(&self, picture: &Picture) -> Option<RgbImage> {
+        let size_px = [picture.width(), picture.height()];
         match &self.family {
             Family::Brightness => None,
-            Family::RedTint => without_red_tint(picture.to_rgb()),
+            Family::RedTint => {
+                let pixels: Vec<_> =
+                    smoothed(picture).iter().map(|own| [own.x / LUMA_WEIGHT, own.z]).collect();
+                let levels = without_red_tint(&pixels)?.into_iter().flat_map(|level| [level; 3]);
+                RgbImage::from_raw(size_px[0], size_px[1], levels.collect())
+            }
             Family::Rainbow(curve) => {
-                // Each colour is looked up once, to six bits a channel. A level of 0 is not yet known.
-                let mut known = vec![0_u16; 1 << 18];
-                let level = |&Rgb(colour): &Rgb<u8>| {
-                    let level = &mut known
-                        [colour.iter().fold(0, |key, &own| key << 6 | usize::from(own >> 2))];
+                // Colours that are within four levels are looked up once. A level of 0 is not yet known.
+                let mut known = vec![0_u16; 1 << 19];
+                let level = |&colour: &Vec3| {
+                    let steps = ((colour + vec3(0.0, 128.0, 128.0)) / 4.0)
+                        .floor()
+                        .clamp(Vec3::ZERO, vec3(127.0, 63.0, 63.0));
+                    let [luma, blue, red] = steps.to_array().map(|step| step as usize);
+                    let level = &mut known[luma << 12 | blue << 6 | red];
                     if *level == 0 {
                         *level =
-                            1 + nearest(curve, ycc(vector(colour.map(|own| own & !3)) + 1.5), 1).0
-                                as u16;
+                            1 + nearest(curve, 4.0 * steps + vec3(2.0, -126.0, -126.0), 1).0 as u16;
                     }
                     *level
                 };
-                let levels: Vec<u16> = picture.to_rgb().pixels().map(level).collect();
-                Some(stretched([picture.width(), picture.height()], &levels))
+                Some(stretched(size_px, &smoothed(picture).iter().map(level).collect::<Vec<_>>()))
             }
         }
     }
+}
+
+/// Gives every pixel's `ycc`, without the blocks in which a JPEG or a video keeps its colour.
+fn smoothed(picture: &Picture) -> Vec<Vec3> {
+    let mut colours: Vec<Vec3> =
+        picture.to_rgb().pixels().map(|&Rgb(own)| ycc(vector(own))).collect();
+    for step in [1, picture.width() as usize] {
+        let before = colours.clone();
+        for at in step..colours.len().saturating_sub(step) {
+            let mean = (before[at - step] + 2.0 * before[at] + before[at + step]) / 4.0;
+            colours[at] = mean.with_x(before[at].x);
+        }
+    }
+    colours
 }

@@ -2,6 +2,7 @@
 //!
 //! This folder reads devices, files and other programs' output. It searches and stores nothing.
 
+pub mod area;
 pub mod camera;
 pub mod footage;
 pub mod packet;

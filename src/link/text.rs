@@ -45,6 +45,7 @@ mod tests {
         let (bbox, position) = (BBox::around([1432.2, 1020.0], [60.0, 60.0]), Err(String::new()));
         let best = Sighting {
             appearance: None,
+            has_colour: false,
             frame: frame.into(),
             label: "person".into(),
             bbox,
@@ -52,7 +53,7 @@ mod tests {
             camera,
             position,
         };
-        Alert { id, best, sightings: 1, passes: 1, position: None }
+        Alert { id, best, sightings: 1, passes: 1, has_colour: false, position: None }
     }
 
     fn placed(id: usize, place: LatLon, radius_m: f64) -> Alert {

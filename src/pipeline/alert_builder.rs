@@ -8,7 +8,7 @@ use super::searched_frame::{Alerting, SearchedFrame};
 use super::track::{Followed, Joined, Step, Tracker};
 use crate::domain::{Alert, Detection, Sighting};
 use crate::geo::{NoPosition, View};
-use crate::imaging::{Appearance, Crop, Features, encode_overview};
+use crate::imaging::{Crop, Features, encode_overview};
 
 /// All that one frame adds to a mission.
 pub struct LocatedFrame {
@@ -109,11 +109,12 @@ impl AlertBuilder {
         details.heading_turned_deg = (heading == Heading::Corrected).then_some(turned_deg);
         // Nothing says which part of a damaged picture is sound.
         let sound_view = view.as_ref().ok().filter(|_| facts.outcome == Outcome::Searched);
-        facts.footprint = sound_view.and_then(|view| view.footprint(frame.coarsest_cm_per_px));
+        facts.footprint =
+            sound_view.and_then(|view| view.footprint(frame.coarsest_cm_per_px, frame.best_chance));
 
         let sightings: Vec<Sighting> = alerting
             .iter()
-            .map(|own| sighting(&detections[own.detection_index], own.appearance, &facts, &view))
+            .map(|own| sighting(&detections[own.detection_index], own, &facts, &view))
             .collect();
         let alerts = self.tracker.add_frame(
             &sightings,
@@ -136,7 +137,7 @@ impl AlertBuilder {
 
 fn sighting(
     detection: &Detection,
-    appearance: Option<Appearance>,
+    &Alerting { appearance, has_colour, .. }: &Alerting,
     facts: &FrameFacts,
     view: &Result<View, NoPosition>,
 ) -> Sighting {
@@ -150,6 +151,7 @@ fn sighting(
         bbox: detection.bbox,
         peak: detection.peak,
         appearance,
+        has_colour,
         camera: facts.camera,
         position,
     }

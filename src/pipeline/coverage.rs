@@ -1,12 +1,15 @@
 //! Which ground was searched, which was seen too coarsely, and which was not seen at all.
 
-use geo::orient::{Direction, Orient};
-use geo::{Area, BooleanOps, ConvexHull, Coord, LineString, MultiPolygon, Polygon, Simplify};
-use glam::dvec2;
+use geo::{
+    Area, BooleanOps, Contains, ConvexHull, Distance, Euclidean, MultiPolygon, Polygon, Simplify,
+};
 use serde::Serialize;
 
-use crate::geo::{Footprint, LatLon};
+use super::chance_map::{BAND_TOPS, ChanceMap, SeenGround};
+use crate::geo::{Footprint, LatLon, Plane, Polygons, SearchArea};
 
+/// Without an area, the ground between two missions is a gap unless they are further apart than this.
+const ONE_SEARCH_M: f64 = 1000.0;
 /// Smaller pieces are slivers from rounding.
 const LEAST_AREA_M2: f64 = 1.0;
 /// Stored corners are rounded to a centimetre, so a smaller bend in an edge means nothing.
@@ -17,49 +20,167 @@ pub struct Coverage {
     pub searched: GroundRegion,
     /// In view, but with people too small to find.
     pub coarse: GroundRegion,
-    /// In no frame, inside the outline round one flight's footprints.
+    /// In no frame, inside the search areas. Without any, inside the outline round the flights.
     pub gaps: GroundRegion,
 }
 
 #[derive(Default, Serialize)]
 pub struct GroundRegion {
     pub area_m2: f64,
-    /// Each is closed rings: its outline, anticlockwise, and then its holes.
-    pub polygons: Vec<Vec<Vec<LatLon>>>,
+    pub polygons: Polygons,
 }
 
-impl Coverage {
+/// How well one area was searched.
+#[derive(Serialize)]
+pub struct AreaCoverage {
+    pub name: String,
+    pub area_ha: f64,
+    pub searched_ha: f64,
+    /// This includes the ground that was seen too coarsely.
+    pub unsearched_ha: f64,
+    /// This is the chance that a person lying in the open, anywhere in the area, raised an alert.
+    pub pod: f64,
+    pub cover_factor: Option<f64>,
+    pub pod_with_cover: Option<f64>,
+    #[serde(skip)]
+    pub polygons: Polygons,
+}
+
+/// Searched ground whose probability of detection is above `low` and at most `high`.
+#[derive(Serialize)]
+pub struct ChanceBand {
+    pub low: f64,
+    pub high: f64,
+    pub polygons: Polygons,
+}
+
+/// The flights' footprints on one flat map.
+pub struct GroundMap {
+    pub plane: Plane,
+    seen: Vec<MultiPolygon>,
+    pub searched: MultiPolygon,
+    pub chances: ChanceMap,
+}
+
+impl GroundMap {
     /// One flight's gap counts as searched where another flight searched it.
-    pub fn of(flights: &[Vec<&Footprint>]) -> Self {
-        let Some(&origin) = flights.iter().flatten().find_map(|footprint| footprint.seen.first())
-        else {
-            return Coverage::default();
+    pub fn of(flights: &[Vec<&Footprint>], areas: &[SearchArea]) -> Self {
+        let places = flights.iter().flatten().flat_map(|own| own.seen.iter().copied());
+        let origin = places.chain(areas.iter().flat_map(SearchArea::places)).next();
+        let plane = Plane { origin: origin.unwrap_or(LatLon { lat: 0.0, lon: 0.0 }) };
+        let in_view = |footprint: &Footprint, outline: &[LatLon]| {
+            let whole = MultiPolygon::from(plane.outline(outline));
+            let hidden: Vec<Polygon> =
+                footprint.hidden.iter().map(|own| plane.outline(own)).collect();
+            if hidden.is_empty() { whole } else { whole.difference(&geo::unary_union(&hidden)) }
         };
-        let shape = |outline: &[LatLon]| {
-            let ring = outline
-                .iter()
-                .map(|&place| origin.offset_to(place))
-                .map(|offset_m| Coord { x: offset_m.y, y: offset_m.x });
-            MultiPolygon::from(Polygon::new(ring.collect(), Vec::new()).orient(Direction::Default))
+        let seen = |flight: &Vec<&Footprint>| {
+            union(&flight.iter().map(|own| in_view(own, &own.seen)).collect::<Vec<_>>())
         };
-        let by_flight = |part: fn(&Footprint) -> &[LatLon]| -> Vec<MultiPolygon> {
-            let shapes = |flight: &[&Footprint]| -> Vec<_> {
-                flight.iter().map(|footprint| shape(part(footprint))).collect()
-            };
-            flights.iter().map(|flight| union(&shapes(flight))).collect()
+        let searched = |own: &&Footprint| SeenGround {
+            shape: in_view(own, &own.searched),
+            from: own.sightlines.map(|lines| (plane.point(lines.camera), lines)),
         };
-        let seen = by_flight(|footprint| &footprint.seen);
-        let outlines: Vec<_> = seen.iter().map(|seen| seen.convex_hull().into()).collect();
-        let (seen, searched) = (union(&seen), union(&by_flight(|footprint| &footprint.searched)));
-        let [coarse, gaps] = [seen.difference(&searched), union(&outlines).difference(&seen)]
-            .map(|shape| GroundRegion::of(shape, origin));
-        Coverage { searched: GroundRegion::of(searched, origin), coarse, gaps }
+        let searched: Vec<SeenGround> = flights.iter().flatten().map(searched).collect();
+        GroundMap {
+            plane,
+            seen: flights.iter().map(seen).collect(),
+            chances: ChanceMap::of(&searched),
+            searched: union(&searched.into_iter().map(|own| own.shape).collect::<Vec<_>>()),
+        }
+    }
+
+    pub fn is_searched(&self, place: LatLon) -> bool {
+        self.searched.contains(&self.plane.point(place))
+    }
+
+    /// Gives the outline round each group of flights that are near each other.
+    fn outlines(&self) -> Vec<MultiPolygon> {
+        let mut hulls: Vec<Polygon> = Vec::new();
+        for mut hull in
+            self.seen.iter().filter(|own| !own.0.is_empty()).map(ConvexHull::convex_hull)
+        {
+            while let Some(near) =
+                hulls.iter().position(|other| Euclidean.distance(other, &hull) <= ONE_SEARCH_M)
+            {
+                hull = MultiPolygon(vec![hulls.swap_remove(near), hull]).convex_hull();
+            }
+            hulls.push(hull);
+        }
+        hulls.into_iter().map(MultiPolygon::from).collect()
+    }
+
+    pub fn coverage(&self, areas: &[SearchArea]) -> Coverage {
+        let shapes = || areas.iter().map(|own| self.plane.shape(&own.polygons)).collect();
+        let (seen, wanted) =
+            (union(&self.seen), union(&if areas.is_empty() { self.outlines() } else { shapes() }));
+        let [searched, coarse, gaps] =
+            [self.searched.clone(), seen.difference(&self.searched), wanted.difference(&seen)]
+                .map(|shape| GroundRegion::of(shape, self.plane));
+        Coverage { searched, coarse, gaps }
+    }
+
+    /// Without any areas, the outline round the flights stands in for one.
+    pub fn by_area(&self, areas: &[SearchArea]) -> Vec<AreaCoverage> {
+        let outline = || {
+            let polygons = self.plane.polygons(&union(&self.outlines()));
+            (!polygons.is_empty()).then(|| SearchArea {
+                name: "The outline round the flights".into(),
+                polygons,
+                cover_factor: None,
+            })
+        };
+        let outline = areas.is_empty().then(outline).flatten();
+        let measure = |area: &SearchArea| {
+            let shape = self.plane.shape(&area.polygons);
+            let [area_m2, searched_m2] =
+                [shape.unsigned_area(), shape.intersection(&self.searched).unsigned_area()]
+                    .map(f64::round);
+            // The map's cells must not credit more ground than was searched.
+            let pod = self.chances.mean_over(&shape).min(searched_m2 / area_m2.max(1.0));
+            let rounded = |chance: f64| (1e3 * chance).floor() / 1e3;
+            AreaCoverage {
+                name: area.name.clone(),
+                area_ha: area_m2 / 1e4,
+                searched_ha: searched_m2 / 1e4,
+                unsearched_ha: (area_m2 - searched_m2).max(0.0) / 1e4,
+                pod: rounded(pod),
+                cover_factor: area.cover_factor,
+                pod_with_cover: area.cover_factor.map(|factor| rounded(factor * pod)),
+                polygons: area.polygons.clone(),
+            }
+        };
+        areas.iter().chain(&outline).map(measure).collect()
+    }
+
+    pub fn bands(&self) -> Vec<ChanceBand> {
+        let band = |(low, high)| {
+            let shape = self.chances.between(low, high).simplify(STRAIGHT_WITHIN_M);
+            ChanceBand { low, high, polygons: self.plane.polygons(&shape) }
+        };
+        [0.0].into_iter().chain(BAND_TOPS).zip(BAND_TOPS).map(band).collect()
+    }
+}
+
+impl AreaCoverage {
+    pub fn in_words(&self) -> String {
+        let with_cover = self.cover_factor.zip(self.pod_with_cover).map(|(factor, pod)| {
+            format!(", or {:.0}% with the team's cover factor of {factor}", 100.0 * pod)
+        });
+        format!(
+            "{}: {:.2} of {:.2} ha searched. Probability of detection {:.0}% for a person in the open{}.",
+            self.name,
+            self.searched_ha,
+            self.area_ha,
+            100.0 * self.pod,
+            with_cover.unwrap_or_default()
+        )
     }
 }
 
 /// Two at a time, straightening as it goes. In a hover or a straight lane, hundreds of edges nearly
 /// coincide, and cutting them all against each other at once takes minutes and gigabytes.
-fn union(shapes: &[MultiPolygon]) -> MultiPolygon {
+pub fn union(shapes: &[MultiPolygon]) -> MultiPolygon {
     match shapes {
         [] => MultiPolygon::empty(),
         [shape] => shape.simplify(STRAIGHT_WITHIN_M),
@@ -71,17 +192,11 @@ fn union(shapes: &[MultiPolygon]) -> MultiPolygon {
 }
 
 impl GroundRegion {
-    fn of(mut shape: MultiPolygon, origin: LatLon) -> Self {
+    fn of(mut shape: MultiPolygon, plane: Plane) -> Self {
         shape.0.retain(|polygon| polygon.unsigned_area() >= LEAST_AREA_M2);
-        let ring = |ring: &LineString| {
-            ring.coords().map(|point| origin.moved(dvec2(point.y, point.x)).rounded()).collect()
-        };
-        let rings = |polygon: &Polygon| {
-            [polygon.exterior()].into_iter().chain(polygon.interiors()).map(ring).collect()
-        };
         GroundRegion {
             area_m2: shape.unsigned_area().round().abs(),
-            polygons: shape.orient(Direction::Default).iter().map(rings).collect(),
+            polygons: plane.polygons(&shape),
         }
     }
 
@@ -92,6 +207,8 @@ impl GroundRegion {
 
 #[cfg(test)]
 mod tests {
+    use glam::dvec2;
+
     use super::*;
 
     /// 100 m from south to north, of which `searched_m` are fine enough, and 40 m wide.
@@ -103,12 +220,12 @@ mod tests {
         Footprint {
             seen: corners(100.0).map(place).to_vec(),
             searched: corners(searched_m).map(place).to_vec(),
-            corners: None,
+            ..Footprint::default()
         }
     }
 
     fn areas_m2(flights: &[Vec<&Footprint>]) -> [f64; 3] {
-        let Coverage { searched, coarse, gaps } = Coverage::of(flights);
+        let Coverage { searched, coarse, gaps } = GroundMap::of(flights, &[]).coverage(&[]);
         [searched.area_m2, coarse.area_m2, gaps.area_m2]
     }
 
@@ -119,6 +236,9 @@ mod tests {
         assert_eq!(areas_m2(&[lanes.iter().collect()]), [10_000.0, 1_000.0, 2_000.0]);
         assert_eq!(areas_m2(&[lanes.iter().collect(), vec![&between]]), [12_250.0, 750.0, 0.0]);
         assert_eq!(areas_m2(&[Vec::new()]), [0.0; 3]);
+        // The ground between two missions is a gap, unless they are different searches.
+        assert_eq!(areas_m2(&[vec![&lanes[0]], vec![&between]])[2], 2000.0);
+        assert_eq!(areas_m2(&[vec![&lanes[0]], vec![&lane(5000.0, 100.0)]])[2], 0.0);
     }
 
     #[test]
@@ -132,7 +252,8 @@ mod tests {
                 Footprint { searched: footprint.seen.clone(), ..footprint }
             };
             let footprints: Vec<_> = (0..=3000).map(footprint).collect();
-            let Coverage { searched, coarse, gaps } = Coverage::of(&[footprints.iter().collect()]);
+            let Coverage { searched, coarse, gaps } =
+                GroundMap::of(&[footprints.iter().collect()], &[]).coverage(&[]);
             let expected_m2 = 100.0 * (40.0 + 3000.0 * step_m);
             assert!((searched.area_m2 / expected_m2 - 1.0).abs() < 0.002, "{}", searched.area_m2);
             assert_eq!([coarse.area_m2, gaps.area_m2], [0.0; 2]);

@@ -5,6 +5,7 @@
 //! positions and joins them into alerts. Nothing here writes to a disk or a radio.
 
 mod alert_builder;
+mod chance_map;
 mod coverage;
 mod frame_facts;
 mod frame_problems;
@@ -12,20 +13,22 @@ mod heading;
 mod locator;
 mod model_choice;
 mod pixel_sample;
+mod recall;
 mod search;
 mod searched_frame;
 mod spotter;
 mod track;
 
 pub use alert_builder::{AlertBuilder, LocatedFrame, ResumeState, TrackedSighting};
-pub use coverage::{Coverage, GroundRegion};
+pub use coverage::{AreaCoverage, ChanceBand, Coverage, GroundMap, union};
 pub use frame_facts::{FrameDetails, FrameFacts, Outcome};
 pub use frame_problems::{FrameProblems, name_some};
 pub use heading::{Checked, Heading, HeadingCheck, HeadingState};
 pub use locator::{LensSetting, Locator};
 pub use model_choice::ModelChoice;
 pub use pixel_sample::PixelSample;
-pub use search::{Search, SearchResult, all_cores};
+pub use recall::{ASSUMED_RECALL, chance_at, chance_in_middle, recall_of};
+pub use search::{Search, SearchResult, all_cores, reach_of};
 pub use searched_frame::SearchedFrame;
 pub use spotter::{Error, Person, Spotted, Spotter};
 pub use track::{RESTART_S, Tracker};

@@ -7,8 +7,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::locator::Resolution;
+use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
-use crate::detect::{Detector, Model, Work};
+use crate::detect::{COLOUR_LABEL, ColourFinder, ColourFinds, Detector, Model, Work};
 use crate::domain::{Detection, Frame, Progress, timed};
 use crate::imaging::Palette;
 
@@ -19,6 +20,9 @@ const ENLARGED_REACH: f64 = 1.5;
 pub struct Search {
     pub model_name: String,
     pub is_thermal: bool,
+    /// This is the share of people that it finds at its best.
+    pub recall: f64,
+    pub colours: ColourFinder,
     detector: Box<dyn Detector>,
     progress: Progress,
     /// Only calibration does without.
@@ -32,10 +36,16 @@ pub struct Search {
 pub struct SearchResult {
     /// Once merged, highest peak first.
     pub detections: Vec<Detection>,
+    pub colours: ColourFinds,
     /// Where the ground is coarser than this, people were too small to find.
     pub coarsest_cm_per_px: f64,
     pub work: Work,
     pub merging: Duration,
+}
+
+/// Gives the coarsest ground, in centimetres a pixel, on which a model can still find people.
+pub fn reach_of(model: &Model) -> f64 {
+    ENLARGED_REACH * model.manifest.input.ground_cm_per_px[1]
 }
 
 pub fn all_cores() -> NonZeroUsize {
@@ -65,6 +75,8 @@ impl Search {
         Ok(Search {
             model_name: model.manifest.name.clone(),
             is_thermal: model.manifest.input.grey,
+            recall: recall_of(model, alert_threshold, None),
+            colours: ColourFinder::new(&[]),
             detector: model.start(threads, &progress)?,
             progress,
             method,
@@ -80,6 +92,8 @@ impl Search {
         Search {
             model_name: "test".into(),
             is_thermal: false,
+            recall: 1.0,
+            colours: ColourFinder::new(&[]),
             detector: Box::new(detector),
             progress: Progress::default(),
             method: None,
@@ -99,7 +113,7 @@ impl Search {
     }
 
     pub fn is_alert(&self, detection: &Detection) -> bool {
-        detection.peak >= self.alert_threshold
+        detection.peak >= self.alert_threshold || detection.label == COLOUR_LABEL
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
@@ -125,8 +139,10 @@ impl Search {
         });
         tracing::debug!(?zooms, ?work, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
+        let find = || self.colours.find(&frame.picture, resolution.map(|own| own.cm_per_px));
         Ok(SearchResult {
             detections,
+            colours: (!self.is_thermal).then(find).unwrap_or_default(),
             coarsest_cm_per_px: reach * self.cm_per_px[1] / enlargement,
             work,
             merging,

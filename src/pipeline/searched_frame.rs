@@ -7,7 +7,9 @@ use image::RgbImage;
 use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
 use super::locator::{Located, Locator};
 use super::pixel_sample::PixelSample;
+use super::recall::left_by;
 use super::search::Search;
+use crate::detect::{COLOUR_LABEL, is_worn};
 use crate::domain::{Detection, Frame};
 use crate::geo::{NoPosition, View};
 use crate::imaging::{Appearance, Crop, alert_crop, overview};
@@ -21,6 +23,7 @@ pub struct Alerting {
     pub detection_index: usize,
     pub crop: Option<Crop>,
     pub appearance: Option<Appearance>,
+    pub has_colour: bool,
 }
 
 pub struct SearchedFrame {
@@ -34,6 +37,8 @@ pub struct SearchedFrame {
     pub detections: Vec<Detection>,
     pub alerting: Vec<Alerting>,
     pub coarsest_cm_per_px: f64,
+    /// This is the model's recall, less what the frame's light and blur cost.
+    pub best_chance: f64,
     /// A resumed scan reads its last stored frame again, only to compare the next one with it.
     pub is_stored: bool,
 }
@@ -54,6 +59,7 @@ impl SearchedFrame {
             detections: Vec::new(),
             alerting: Vec::new(),
             coarsest_cm_per_px: 0.0,
+            best_chance: 0.0,
             is_stored,
         };
         let damage = match frame {
@@ -96,11 +102,19 @@ impl SearchedFrame {
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);
             self.details.is_shallow = self.view.as_ref().is_ok_and(View::is_shallow);
-            self.detections = result.detections;
+            if self.view.is_ok() {
+                self.best_chance = search.recall * left_by(picture, search.is_thermal);
+            }
+            self.detections = [&result.detections[..], &result.colours.detections].concat();
+            let people = || result.detections.iter().filter(|own| search.is_alert(own));
             self.alerting = (self.detections.iter().enumerate())
-                .filter(|(_, detection)| search.is_alert(detection))
+                .filter(|(_, own)| {
+                    search.is_alert(own) && !people().any(|person| is_worn(own, person))
+                })
                 .map(|(detection_index, detection)| Alerting {
                     detection_index,
+                    has_colour: detection.label != COLOUR_LABEL
+                        && result.colours.is_on(detection.bbox),
                     crop: alert_crop(picture, detection.bbox).ok(),
                     // A palette's colours say nothing of what someone wears.
                     appearance: Appearance::of(picture, detection.bbox)

@@ -23,7 +23,8 @@ fn a_video_without_its_index_is_recovered_by_a_whole_clips_settings_or_named_as_
         );
         ffmpeg(&folder, &format!("{encode} {codec}.mp4"));
         let whole = std::fs::read(folder.path(&format!("{codec}.mp4"))).unwrap();
-        folder.write(&format!("{codec}/DJI_0002.MP4"), &whole[..whole.len() * 9 / 10]);
+        let index_at = memchr::memmem::rfind(&whole, b"moov").unwrap();
+        folder.write(&format!("{codec}/DJI_0002.MP4"), &whole[..index_at - 5000]);
         let scan = format!("scan {codec}/DJI_0002.MP4 --every 11 --effort quick --out {codec}.out");
         folder
             .run(&scan)

@@ -9,6 +9,7 @@ use mavlink::dialects::common::{MavCmd, MavMessage};
 
 use crate::autopilot::Autopilot;
 use crate::background::{Background, free_udp_port, wait_until};
+use crate::colours::{RED, paint};
 use crate::delivery::ground;
 use crate::flight::{FOCAL_35MM, HEIGHT_M, Spot, World, assert_one_alert_each};
 use crate::needs::in_repository;
@@ -94,6 +95,17 @@ fn the_crew_is_stored_but_not_sent_and_the_lost_are_placed_by_the_autopilots_pos
             other => assert!(matches!(other, MavMessage::HEARTBEAT(_) | MavMessage::STATUSTEXT(_))),
         }
     }
+}
+
+#[test]
+fn a_colour_is_searched_for_in_flight_and_told_as_one() {
+    let mut flight = Flight::start("--colour red");
+    let mut picture = World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M);
+    paint(&mut picture, [594, 444], 12, RED);
+    flight.move_to([0.0; 2], HEIGHT_M);
+    flight.film_until("COLOUR #1", |flight| flight.film(&picture));
+    flight.sarspot.stop();
+    assert_one_alert_each(&flight.folder.alerts("mission"), &[[0.0; 2]], 1.0);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 Works the review page in Chromium as a coordinator would.
 """
 
+import re
 import shutil
 import sys
+from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -92,6 +94,45 @@ def tiles(page):
     wait_for_picture(page, "#map canvas")
 
 
+def second_day(page):
+    """Also prints debrief.html, from the working folder."""
+    page.click("#areas summary")
+    expect(page.locator("#areas")).to_contain_text("<b>West: ")
+    expect(page.locator("#areas")).to_contain_text("for a person in the open")
+    canvas = page.locator("#map canvas")
+    page.click("#plan summary")
+    page.click("text=Draw the plan")
+    expect(page.locator("#plan-outcome")).to_contain_text("Expected probability")
+    with page.expect_download() as download:
+        page.click("text=Mission Planner")
+    assert Path(download.value.path()).read_text().startswith("QGC WPL 110")
+    page.click("#plan summary")
+    page.click("#show-pictures")
+    before = canvas.screenshot()
+    page.click("#show-chances")
+    expect(page.locator("#chances")).to_contain_text("in the open")
+    assert canvas.screenshot() != before
+
+    expect(page.locator("#gallery li", has_text=", new")).to_have_count(1)
+    shown = []
+    for card in page.locator("#gallery li", has_text="tuesday").all():
+        card.click()
+        shown += [page.inner_text("#before")] * page.locator("#before").is_visible()
+    assert len(shown) == 1 and "dismissed. a rock" in shown[0], shown
+
+    page.keyboard.press("z")
+    wait_for_picture(page, "#photo canvas")
+    page.click("#pick")
+    page.click("#photo canvas")
+    expect(page.locator("#caption")).to_contain_text(re.compile("--colour [0-9a-f]{6}"))
+
+    paper = page.context.browser.new_page()
+    paper.set_content(Path("debrief.html").read_text())
+    expect(paper.locator("h1").first).to_have_text("Debrief: <b>West")
+    for size in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", paper.pdf(format=size))) == 2
+
+
 def live(page):
     """Follows `sarspot demo` through its outage."""
     page.evaluate("""() => {
@@ -127,6 +168,7 @@ with sync_playwright() as playwright:
     page.on("dialog", lambda dialog: faults.append(dialog.message))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(url)
-    {own.__name__: own for own in (desk, phone, thousands, tiles, live)}[scenario](page)
+    scenarios = (desk, phone, thousands, tiles, second_day, live)
+    {own.__name__: own for own in scenarios}[scenario](page)
     assert not faults, faults
     assert all(request.startswith(url.split("?")[0]) for request in requests)

@@ -69,11 +69,12 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
         bbox,
         peak: 0.0,
         appearance: None,
+        has_colour: false,
         camera: None,
         position: Err(String::new()),
     };
     Ok((
-        Alert { id: 1, best, sightings: 1, passes: 1, position: None },
+        Alert { id: 1, best, sightings: 1, passes: 1, has_colour: false, position: None },
         RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?,
     ))
 }

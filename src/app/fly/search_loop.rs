@@ -140,7 +140,7 @@ impl FrameSearcher {
         searched.details.photo_bytes =
             photo.and_then(|photo| Some(photo.path.metadata().ok()?.len()));
         if let Ok(view) = &searched.view {
-            condition.footprint = view.footprint(searched.coarsest_cm_per_px);
+            condition.footprint = view.footprint(searched.coarsest_cm_per_px, searched.best_chance);
             let cm_per_px = view.cm_per_px(view.size_px / 2.0).filter(|_| searched.facts.is_coarse);
             let top_m = |cm_per_px| {
                 SAFE_HEIGHT_SHARE * view.height.above_ground_m * searched.coarsest_cm_per_px

@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use crate::app::review::{AircraftView, Live, LiveView};
 use crate::domain::{Alert, Run, Timer, uptime_s};
+use crate::geo::SearchArea;
 use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
 use crate::mission::store::lock_ground_folder;
 pub use received_flights::ReceivedFlights;
@@ -49,6 +50,11 @@ impl GroundLoop {
             warnings: Vec::new(),
             _lock: lock,
         })
+    }
+
+    /// The missions of flights that are heard from now on keep these.
+    pub fn set_areas(&mut self, areas: Vec<SearchArea>) {
+        self.flights.areas = areas;
     }
 
     /// From now on, on a thread of its own.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::domain::{Alert, PictureSize, Run, Stored};
+use crate::geo::SearchArea;
 use crate::link::{AlertKey, AlertMessage, GroundStore, RadioPicture, Swath};
 use crate::mission::store::{GroundWriter, Kind, Mission};
 
@@ -15,6 +16,8 @@ const MAX_UNSTORED_TOLD: usize = 10_000;
 
 pub struct ReceivedFlights {
     folder: PathBuf,
+    /// Each new flight's mission keeps these.
+    pub areas: Vec<SearchArea>,
     flights: BTreeMap<Run, GroundWriter>,
     on_alert: fn(&str, &Alert),
     /// Alerts that were told although they could not be stored.
@@ -35,6 +38,7 @@ impl ReceivedFlights {
         Ok(ReceivedFlights {
             folder: folder.to_owned(),
             flights,
+            areas: Vec::new(),
             on_alert,
             told: BTreeSet::new(),
             changes: 0,
@@ -58,7 +62,8 @@ impl ReceivedFlights {
                     self.flights.len() < MAX_FLIGHTS,
                     "it holds {MAX_FLIGHTS} flights, which is the limit"
                 );
-                self.flights.insert(run, GroundWriter::create(&self.folder, system, run)?);
+                self.flights
+                    .insert(run, GroundWriter::create(&self.folder, system, run, &self.areas)?);
             }
             self.flights.get_mut(&run).map_or(Ok(()), write)
         })();

@@ -4,6 +4,7 @@ mod basemap;
 mod guard;
 mod live;
 mod originals;
+mod planning;
 mod routes;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
+use crate::mission::export::GivenAreas;
 use crate::mission::store::Mission;
 use basemap::Basemap;
 use guard::Guard;
@@ -32,6 +34,7 @@ pub struct Review {
     live: Option<Arc<Live>>,
     basemap: Option<Basemap>,
     originals: Originals,
+    areas: GivenAreas,
 }
 
 pub struct Server {
@@ -46,11 +49,12 @@ impl Review {
         roots: Vec<PathBuf>,
         mbtiles: Option<&Path>,
         footage: Vec<PathBuf>,
+        areas: GivenAreas,
         live: Option<Arc<Live>>,
     ) -> Result<Self> {
         let (basemap, originals) =
             (mbtiles.map(Basemap::open).transpose()?, Originals::new(footage));
-        let review = Review { roots, folders: Mutex::default(), live, basemap, originals };
+        let review = Review { roots, folders: Mutex::default(), live, basemap, originals, areas };
         review.missions().map(|_| review)
     }
 

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -13,14 +13,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Review;
+use super::planning::PlanForm;
 use crate::link::AlertKey;
 use crate::mission::export::{Format, RankedAlert, SearchedGround, export, ranked_alerts};
 use crate::mission::store::{Kind, Mission, SightingRow, Verdict};
+use crate::plan::PlanFormat;
 
 /// The page allows notes of 4,000 characters.
 const MAX_BODY_BYTES: usize = 32 << 10;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const PAGE: [(&str, &str, &str); 10] = [
+const PAGE: [(&str, &str, &str); 12] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("/app.js", SCRIPT, include_str!("page/app.js")),
@@ -29,6 +31,8 @@ const PAGE: [(&str, &str, &str); 10] = [
     ("/live.js", SCRIPT, include_str!("page/live.js")),
     ("/map.js", SCRIPT, include_str!("page/map.js")),
     ("/photo.js", SCRIPT, include_str!("page/photo.js")),
+    ("/plan.js", SCRIPT, include_str!("page/plan.js")),
+    ("/areas.js", SCRIPT, include_str!("page/areas.js")),
     ("/saving.js", SCRIPT, include_str!("page/saving.js")),
     ("/viewport.js", SCRIPT, include_str!("page/viewport.js")),
 ];
@@ -47,6 +51,7 @@ pub fn router() -> Router<Arc<Review>> {
         .route("/api/results", get(results))
         .route("/api/changes", get(changes))
         .route("/api/export/{format}", get(download))
+        .route("/api/plan/{format}", get(plan))
         .route("/api/tiles/{zoom}/{column}/{row}", get(tile))
         .route("/api/missions/{uid}/alerts/{id}/sightings", get(sightings))
         .route("/api/missions/{uid}/alerts/{id}/verdict", post(judge))
@@ -97,12 +102,16 @@ fn image(bytes: Vec<u8>) -> impl IntoResponse {
 async fn results(review: Shared) -> Response {
     answer(review, |review| {
         let missions = review.missions()?;
-        let (progress, flights) = (progress(review, &missions)?, SearchedGround::of(&missions)?);
+        let (progress, flights) = (progress(review, &missions)?, SearchedGround::of(&missions, &review.areas)?);
         let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
         let listed = |alert: RankedAlert| {
             let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
             (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
             (listed["passes"], listed["is_reopened"]) = (json!(alert.passes), json!(alert.is_reopened));
+            (listed["remarks"], listed["is_new"]) = (json!(alert.remarks()), json!(alert.is_new));
+            listed["dismissed_before"] = json!(alert.dismissed_before.map(|own| {
+                json!({ "title": own.title, "note": own.note, "uid": missions[own.mission_index].uid, "sighting_id": own.sighting_id })
+            }));
             if mission.kind == Kind::Received {
                 let (size, pass) = received[alert.mission_index].get(&alert.id).copied().unzip();
                 listed["picture_pass"] = json!(pass);
@@ -118,6 +127,8 @@ async fn results(review: Shared) -> Response {
             "progress": progress,
             "alerts": ranked_alerts(&missions)?.into_iter().map(listed).collect::<Vec<_>>(),
             "pictures": pictures.collect::<Vec<_>>(),
+            "bands": flights.map.bands(),
+            "areas": flights.areas.iter().map(|own| json!({ "words": own.in_words(), "polygons": own.polygons })).collect::<Vec<_>>(),
             "flights": flights,
             "basemap": review.basemap,
         }))))
@@ -153,7 +164,26 @@ async fn download(review: Shared, Path(format): Path<Format>) -> Response {
     let attachment =
         [(header::CONTENT_DISPOSITION, format!("attachment; filename={}", format.file_name()))];
     answer(review, move |review| {
-        Ok(Some((attachment, export(&review.missions()?, format)?.into_bytes())))
+        Ok(Some((attachment, export(&review.missions()?, &review.areas, format)?.into_bytes())))
+    })
+    .await
+}
+
+async fn plan(
+    review: Shared,
+    Path(format): Path<PlanFormat>,
+    Query(form): Query<PlanForm>,
+) -> Response {
+    let number = form.flight.map(|own| format!("-{own}")).unwrap_or_default();
+    let attachment = [(
+        header::CONTENT_DISPOSITION,
+        format!("attachment; filename=flight{number}.{}", format.extension()),
+    )];
+    answer(review, move |review| {
+        Ok(Some((
+            attachment,
+            form.plan(&review.missions()?, &review.areas)?.file(format, form.flight)?,
+        )))
     })
     .await
 }

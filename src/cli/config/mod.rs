@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::detect::merge::MethodName;
-use crate::detect::{Effort, is_built_in};
+use crate::detect::{Colour, Effort, is_built_in};
 use crate::domain::read_settings;
 use crate::input::camera::is_path;
 pub use camera::CameraConfig;
@@ -22,7 +22,7 @@ pub use flight::FlightSettings;
 pub use ground::{GroundConfig, Token};
 pub use link::LinkConfig;
 pub use onboard::OnboardConfig;
-pub use values::{Listen, Within};
+pub use values::{Coordinates, Listen, Within};
 
 const MAX_THREADS: usize = 256;
 
@@ -45,6 +45,10 @@ pub struct SearchConfig {
     pub threshold: Option<Fraction>,
     pub merge: Option<MethodName>,
     pub threads: Option<Threads>,
+    pub recall: Option<Fraction>,
+    pub area: Option<PathBuf>,
+    #[serde(deserialize_with = "values::as_flags", alias = "color")]
+    pub colour: Vec<Colour>,
 }
 
 impl Config {
@@ -60,6 +64,7 @@ impl Config {
         let folder = path.parent().unwrap_or(path);
         let model = config.search.model.as_mut().filter(|model| !is_built_in(folder, model));
         let others = [
+            &mut config.search.area,
             &mut config.link.key_file,
             &mut config.link.signing_key_file,
             &mut config.onboard.out,

@@ -4,7 +4,6 @@ mod coco;
 mod lines;
 mod text;
 mod voc;
-mod xml;
 mod yolo_names;
 
 use std::collections::HashSet;

@@ -31,7 +31,7 @@ fn read_file(path: &Path, role: Role) -> Result<Option<BoxFile>> {
         return Ok(Some(BoxFile::default()));
     }
     let skipped_lines = text[..text.len() - xml.len()].matches('\n').count();
-    let document = super::xml::parse(xml)
+    let document = crate::domain::parse_xml(xml)
         .context("it is not well-formed XML; save it again from the labelling tool")?;
     let annotation = document.root_element();
     if !is_named(annotation, "annotation") {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use super::camera_names::NamedCamera;
 use super::files::{has_extension, name_below, walk};
 use crate::geo::Band;
+use crate::input::area::AREA_EXTENSIONS;
 
 pub const PHOTO_EXTENSIONS: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp"];
@@ -74,6 +75,11 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
                     passed_over.unwrap_or_default()
                 );
             }
+        } else if has_extension(input, AREA_EXTENSIONS) {
+            bail!(
+                "{} is not footage; give a search area with --area, and a track with --log",
+                input.display()
+            );
         } else {
             listing.add_file(input, input.parent().unwrap_or(input));
         }

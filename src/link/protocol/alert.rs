@@ -33,6 +33,8 @@ pub struct AlertMessage {
     /// This counts the passes after the first.
     #[serde(skip)]
     pub(super) later_passes: u32,
+    #[serde(skip)]
+    pub(super) has_colour: bool,
 }
 
 impl AlertMessage {
@@ -54,6 +56,7 @@ impl AlertMessage {
             camera: alert.best.camera.map(Point::of),
             position: alert.position.map(position),
             later_passes: alert.passes.saturating_sub(1),
+            has_colour: alert.has_colour,
         }
     }
 
@@ -72,11 +75,19 @@ impl AlertMessage {
             bbox: bbox(self.box_px),
             peak: (f64::from(self.peak_per_10k) / 1e4).min(1.0),
             appearance: None,
+            has_colour: self.has_colour,
             camera: self.camera.and_then(Point::place),
             position: position.ok_or("the aircraft could not place it".to_owned()),
         };
         let (sightings, passes) = (self.revision as usize, self.passes());
-        Alert { id: self.key.id as usize, best, sightings, passes, position }
+        Alert {
+            id: self.key.id as usize,
+            best,
+            sightings,
+            passes,
+            has_colour: self.has_colour,
+            position,
+        }
     }
 }
 

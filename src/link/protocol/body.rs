@@ -18,6 +18,8 @@ pub enum AddedField {
     FaultWords { index: u8, words: String },
     /// In an alert: it has had this many passes after its first.
     LaterPasses(u32),
+    /// In an alert: the person wears a colour that is being searched for.
+    HasColour,
 }
 
 pub trait Message: Serialize + DeserializeOwned {

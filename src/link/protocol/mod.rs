@@ -56,8 +56,13 @@ impl Message for FromAircraft {
     fn added_fields(&self) -> Vec<AddedField> {
         match self {
             FromAircraft::Status(status) => status.added_fields(),
-            FromAircraft::Alert(AlertMessage { later_passes: later @ 1.., .. }) => {
-                vec![AddedField::LaterPasses(*later)]
+            FromAircraft::Alert(alert) => {
+                let passes =
+                    (alert.later_passes > 0).then_some(AddedField::LaterPasses(alert.later_passes));
+                passes
+                    .into_iter()
+                    .chain(alert.has_colour.then_some(AddedField::HasColour))
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -69,6 +74,7 @@ impl Message for FromAircraft {
             (FromAircraft::Alert(alert), AddedField::LaterPasses(later)) => {
                 alert.later_passes = later
             }
+            (FromAircraft::Alert(alert), AddedField::HasColour) => alert.has_colour = true,
             _ => {}
         }
     }

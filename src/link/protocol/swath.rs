@@ -20,7 +20,8 @@ pub struct Swath {
 
 impl Swath {
     pub fn of(camera: LatLon, footprint: &Footprint) -> Option<Self> {
-        let is_coarse = footprint.searched.is_empty();
+        // Four corners cannot leave out what a ridge hides, so such a frame claims no ground as searched.
+        let is_coarse = footprint.searched.is_empty() || !footprint.hidden.is_empty();
         let outline = if is_coarse { &footprint.seen } else { &footprint.searched };
         let offset_dm =
             |&place| (10.0 * camera.offset_to(place)).round().to_array().map(|dm| dm as i16);
@@ -37,7 +38,7 @@ impl Swath {
         };
         let seen = self.corners_dm.map(place).to_vec();
         let searched = if self.is_coarse { Vec::new() } else { seen.clone() };
-        Some((camera, Footprint { seen, searched, corners: None }))
+        Some((camera, Footprint { seen, searched, ..Footprint::default() }))
     }
 }
 

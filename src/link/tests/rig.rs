@@ -28,10 +28,11 @@ pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
         bbox,
         peak,
         appearance: None,
+        has_colour: false,
         camera: Some(place),
         position: Ok(position),
     };
-    Alert { id, best, sightings, passes: 1, position: Some(position) }
+    Alert { id, best, sightings, passes: 1, has_colour: false, position: Some(position) }
 }
 
 pub fn picture(id: u32, size: PictureSize) -> RadioPicture {
@@ -46,7 +47,7 @@ pub fn swath(number: usize) -> Swath {
     let seen = [[20.0, -30.0], [20.0, 30.0], [-20.0, 30.0], [-20.0, -30.0]]
         .map(|corner| camera.moved(corner.into()))
         .to_vec();
-    Swath::of(camera, &Footprint { searched: seen.clone(), seen, corners: None }).unwrap()
+    Swath::of(camera, &Footprint { searched: seen.clone(), seen, ..Footprint::default() }).unwrap()
 }
 
 /// The ground's disk, which outlives its restarts.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use image::imageops::{FilterType, resize};
 use minijinja::{Environment, context};
 
+use crate::detect::COLOUR_LABEL;
 use crate::imaging::{BBox, encode_jpeg};
 use crate::mission::store::{Mission, SightingRow, Verdict};
 
@@ -43,6 +44,8 @@ fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Res
     let verdict = |row: &SightingRow| {
         judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, |judgement| judgement.verdict)
     };
+    // A scrap of cloth is no example of a person, nor of something that only looks like one.
+    sightings.retain(|row| row.sighting.label != COLOUR_LABEL);
     sightings.sort_by(|a, b| b.sighting.peak.total_cmp(&a.sighting.peak));
     let mut in_frame: HashMap<usize, Vec<(BBox, Verdict)>> = HashMap::new();
     for row in &sightings {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::RankedAlert;
-use crate::geo::LatLon;
-use crate::pipeline::{Coverage, GroundRegion};
+use super::printed_map::BAND_COLOURS;
+use super::{RankedAlert, SearchedGround};
+use crate::geo::{LatLon, Polygons};
 
 pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
     let feature = |alert: &RankedAlert| {
@@ -13,6 +13,12 @@ pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
         properties["description"] = alert.description().into();
         properties["marker-color"] = format!("#{}", alert.colour()).into();
         properties["marker-symbol"] = "point".into();
+        if alert.is_new {
+            properties["is_new"] = true.into();
+        }
+        if let Some(earlier) = &alert.dismissed_before {
+            properties["dismissed_before"] = earlier.title.clone().into();
+        }
         let geometry = alert
             .place()
             .map(|place| json!({ "type": "Point", "coordinates": [place.lon, place.lat] }));
@@ -21,32 +27,52 @@ pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
     Ok(collection(alerts.iter().map(feature).collect::<Result<_>>()?, warnings))
 }
 
-pub fn coverage(coverage: &Coverage, warnings: &[String]) -> String {
+fn features(polygons: &Polygons, properties: Value) -> impl Iterator<Item = Value> {
+    polygons.iter().map(move |rings| {
+        let ring = |ring: &Vec<LatLon>| ring.iter().map(|place| [place.lon_near(rings[0][0]), place.lat]).collect();
+        let coordinates: Vec<Vec<_>> = rings.iter().map(ring).collect();
+        json!({ "type": "Feature", "geometry": { "type": "Polygon", "coordinates": coordinates }, "properties": properties })
+    })
+}
+
+fn filled(kind: &str, title: &str, colour: &str) -> Value {
+    json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 })
+}
+
+fn areas(ground: &SearchedGround) -> impl Iterator<Item = Value> {
+    ground.areas.iter().flat_map(|area| {
+        let mut properties = json!(area);
+        (properties["kind"], properties["title"]) = (json!("area"), json!(area.name));
+        (properties["description"], properties["fill-opacity"]) =
+            (json!(area.in_words()), json!(0));
+        features(&area.polygons, properties)
+    })
+}
+
+pub fn coverage(ground: &SearchedGround, warnings: &[String]) -> String {
     let kinds = [
-        ("searched", "Searched", "#00A050", &coverage.searched),
-        ("coarse", "Seen too coarsely", "#FFB000", &coverage.coarse),
-        ("gap", "Not seen", "#E000E0", &coverage.gaps),
+        (filled("searched", "Searched", "#00A050"), &ground.coverage.searched),
+        (filled("coarse", "Seen too coarsely", "#FFB000"), &ground.coverage.coarse),
+        (filled("gap", "Not seen", "#E000E0"), &ground.coverage.gaps),
     ];
-    let features = |(kind, title, colour, region): (
-        &'static str,
-        &'static str,
-        &'static str,
-        &GroundRegion,
-    )|
-     -> Vec<Value> {
-        let properties = json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 });
-        let feature = |rings: &Vec<Vec<LatLon>>| {
-            let coordinates: Vec<Vec<_>> = rings
-                .iter()
-                .map(|ring| {
-                    ring.iter().map(|place| [place.lon_near(rings[0][0]), place.lat]).collect()
-                })
-                .collect();
-            json!({ "type": "Feature", "geometry": { "type": "Polygon", "coordinates": coordinates }, "properties": properties })
-        };
-        region.polygons.iter().map(feature).collect()
-    };
-    collection(kinds.into_iter().flat_map(features).collect(), warnings)
+    let regions =
+        kinds.into_iter().flat_map(|(properties, region)| features(&region.polygons, properties));
+    collection(regions.chain(areas(ground).filter(|_| ground.has_areas)).collect(), warnings)
+}
+
+pub fn chances(ground: &SearchedGround, warnings: &[String]) -> String {
+    let bands = ground.map.bands();
+    let bands = bands.iter().zip(BAND_COLOURS).flat_map(|(band, colour)| {
+        let title = format!(
+            "{:.0} to {:.0}% for a person in the open",
+            100.0 * band.low,
+            100.0 * band.high
+        );
+        let mut properties = filled("pod", &title, colour);
+        (properties["pod_above"], properties["pod_up_to"]) = (json!(band.low), json!(band.high));
+        features(&band.polygons, properties)
+    });
+    collection(bands.chain(areas(ground)).collect(), warnings)
 }
 
 fn collection(features: Vec<Value>, warnings: &[String]) -> String {

@@ -1,8 +1,11 @@
 //! A mission's alerts in the formats that maps, GPS units and spreadsheets take.
 
 mod dataset;
+mod debrief;
+mod earlier;
 mod geojson;
 mod markup;
+mod printed_map;
 mod ranked_alerts;
 mod report;
 mod searched_ground;
@@ -15,8 +18,8 @@ use serde::Deserialize;
 use crate::mission::store::Mission;
 pub use dataset::{Written, write_dataset};
 pub use markup::events;
-pub use ranked_alerts::{RankedAlert, ranked_alerts};
-pub use searched_ground::SearchedGround;
+pub use ranked_alerts::RankedAlert;
+pub use searched_ground::{GivenAreas, SearchedGround};
 pub use unsearched::unsearched;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
@@ -37,6 +40,10 @@ pub enum Format {
     Html,
     /// The ground searched and the gaps, as GeoJSON
     Coverage,
+    /// The probability of detection, as GeoJSON
+    Pod,
+    /// One page to print for each search area
+    Debrief,
 }
 
 impl Format {
@@ -49,11 +56,22 @@ impl Format {
             Format::Cot => "alerts.cot",
             Format::Html => "report.html",
             Format::Coverage => "coverage.geojson",
+            Format::Pod => "pod.geojson",
+            Format::Debrief => "debrief.html",
         }
     }
 }
 
-pub fn export(missions: &[Mission], format: Format) -> Result<String> {
+/// The strongest comes first.
+pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
+    let mut alerts = ranked_alerts::by_strength(missions)?;
+    if missions.len() > 1 {
+        earlier::compare_with_earlier(&mut alerts, missions)?;
+    }
+    Ok(alerts)
+}
+
+pub fn export(missions: &[Mission], given: &GivenAreas, format: Format) -> Result<String> {
     let alerts = ranked_alerts(missions)?;
     let unplaced = alerts.iter().filter(|alert| alert.lat.is_none()).count();
     if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
@@ -62,15 +80,16 @@ pub fn export(missions: &[Mission], format: Format) -> Result<String> {
         );
     }
     let warnings = &unsearched(missions)?;
+    let ground = || SearchedGround::of(missions, given);
     match format {
         Format::Geojson => geojson::alerts(&alerts, warnings),
-        Format::Coverage => {
-            Ok(geojson::coverage(&SearchedGround::of(missions)?.coverage, warnings))
-        }
+        Format::Coverage => Ok(geojson::coverage(&ground()?, warnings)),
         Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, missions, warnings),
         Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions, warnings),
         Format::Cot => markup::events(&alerts, missions, warnings),
         Format::Csv => table::csv(alerts),
-        Format::Html => report::page(&alerts, missions),
+        Format::Html => report::page(&alerts, missions, &ground()?),
+        Format::Pod => Ok(geojson::chances(&ground()?, warnings)),
+        Format::Debrief => debrief::pages(&alerts, missions, &ground()?),
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::detect::COLOUR_LABEL;
 use crate::domain::clock_text;
 use crate::geo::{Basis, HeightSource, LatLon};
 use crate::mission::store::{AlertRow, Judgement, Mission, Verdict};
@@ -38,6 +39,13 @@ pub struct RankedAlert {
     #[serde(skip)]
     pub is_reopened: bool,
     #[serde(skip)]
+    pub has_colour: bool,
+    /// An earlier mission searched its ground, and raised nothing there.
+    #[serde(skip)]
+    pub is_new: bool,
+    #[serde(skip)]
+    pub dismissed_before: Option<Dismissed>,
+    #[serde(skip)]
     pub sighting_id: usize,
     #[serde(skip)]
     pub mission_index: usize,
@@ -45,8 +53,17 @@ pub struct RankedAlert {
     strength: f64,
 }
 
+/// A dismissed alert of an earlier mission.
+#[derive(Clone)]
+pub struct Dismissed {
+    pub title: String,
+    pub note: String,
+    pub mission_index: usize,
+    pub sighting_id: usize,
+}
+
 /// The strongest comes first.
-pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
+pub fn by_strength(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
     let mut alerts = Vec::new();
     for (index, mission) in missions.iter().enumerate() {
         let mut judgements = mission.judgements()?;
@@ -107,6 +124,9 @@ impl RankedAlert {
             taken: best.taken_s.map(clock_text),
             passes: alert.passes,
             is_reopened,
+            has_colour: alert.has_colour,
+            is_new: false,
+            dismissed_before: None,
             sighting_id: best.id,
             mission_index,
             strength: alert.strength(),
@@ -117,6 +137,23 @@ impl RankedAlert {
 
     pub fn place(&self) -> Option<LatLon> {
         Some(LatLon { lat: self.lat?, lon: self.lon? })
+    }
+
+    /// Says what else is known that bears on it, in whole sentences.
+    pub fn remarks(&self) -> String {
+        let remarks = [
+            (self.label == COLOUR_LABEL).then(|| {
+                "This is a patch of the colour that is searched for, and need not be a person."
+                    .to_owned()
+            }),
+            self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),
+            self.is_new
+                .then(|| "NEW: this ground was searched before, with no alert here.".to_owned()),
+            self.dismissed_before
+                .as_ref()
+                .map(|own| format!("{} was dismissed at this spot before.", own.title)),
+        ];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
     /// For a map's pop-up or a GPS unit.
@@ -140,7 +177,7 @@ impl RankedAlert {
             self.verdict,
             within.unwrap_or_default(),
             self.position_note,
-            self.note
+            format!("{} {}", self.remarks(), self.note).trim_start()
         )
         .trim_end()
         .to_owned()

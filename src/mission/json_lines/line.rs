@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use crate::detect::is_worn;
 use crate::geo::{LatLon, Position};
 use crate::imaging::BBox;
-use crate::pipeline::{Heading, LocatedFrame, Outcome};
+use crate::pipeline::{Heading, LocatedFrame, Outcome, chance_in_middle};
 
 /// docs/formats.md explains the keys. Their order is part of the format.
 #[derive(Serialize)]
@@ -32,6 +33,8 @@ struct Line<'a> {
     blank: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pod: Option<f64>,
     detections: Vec<ListedDetection<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -58,7 +61,13 @@ pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
     let LocatedFrame { facts, details, .. } = frame;
     let mut sightings = frame.sightings.iter().peekable();
     let detections = frame.detections.iter().enumerate().map(|(index, detection)| {
-        let tracked = sightings.next_if(|tracked| tracked.detection_index == index);
+        let wearer = || {
+            frame
+                .sightings
+                .iter()
+                .find(|own| is_worn(detection, &frame.detections[own.detection_index]))
+        };
+        let tracked = sightings.next_if(|tracked| tracked.detection_index == index).or_else(wearer);
         let position = tracked.map(|tracked| tracked.sighting.position.as_ref());
         ListedDetection {
             label: &detection.label,
@@ -85,6 +94,10 @@ pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
         heading_turned_deg: details.heading_turned_deg.map(f64::round),
         blank: facts.outcome == Outcome::Blank,
         model: facts.model.as_deref(),
+        pod: facts
+            .footprint
+            .as_ref()
+            .and_then(|own| Some((100.0 * chance_in_middle(&own.sightlines?)).round() / 100.0)),
         detections: detections.collect(),
         error: details.error.as_deref(),
     })

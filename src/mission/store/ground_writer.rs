@@ -15,7 +15,7 @@ use super::reader::Mission;
 use super::setup::{Kind, MissionSetup};
 use super::verdicts::reopen;
 use crate::domain::{Alert, PictureSize, Run, Stored};
-use crate::geo::{Footprint, LatLon};
+use crate::geo::{Footprint, LatLon, SearchArea};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameDetails, FrameFacts};
 
@@ -39,7 +39,12 @@ pub struct GroundWriter {
 
 impl GroundWriter {
     /// The mission is made under another name first, so that a reader never finds half of it.
-    pub fn create(ground_folder: &Path, system_id: u8, run: Run) -> Result<Self> {
+    pub fn create(
+        ground_folder: &Path,
+        system_id: u8,
+        run: Run,
+        areas: &[SearchArea],
+    ) -> Result<Self> {
         let name = |number| ground_folder.join(format!("aircraft-{system_id}-flight-{number}"));
         let folder =
             (1..u32::MAX).map(name).find(|folder| !folder.exists()).context("no name is free")?;
@@ -52,9 +57,12 @@ impl GroundWriter {
             run: Some(run),
             settings: serde_json::json!({}),
             sources: vec![("radio".to_owned(), PathBuf::new())],
+            areas: areas.to_vec(),
             ..MissionSetup::default()
         };
-        open_to_write(&unfinished, |database, _| setup.insert(database))?;
+        open_to_write(&unfinished, |database, _| {
+            setup.insert(database).and_then(|()| setup.update_areas(database))
+        })?;
         fs::rename(unfinished, &folder)?;
         _ = File::open(ground_folder).and_then(|folder| folder.sync_all());
         Self::open(&folder)

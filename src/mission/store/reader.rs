@@ -15,7 +15,7 @@ use super::folder::{
 use super::rows::{AlertRow, SightingRow, SourceRow};
 use super::setup::Kind;
 use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
-use crate::geo::{Footprint, LatLon};
+use crate::geo::{Footprint, LatLon, SearchArea};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameFacts, ResumeState};
 
@@ -112,6 +112,20 @@ impl Mission {
             .query_row("SELECT unsupported FROM mission", [], |row| json(row, "unsupported"))?)
     }
 
+    pub fn areas(&self) -> Result<Vec<SearchArea>> {
+        Ok(self.database.query_row("SELECT areas FROM mission", [], |row| json(row, "areas"))?)
+    }
+
+    pub fn keep_areas(&self, areas: &[SearchArea]) -> Result<()> {
+        Ok(self.database.execute("UPDATE mission SET areas = ?", [Json(areas)]).map(drop)?)
+    }
+
+    /// Gives when its first picture was taken, or else when the mission was begun.
+    pub fn flown_s(&self) -> Result<f64> {
+        let sql = "SELECT ifnull((SELECT min(taken_s) FROM frames), started_s) FROM mission";
+        Ok(self.database.query_row(sql, [], |row| row.get(0))?)
+    }
+
     /// It is missing if the scan was begun by an earlier release.
     pub fn resume_state(&self) -> Option<ResumeState> {
         self.database
@@ -160,18 +174,28 @@ impl Mission {
             [],
             sighting_row,
         )?;
-        let with_passes = "SELECT *, (SELECT max(pass) FROM sightings WHERE alert_id = alerts.id) AS passes FROM alerts";
+        let with_passes = "SELECT alerts.*, max(pass) AS passes, max(has_colour) AS has_colour
+            FROM alerts JOIN sightings ON alert_id = alerts.id GROUP BY alerts.id";
         let totals: HashMap<usize, _> = self.rows(with_passes, [], |row| {
-            Ok((count(row, "id")?, (count(row, "sightings")?, row.get("passes")?, position(row)?)))
+            Ok((
+                count(row, "id")?,
+                (
+                    count(row, "sightings")?,
+                    row.get("passes")?,
+                    row.get("has_colour")?,
+                    position(row)?,
+                ),
+            ))
         })?;
         let join = |best: SightingRow| {
-            let &(sightings, passes, position) = totals.get(&best.alert_id)?;
+            let &(sightings, passes, has_colour, position) = totals.get(&best.alert_id)?;
             Some(AlertRow {
                 alert: Alert {
                     id: best.alert_id,
                     best: best.sighting.clone(),
                     sightings,
                     passes,
+                    has_colour,
                     position,
                 },
                 best,
@@ -255,6 +279,7 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
         bbox: json(row, "box")?,
         peak: row.get("peak")?,
         appearance: optional_json(row, "appearance")?,
+        has_colour: row.get("has_colour")?,
         camera: place(row, ["camera_lat", "camera_lon"])?,
         position: position(row)?
             .ok_or(row.get::<_, Option<String>>("no_position")?.unwrap_or_default()),

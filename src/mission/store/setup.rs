@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::columns::{Json, path_value};
 use super::folder::LEFT_ALONE;
 use crate::domain::{Run, now_s};
+use crate::geo::SearchArea;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,6 +36,8 @@ pub struct MissionSetup {
     pub sources: Vec<(String, PathBuf)>,
     /// These files are footage of a format that cannot be searched.
     pub unsupported: Vec<String>,
+    /// If there are any, they replace those that the mission has.
+    pub areas: Vec<SearchArea>,
 }
 
 impl MissionSetup {
@@ -66,6 +69,13 @@ impl MissionSetup {
             database.prepare("INSERT INTO sources (id, name, path, bytes) VALUES (?, ?, '', ?)")?;
         for (id, (name, bytes)) in (0..).zip(self.source_sizes()) {
             insert.execute(params![id, name, bytes])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn update_areas(&self, database: &Transaction) -> Result<()> {
+        if !self.areas.is_empty() {
+            database.execute("UPDATE mission SET areas = ?", [Json(&self.areas)])?;
         }
         Ok(())
     }

@@ -45,6 +45,7 @@ impl MissionWriter {
         let lock = lock_mission_folder(folder)?;
         let database = open_to_write(folder, |database, exists| {
             if exists { admit(database) } else { setup.insert(database) }?;
+            setup.update_areas(database)?;
             setup.update_paths(database)
         })?;
         let copies = Copies::create(folder)?;

@@ -227,12 +227,14 @@ impl Tracker {
                 best: sighting.clone(),
                 sightings: 0,
                 passes: 0,
+                has_colour: false,
                 position: None,
             };
             self.tracks.push(Track { alert, estimate: Estimate::default(), appearance: None });
         }
         let Track { alert, estimate, appearance } = &mut self.tracks[index];
         alert.sightings += 1;
+        alert.has_colour |= sighting.has_colour;
         if starts_pass {
             (alert.passes, *appearance) = (alert.passes + 1, sighting.appearance);
         }

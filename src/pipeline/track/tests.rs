@@ -20,6 +20,7 @@ fn seen_at(offset_m: DVec2, radius_m: f64, peak: f64) -> Sighting {
         bbox,
         peak,
         appearance: None,
+        has_colour: false,
         camera: None,
         position: Ok(position),
     }

@@ -1,9 +1,11 @@
 // Holds the alerts and which one is chosen, and keeps the parts of the page in step.
 
+import { showAreas } from "./areas.js";
 import { Detail } from "./detail.js";
 import { Gallery, element } from "./gallery.js";
 import { Live } from "./live.js";
 import { FlightMap } from "./map.js";
+import { Planner } from "./plan.js";
 import { Saver } from "./saving.js";
 
 const POLL_MS = 4000;
@@ -24,6 +26,7 @@ const saver = new Saver(({ status, trouble }) => {
 const detail = new Detail({ judge, annotate: (note) => change(chosen, { note }) });
 const live = new Live();
 const map = new FlightMap(byId("map"), choose);
+new Planner(byId("plan"), (flights) => map.setPlan(flights));
 const gallery = new Gallery(byId("gallery"), (alert) => {
   choose(alert);
   byId("detail").scrollIntoView({ block: "nearest" });
@@ -90,6 +93,8 @@ function showResults(haveAlertsChanged) {
   byId("warnings").firstChild.textContent = `Warnings: ${flights.warnings.length}`;
   byId("warnings").lastChild.replaceChildren(...flights.warnings.map((textContent) => element("li", { textContent })));
   byId("detail").hidden = !results.alerts.length;
+  showAreas(byId("areas"), results);
+  byId("plan").hidden = !flights.has_areas;
   showCounts();
   map.setResults(results);
   if (!haveAlertsChanged) return map.setAlerts(listed);
@@ -161,7 +166,7 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     return event.target.blur();
   }
-  if (!KEYS[key] || event.ctrlKey || event.metaKey || event.altKey || event.target === byId("filter")) return;
+  if (!KEYS[key] || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input")) return;
   event.preventDefault();
   // A key that is held down must not dismiss alerts unseen.
   if (event.repeat && !key.startsWith("arrow")) return;

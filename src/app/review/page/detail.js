@@ -33,6 +33,13 @@ export class Detail {
     Object.assign(byId("mgrs"), { textContent: alert.mgrs, hidden: !alert.mgrs });
     byId("radius").textContent = `within ${Math.ceil(alert.radius_m)} m`;
     byId("position-note").textContent = alert.position_note;
+    byId("remarks").textContent = alert.remarks;
+    const before = alert.dismissed_before;
+    byId("before").hidden = !before;
+    if (before) {
+      byId("before").firstChild.src = cropUrl(before);
+      byId("before").lastChild.textContent = `${before.title}: dismissed. ${before.note}`;
+    }
     this.refresh();
     this.offerLarger();
     // Never the last alert's picture under this one's name.

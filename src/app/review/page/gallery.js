@@ -52,7 +52,7 @@ export class Gallery {
       const where = alert.lat === null ? "no position" : `±${Math.ceil(alert.radius_m)} m`;
       card.append(
         element("img", { loading: "lazy", alt: "", src: cropUrl(alert) }),
-        element("span", { textContent: alert.title }),
+        element("span", { textContent: alert.title + (alert.is_new ? ", new" : "") }),
         element("span", { textContent: `${Math.round(100 * alert.peak)}%, ${alert.sightings}×, ${where}` }),
         element("span", { className: "verdict" }),
       );

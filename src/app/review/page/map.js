@@ -1,11 +1,13 @@
 // The map: tiles, the flight's own pictures, coverage, the track and the alerts.
 // Its world is Web Mercator, one unit round the equator.
 
+import { element } from "./gallery.js";
 import { Viewport, distance } from "./viewport.js";
 
 const EQUATOR_M = 40_075_017;
 const TILE_PX = 256;
 const COLOURS = { unreviewed: "#ffb000", confirmed: "#e00000", dismissed: "#808080" };
+const BAND_COLOURS = ["#ffe0b0", "#e4f0a0", "#98d890", "#40a870"];
 // Beyond these many in view, more would only hide the map.
 const MOST_LABELS = 150;
 const MOST_PICTURES = 250;
@@ -19,6 +21,10 @@ export class FlightMap {
   #pins = [];
   #aircraft = [];
   #showsPictures = true;
+  #bands = [];
+  #showsChances = false;
+  #areas = [];
+  #plan = [];
 
   constructor(holder, choose) {
     const tap = (at) => {
@@ -34,15 +40,34 @@ export class FlightMap {
       event.target.ariaPressed = this.#showsPictures;
       this.view.redraw();
     };
+    this.legend = holder.querySelector("#chances");
+    holder.querySelector("#show-chances").onclick = (event) => {
+      this.#showsChances = event.target.ariaPressed = !this.#showsChances;
+      this.legend.hidden = !this.#showsChances;
+      this.view.redraw();
+    };
   }
 
-  setResults({ flights, pictures, basemap, alerts }) {
-    this.origin ??= flights.tracks.flat()[0] ?? alerts.find((alert) => alert.lat !== null);
+  setPlan(flights) {
+    this.#plan = flights.map((places) => places.map((place) => this.#project(place)));
+    this.view.redraw();
+  }
+
+  setResults({ flights, pictures, basemap, alerts, areas, bands }) {
+    this.origin ??= flights.tracks.flat()[0] ?? alerts.find((alert) => alert.lat !== null) ?? areas[0]?.polygons.flat(2)[0];
     this.basemap = basemap;
     const line = (places) => places.map((place) => this.#project(place));
     const rings = (region) => region.polygons.flat().map(line);
     const { searched, coarse, gaps } = flights.coverage;
     this.#regions = [["#00a050", "22", rings(searched)], ["#ffd000", "77", rings(coarse)], ["#e000e0", "55", rings(gaps)]];
+    this.#areas = flights.has_areas ? areas.flatMap(rings) : [];
+    this.#bands = bands.map((band, index) => [BAND_COLOURS[index], "dd", rings(band)]);
+    const keys = bands.map(({ low, high }, index) => {
+      const key = element("i", { textContent: `${Math.round(100 * low)} to ${Math.round(100 * high)}%` });
+      key.style.background = BAND_COLOURS[index];
+      return key;
+    });
+    this.legend.replaceChildren("Probability of detection, for a person in the open: ", ...keys);
     this.#tracks = flights.tracks.map(line);
     this.#pictures = pictures.map(({ uid, id, corners }) => ({ url: `api/missions/${uid}/overviews/${id}`, corners: line(corners) }));
     this.setAlerts(alerts);
@@ -76,7 +101,7 @@ export class FlightMap {
   }
 
   fit() {
-    const points = [this.#tracks, this.#regions.map(([, , rings]) => rings).flat()].flat(2).concat([...this.#pins, ...this.#aircraft].map((own) => own.point));
+    const points = [this.#tracks, this.#areas, this.#regions.map(([, , rings]) => rings).flat()].flat(2).concat([...this.#pins, ...this.#aircraft].map((own) => own.point));
     const extreme = (axis, pick) => points.reduce((most, point) => pick(most, point[axis]), points[0][axis]);
     if (points.length) this.view.fit([extreme(0, Math.min), extreme(1, Math.min), extreme(0, Math.max), extreme(1, Math.max)], 2 ** 27);
   }
@@ -110,7 +135,7 @@ export class FlightMap {
     if (!this.origin) return label(pen, "No frame has a position, so there is no map.", 12, 80);
     if (this.basemap) this.#drawTiles(pen);
     if (this.#showsPictures) this.#drawPictures(pen);
-    for (const [colour, opacity, rings] of this.#regions) {
+    for (const [colour, opacity, rings] of this.#regions.concat(this.#showsChances ? this.#bands : [])) {
       this.#trace(pen, rings);
       pen.fillStyle = colour + opacity;
       pen.fill("evenodd");
@@ -119,6 +144,12 @@ export class FlightMap {
     this.#trace(pen, this.#tracks);
     stroke(pen, "#fff", 4);
     stroke(pen, "#0040e0", 2);
+    this.#trace(pen, this.#areas);
+    stroke(pen, "#fff", 6);
+    stroke(pen, "#000", 3);
+    this.#trace(pen, this.#plan);
+    stroke(pen, "#000", 5);
+    stroke(pen, "#00e0e0", 3);
     this.#drawPins(pen);
     this.#drawAircraft(pen);
     this.#drawScale(pen);

@@ -5,7 +5,9 @@ import { Viewport } from "./viewport.js";
 export class Photo {
   constructor(dialog) {
     Object.assign(this, { dialog, caption: dialog.querySelector("#caption") });
-    this.view = new Viewport(dialog, { scales: [0.02, 12], draw: (pen) => this.#draw(pen) });
+    this.view = new Viewport(dialog, { scales: [0.02, 12], draw: (pen) => this.#draw(pen), tap: (at) => this.#pick(at) });
+    this.picker = dialog.querySelector("#pick");
+    this.picker.onclick = () => (this.picker.ariaPressed = this.picker.ariaPressed !== "true");
     dialog.querySelector("#close").onclick = () => dialog.close();
     dialog.querySelector("#whole").onclick = () => this.frame && this.view.fit([0, 0, this.frame.width, this.frame.height]);
   }
@@ -29,6 +31,18 @@ export class Photo {
     } catch (error) {
       if (this.sighting === sighting) this.caption.textContent = `Only the crop is shown: ${error.message}`;
     }
+  }
+
+  /** The mean of a few pixels is free of the sensor's noise. */
+  #pick(at) {
+    if (this.picker.ariaPressed !== "true" || !this.frame) return;
+    const [x, y] = this.view.toWorld(at).map(Math.floor);
+    const pen = new OffscreenCanvas(3, 3).getContext("2d");
+    pen.drawImage(this.frame, x - 1, y - 1, 3, 3, 0, 0, 3, 3);
+    const { data } = pen.getImageData(0, 0, 3, 3);
+    const mean = (channel) => data.filter((_, index) => index % 4 === channel).reduce((sum, level) => sum + level, 0) / 9;
+    const digits = [0, 1, 2].map((channel) => Math.round(mean(channel)).toString(16).padStart(2, "0")).join("");
+    this.caption.textContent = `To search for this colour, scan or fly with --colour ${digits}`;
   }
 
   #draw(pen) {

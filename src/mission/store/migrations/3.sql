@@ -2,6 +2,7 @@
 -- In a received mission, an alert's one sighting has the number of its latest pass.
 ALTER TABLE sightings ADD COLUMN pass INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE sightings ADD COLUMN appearance TEXT; -- JSON
+ALTER TABLE sightings ADD COLUMN has_colour INTEGER NOT NULL DEFAULT 0; -- one that is searched for
 ALTER TABLE pictures ADD COLUMN pass INTEGER NOT NULL DEFAULT 1; -- the latest when the picture came
 
 -- Such a row is not a reviewer's: it takes a dismissal back, because a new pass has come.
@@ -13,5 +14,6 @@ ALTER TABLE frames ADD COLUMN is_superseded INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE mission ADD COLUMN resume_state TEXT; -- JSON: what a scan knew after its last frame
 ALTER TABLE mission ADD COLUMN unsupported TEXT NOT NULL DEFAULT '[]'; -- JSON: files of other formats
+ALTER TABLE mission ADD COLUMN areas TEXT NOT NULL DEFAULT '[]'; -- JSON: the search areas
 
 -- From this version on, a source's path is a blob if it is not UTF-8.

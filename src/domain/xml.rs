@@ -7,7 +7,7 @@ use xmlparser::{ElementEnd, Token, Tokenizer};
 /// The parser recurses, so without a limit a file could overflow the stack.
 const MAX_DEPTH: i32 = 64;
 
-pub fn parse(xml: &str) -> Result<Document<'_>> {
+pub fn parse_xml(xml: &str) -> Result<Document<'_>> {
     let mut depth = 0;
     for token in Tokenizer::from(xml) {
         match token? {

@@ -1,0 +1,50 @@
+//! A plan for what the page's missions have left, from the page's form.
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+
+use crate::detect::{Effort, Model};
+use crate::infer::Kernel;
+use crate::input::camera::FrameSize;
+use crate::mission::export::GivenAreas;
+use crate::mission::store::Mission;
+use crate::pipeline::recall_of;
+use crate::plan::{Camera, Limits, Pattern, Plan, Request};
+
+#[derive(Deserialize)]
+pub struct PlanForm {
+    fov: f64,
+    size: String,
+    max_height: f64,
+    battery: f64,
+    /// A browser sends a box only if it is ticked.
+    after: Option<String>,
+    thermal: Option<String>,
+    pub flight: Option<usize>,
+}
+
+impl PlanForm {
+    pub fn plan(&self, missions: &[Mission], given: &GivenAreas) -> Result<Plan> {
+        ensure!((1.0..=150.0).contains(&self.fov), "give a field of view from 1 to 150 degrees");
+        ensure!((5.0..=1000.0).contains(&self.max_height), "give a height from 5 to 1000 m");
+        ensure!(
+            (1.0..=1000.0).contains(&self.battery),
+            "give a battery time from 1 to 1000 minutes"
+        );
+        let FrameSize(size_px) = self.size.parse().map_err(|error| anyhow!("{error}"))?;
+        let name = if self.thermal.is_some() { "thermal" } else { "rgb" };
+        let model = Model::load(name.as_ref(), Effort::Thorough, Kernel::fastest())?;
+        let camera = Camera { fov_deg: self.fov, size_px, fps: Camera::USUAL_FPS };
+        let limits = Limits { height_m: self.max_height, ..Limits::USUAL };
+        let request = Request {
+            areas: &GivenAreas { areas: given.or_kept_by(missions)?, cover_factor: None },
+            after: if self.after.is_some() { missions } else { &[] },
+            least_pod: Request::USUAL_LEAST_POD,
+            pattern: Pattern::new(camera, &model, recall_of(&model, 0.0, None), limits, false),
+            battery_s: 60.0 * self.battery,
+            launch: None,
+            terrain: None,
+        };
+        request.plan()
+    }
+}

@@ -1,0 +1,122 @@
+//! `sarspot plan`
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::areas::AreaOptions;
+use super::config::{Config, Coordinates, Within};
+use super::options::{ModelOptions, fraction};
+use crate::detect::Effort;
+use crate::input::camera::FrameSize;
+use crate::input::pose::read_terrain;
+use crate::mission::export::GivenAreas;
+use crate::mission::store::Mission;
+use crate::pipeline::recall_of;
+use crate::plan::{Camera, Limits, Pattern, PlanFormat, Request};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The camera's field of view across the picture's width, in degrees
+    #[arg(long, value_name = "DEG")]
+    fov: Within<100, 15_000>,
+    /// The pictures' size; their width lies across the track
+    #[arg(long, value_name = "WxH")]
+    size: FrameSize,
+    /// What to write to standard output
+    #[arg(long, value_enum, ignore_case = true)]
+    format: PlanFormat,
+    /// Earlier missions; only what they left unseen or poorly seen is flown, with a close look at each undecided alert
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    after: Vec<PathBuf>,
+    /// Ground with a probability of detection up to this is flown again
+    #[arg(long, value_name = "P", value_parser = fraction, default_value_t = Request::USUAL_LEAST_POD, requires = "after")]
+    least_pod: f64,
+    /// Plan only for the area of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    segment: Vec<String>,
+    /// Where the aircraft takes off [default: at the first waypoint]
+    #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
+    launch: Option<Coordinates>,
+    /// An elevation model to follow, as SRTM .hgt or GeoTIFF; may be repeated [default: level ground]
+    #[arg(long, visible_alias = "dem", value_name = "FILE")]
+    terrain: Vec<PathBuf>,
+    /// The most height above the ground, in metres [default: 120]
+    #[arg(long, value_name = "M")]
+    max_height: Option<Within<500, 100_000>>,
+    /// The most speed, in metres a second [default: 10]
+    #[arg(long, value_name = "M/S")]
+    speed: Option<Within<50, 4000>>,
+    /// The frames a second that the camera takes, or that `check` measured on board [default: 0.5]
+    #[arg(long, value_name = "F")]
+    fps: Option<Within<1, 100_000>>,
+    /// The minutes that one battery may be flown, with your reserve taken off [default: 20]
+    #[arg(long, value_name = "MINUTES")]
+    battery: Option<Within<100, 100_000>>,
+    /// Write only this battery's flight, counting from 1 [default: the whole route]
+    #[arg(long, value_name = "N")]
+    flight: Option<usize>,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    areas: AreaOptions,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    ensure!(
+        args.format != PlanFormat::Kmz || !io::stdout().is_terminal(),
+        "a KMZ is not text; add `> plan.kmz`"
+    );
+    let (config, after) = (Config::default(), Mission::open_all(&args.after)?);
+    let all = args.areas.read(&config)?.or_kept_by(&after)?;
+    let named = |name: &String| {
+        let names = || all.iter().map(|own| own.name.as_str()).collect::<Vec<_>>().join(", ");
+        all.iter()
+            .find(|own| own.name.to_lowercase() == name.trim().to_lowercase())
+            .cloned()
+            .with_context(|| format!("no area is called {name:?}; give one of: {}", names()))
+    };
+    let areas = if args.segment.is_empty() {
+        all.clone()
+    } else {
+        args.segment.iter().map(named).collect::<Result<_>>()?
+    };
+    let terrain = (!args.terrain.is_empty()).then(|| read_terrain(&args.terrain)).transpose()?;
+    let model = args.model.load(&config, Effort::Thorough)?;
+    let camera = Camera {
+        fov_deg: args.fov.0,
+        size_px: args.size.0,
+        fps: args.fps.map_or(Camera::USUAL_FPS, |own| own.0),
+    };
+    let limits = Limits {
+        height_m: args.max_height.map_or(Limits::USUAL.height_m, |own| own.0),
+        speed_m_per_s: args.speed.map_or(Limits::USUAL.speed_m_per_s, |own| own.0),
+    };
+    let request = Request {
+        areas: &GivenAreas { areas, cover_factor: None },
+        after: &after,
+        least_pod: args.least_pod,
+        pattern: Pattern::new(
+            camera,
+            &model,
+            recall_of(&model, 0.0, None),
+            limits,
+            terrain.is_some(),
+        ),
+        battery_s: args.battery.map_or(Request::USUAL_BATTERY_S, |own| 60.0 * own.0),
+        launch: args.launch.map(|own| own.0),
+        terrain: terrain.as_ref(),
+    };
+    let plan = request.plan()?;
+    io::stdout().write_all(&plan.file(args.format, args.flight)?)?;
+    plan.summary.iter().for_each(|line| eprintln!("{line}"));
+    if plan.flights.len() > 1 && args.flight.is_none() && args.format != PlanFormat::Geojson {
+        tracing::warn!(
+            "this file is too long for one battery; write each flight's own with --flight 1 to {}",
+            plan.flights.len()
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}

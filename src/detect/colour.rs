@@ -1,0 +1,264 @@
+//! Finds small patches of a garment's colour that are rare in their surroundings.
+//!
+//! It goes by hue and saturation, which shade changes far less than it does the levels.
+
+use std::fmt;
+use std::str::FromStr;
+
+use image::RgbImage;
+
+use crate::domain::{Detection, rounded_score};
+use crate::imaging::{BBox, Picture};
+
+pub const COLOUR_LABEL: &str = "colour";
+/// Each has its hue and how far that may be out, in degrees, and its least saturation.
+const NAMED: [(&str, f32, f32, f32); 9] = [
+    ("red", 0.0, 16.0, 0.5),
+    ("orange", 25.0, 14.0, 0.65),
+    ("yellow", 58.0, 17.0, 0.62),
+    ("lime", 82.0, 18.0, 0.68),
+    ("green", 135.0, 35.0, 0.6),
+    ("turquoise", 180.0, 20.0, 0.45),
+    ("blue", 220.0, 28.0, 0.55),
+    ("purple", 280.0, 28.0, 0.4),
+    ("pink", 328.0, 22.0, 0.33),
+];
+/// Rock, soil and shadows have every colour that is duller.
+const LEAST_SATURATION: f32 = 0.3;
+/// In levels between the strongest and the weakest channel. Less is noise.
+const LEAST_CHROMA: f32 = 24.0;
+const LEAST_SAMPLES: usize = 4;
+/// A tent is no longer. Without a resolution, a pixel is taken to span 2 cm.
+const LARGEST_CM: f64 = 400.0;
+const USUAL_CM_PER_PX: f64 = 2.0;
+/// A patch is rare if less than this share of the samples within this many of it are like it.
+const MOST_COMMON: f64 = 0.02;
+const SURROUND_SAMPLES: usize = 40;
+const MOST_A_FRAME: usize = 3;
+
+const UNLIKE: u8 = 0;
+const LIKE: u8 = 1;
+const MATCH: u8 = 2;
+
+#[derive(Clone, Debug)]
+pub struct Colour {
+    name: String,
+    hue_deg: f32,
+    within_deg: f32,
+    least_saturation: f32,
+}
+
+/// Gives the hue in degrees, the saturation and the chroma.
+fn hue_of([red, green, blue]: [f32; 3]) -> (f32, f32, f32) {
+    let highest = red.max(green).max(blue);
+    let chroma = highest - red.min(green).min(blue);
+    let sixths = match highest {
+        _ if chroma == 0.0 => 0.0,
+        own if own == red => (green - blue) / chroma,
+        own if own == green => 2.0 + (blue - red) / chroma,
+        _ => 4.0 + (red - green) / chroma,
+    };
+    // The few levels keep near-black from seeming vivid.
+    (60.0 * sixths, chroma / (highest + 8.0), chroma)
+}
+
+impl FromStr for Colour {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const DULL: &str = "is too like rock, soil or shadow to search for; give a vivid colour";
+        let name =
+            text.trim().to_lowercase().replace("violet", "purple").replace("cyan", "turquoise");
+        if let Some(&(_, hue_deg, within_deg, least_saturation)) =
+            NAMED.iter().find(|own| own.0 == name)
+        {
+            return Ok(Colour { name, hue_deg, within_deg, least_saturation });
+        }
+        let mut levels = [0; 3];
+        if hex::decode_to_slice(name.trim_start_matches('#'), &mut levels).is_err() {
+            let is_dull = ["black", "white", "grey", "gray", "brown", "beige", "khaki"]
+                .contains(&name.as_str());
+            let names = NAMED.map(|own| own.0).join(", ");
+            return Err(if is_dull {
+                format!("{name} {DULL}")
+            } else {
+                format!("give #RRGGBB, or one of {names}")
+            });
+        }
+        let (hue_deg, saturation, chroma) = hue_of(levels.map(f32::from));
+        if saturation < LEAST_SATURATION || chroma < LEAST_CHROMA {
+            return Err(format!("{name} {DULL}"));
+        }
+        Ok(Colour {
+            name,
+            hue_deg,
+            within_deg: 16.0,
+            least_saturation: (0.68 * saturation).max(0.25),
+        })
+    }
+}
+
+impl fmt::Display for Colour {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.name)
+    }
+}
+
+impl Colour {
+    fn likeness(&self, levels: [f32; 3]) -> u8 {
+        let (hue_deg, saturation, chroma) = hue_of(levels);
+        let out_deg = ((hue_deg - self.hue_deg + 540.0) % 360.0 - 180.0).abs() - self.within_deg;
+        match (out_deg, saturation - self.least_saturation, chroma / LEAST_CHROMA) {
+            (..=0.0, 0.0.., 1.0..) => MATCH,
+            (..=10.0, -0.15.., 0.6..) => LIKE,
+            _ => UNLIKE,
+        }
+    }
+}
+
+/// Each colour has a table of how like it every pixel is, at five bits a channel.
+pub struct ColourFinder(Vec<Vec<u8>>);
+
+/// What one frame showed.
+#[derive(Default)]
+pub struct ColourFinds {
+    /// The surest comes first.
+    pub detections: Vec<Detection>,
+    /// These are all the patches, rare or not.
+    patches: Vec<BBox>,
+}
+
+/// A colour find on a person is part of that person's alert, and raises none of its own.
+pub fn is_worn(find: &Detection, person: &Detection) -> bool {
+    find.label == COLOUR_LABEL
+        && person.label != COLOUR_LABEL
+        && is_mostly_in(find.bbox, person.bbox)
+}
+
+fn is_mostly_in(patch: BBox, person: BBox) -> bool {
+    patch.shared_area(person) >= 0.5 * patch.area()
+}
+
+impl ColourFinds {
+    pub fn is_on(&self, person: BBox) -> bool {
+        self.patches.iter().any(|&own| is_mostly_in(own, person))
+    }
+}
+
+impl ColourFinder {
+    pub fn new(colours: &[Colour]) -> Self {
+        let table = |colour: &Colour| {
+            let levels =
+                |key: u16| [10, 5, 0].map(|shift| f32::from(key >> shift & 31) * 8.0 + 3.5);
+            (0..1 << 15).map(|key| colour.likeness(levels(key))).collect()
+        };
+        ColourFinder(colours.iter().map(table).collect())
+    }
+
+    pub fn find(&self, picture: &Picture, cm_per_px: Option<f64>) -> ColourFinds {
+        let mut finds = ColourFinds::default();
+        if self.0.is_empty() {
+            return finds;
+        }
+        let step_px = if picture.width() * picture.height() > 3_000_000 { 3 } else { 2 };
+        let samples = picture.lattice(picture.whole(), step_px);
+        let largest_px = LARGEST_CM / cm_per_px.unwrap_or(USUAL_CM_PER_PX);
+        for table in &self.0 {
+            let grid = Grid::of(&samples, table);
+            for (edges, count) in grid.patches().filter(|&(_, count)| count >= LEAST_SAMPLES) {
+                let [left, top, right, bottom] = edges.map(|own| own as f64 * f64::from(step_px));
+                let bbox = BBox { left, top, right, bottom }
+                    .clipped([picture.width(), picture.height()].map(f64::from));
+                if bbox.size().iter().any(|&side| side > largest_px) {
+                    continue;
+                }
+                finds.patches.push(bbox);
+                // A field of flowers would otherwise cost a count of its surroundings for each one.
+                let common =
+                    if finds.patches.len() < 2000 { grid.share_around(edges) } else { 1.0 };
+                if common < MOST_COMMON {
+                    let score = 0.3
+                        + 0.4
+                            * (count as f64 / 40.0).min(1.0).sqrt()
+                            * (1.0 - common / MOST_COMMON);
+                    finds.detections.push(Detection::new(COLOUR_LABEL, bbox, rounded_score(score)));
+                }
+            }
+        }
+        finds.detections.sort_by(|a, b| b.peak.total_cmp(&a.peak));
+        let mut kept: Vec<Detection> = Vec::new();
+        for own in finds.detections {
+            let beside = BBox::around(
+                own.bbox.centre(),
+                own.bbox.size().map(|side| side + largest_px / 4.0),
+            );
+            if kept.len() < MOST_A_FRAME
+                && kept.iter().all(|other| other.bbox.shared_area(beside) == 0.0)
+            {
+                kept.push(own);
+            }
+        }
+        ColourFinds { detections: kept, ..finds }
+    }
+}
+
+/// How like one colour each sample is.
+struct Grid {
+    width: usize,
+    cells: Vec<u8>,
+}
+
+impl Grid {
+    fn of(samples: &RgbImage, table: &[u8]) -> Self {
+        let key =
+            |levels: &[u8; 3]| levels.iter().fold(0, |key, &own| key << 5 | usize::from(own >> 3));
+        Grid {
+            width: samples.width() as usize,
+            cells: samples.as_chunks().0.iter().map(|own| table[key(own)]).collect(),
+        }
+    }
+
+    /// Gives the left, top, right and bottom of each group of matches that touch, and its count.
+    fn patches(&self) -> impl Iterator<Item = ([usize; 4], usize)> {
+        let (mut is_taken, height) =
+            (vec![false; self.cells.len()], self.cells.len() / self.width.max(1));
+        memchr::memchr_iter(MATCH, &self.cells).filter_map(move |first| {
+            (!std::mem::replace(&mut is_taken[first], true)).then_some(())?;
+            let (mut open, mut edges, mut count) = (vec![first], [usize::MAX, usize::MAX, 0, 0], 0);
+            while let Some(at) = open.pop() {
+                let (x, y) = (at % self.width, at / self.width);
+                edges =
+                    [edges[0].min(x), edges[1].min(y), edges[2].max(x + 1), edges[3].max(y + 1)];
+                count += 1;
+                for row in y.saturating_sub(1)..(y + 2).min(height) {
+                    let beside = (x.saturating_sub(1)..(x + 2).min(self.width))
+                        .map(|column| row * self.width + column);
+                    open.extend(beside.filter(|&own| {
+                        self.cells[own] == MATCH && !std::mem::replace(&mut is_taken[own], true)
+                    }));
+                }
+            }
+            Some((edges, count))
+        })
+    }
+
+    /// The patch's own rim is left out, since its colour fades there.
+    fn share_around(&self, [left, top, right, bottom]: [usize; 4]) -> f64 {
+        let within = |margin: usize| {
+            let columns = left.saturating_sub(margin)..(right + margin).min(self.width);
+            let rows = self
+                .cells
+                .chunks(self.width)
+                .take(bottom + margin)
+                .skip(top.saturating_sub(margin));
+            rows.fold((0, 0), |(like, all), row| {
+                (
+                    like + row[columns.clone()].iter().filter(|&&own| own != UNLIKE).count(),
+                    all + columns.len(),
+                )
+            })
+        };
+        let ((like, all), (own, _)) = (within(SURROUND_SAMPLES), within(3));
+        (like - own) as f64 / all as f64
+    }
+}

@@ -1,0 +1,69 @@
+//! Areas in KML, and in GPX, where an outline is a track or a route.
+
+use anyhow::{Context, Result};
+use roxmltree::Node;
+
+use super::{Drawn, Ring};
+use crate::domain::parse_xml;
+
+fn is(node: Node, names: &[&str]) -> bool {
+    names.iter().any(|name| node.tag_name().name().eq_ignore_ascii_case(name))
+}
+
+fn all<'a>(node: Node<'a, 'a>, names: &'static [&str]) -> impl Iterator<Item = Node<'a, 'a>> {
+    node.descendants().filter(move |own| is(*own, names))
+}
+
+pub fn read(text: &str) -> Result<Vec<Drawn>> {
+    let document = parse_xml(text).context("it is cut off, or is not XML; export it again")?;
+    all(document.root(), &["Placemark", "trk", "rte"]).map(drawn).collect()
+}
+
+fn drawn(node: Node) -> Result<Drawn> {
+    let name = node
+        .children()
+        .find(|own| is(*own, &["name"]))
+        .and_then(|own| own.text())
+        .unwrap_or_default();
+    let read = || {
+        let rings = |polygon| {
+            let boundaries =
+                all(polygon, &["outerBoundaryIs"]).chain(all(polygon, &["innerBoundaryIs"]));
+            boundaries.flat_map(|own| all(own, &["coordinates"])).map(corners).collect()
+        };
+        let polygons = all(node, &["Polygon"]).map(rings).collect::<Option<_>>()?;
+        let lines = all(node, &["LineString", "LinearRing"])
+            .flat_map(|own| all(own, &["coordinates"]))
+            .map(corners);
+        let point = |own: Node| {
+            Some([
+                own.attribute("lon")?.trim().parse().ok()?,
+                own.attribute("lat")?.trim().parse().ok()?,
+            ])
+        };
+        let track = all(node, &["trkpt", "rtept"]).map(point).collect();
+        Some(Drawn {
+            name: name.to_owned(),
+            polygons,
+            lines: lines.chain([track]).collect::<Option<_>>()?,
+            cover_factor: None,
+        })
+    };
+    read().with_context(|| format!("the coordinates of {name:?} are not pairs of numbers"))
+}
+
+/// Corners are parted by spaces and their numbers by commas, beside which people put spaces too.
+fn corners(coordinates: Node) -> Option<Ring> {
+    let text = coordinates
+        .text()
+        .unwrap_or_default()
+        .split(',')
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join(",");
+    let corner = |own: &str| {
+        let mut numbers = own.split(',').map(|number| number.parse().ok());
+        Some([numbers.next()??, numbers.next()??])
+    };
+    text.split_whitespace().map(corner).collect()
+}

@@ -1,0 +1,71 @@
+//! A debrief to print: one page for each search area.
+
+use anyhow::{Result, ensure};
+use geo::{Area, BooleanOps, Distance, Euclidean, Point};
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+
+use super::printed_map::svg;
+use super::{RankedAlert, SearchedGround};
+use crate::domain::{clock_text, now_s};
+use crate::mission::store::{Mission, Verdict};
+use crate::pipeline::AreaCoverage;
+
+/// These many fit on the page. The report has them all.
+const MOST_FINDS: usize = 8;
+const MOST_GAPS: usize = 3;
+const MOST_WARNINGS: usize = 3;
+
+pub fn pages(
+    alerts: &[RankedAlert],
+    missions: &[Mission],
+    ground: &SearchedGround,
+) -> Result<String> {
+    ensure!(
+        !ground.areas.is_empty(),
+        "no frame could be placed on a map, and there is no search area; give --area"
+    );
+    let (plane, bands) = (ground.map.plane, ground.map.bands());
+    let page = |area: &AreaCoverage| -> Result<Value> {
+        let shape = plane.shape(&area.polygons);
+        // An alert belongs to every area that its circle reaches into.
+        let reaches = |alert: &&RankedAlert| {
+            alert.place().zip(alert.radius_m).is_some_and(|(place, radius_m)| {
+                Euclidean.distance(&Point(plane.point(place)), &shape) <= radius_m
+            })
+        };
+        let own: Vec<&RankedAlert> = alerts.iter().filter(reaches).collect();
+        let with = |verdict| own.iter().filter(move |alert| alert.verdict == verdict);
+        let finds: Vec<_> = with(Verdict::Confirmed).chain(with(Verdict::Unreviewed)).collect();
+
+        let mut gaps = shape.difference(&ground.map.searched).0;
+        gaps.retain(|gap| gap.unsigned_area() >= 25.0);
+        gaps.sort_by(|a, b| b.unsigned_area().total_cmp(&a.unsigned_area()));
+        let gap = |gap: &geo::Polygon| {
+            let place = plane.place(geo::InteriorPoint::interior_point(gap)?.0);
+            let grid =
+                place.mgrs().unwrap_or_else(|| format!("{:.5}, {:.5}", place.lat, place.lon));
+            Some(format!("{:.2} ha at {grid}", gap.unsigned_area() / 1e4))
+        };
+        Ok(context! {
+            area => Serde(area),
+            words => area.in_words(),
+            map => svg(alerts, ground, &bands, Some(area))?,
+            counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
+            finds => finds.iter().take(MOST_FINDS).map(|own| Value::from(Serde(own))).collect::<Vec<_>>(),
+            more_finds => finds.len().saturating_sub(MOST_FINDS),
+            gap_count => gaps.len(),
+            gaps => gaps.iter().take(MOST_GAPS).filter_map(gap).collect::<Vec<_>>(),
+        })
+    };
+    let all = context! {
+        name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
+        printed => clock_text(now_s()),
+        assumptions => ground.assumptions.join(" "),
+        warnings => ground.warnings.iter().take(MOST_WARNINGS).cloned().collect::<Vec<_>>(),
+        more_warnings => ground.warnings.len().saturating_sub(MOST_WARNINGS),
+        unplaced => alerts.iter().filter(|own| own.lat.is_none() && own.verdict != Verdict::Dismissed).count(),
+        pages => ground.areas.iter().map(page).collect::<Result<Vec<_>>>()?,
+    };
+    Ok(Environment::new().render_named_str("debrief.html", include_str!("debrief.html"), all)?)
+}

@@ -1,0 +1,85 @@
+//! The map of a report or a debrief, as SVG.
+
+use anyhow::Result;
+use glam::{DVec2, dvec2};
+use minijinja::{Environment, Value, context};
+
+use super::{RankedAlert, SearchedGround};
+use crate::geo::{LatLon, Polygons};
+use crate::mission::store::Verdict;
+use crate::pipeline::{AreaCoverage, ChanceBand};
+
+/// They darken as the chance rises, so that they also read in black and white.
+pub const BAND_COLOURS: [&str; 4] = ["#FFE0B0", "#E4F0A0", "#98D890", "#40A870"];
+const LEAST_MAP_M: f64 = 100.0;
+
+/// Without `focus` it shows everything. It gives `None` if nothing has a position.
+pub fn svg(
+    alerts: &[RankedAlert],
+    ground: &SearchedGround,
+    bands: &[ChanceBand],
+    focus: Option<&AreaCoverage>,
+) -> Result<Option<Value>> {
+    let corners =
+        |polygons: &Polygons| polygons.iter().flatten().flatten().copied().collect::<Vec<_>>();
+    let everything = || {
+        let flown = ground
+            .areas
+            .iter()
+            .map(|own| &own.polygons)
+            .chain([&ground.coverage.searched.polygons])
+            .flat_map(corners);
+        flown
+            .chain(ground.tracks.iter().flatten().copied())
+            .chain(alerts.iter().filter_map(RankedAlert::place))
+            .collect()
+    };
+    let shown: Vec<LatLon> = focus.map_or_else(everything, |own| corners(&own.polygons));
+    let Some(&origin) = shown.first() else { return Ok(None) };
+    // SVG's axes run east and south.
+    let project = |place: LatLon| -origin.offset_to(place).perp();
+    let (low, high) = shown
+        .into_iter()
+        .map(project)
+        .fold((DVec2::ZERO, DVec2::ZERO), |(low, high), point| (low.min(point), high.max(point)));
+    let width_m = 1.2 * ((high - low) * dvec2(1.0, 1.5)).max_element().max(LEAST_MAP_M);
+    let size = dvec2(width_m, width_m / 1.5);
+    let line = |line: &Vec<LatLon>| {
+        let points = line
+            .iter()
+            .map(|&place| project(place))
+            .map(|point| format!("{:.1} {:.1}", point.x, point.y));
+        format!("M{}", points.collect::<Vec<_>>().join(" "))
+    };
+    let path = |polygons: &Polygons| polygons.iter().flatten().map(line).collect::<String>();
+    let pin = |alert: &RankedAlert| {
+        let point = project(alert.place().filter(|_| alert.verdict != Verdict::Dismissed)?);
+        Some(
+            context! { x => point.x, y => point.y, radius_m => alert.radius_m, id => alert.id, colour => alert.colour() },
+        )
+    };
+    let band = |(band, colour): (&ChanceBand, &str)| {
+        context! { path => path(&band.polygons), colour, words => format!("{:.0} to {:.0}%", 100.0 * band.low, 100.0 * band.high) }
+    };
+    let areas = ground
+        .areas
+        .iter()
+        .filter(|own| ground.has_areas && focus.is_none_or(|focus| focus.name == own.name));
+    let map = context! {
+        corner => (low.midpoint(high) - size / 2.0).to_array().to_vec(),
+        size => size.to_array().to_vec(),
+        unit => width_m / 60.0,
+        scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
+        bands => bands.iter().zip(BAND_COLOURS).map(band).collect::<Vec<_>>(),
+        coarse => path(&ground.coverage.coarse.polygons),
+        gaps => path(&ground.coverage.gaps.polygons),
+        areas => areas.map(|own| path(&own.polygons)).collect::<String>(),
+        tracks => ground.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
+        pins => alerts.iter().rev().filter_map(pin).collect::<Vec<_>>(),
+    };
+    Ok(Some(Value::from_safe_string(Environment::new().render_named_str(
+        "map.html",
+        include_str!("map.svg"),
+        map,
+    )?)))
+}

@@ -1,0 +1,148 @@
+//! The probability of detection at each spot of ground.
+//!
+//! A spot has the chance of its best frame. Frames that overlap show the same person in the same
+//! light and against the same ground, so more of them are not taken to add anything.
+
+use std::collections::HashMap;
+
+use geo::{Area, BoundingRect, Coord, LinesIter, MultiPolygon, Rect, unary_union};
+use glam::dvec2;
+
+use super::recall::{ASSUMED_RECALL, chance_at};
+use crate::geo::Sightlines;
+
+const LEAST_CELL_M: f64 = 0.5;
+/// Cells grow until all the footprints together have no more than this many.
+const MOST_CELLS: f64 = 25e6;
+/// The bands that are drawn have about this many cells.
+const DRAWN_CELLS: f64 = 30e3;
+const TILE_CELLS: i64 = 64;
+const STEPS: f64 = 250.0;
+/// Each band reaches up to one of these.
+pub const BAND_TOPS: [f64; 4] = [0.3, 0.5, 0.7, 1.0];
+
+/// A frame's searched ground, with its camera's point if it says how it saw.
+pub struct SeenGround {
+    pub shape: MultiPolygon,
+    pub from: Option<(Coord, Sightlines)>,
+}
+
+pub struct ChanceMap {
+    cell_m: f64,
+    /// Only tiles with searched ground exist, so missions far apart cost no more than near ones.
+    tiles: HashMap<[i64; 2], Vec<u8>>,
+}
+
+/// Hands `take` each row and run of columns whose cells have their middles inside the shape.
+fn for_each_run(
+    shape: &MultiPolygon,
+    cell_m: f64,
+    mut take: impl FnMut(i64, std::ops::Range<i64>),
+) {
+    let cell = |length_m: f64| (length_m / cell_m - 0.5).ceil() as i64;
+    let Some(bounds) = shape.bounding_rect() else { return };
+    let first = cell(bounds.min().y);
+    let mut crossings = vec![Vec::new(); (cell(bounds.max().y) - first).max(0) as usize];
+    for edge in shape.lines_iter() {
+        for row in cell(edge.start.y.min(edge.end.y))..cell(edge.start.y.max(edge.end.y)) {
+            let share = ((row as f64 + 0.5) * cell_m - edge.start.y) / edge.dy();
+            crossings[(row - first) as usize].push(cell(edge.start.x + share * edge.dx()));
+        }
+    }
+    for (row, mut columns) in (first..).zip(crossings) {
+        columns.sort_unstable();
+        columns.as_chunks().0.iter().for_each(|&[from, to]| take(row, from..to));
+    }
+}
+
+/// Cuts a run at the tiles' edges. Each piece has its tile, its first column and its cells there.
+fn pieces(
+    row: i64,
+    columns: std::ops::Range<i64>,
+) -> impl Iterator<Item = ([i64; 2], i64, std::ops::Range<usize>)> {
+    (columns.start.div_euclid(TILE_CELLS)..=(columns.end - 1).div_euclid(TILE_CELLS)).map(
+        move |tile| {
+            let (left, start) = (tile * TILE_CELLS, row.rem_euclid(TILE_CELLS) * TILE_CELLS);
+            let [from, to] =
+                [columns.start, columns.end].map(|own| (own - left).clamp(0, TILE_CELLS));
+            (
+                [tile, row.div_euclid(TILE_CELLS)],
+                left + from,
+                (start + from) as usize..(start + to) as usize,
+            )
+        },
+    )
+}
+
+impl ChanceMap {
+    pub fn of(frames: &[SeenGround]) -> Self {
+        let all_m2: f64 = frames.iter().map(|own| own.shape.unsigned_area()).sum();
+        let (cell_m, mut tiles) = ((all_m2 / MOST_CELLS).sqrt().max(LEAST_CELL_M), HashMap::new());
+        for SeenGround { shape, from } in frames {
+            for_each_run(shape, cell_m, |row, columns| {
+                for (tile, first, cells) in pieces(row, columns) {
+                    let tile: &mut Vec<u8> =
+                        tiles.entry(tile).or_insert_with(|| vec![0; TILE_CELLS.pow(2) as usize]);
+                    for (column, cell) in (first..).zip(&mut tile[cells]) {
+                        let [x, y] = [column, row].map(|own| (own as f64 + 0.5) * cell_m);
+                        let chance = from.as_ref().map_or(ASSUMED_RECALL, |(camera, lines)| {
+                            chance_at(lines, dvec2(y - camera.y, x - camera.x))
+                        });
+                        *cell = (*cell).max((STEPS * chance).round().max(1.0) as u8);
+                    }
+                }
+            });
+        }
+        ChanceMap { cell_m, tiles }
+    }
+
+    /// Gives the mean over the shape, with its unsearched part as zero.
+    pub fn mean_over(&self, shape: &MultiPolygon) -> f64 {
+        let (mut sum, mut count) = (0_u64, 0);
+        for_each_run(shape, self.cell_m, |row, columns| {
+            count += columns.end - columns.start;
+            for (tile, _, cells) in pieces(row, columns) {
+                sum += self
+                    .tiles
+                    .get(&tile)
+                    .map_or(0, |tile| tile[cells].iter().map(|&own| u64::from(own)).sum());
+            }
+        });
+        sum as f64 / STEPS / count.max(1) as f64
+    }
+
+    /// Gives the searched ground whose chance is above `low` and at most `high`, in coarse squares.
+    pub fn between(&self, low: f64, high: f64) -> MultiPolygon {
+        let cells = self.tiles.values().flatten().filter(|&&own| own > 0).count() as f64;
+        let step = ((cells / DRAWN_CELLS).sqrt().ceil() as u64)
+            .next_power_of_two()
+            .min(TILE_CELLS as u64) as i64;
+        let mut tiles: Vec<_> = self.tiles.iter().collect();
+        tiles.sort_unstable_by_key(|(at, _)| **at);
+        let mut squares = Vec::new();
+        for (&[left, bottom], tile) in tiles {
+            let corner = |column: i64, row: i64| {
+                Coord {
+                    x: (left * TILE_CELLS + column) as f64,
+                    y: (bottom * TILE_CELLS + row) as f64,
+                } * self.cell_m
+            };
+            let starts = || (0..TILE_CELLS).step_by(step as usize);
+            for row in starts() {
+                let is_in = |&column: &i64| {
+                    let chance = f64::from(
+                        tile[((row + step / 2) * TILE_CELLS + column + step / 2) as usize],
+                    ) / STEPS;
+                    low < chance && chance <= high
+                };
+                let columns: Vec<i64> = starts().filter(is_in).collect();
+                let runs = columns.chunk_by(|a, b| a + step == *b);
+                squares.extend(runs.map(|run| {
+                    Rect::new(corner(run[0], row), corner(run[run.len() - 1] + step, row + step))
+                        .to_polygon()
+                }));
+            }
+        }
+        unary_union(&squares)
+    }
+}

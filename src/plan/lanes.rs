@@ -1,0 +1,126 @@
+//! Straight lanes that cover a polygon, and the order in which to fly them.
+
+use geo::{Coord, LinesIter, Polygon};
+use glam::{DVec2, dvec2};
+
+const DIRECTIONS: u32 = 36;
+/// Stopping and turning at a lane's end takes as long as flying this far.
+const TURN_M: f64 = 40.0;
+/// A shorter lane would have no direction for the camera to face.
+const LEAST_LANE_M: f64 = 6.0;
+
+#[derive(Clone, Copy)]
+pub struct Lane {
+    pub from: Coord,
+    pub to: Coord,
+    /// A close look has no length, and is flown at this height.
+    pub close_height_m: Option<f64>,
+}
+
+impl Lane {
+    pub fn close_look(point: Coord, height_m: f64) -> Self {
+        Lane { from: point, to: point, close_height_m: Some(height_m) }
+    }
+}
+
+pub fn distance_m(one: Coord, other: Coord) -> f64 {
+    (one.x - other.x).hypot(one.y - other.y)
+}
+
+/// Takes the direction that is quickest to fly.
+pub fn lanes_over(polygon: &Polygon, spacing_m: f64) -> Vec<Lane> {
+    let cost_m = |lanes: &[Lane]| {
+        let lanes = in_flying_order(lanes.to_vec(), None);
+        let between_m: f64 =
+            lanes.windows(2).map(|pair| distance_m(pair[0].to, pair[1].from)).sum();
+        between_m + lanes.iter().map(|own| TURN_M + distance_m(own.from, own.to)).sum::<f64>()
+    };
+    let even = (0..DIRECTIONS).map(|step| {
+        DVec2::from_angle(std::f64::consts::PI * f64::from(step) / f64::from(DIRECTIONS))
+    });
+    let longest = polygon
+        .exterior()
+        .lines()
+        .map(|own| dvec2(own.dx(), own.dy()))
+        .max_by(|a, b| a.length().total_cmp(&b.length()));
+    let tries = longest
+        .and_then(DVec2::try_normalize)
+        .into_iter()
+        .chain(even)
+        .map(|along| lanes_along(polygon, along, spacing_m));
+    tries
+        .map(|lanes| (cost_m(&lanes), lanes))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|own| own.1)
+        .unwrap_or_default()
+}
+
+/// The polygon is cut into strips, and each lane spans all of a piece of its strip.
+fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane> {
+    let turned =
+        |own: Coord| dvec2(along.dot(dvec2(own.x, own.y)), along.perp_dot(dvec2(own.x, own.y)));
+    let edges: Vec<[DVec2; 2]> =
+        polygon.lines_iter().map(|own| [turned(own.start), turned(own.end)]).collect();
+    let across = || edges.iter().map(|own| own[0].y);
+    let (low_m, high_m) = (across().fold(f64::MAX, f64::min), across().fold(f64::MIN, f64::max));
+    let count = ((high_m - low_m) / most_spacing_m).ceil().max(1.0);
+    let spacing_m = (high_m - low_m) / count;
+    let mut lanes = Vec::new();
+    for strip in 0..count as u32 {
+        let middle_m = low_m + (f64::from(strip) + 0.5) * spacing_m;
+        let x_at = |&[a, b]: &[DVec2; 2], y: f64| {
+            a.x + (b.x - a.x) * ((y - a.y) / (b.y - a.y)).clamp(0.0, 1.0)
+        };
+        // The strip has ground wherever its middle line is inside, or an edge runs through it.
+        let mut crossings: Vec<f64> = edges
+            .iter()
+            .filter(|[a, b]| (a.y < middle_m) != (b.y < middle_m))
+            .map(|own| x_at(own, middle_m))
+            .collect();
+        crossings.sort_by(f64::total_cmp);
+        let [bottom_m, top_m] = [-0.499, 0.499].map(|share| middle_m + share * spacing_m);
+        let touching = edges
+            .iter()
+            .filter(|[a, b]| a.y.max(b.y) >= bottom_m && a.y.min(b.y) <= top_m)
+            .map(|own @ [a, b]| {
+                let [one, other] =
+                    if a.y == b.y { [a.x, b.x] } else { [x_at(own, bottom_m), x_at(own, top_m)] };
+                [one.min(other), one.max(other)]
+            });
+        let mut spans: Vec<[f64; 2]> =
+            crossings.as_chunks().0.iter().copied().chain(touching).collect();
+        spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        spans.dedup_by(|later, earlier| {
+            let is_joined = later[0] <= earlier[1] + 2.0 * TURN_M;
+            earlier[1] = if is_joined { earlier[1].max(later[1]) } else { earlier[1] };
+            is_joined
+        });
+        lanes.extend(spans.into_iter().map(|[start_m, end_m]| {
+            let extra_m = (LEAST_LANE_M - (end_m - start_m)).max(0.0) / 2.0;
+            let [from, to] = [start_m - extra_m, end_m + extra_m]
+                .map(|own| Coord::from(along.rotate(dvec2(own, middle_m)).to_array()));
+            Lane { from, to, close_height_m: None }
+        }));
+    }
+    lanes
+}
+
+/// From the end of each lane it goes to the nearest end of another. Without `start` it takes the first.
+pub fn in_flying_order(mut lanes: Vec<Lane>, start: Option<Coord>) -> Vec<Lane> {
+    let (mut ordered, Some(mut at)) = (Vec::new(), start.or(lanes.first().map(|own| own.from)))
+    else {
+        return lanes;
+    };
+    while let Some((index, _)) = (lanes.iter().enumerate())
+        .map(|(index, own)| (index, distance_m(at, own.from).min(distance_m(at, own.to))))
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+    {
+        let mut lane = lanes.swap_remove(index);
+        if distance_m(at, lane.to) < distance_m(at, lane.from) {
+            std::mem::swap(&mut lane.from, &mut lane.to);
+        }
+        at = lane.to;
+        ordered.push(lane);
+    }
+    ordered
+}

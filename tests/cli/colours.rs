@@ -1,0 +1,98 @@
+//! `--colour`
+
+use image::{Rgb, RgbImage};
+
+use crate::flight::{HEIGHT_M, HOME, Record, World, degrees, distance_m};
+use crate::needs::shared;
+use crate::program::{Folder, detections, edges};
+use crate::scene;
+
+pub const RED: Rgb<u8> = Rgb([200, 30, 35]);
+
+pub fn paint(picture: &mut RgbImage, [left, top]: [u32; 2], side_px: u32, colour: Rgb<u8>) {
+    image::imageops::replace(
+        picture,
+        &RgbImage::from_pixel(side_px, side_px, colour),
+        left.into(),
+        top.into(),
+    );
+}
+
+#[test]
+fn a_scrap_of_red_is_found_on_every_terrain_photo_in_sun_and_in_half_the_light() {
+    let Some(terrain) = shared("data/rgb/terrain") else { return };
+    let (folder, mut random, mut patches) =
+        (Folder::new(), fastrand::Rng::with_seed(12), Vec::new());
+    let mut paths: Vec<_> =
+        std::fs::read_dir(terrain).unwrap().map(|own| own.unwrap().path()).collect();
+    paths.retain(|own| own.extension().is_some_and(|own| own.eq_ignore_ascii_case("jpg")));
+    paths.sort();
+    for path in paths {
+        let mut picture = image::open(path).unwrap().into_rgb8();
+        let corner = [picture.width(), picture.height()].map(|side| random.u32(..side - 12));
+        paint(&mut picture, corner, 12, RED);
+        // Halving the levels leaves well under half the light.
+        for _ in 0..2 {
+            let jpeg = scene::jpeg_with(&picture, |own| {
+                own.set_subsamp(turbojpeg::Subsamp::Sub2x2).unwrap()
+            });
+            folder.write(&format!("card/{:02}.jpg", patches.len()), jpeg);
+            patches.push(corner.map(|own| f64::from(own + 6)));
+            picture.iter_mut().for_each(|level| *level /= 2);
+        }
+    }
+    assert_eq!(patches.len(), 52);
+    folder.run("scan card --out mission --effort quick --colour Red").exits(0);
+    let mut false_finds = Vec::new();
+    for (frame, [x, y]) in folder.frames("mission").iter().zip(&patches) {
+        let finds = detections(frame)
+            .iter()
+            .filter(|own| own["label"] == "colour" && own["alert"] == true)
+            .map(edges);
+        let (right, wrong): (Vec<_>, Vec<_>) =
+            finds.partition(|own| (own[0]..own[2]).contains(x) && (own[1]..own[3]).contains(y));
+        assert_eq!(right.len(), 1, "{x}, {y} in {frame}");
+        false_finds.push(wrong.len());
+    }
+    println!("false finds: {false_finds:?}");
+    assert!(false_finds.iter().sum::<usize>() <= patches.len(), "{false_finds:?}");
+}
+
+#[test]
+fn a_common_colour_raises_nothing_and_a_frame_has_at_most_three_finds() {
+    let (folder, ground) = (Folder::new(), World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M));
+    for (name, apart_px) in [("poppies", 30), ("scraps", 300)] {
+        let mut picture = ground.clone();
+        let corners = (10..1190)
+            .step_by(apart_px)
+            .flat_map(|x| (10..890).step_by(apart_px).map(move |y| [x, y]));
+        corners.for_each(|corner| paint(&mut picture, corner, 12, RED));
+        folder.write(&format!("card/{name}.jpg"), scene::jpeg(&picture));
+    }
+    folder.run("scan card --out mission --effort quick --colour blue --color #C82020").exits(0);
+    let finds = |frame| detections(frame).iter().filter(|own| own["label"] == "colour").count();
+    assert_eq!(folder.frames("mission").iter().map(finds).collect::<Vec<_>>(), [0, 3]);
+    folder.run("scan card --out other --colour grey").exits(2).logs("give a vivid colour");
+    folder.run("scan card --out other --colour jacket").exits(2).logs("#RRGGBB");
+    folder.run("scan card --out other --colour red --model thermal").exits(1).logs("no effect");
+}
+
+#[test]
+fn a_person_who_wears_the_colour_ranks_higher_and_stays_one_alert() {
+    let (folder, people) = (Folder::new(), [[0.0, -9.0], [0.0, 0.0], [0.0, 9.0]]);
+    let mut picture = World::with(&people).picture([0.0; 2], 0.0, HEIGHT_M);
+    paint(&mut picture, [595, 445], 10, Rgb([150, 30, 200]));
+    folder
+        .write("a.jpg", Record::dji(HOME, HEIGHT_M, [0.0, -90.0, 0.0]).on(&scene::jpeg(&picture)));
+    let rank = |out_and_more: &str| {
+        folder.run(&format!("scan a.jpg --out {out_and_more}")).exits(0);
+        let alerts = folder.alerts(&out_and_more[..1]);
+        assert!(
+            alerts.len() == 3 && alerts.iter().all(|own| own["label"] == "person"),
+            "{alerts:#?}"
+        );
+        alerts.iter().position(|own| distance_m(own, degrees(people[1])) < 2.0).unwrap()
+    };
+    assert!(rank("a") > 0);
+    assert_eq!(rank("b --colour purple"), 0);
+}

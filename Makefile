@@ -77,6 +77,7 @@ bench: build peers $(TRAINING)/installed
 	$(PYTHON) benches/sizes.py $(PHOTOS)
 	$(TRAINING)/bin/python benches/usual_recipe.py $(PHOTOS)
 	$(PYTHON) benches/scaling.py
+	$(PYTHON) benches/searching.py $(PHOTOS) ../shared/data/flight/DJI_0030.JPG
 	$(PYTHON) benches/review.py
 	$(PYTHON) benches/video.py
 	$(PYTHON) benches/radio.py $(TLOG)

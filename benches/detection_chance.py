@@ -73,6 +73,10 @@ def is_found(box: list[float], line: Any) -> bool:
     return any(a[0] < box[2] and box[0] < a[2] and a[1] < box[3] and box[1] < a[3] for a in alerts)
 
 
+def means(pairs: list[tuple[bool, float]]) -> str:
+    return " ".join(f"{mean(map(float, own)):.2f}" for own in zip(*pairs, strict=True))
+
+
 def run(*arguments: str | Path) -> bytes:
     return subprocess.check_output([SARSPOT, *arguments], stderr=subprocess.DEVNULL)
 
@@ -94,7 +98,8 @@ def main() -> None:
             picture = np.asarray(cv2.imread(str(options.folder / frame["frame"])))
             photos.append((picture, people, PERSON_CM / length_px))
     print(f"{sum(len(own[1]) for own in photos)} people, at", end=" ")
-    print(f"{median(own[2] for own in photos):.1f} cm a pixel. Found, and predicted:")
+    print(f"{median(own[2] for own in photos):.1f} cm a pixel. Found, and predicted.")
+    print("In brackets are the same for the people on ground that counts as searched.")
 
     for name, (times, change) in CHANGES.items():
         with TemporaryDirectory() as temporary:
@@ -114,8 +119,8 @@ def main() -> None:
                     for (_, people, _), line in zip(photos, lines, strict=True)
                     for box in people
                 ]
-                found, predicted = (mean(map(float, own)) for own in zip(*pairs, strict=True))
-                cells.append(f"{effort} {found:.2f} {predicted:.2f}")
+                searched = [own for own in pairs if own[1] > 0]
+                cells.append(f"{effort} {means(pairs)} ({len(searched)}: {means(searched)})")
         print(f"{name:24}", *cells, sep="  ", flush=True)
 
 

@@ -25,6 +25,8 @@ const NAMED: [(&str, f32, f32, f32); 9] = [
 ];
 /// Rock, soil and shadows have every colour that is duller.
 const LEAST_SATURATION: f32 = 0.3;
+/// A second search asks for this much more saturation, to find a jacket among autumn leaves.
+const VIVID_BY: f32 = 0.18;
 /// In levels between the strongest and the weakest channel. Less is noise.
 const LEAST_CHROMA: f32 = 24.0;
 const LEAST_SAMPLES: usize = 4;
@@ -105,10 +107,11 @@ impl fmt::Display for Colour {
 }
 
 impl Colour {
-    fn likeness(&self, levels: [f32; 3]) -> u8 {
+    fn likeness(&self, levels: [f32; 3], more_saturation: f32) -> u8 {
         let (hue_deg, saturation, chroma) = hue_of(levels);
         let out_deg = ((hue_deg - self.hue_deg + 540.0) % 360.0 - 180.0).abs() - self.within_deg;
-        match (out_deg, saturation - self.least_saturation, chroma / LEAST_CHROMA) {
+        match (out_deg, saturation - self.least_saturation - more_saturation, chroma / LEAST_CHROMA)
+        {
             (..=0.0, 0.0.., 1.0..) => MATCH,
             (..=10.0, -0.15.., 0.6..) => LIKE,
             _ => UNLIKE,
@@ -116,7 +119,7 @@ impl Colour {
     }
 }
 
-/// Each colour has a table of how like it every pixel is, at five bits a channel.
+/// Each colour has two tables of how like it every pixel is, at five bits a channel.
 pub struct ColourFinder(Vec<Vec<u8>>);
 
 /// What one frame showed.
@@ -147,12 +150,14 @@ impl ColourFinds {
 
 impl ColourFinder {
     pub fn new(colours: &[Colour]) -> Self {
-        let table = |colour: &Colour| {
+        let table = |colour: &Colour, more_saturation: f32| {
             let levels =
                 |key: u16| [10, 5, 0].map(|shift| f32::from(key >> shift & 31) * 8.0 + 3.5);
-            (0..1 << 15).map(|key| colour.likeness(levels(key))).collect()
+            (0..1 << 15).map(|key| colour.likeness(levels(key), more_saturation)).collect()
         };
-        ColourFinder(colours.iter().map(table).collect())
+        ColourFinder(
+            colours.iter().flat_map(|own| [table(own, 0.0), table(own, VIVID_BY)]).collect(),
+        )
     }
 
     pub fn find(&self, picture: &Picture, cm_per_px: Option<f64>) -> ColourFinds {

@@ -129,21 +129,20 @@ impl Palette {
                 RgbImage::from_raw(size_px[0], size_px[1], levels.collect())
             }
             Family::Rainbow(curve) => {
-                // Colours that are within four levels are looked up once. A level of 0 is not yet known.
-                let mut known = vec![0_u16; 1 << 19];
-                let level = |&colour: &Vec3| {
-                    let steps = ((colour + vec3(0.0, 128.0, 128.0)) / 4.0)
-                        .floor()
-                        .clamp(Vec3::ZERO, vec3(127.0, 63.0, 63.0));
-                    let [luma, blue, red] = steps.to_array().map(|step| step as usize);
-                    let level = &mut known[luma << 12 | blue << 6 | red];
+                // Each colour is looked up once, to six bits a channel. A level of 0 is not yet known.
+                let mut known = vec![0_u16; 1 << 18];
+                let level = |&Rgb(colour): &Rgb<u8>| {
+                    let level = &mut known
+                        [colour.iter().fold(0, |key, &own| key << 6 | usize::from(own >> 2))];
                     if *level == 0 {
                         *level =
-                            1 + nearest(curve, 4.0 * steps + vec3(2.0, -126.0, -126.0), 1).0 as u16;
+                            1 + nearest(curve, ycc(vector(colour.map(|own| own & !3)) + 1.5), 1).0
+                                as u16;
                     }
                     *level
                 };
-                Some(stretched(size_px, &smoothed(picture).iter().map(level).collect::<Vec<_>>()))
+                let levels: Vec<u16> = picture.to_rgb().pixels().map(level).collect();
+                Some(stretched(size_px, &levels))
             }
         }
     }

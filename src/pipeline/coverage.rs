@@ -133,11 +133,14 @@ impl GroundMap {
         let outline = areas.is_empty().then(outline).flatten();
         let measure = |area: &SearchArea| {
             let shape = self.plane.shape(&area.polygons);
-            let [area_m2, searched_m2] =
-                [shape.unsigned_area(), shape.intersection(&self.searched).unsigned_area()]
-                    .map(f64::round);
+            let share =
+                shape.intersection(&self.searched).unsigned_area() / shape.unsigned_area().max(1.0);
+            // The flights' map would stretch an area that is far from them.
+            let own_plane = area.places().next().map_or(self.plane, |origin| Plane { origin });
+            let whole_m2 = own_plane.shape(&area.polygons).unsigned_area();
+            let [area_m2, searched_m2] = [whole_m2, share * whole_m2].map(f64::round);
             // The map's cells must not credit more ground than was searched.
-            let pod = self.chances.mean_over(&shape).min(searched_m2 / area_m2.max(1.0));
+            let pod = self.chances.mean_over(&shape).min(share);
             let rounded = |chance: f64| (1e3 * chance).floor() / 1e3;
             AreaCoverage {
                 name: area.name.clone(),

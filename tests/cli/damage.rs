@@ -40,9 +40,18 @@ fn a_video_without_its_index_is_recovered_by_a_whole_clips_settings_or_named_as_
         ffmpeg(&folder, &format!("{encode} -t 0.3 -s 640x480 {codec}/DJI_0003.MP4"));
         ffmpeg(&folder, &format!("{encode} -t 0.3 {codec}/DJI_0009.MP4"));
         folder
+            .run(&format!("scan {codec}.mp4 --every 11 --effort quick --out {codec}.whole"))
+            .exits(0);
+        let found = |out: &str| {
+            folder
+                .frames(&format!("{codec}.{out}"))
+                .iter()
+                .flat_map(scene::alerts)
+                .collect::<Vec<_>>()
+        };
+        folder
             .run(&scan)
             .exits(3)
-            .prints(": 2 alerts.")
             .prints("searched only in part (1)")
             .logs("before its index was written");
         assert_eq!(
@@ -50,8 +59,9 @@ fn a_video_without_its_index_is_recovered_by_a_whole_clips_settings_or_named_as_
             [(0, 0.0), (11, 1.1), (22, 2.2), (33, 3.3)],
             "{codec}"
         );
+        assert!(found("out").len() >= 2 && found("out") == found("whole"), "{codec}");
         let before = folder.read(&format!("{codec}.out/detections.jsonl"));
-        folder.run(&scan).exits(3).prints(": 2 alerts.");
+        folder.run(&scan).exits(3);
         assert_eq!(folder.read(&format!("{codec}.out/detections.jsonl")), before);
     }
 }

@@ -102,6 +102,7 @@ fn a_colour_is_searched_for_in_flight_and_told_as_one() {
     let mut flight = Flight::start("--colour red");
     let mut picture = World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M);
     paint(&mut picture, [594, 444], 12, RED);
+    flight.autopilot.shows("wait for a GPS fix");
     flight.move_to([0.0; 2], HEIGHT_M);
     flight.film_until("COLOUR #1", |flight| flight.film(&picture));
     flight.sarspot.stop();

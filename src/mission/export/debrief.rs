@@ -15,6 +15,7 @@ use crate::pipeline::AreaCoverage;
 const MOST_FINDS: usize = 8;
 const MOST_GAPS: usize = 3;
 const MOST_WARNINGS: usize = 3;
+const VERDICTS: [Verdict; 3] = [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed];
 
 pub fn pages(
     alerts: &[RankedAlert],
@@ -36,7 +37,7 @@ pub fn pages(
         };
         let own: Vec<&RankedAlert> = alerts.iter().filter(reaches).collect();
         let with = |verdict| own.iter().filter(move |alert| alert.verdict == verdict);
-        let finds: Vec<_> = with(Verdict::Confirmed).chain(with(Verdict::Unreviewed)).collect();
+        let finds: Vec<_> = VERDICTS.into_iter().flat_map(with).collect();
 
         let mut gaps = shape.difference(&ground.map.searched).0;
         gaps.retain(|gap| gap.unsigned_area() >= 25.0);
@@ -51,7 +52,7 @@ pub fn pages(
             area => Serde(area),
             words => area.in_words(),
             map => svg(alerts, ground, &bands, Some(area))?,
-            counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
+            counts => VERDICTS.map(|verdict| with(verdict).count()).to_vec(),
             finds => finds.iter().take(MOST_FINDS).map(|own| Value::from(Serde(own))).collect::<Vec<_>>(),
             more_finds => finds.len().saturating_sub(MOST_FINDS),
             gap_count => gaps.len(),

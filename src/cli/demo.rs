@@ -1,5 +1,6 @@
 //! `sarspot demo`
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
@@ -90,18 +91,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .run_beside();
     let flying = flight(&args.search, &config, &out, link)?
         .start(Box::new(SimulatedCamera { world, route }), on_board);
+    let (is_watched, mut score) = (io::stdin().is_terminal() && io::stdout().is_terminal(), None);
     thread::scope(|scope| {
         scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
         let flown = flying.until(|flying| {
             let after_s = uptime_s() - route.end_s();
-            stop.load(Ordering::Relaxed)
-                || after_s > LONGEST_WAIT_S
-                || after_s > 0.0 && flying.is_delivered()
+            let is_over = after_s > LONGEST_WAIT_S || after_s > 0.0 && flying.is_delivered();
+            // A page whose server has gone looks like a crash.
+            if is_over && is_watched && score.is_none() {
+                score = Some(print_score(&received));
+                say("The flight is over. The page stays open until you press Ctrl-C.");
+            }
+            stop.load(Ordering::Relaxed) || is_over && !is_watched
         });
         stop.store(true, Ordering::Relaxed);
         flown
     })?;
-    print_score(&received)?;
+    score.unwrap_or_else(|| print_score(&received))?;
     Ok(ExitCode::SUCCESS)
 }
 

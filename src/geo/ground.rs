@@ -36,7 +36,8 @@ pub enum HeightSource {
     Assumed,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Missions hold it as JSON, so the names here must stay.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Height {
     /// Above the ground straight below.
     pub above_ground_m: f64,

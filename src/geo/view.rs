@@ -74,7 +74,7 @@ pub struct View {
     pub pose: Pose,
     pub height: Height,
     pub size_px: DVec2,
-    lens: Option<Lens>,
+    pub(super) lens: Option<Lens>,
     pub(super) terrain: Option<Arc<Terrain>>,
 }
 

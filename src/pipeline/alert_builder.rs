@@ -7,7 +7,7 @@ use super::heading::{Checked, Heading, HeadingCheck, HeadingState};
 use super::searched_frame::{Alerting, SearchedFrame};
 use super::track::{Followed, Joined, Step, Tracker};
 use crate::domain::{Alert, Detection, Sighting};
-use crate::geo::{NoPosition, View};
+use crate::geo::{KeptView, NoPosition, View};
 use crate::imaging::{Crop, Features, encode_overview};
 
 /// All that one frame adds to a mission.
@@ -105,7 +105,7 @@ impl AlertBuilder {
         let video_gap_s = both
             .filter(|(earlier, later)| earlier.0 == later.0)
             .map(|(earlier, later)| (later.1 - earlier.1).abs());
-        facts.heading = heading;
+        (facts.heading, details.view) = (heading, view.as_ref().ok().map(KeptView::of));
         details.heading_turned_deg = (heading == Heading::Corrected).then_some(turned_deg);
         // Nothing says which part of a damaged picture is sound.
         let sound_view = view.as_ref().ok().filter(|_| facts.outcome == Outcome::Searched);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::heading::Heading;
 use crate::domain::VideoMoment;
-use crate::geo::{Footprint, LatLon};
+use crate::geo::{Footprint, KeptView, LatLon};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,6 +58,7 @@ pub struct FrameDetails {
     /// This is `None` if the frame could not be decoded.
     pub size_px: Option<[u32; 2]>,
     pub cm_per_px: Option<f64>,
+    pub view: Option<KeptView>,
     /// This was added to a recorded heading that proved wrong.
     pub heading_turned_deg: Option<f64>,
     /// This says why the frame was not searched, or was searched only in part.

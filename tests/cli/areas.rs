@@ -192,7 +192,7 @@ fn the_probability_is_lower_for_blurred_dim_or_high_pictures_and_zero_for_black(
     let best = pod("sharp", HEIGHT_M, &sharp);
     let worse = [
         pod("blurred", HEIGHT_M, &imageops::fast_blur(&sharp, 4.0)),
-        pod("dim", HEIGHT_M, &dimmed(8)),
+        pod("dim", HEIGHT_M, &dimmed(5)),
         pod("high", 2.5 * HEIGHT_M, &sharp),
     ];
     assert!(worse.iter().all(|&own| 0.0 < own && own < 0.9 * best), "{worse:?} against {best}");

@@ -36,8 +36,9 @@ fn a_video_without_its_index_is_recovered_by_a_whole_clips_settings_or_named_as_
             .exits(0)
             .prints("NOT SEARCHED, unreadable");
 
-        // The clip that is nearest in name was made with other settings.
+        // The clips that are nearest in name were made with other settings.
         ffmpeg(&folder, &format!("{encode} -t 0.3 -s 640x480 {codec}/DJI_0003.MP4"));
+        ffmpeg(&folder, &format!("{encode} -t 0.1 -s 1920x1080 {codec}/DJI_0004.MP4"));
         ffmpeg(&folder, &format!("{encode} -t 0.3 {codec}/DJI_0009.MP4"));
         folder
             .run(&format!("scan {codec}.mp4 --every 11 --effort quick --out {codec}.whole"))

@@ -46,6 +46,7 @@ mod released_radio;
 mod reports;
 mod review;
 mod services;
+mod team;
 mod telemetry;
 mod thermal;
 mod videos;

@@ -1,6 +1,7 @@
 """Usage: onboard_log.py FILE
 
-Prints the positions and attitudes of a .BIN or a .ulg log as JSON lines, as pymavlink or pyulog reads them.
+Prints the positions and attitudes of a .BIN or a .ulg log as JSON lines, as pymavlink or
+pyulog reads them.
 """
 
 import json
@@ -18,7 +19,9 @@ if sys.argv[1].endswith(".ulg"):
 
     def rows(topic, *names):
         data = log.get_dataset(topic).data
-        for time_us, *values in zip(data["timestamp"], *(data[name] for name in names), strict=True):
+        for time_us, *values in zip(
+            data["timestamp"], *(data[name] for name in names), strict=True
+        ):
             yield (int(time_us) + ahead_us) / 1e6, [float(value) for value in values]
 
     for time_s, place in rows("vehicle_global_position", "lat", "lon", "alt"):

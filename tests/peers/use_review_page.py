@@ -4,27 +4,13 @@ Works the review page in Chromium as a coordinator would.
 """
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from chromium import devices, wait_for_picture
+from playwright.sync_api import expect
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 MARKUP = "<img src=x onerror=alert(1)> =1+1 é"
-COLOURS_ON = """(canvas) => {
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  return new Set(new Uint32Array(data.buffer)).size;
-}"""
-
-
-def wait_for_picture(page, canvas):
-    """A photo has thousands of colours, and lines and labels have hundreds."""
-    for _ in range(200):
-        if page.locator(canvas).evaluate(COLOURS_ON) > 4000:
-            return
-        page.wait_for_timeout(100)
-    raise AssertionError(f"{canvas} shows no picture")
 
 
 def desk(page):
@@ -34,7 +20,7 @@ def desk(page):
     page.keyboard.press("c")
     page.keyboard.press("n")
     page.keyboard.type(MARKUP)
-    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
     for button in ("#degrees", "#mgrs"):
         page.click(button)
         assert page.evaluate("navigator.clipboard.readText()") == page.inner_text(button)
@@ -149,7 +135,9 @@ def live(page):
     expect(page.locator("#aircraft")).to_contain_text("1 held back")
     expect(page.locator("#gallery li")).to_have_count(4, timeout=90_000)
     expect(page.locator("#searched")).to_contain_text("ha searched")
-    page.click("#new")
+    for left in (3, 2, 1):
+        expect(page.locator("#new")).to_contain_text(f"{left} new: ")
+        page.click("#new")
     expect(page.locator("#new")).to_be_hidden()
     assert 880 in page.evaluate("tonesHz")
     page.locator("#gallery li:has(img[src$=thumbnail])").first.click(timeout=90_000)
@@ -158,17 +146,6 @@ def live(page):
 
 
 scenario, url = sys.argv[1:]
-expect.set_options(timeout=30_000)
-with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-    small = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
-    page = browser.new_page(permissions=["clipboard-read"], **small if scenario == "phone" else {})
-    faults, requests = [], []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(url)
-    scenarios = (desk, phone, thousands, tiles, second_day, live)
-    {own.__name__: own for own in scenarios}[scenario](page)
-    assert not faults, faults
-    assert all(request.startswith(url.split("?")[0]) for request in requests)
+scenarios = {own.__name__: own for own in (desk, phone, thousands, tiles, second_day, live)}
+with devices() as open_page:
+    scenarios[scenario](open_page(url, is_phone=scenario == "phone"))

@@ -1,6 +1,7 @@
 //! `sarspot ground`: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
 
 mod cot;
+mod last_heard;
 mod received_flights;
 
 use std::fs::File;
@@ -12,8 +13,9 @@ use anyhow::Result;
 use crate::app::review::{AircraftView, Live, LiveView};
 use crate::domain::{Alert, Run, Timer, uptime_s};
 use crate::geo::SearchArea;
-use crate::link::{Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
+use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
 use crate::mission::store::lock_ground_folder;
+use last_heard::{LastHeard, SILENT};
 pub use received_flights::ReceivedFlights;
 
 /// Four statuses in a row have then been lost.
@@ -24,6 +26,7 @@ pub struct GroundLoop {
     folder: PathBuf,
     flights: ReceivedFlights,
     links: Vec<(Radio, Inbox)>,
+    last_heard: LastHeard,
     pub live: Arc<Live>,
     /// What was last logged.
     warnings: Vec<String>,
@@ -46,6 +49,7 @@ impl GroundLoop {
             folder: folder.to_owned(),
             flights: ReceivedFlights::open(folder, on_alert)?,
             links: connections.into_iter().map(link).collect(),
+            last_heard: LastHeard::read(folder),
             live: Arc::default(),
             warnings: Vec::new(),
             _lock: lock,
@@ -89,8 +93,11 @@ impl GroundLoop {
     }
 
     fn show(&mut self, now_s: f64) {
-        let aircraft: Vec<_> = self.aircraft().iter().map(|own| view_of(own, now_s)).collect();
+        let contacts = self.aircraft();
+        let aircraft =
+            self.last_heard.added_to(contacts.iter().map(|own| view_of(own, now_s)).collect());
         let mut warnings: Vec<String> = self.flights.trouble.iter().cloned().collect();
+        warnings.extend(shared_ids(&contacts, now_s).map(|system| format!("Aircraft {system} is TWO AIRCRAFT with one system id, so their poses and texts may mix. Give each autopilot its own.")));
         for (radio, inbox) in &self.links {
             warnings.extend(inbox.strangers(now_s).map(|system| format!("Aircraft {system} is REFUSED: its key is not this ground's. Give both the same.")));
             warnings.extend(inbox.unreached(now_s).map(|system| format!("Aircraft {system} CANNOT HEAR this ground, so pictures and retries wait. Forward MAVLink both ways.")));
@@ -110,13 +117,13 @@ impl GroundLoop {
             .filter(|warning| !self.warnings.contains(warning))
             .for_each(|warning| tracing::warn!("{warning}"));
 
-        let requests = self.links.iter().flat_map(|(_, inbox)| inbox.requests());
-        let asked_for = requests
-            .filter_map(|key| Some((self.flights.uid(key.run)?.to_owned(), key.id)))
-            .collect();
+        let named = |key: AlertKey| Some((self.flights.uid(key.run)?.to_owned(), key.id));
+        let inboxes = || self.links.iter().map(|(_, inbox)| inbox);
+        let asked_for = inboxes().flat_map(Inbox::requests).filter_map(named).collect();
+        let refused = inboxes().flat_map(Inbox::unmet_requests).filter_map(named).collect();
         let mut state = self.live.state.lock();
-        (state.view, state.changes) =
-            (LiveView { aircraft, warnings, asked_for }, self.flights.changes);
+        (state.view, state.changes, state.shown_s) =
+            (LiveView { aircraft, warnings, asked_for, refused }, self.flights.changes, now_s);
         self.warnings = logged;
     }
 
@@ -140,11 +147,22 @@ impl GroundLoop {
     }
 }
 
+/// Two runs of one aircraft follow each other, so two that are heard at once are two aircraft.
+fn shared_ids(contacts: &[Contact], now_s: f64) -> impl Iterator<Item = u8> {
+    let overlap_s =
+        |a: &Contact, b: &Contact| a.heard_s.min(b.heard_s) - a.first_heard_s.max(b.first_heard_s);
+    let are_both_heard = move |pair: &[Contact]| {
+        overlap_s(&pair[0], &pair[1]) > 1.0
+            && pair.iter().all(|own| now_s - own.heard_s <= SILENT_S)
+    };
+    let systems = contacts.chunk_by(|a, b| a.system == b.system);
+    systems.filter(move |runs| runs.windows(2).any(are_both_heard)).map(|runs| runs[0].system)
+}
+
 fn view_of(contact: &Contact, now_s: f64) -> AircraftView {
     let status = contact.status.clone().unwrap_or_default();
     let is_silent = now_s - contact.heard_s > SILENT_S && !status.has_ended;
-    let silent = is_silent
-        .then(|| "SILENT: out of range, or switched off. Its alerts wait on board".to_owned());
+    let silent = is_silent.then(|| SILENT.to_owned());
     AircraftView {
         system: contact.system,
         heard_s_ago: (now_s - contact.heard_s).floor(),

@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::domain::uptime_s;
 use crate::geo::LatLon;
 use crate::link::AlertKey;
+
+/// The ground renews its view four times a second.
+const STALE_S: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Live {
@@ -16,10 +20,26 @@ pub struct Live {
 #[derive(Default)]
 pub struct State {
     pub view: LiveView,
+    pub shown_s: f64,
     /// This rises whenever something is stored.
     pub changes: u32,
     /// The operator has just asked for larger pictures of these.
     pub asked: BTreeSet<AlertKey>,
+}
+
+impl Live {
+    /// If the ground has hung, what it last showed must not pass for how things are.
+    pub fn view(&self) -> LiveView {
+        let state = self.state.lock();
+        let age_s = uptime_s() - state.shown_s;
+        if age_s < STALE_S {
+            return state.view.clone();
+        }
+        let warning = format!(
+            "sarspot ground HAS HUNG for {age_s:.0} s, so no alert can arrive. Check its disk, and start it again."
+        );
+        LiveView { warnings: vec![warning], ..LiveView::default() }
+    }
 }
 
 /// The aircraft and the links, as the page takes them.
@@ -29,9 +49,12 @@ pub struct LiveView {
     pub warnings: Vec<String>,
     /// Each larger picture that is on its way is here, by its mission's uid and its alert's id.
     pub asked_for: Vec<(String, u32)>,
+    /// The aircraft has said that it has no larger picture of these.
+    pub refused: Vec<(String, u32)>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct AircraftView {
     pub system: u8,
     pub heard_s_ago: f64,

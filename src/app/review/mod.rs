@@ -1,10 +1,14 @@
 //! `sarspot review`: a web server for one or several missions, which needs no internet.
 
 mod basemap;
+mod browsing;
 mod guard;
+mod listings;
 mod live;
 mod originals;
+mod page_files;
 mod planning;
+mod presence;
 mod routes;
 
 use std::collections::HashMap;
@@ -21,9 +25,10 @@ use basemap::Basemap;
 use guard::Guard;
 pub use live::{AircraftView, Live, LiveView};
 use originals::Originals;
+use presence::Presence;
 
 /// For reading the database and decoding pictures.
-const WORKER_THREADS: usize = 6;
+const WORKER_THREADS: usize = 16;
 
 /// What every request can reach. Missions are opened for each, so a running scan shows as it goes.
 pub struct Review {
@@ -35,6 +40,7 @@ pub struct Review {
     basemap: Option<Basemap>,
     originals: Originals,
     areas: GivenAreas,
+    presence: Presence,
 }
 
 pub struct Server {
@@ -54,7 +60,15 @@ impl Review {
     ) -> Result<Self> {
         let (basemap, originals) =
             (mbtiles.map(Basemap::open).transpose()?, Originals::new(footage));
-        let review = Review { roots, folders: Mutex::default(), live, basemap, originals, areas };
+        let review = Review {
+            roots,
+            folders: Mutex::default(),
+            live,
+            basemap,
+            originals,
+            areas,
+            presence: Presence::default(),
+        };
         review.missions().map(|_| review)
     }
 

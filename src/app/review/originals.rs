@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 
-use crate::imaging::encode_jpeg;
+use crate::imaging::{Picture, encode_jpeg};
 use crate::input::footage::{VideoDecoder, probe, read_photo};
 use crate::mission::store::{Kind, Mission};
 
@@ -23,6 +23,15 @@ impl Originals {
 
     /// Upright, as it was searched.
     pub fn jpeg(&self, mission: &Mission, frame_id: usize) -> Result<Option<Vec<u8>>> {
+        self.with_picture(mission, frame_id, |picture| encode_jpeg(&picture.to_rgb()))
+    }
+
+    pub fn with_picture<T>(
+        &self,
+        mission: &Mission,
+        frame_id: usize,
+        read: impl FnOnce(&Picture) -> Result<T>,
+    ) -> Result<Option<T>> {
         ensure!(mission.kind != Kind::Received, "the whole frame is on the aircraft");
         if mission.kind == Kind::Flight {
             let path = mission
@@ -30,7 +39,7 @@ impl Originals {
                 .filter(|path| path.exists())
                 .context("this frame's recording was not kept")?;
             let _turn = self.decoding.lock();
-            return encode_jpeg(&read_photo(&path)?.picture.to_rgb()).map(Some);
+            return read(&read_photo(&path)?.picture).map(Some);
         }
         let Some((frame, source)) = mission.frame(frame_id)? else { return Ok(None) };
         // The next card has the same names, and its pictures must not pass for these.
@@ -47,13 +56,13 @@ impl Originals {
             )
         })?;
         let _turn = self.decoding.lock();
-        let jpeg = match frame.moment {
-            Some(moment) => encode_jpeg(
-                &VideoDecoder::frame_at(&path, &probe(&path)?, mission.video_fps, moment.time_s)?
-                    .to_rgb(),
-            ),
-            None => encode_jpeg(&read_photo(&path)?.picture.to_rgb()),
+        let picture = match frame.moment {
+            Some(moment) => {
+                VideoDecoder::frame_at(&path, &probe(&path)?, mission.video_fps, moment.time_s)?
+                    .into()
+            }
+            None => read_photo(&path)?.picture,
         };
-        jpeg.map(Some)
+        read(&picture).map(Some)
     }
 }

@@ -12,31 +12,17 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Review;
+use super::browsing::{self, Spot};
 use super::planning::PlanForm;
+use super::presence::Visit;
+use super::{Review, listings, page_files};
 use crate::link::AlertKey;
-use crate::mission::export::{Format, RankedAlert, SearchedGround, export, ranked_alerts};
-use crate::mission::store::{Kind, Mission, SightingRow, Verdict};
+use crate::mission::export::{Format, Only, export};
+use crate::mission::store::{Change, Kind, Mission, SightingRow};
 use crate::plan::PlanFormat;
 
-/// The page allows notes of 4,000 characters.
+/// This holds the longest note.
 const MAX_BODY_BYTES: usize = 32 << 10;
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-const PAGE: [(&str, &str, &str); 12] = [
-    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
-    ("/app.js", SCRIPT, include_str!("page/app.js")),
-    ("/detail.js", SCRIPT, include_str!("page/detail.js")),
-    ("/gallery.js", SCRIPT, include_str!("page/gallery.js")),
-    ("/live.js", SCRIPT, include_str!("page/live.js")),
-    ("/map.js", SCRIPT, include_str!("page/map.js")),
-    ("/photo.js", SCRIPT, include_str!("page/photo.js")),
-    ("/plan.js", SCRIPT, include_str!("page/plan.js")),
-    ("/areas.js", SCRIPT, include_str!("page/areas.js")),
-    ("/saving.js", SCRIPT, include_str!("page/saving.js")),
-    ("/viewport.js", SCRIPT, include_str!("page/viewport.js")),
-];
-
 type Shared = State<Arc<Review>>;
 /// A mission's uid, and the id of something in it.
 type InMission = Path<(String, usize)>;
@@ -44,11 +30,19 @@ type InMission = Path<(String, usize)>;
 type FindPicture = fn(&Review, &Mission, usize) -> Result<Option<Vec<u8>>>;
 
 pub fn router() -> Router<Arc<Review>> {
-    let files = PAGE.into_iter().fold(Router::new(), |router, (path, kind, text)| {
-        router.route(path, get(([(header::CONTENT_TYPE, kind)], text)))
-    });
-    files
-        .route("/api/results", get(results))
+    page_files::router()
+        .route("/api/results", get(|review| listing(review, listings::results)))
+        .route("/api/alerts", get(|review| listing(review, listings::alerts)))
+        .route("/api/ground", get(|review| listing(review, listings::ground)))
+        .route(
+            "/api/frames",
+            get(|review| listing(review, |_, missions| browsing::frames(missions))),
+        )
+        .route("/api/candidates", get(candidates))
+        .route("/api/missions/{uid}/frames/{id}/boxes", get(boxes))
+        .route("/api/missions/{uid}/frames/{id}/crop", get(crop))
+        .route("/api/missions/{uid}/frames/{id}/look", post(add_look))
+        .route("/api/missions/{uid}/frames/{id}/alerts", post(add_alert))
         .route("/api/changes", get(changes))
         .route("/api/export/{format}", get(download))
         .route("/api/plan/{format}", get(plan))
@@ -99,74 +93,60 @@ fn image(bytes: Vec<u8>) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, kind)], bytes)
 }
 
-async fn results(review: Shared) -> Response {
-    answer(review, |review| {
-        let missions = review.missions()?;
-        let (progress, flights) = (progress(review, &missions)?, SearchedGround::of(&missions, &review.areas)?);
-        let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
-        let listed = |alert: RankedAlert| {
-            let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
-            (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
-            (listed["passes"], listed["is_reopened"]) = (json!(alert.passes), json!(alert.is_reopened));
-            (listed["remarks"], listed["is_new"]) = (json!(alert.remarks()), json!(alert.is_new));
-            listed["dismissed_before"] = json!(alert.dismissed_before.map(|own| {
-                json!({ "title": own.title, "note": own.note, "uid": missions[own.mission_index].uid, "sighting_id": own.sighting_id })
-            }));
-            if mission.kind == Kind::Received {
-                let (size, pass) = received[alert.mission_index].get(&alert.id).copied().unzip();
-                listed["picture_pass"] = json!(pass);
-                listed["picture"] = size.map_or(json!("awaited"), |size| json!(size));
-            }
-            listed
-        };
-        let pictures = missions.iter().zip(&flights.frames).flat_map(|(mission, frames)| {
-            frames.iter().filter_map(|(id, frame)| Some(json!({ "uid": mission.uid, "id": id, "corners": frame.footprint.as_ref()?.corners? })))
-        });
-        Ok(Some(Json(json!({
-            "names": missions.iter().map(|mission| &mission.name).collect::<Vec<_>>(),
-            "progress": progress,
-            "alerts": ranked_alerts(&missions)?.into_iter().map(listed).collect::<Vec<_>>(),
-            "pictures": pictures.collect::<Vec<_>>(),
-            "bands": flights.map.bands(),
-            "areas": flights.areas.iter().map(|own| json!({ "words": own.in_words(), "polygons": own.polygons })).collect::<Vec<_>>(),
-            "flights": flights,
-            "basemap": review.basemap,
-        }))))
-    })
-    .await
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Download {
+    only: Only,
+    /// Without a byte-order mark, Excel takes a CSV file to be in the system's old encoding.
+    for_excel: bool,
 }
 
-/// It changes whenever something has been added.
-fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
-    let heard = review.live.as_ref().map_or(0, |live| live.state.lock().changes.into());
-    missions.iter().try_fold(heard, |sum, mission| {
-        let counts =
-            [mission.frame_count()?, mission.coverage_count()?, mission.is_finished.into()];
-        Ok(sum + counts.into_iter().map(u64::from).sum::<u64>())
-    })
-}
-
-/// Small enough to ask for every few seconds.
-async fn changes(review: Shared) -> Response {
-    answer(review, |review| {
-        let missions = review.missions()?;
-        let verdicts =
-            missions.iter().map(|mission| Ok((mission.uid.clone(), json!(mission.judgements()?))));
-        let (progress, verdicts) =
-            (progress(review, &missions)?, verdicts.collect::<Result<Value>>()?);
-        let live = review.live.as_ref().map(|live| live.state.lock().view.clone());
-        Ok(Some(Json(json!({ "progress": progress, "verdicts": verdicts, "live": live }))))
-    })
-    .await
-}
-
-async fn download(review: Shared, Path(format): Path<Format>) -> Response {
+async fn download(
+    review: Shared,
+    Path(format): Path<Format>,
+    Query(Download { only, for_excel }): Query<Download>,
+) -> Response {
     let attachment =
         [(header::CONTENT_DISPOSITION, format!("attachment; filename={}", format.file_name()))];
     answer(review, move |review| {
-        Ok(Some((attachment, export(&review.missions()?, &review.areas, format)?.into_bytes())))
+        let mark = if for_excel && format == Format::Csv { "\u{feff}" } else { "" };
+        let text = mark.to_owned() + &export(&review.missions()?, &review.areas, format, only)?;
+        Ok(Some((attachment, text.into_bytes())))
     })
     .await
+}
+
+/// Answers with what `list` makes of all the missions.
+async fn listing(
+    review: Shared,
+    list: impl FnOnce(&Review, &[Mission]) -> Result<Value> + Send + 'static,
+) -> Response {
+    answer(review, |review| Ok(Some(Json(list(review, &review.missions()?)?)))).await
+}
+
+/// Answers with what `work` makes of one mission.
+async fn in_mission<T: IntoResponse + Send + 'static>(
+    review: Shared,
+    uid: String,
+    work: impl FnOnce(&Review, &mut Mission) -> Result<Option<T>> + Send + 'static,
+) -> Response {
+    answer(review, move |review| {
+        review.mission(&uid)?.map_or(Ok(None), |mut own| work(review, &mut own))
+    })
+    .await
+}
+
+async fn changes(review: Shared, Query(visit): Query<Visit>) -> Response {
+    listing(review, |review, missions| listings::changes(review, missions, visit)).await
+}
+
+#[derive(Deserialize)]
+struct Threshold {
+    least: f64,
+}
+
+async fn candidates(review: Shared, Query(Threshold { least }): Query<Threshold>) -> Response {
+    listing(review, move |_, missions| browsing::candidates(missions, least)).await
 }
 
 async fn plan(
@@ -202,13 +182,50 @@ async fn tile(review: Shared, Path((zoom, column, row)): Path<(u8, u32, u32)>) -
 }
 
 async fn picture(review: Shared, Path((uid, id)): InMission, find: FindPicture) -> Response {
-    answer(review, move |review| {
-        Ok(review
-            .mission(&uid)?
-            .map(|mission| find(review, &mission, id))
-            .transpose()?
-            .flatten()
-            .map(image))
+    in_mission(review, uid, move |review, mission| Ok(find(review, mission, id)?.map(image))).await
+}
+
+async fn boxes(review: Shared, Path((uid, frame_id)): InMission) -> Response {
+    in_mission(review, uid, move |_, mission| Ok(Some(Json(mission.boxes_in(frame_id)?)))).await
+}
+
+async fn crop(
+    review: Shared,
+    Path((uid, frame_id)): InMission,
+    Query(spot): Query<Spot>,
+) -> Response {
+    in_mission(review, uid, move |review, mission| {
+        Ok(browsing::crop(review, mission, frame_id, spot)?.map(|(_, crop)| image(crop.jpeg)))
+    })
+    .await
+}
+
+async fn add_look(
+    review: Shared,
+    Path((uid, frame_id)): InMission,
+    Json(change): Json<Change>,
+) -> Response {
+    if let Some(refusal) = refusal(&change) {
+        return refusal;
+    }
+    in_mission(review, uid, move |_, mission| {
+        Ok(mission.add_look(frame_id, &change.reviewer.name)?.then_some(StatusCode::NO_CONTENT))
+    })
+    .await
+}
+
+async fn add_alert(
+    review: Shared,
+    Path((uid, frame_id)): InMission,
+    Query(spot): Query<Spot>,
+    Json(change): Json<Change>,
+) -> Response {
+    if let Some(refusal) = refusal(&change) {
+        return refusal;
+    }
+    in_mission(review, uid, move |review, mission| {
+        Ok(browsing::add_alert(review, mission, frame_id, spot, change)?
+            .map(|id| Json(json!({ "id": id }))))
     })
     .await
 }
@@ -238,24 +255,23 @@ async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Res
     .await
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Change {
-    verdict: Option<Verdict>,
-    note: Option<String>,
+fn refusal(change: &Change) -> Option<Response> {
+    change
+        .check()
+        .err()
+        .map(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()).into_response())
 }
 
 async fn judge(
     review: Shared,
     Path((uid, alert_id)): InMission,
-    Json(Change { verdict, note }): Json<Change>,
+    Json(change): Json<Change>,
 ) -> Response {
-    answer(review, move |review| {
-        let is_saved = review
-            .mission(&uid)?
-            .map(|mission| mission.judge(alert_id, verdict, note.as_deref()))
-            .transpose()?;
-        Ok((is_saved == Some(true)).then_some(StatusCode::NO_CONTENT))
+    if let Some(refusal) = refusal(&change) {
+        return refusal;
+    }
+    in_mission(review, uid, move |_, mission| {
+        Ok(mission.judge(alert_id, &change)?.then_some(StatusCode::NO_CONTENT))
     })
     .await
 }

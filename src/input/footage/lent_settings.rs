@@ -1,7 +1,8 @@
 //! Finds the settings with which a video that has no index decodes: its own, or a whole clip's.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -83,33 +84,48 @@ fn settings_of(clip: &Path) -> Option<Recovery> {
     Some(Recovery { codec, settings, fps })
 }
 
-/// With another camera's settings, ffmpeg finds errors in the very first frame.
+/// With the wrong settings, H.264 gives errors in the very first frame. H.265 gives a garbled
+/// picture and stops reading early, which shows in that the frame's last bytes then change nothing.
 fn decodes(path: &Path, recovery: &Recovery) -> bool {
-    let attempt = || {
-        let mut stream = tempfile::tempfile()?;
-        recovery.write_stream(path, TRIED_BYTES, &mut stream)?;
-        std::io::Seek::rewind(&mut stream)?;
-        let mut decode = ffmpeg("error");
-        decode.args([
-            "-threads",
-            "1",
-            "-probesize",
-            "32",
-            "-f",
-            recovery.codec.name(),
-            "-i",
-            "pipe:0",
-            "-frames:v",
-            "1",
-            "-f",
-            "framecrc",
-            "pipe:1",
-        ]);
-        decode.stdin(Stdio::from(stream)).output()
+    let mut stream = Vec::new();
+    let written = recovery.write_stream(path, TRIED_BYTES, &mut stream).ok();
+    let Some(checksum) = written.and_then(|()| first_frame(&stream, recovery.codec)) else {
+        return false;
     };
-    attempt().is_ok_and(|output| {
-        let has_frame =
-            String::from_utf8_lossy(&output.stdout).lines().any(|line| !line.starts_with('#'));
-        has_frame && output.stderr.is_empty()
-    })
+    recovery.codec == Codec::H264
+        || first_frame(&with_ends_spoilt(stream), Codec::Hevc) != Some(checksum)
+}
+
+fn with_ends_spoilt(mut stream: Vec<u8>) -> Vec<u8> {
+    const LEAST_FRAME_BYTES: usize = 256;
+    const PADDING: [u8; 3] = [0, 0, 3];
+    let starts: Vec<usize> =
+        memchr::memmem::find_iter(&stream, &START_CODE).chain([stream.len()]).collect();
+    for pair in starts.windows(2) {
+        let (start, mut end) = (pair[0], pair[1]);
+        while stream[start..end].ends_with(&PADDING) {
+            end -= PADDING.len();
+        }
+        if end - start >= LEAST_FRAME_BYTES
+            && !Codec::Hevc.is_settings(&stream[start + START_CODE.len()..])
+        {
+            stream[end - 32..end].fill(0x55);
+        }
+    }
+    stream
+}
+
+/// Gives the checksum of the first frame, if it decodes without an error.
+fn first_frame(stream: &[u8], codec: Codec) -> Option<String> {
+    let mut file = tempfile::tempfile().ok()?;
+    file.write_all(stream).and_then(|()| file.rewind()).ok()?;
+    let mut decode = ffmpeg("error");
+    decode.args(["-threads", "1", "-probesize", "32", "-f", codec.name(), "-i", "pipe:0"]);
+    let output =
+        decode.args(["-frames:v", "1", "-f", "framecrc", "pipe:1"]).stdin(file).output().ok()?;
+    let checksum = String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .find(|line| !line.starts_with('#'))?
+        .to_owned();
+    output.stderr.is_empty().then_some(checksum)
 }

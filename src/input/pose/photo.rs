@@ -36,7 +36,7 @@ impl Metadata {
             return capture;
         }
         let pose = self.pose().ok_or_else(|| {
-            "the photo has no GPS position; give the flight's log with --log".to_owned()
+            "the photo has no GPS position; give the flight's log with --tlog".to_owned()
         });
         // Other DJI cameras that save 1280 pixels have a sensor of half that.
         let sensor_side_px = self.camera().contains("h30t").then_some(1280);

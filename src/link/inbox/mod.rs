@@ -63,6 +63,8 @@ pub struct Inbox {
     acks_to_repeat: BTreeSet<AlertKey>,
     /// Larger pictures, and when each was last asked for or heard of.
     requests: BTreeMap<AlertKey, Timer>,
+    /// The aircraft has said that it cannot meet these requests.
+    unmet: BTreeSet<AlertKey>,
     pictures: Reassembly,
     refused: LastingTroubles,
     unreached: LastingTroubles,
@@ -80,6 +82,7 @@ impl Inbox {
             acks: BTreeMap::new(),
             acks_to_repeat: BTreeSet::new(),
             requests: BTreeMap::new(),
+            unmet: BTreeSet::new(),
             pictures: Reassembly::default(),
             refused: LastingTroubles::default(),
             unreached: LastingTroubles::default(),
@@ -102,6 +105,7 @@ impl Inbox {
     }
 
     pub fn ask_for_larger(&mut self, key: AlertKey) {
+        self.unmet.remove(&key);
         if self.requests.len() < MAX_WAITING {
             self.requests.entry(key).or_default();
         }
@@ -109,6 +113,10 @@ impl Inbox {
 
     pub fn requests(&self) -> impl Iterator<Item = AlertKey> {
         self.requests.keys().copied()
+    }
+
+    pub fn unmet_requests(&self) -> impl Iterator<Item = AlertKey> {
+        self.unmet.iter().copied()
     }
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet, store: &mut impl GroundStore) {
@@ -162,8 +170,7 @@ impl Inbox {
                 return contact.status = Some(status);
             }
             FromAircraft::NoPicture(key) => {
-                self.requests.remove(&key);
-                return;
+                return self.unmet.extend(self.requests.remove(&key).map(|_| key));
             }
             FromAircraft::Swaths { first, swaths } => {
                 let stored = store.swaths_stored(run).checked_sub(first);

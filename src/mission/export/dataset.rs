@@ -40,7 +40,7 @@ pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
 }
 
 fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Result<()> {
-    let (judgements, mut sightings) = (mission.judgements()?, mission.sightings()?);
+    let (judgements, mut sightings) = (mission.judgements()?, mission.sightings_with_added()?);
     let verdict = |row: &SightingRow| {
         judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, |judgement| judgement.verdict)
     };

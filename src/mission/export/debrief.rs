@@ -6,7 +6,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
 use super::printed_map::svg;
-use super::{RankedAlert, SearchedGround};
+use super::{Only, RankedAlert, SearchedGround};
 use crate::domain::{clock_text, now_s};
 use crate::mission::store::{Mission, Verdict};
 use crate::pipeline::AreaCoverage;
@@ -19,6 +19,7 @@ const VERDICTS: [Verdict; 3] = [Verdict::Confirmed, Verdict::Unreviewed, Verdict
 
 pub fn pages(
     alerts: &[RankedAlert],
+    only: Only,
     missions: &[Mission],
     ground: &SearchedGround,
 ) -> Result<String> {
@@ -37,7 +38,8 @@ pub fn pages(
         };
         let own: Vec<&RankedAlert> = alerts.iter().filter(reaches).collect();
         let with = |verdict| own.iter().filter(move |alert| alert.verdict == verdict);
-        let finds: Vec<_> = VERDICTS.into_iter().flat_map(with).collect();
+        let finds: Vec<_> =
+            VERDICTS.into_iter().flat_map(with).filter(|own| only.has(own)).collect();
 
         let mut gaps = shape.difference(&ground.map.searched).0;
         gaps.retain(|gap| gap.unsigned_area() >= 25.0);
@@ -51,9 +53,9 @@ pub fn pages(
         Ok(context! {
             area => Serde(area),
             words => area.in_words(),
-            map => svg(alerts, ground, &bands, Some(area))?,
+            map => svg(alerts, only, ground, &bands, Some(area))?,
             counts => VERDICTS.map(|verdict| with(verdict).count()).to_vec(),
-            finds => finds.iter().take(MOST_FINDS).map(|own| Value::from(Serde(own))).collect::<Vec<_>>(),
+            finds => finds.iter().take(MOST_FINDS).map(|own| context! { row => Serde(own), within_m => own.within_m() }).collect::<Vec<_>>(),
             more_finds => finds.len().saturating_sub(MOST_FINDS),
             gap_count => gaps.len(),
             gaps => gaps.iter().take(MOST_GAPS).filter_map(gap).collect::<Vec<_>>(),

@@ -13,6 +13,7 @@ pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
         properties["description"] = alert.description().into();
         properties["marker-color"] = format!("#{}", alert.colour()).into();
         properties["marker-symbol"] = "point".into();
+        properties["pin"] = alert.pin.clone().into();
         if alert.is_new {
             properties["is_new"] = true.into();
         }

@@ -1,6 +1,6 @@
 <annotation>
   <filename>{{ name }}</filename>
-  <source><annotation>model-labelled by sarspot, with a reviewer's verdict</annotation></source>
+  <source><annotation>model-labelled by sarspot or added in its review page, with a reviewer's verdict</annotation></source>
   <size><width>{{ width }}</width><height>{{ height }}</height><depth>3</depth></size>
   {%- for object in objects %}
   <object>

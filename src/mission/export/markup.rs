@@ -65,6 +65,7 @@ fn fields(alert: &RankedAlert, missions: &[Mission]) -> Value {
         lon => alert.lon.map(|lon| format!("{lon:.7}")),
         uid => format!("sarspot-{}-{}", missions[alert.mission_index].uid, alert.id),
         description => alert.description(),
+        within_m => alert.within_m(),
         circle => alert.place().zip(alert.radius_m).map(circle),
         abgr => format!("ff{}{}{}", &colour[4..], &colour[2..4], &colour[..2]),
         argb => i32::from_str_radix(colour, 16).unwrap_or(0) | -1 << 24,

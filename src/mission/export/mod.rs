@@ -15,7 +15,7 @@ mod unsearched;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::mission::store::Mission;
+use crate::mission::store::{Mission, Verdict};
 pub use dataset::{Written, write_dataset};
 pub use markup::events;
 pub use ranked_alerts::RankedAlert;
@@ -46,6 +46,28 @@ pub enum Format {
     Debrief,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Only {
+    /// The confirmed alerts
+    Confirmed,
+    /// The alerts that are not dismissed
+    Open,
+    /// Every alert
+    #[default]
+    All,
+}
+
+impl Only {
+    fn has(self, alert: &RankedAlert) -> bool {
+        match self {
+            Only::Confirmed => alert.verdict == Verdict::Confirmed,
+            Only::Open => alert.verdict != Verdict::Dismissed,
+            Only::All => true,
+        }
+    }
+}
+
 impl Format {
     pub fn file_name(self) -> &'static str {
         match self {
@@ -71,8 +93,15 @@ pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
     Ok(alerts)
 }
 
-pub fn export(missions: &[Mission], given: &GivenAreas, format: Format) -> Result<String> {
-    let alerts = ranked_alerts(missions)?;
+pub fn export(
+    missions: &[Mission],
+    given: &GivenAreas,
+    format: Format,
+    only: Only,
+) -> Result<String> {
+    let mut alerts = ranked_alerts(missions)?;
+    // Printed pages count the alerts that they do not list.
+    alerts.retain(|own| only.has(own) || matches!(format, Format::Html | Format::Debrief));
     let unplaced = alerts.iter().filter(|alert| alert.lat.is_none()).count();
     if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
         tracing::warn!(
@@ -88,8 +117,8 @@ pub fn export(missions: &[Mission], given: &GivenAreas, format: Format) -> Resul
         Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions, warnings),
         Format::Cot => markup::events(&alerts, missions, warnings),
         Format::Csv => table::csv(alerts),
-        Format::Html => report::page(&alerts, missions, &ground()?),
+        Format::Html => report::page(&alerts, only, missions, &ground()?),
         Format::Pod => Ok(geojson::chances(&ground()?, warnings)),
-        Format::Debrief => debrief::pages(&alerts, missions, &ground()?),
+        Format::Debrief => debrief::pages(&alerts, only, missions, &ground()?),
     }
 }

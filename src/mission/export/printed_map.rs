@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::{DVec2, dvec2};
 use minijinja::{Environment, Value, context};
 
-use super::{RankedAlert, SearchedGround};
+use super::{Only, RankedAlert, SearchedGround};
 use crate::geo::{LatLon, Polygons};
 use crate::mission::store::Verdict;
 use crate::pipeline::{AreaCoverage, ChanceBand};
@@ -12,10 +12,32 @@ use crate::pipeline::{AreaCoverage, ChanceBand};
 /// They darken as the chance rises, so that they also read in black and white.
 pub const BAND_COLOURS: [&str; 4] = ["#FFE0B0", "#E4F0A0", "#98D890", "#40A870"];
 const LEAST_MAP_M: f64 = 100.0;
+/// These are a bold letter's width and a line's height, in sixtieths of the map's width.
+const LETTER_UNITS: DVec2 = dvec2(1.0, 1.5);
+/// A label that finds no room within this many lines of its pin is left out.
+const MOST_LINES_AWAY: u8 = 8;
+
+/// Gives the middle of the nearest place for a label of this size that no earlier one has `taken`.
+fn free_place(pin: DVec2, size: DVec2, taken: &[[DVec2; 2]]) -> Option<DVec2> {
+    let around = |lines: u8| {
+        let toward =
+            |eighth: u8| DVec2::from_angle(f64::from(eighth) * std::f64::consts::FRAC_PI_4);
+        (0..8)
+            .map(toward)
+            .map(move |toward| pin + toward * (size / 2.0 + (f64::from(lines) + 0.4) * size.y))
+    };
+    let is_free = |middle: &DVec2| {
+        taken.iter().all(|&[other, other_size]| {
+            (*middle - other).abs().cmpge((size + other_size) / 2.0).any()
+        })
+    };
+    (0..MOST_LINES_AWAY).flat_map(around).find(is_free)
+}
 
 /// Without `focus` it shows everything. It gives `None` if nothing has a position.
 pub fn svg(
     alerts: &[RankedAlert],
+    only: Only,
     ground: &SearchedGround,
     bands: &[ChanceBand],
     focus: Option<&AreaCoverage>,
@@ -52,12 +74,20 @@ pub fn svg(
         format!("M{}", points.collect::<Vec<_>>().join(" "))
     };
     let path = |polygons: &Polygons| polygons.iter().flatten().map(line).collect::<String>();
+    let (unit, middle, mut taken) = (width_m / 60.0, low.midpoint(high), Vec::new());
     let pin = |alert: &RankedAlert| {
-        let point = project(alert.place().filter(|_| alert.verdict != Verdict::Dismissed)?);
-        Some(
-            context! { x => point.x, y => point.y, radius_m => alert.radius_m, id => alert.id, colour => alert.colour() },
-        )
+        let point = project(
+            alert.place().filter(|_| only.has(alert) && alert.verdict != Verdict::Dismissed)?,
+        );
+        let label_size = unit * LETTER_UNITS * dvec2(alert.pin.len() as f64, 1.0);
+        let label = free_place(point, label_size, &taken);
+        taken.extend(label.map(|own| [own, label_size]));
+        Some(context! {
+            x => point.x, y => point.y, radius_m => alert.radius_m, colour => alert.colour(),
+            text => &alert.pin, label => label.map(|own| own.to_array().to_vec()),
+        })
     };
+    let pins: Vec<_> = alerts.iter().filter_map(pin).collect();
     let band = |(band, colour): (&ChanceBand, &str)| {
         context! { path => path(&band.polygons), colour, words => format!("{:.0} to {:.0}%", 100.0 * band.low, 100.0 * band.high) }
     };
@@ -66,16 +96,16 @@ pub fn svg(
         .iter()
         .filter(|own| ground.has_areas && focus.is_none_or(|focus| focus.name == own.name));
     let map = context! {
-        corner => (low.midpoint(high) - size / 2.0).to_array().to_vec(),
+        corner => (middle - size / 2.0).to_array().to_vec(),
         size => size.to_array().to_vec(),
-        unit => width_m / 60.0,
+        unit,
         scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
         bands => bands.iter().zip(BAND_COLOURS).map(band).collect::<Vec<_>>(),
         coarse => path(&ground.coverage.coarse.polygons),
         gaps => path(&ground.coverage.gaps.polygons),
         areas => areas.map(|own| path(&own.polygons)).collect::<String>(),
         tracks => ground.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
-        pins => alerts.iter().rev().filter_map(pin).collect::<Vec<_>>(),
+        pins => pins.into_iter().rev().collect::<Vec<_>>(),
     };
     Ok(Some(Value::from_safe_string(Environment::new().render_named_str(
         "map.html",

@@ -6,7 +6,8 @@ use serde::Serialize;
 use crate::detect::COLOUR_LABEL;
 use crate::domain::clock_text;
 use crate::geo::{Basis, HeightSource, LatLon};
-use crate::mission::store::{AlertRow, Judgement, Mission, Verdict};
+use crate::imaging::BBox;
+use crate::mission::store::{AlertRow, Judgement, LAST_DETECTED_ID, Mission, Verdict};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
@@ -34,6 +35,12 @@ pub struct RankedAlert {
     pub video_time_s: Option<f64>,
     /// On the camera's clock.
     pub taken: Option<String>,
+    /// No other alert of the missions that are open has the same.
+    #[serde(skip)]
+    pub pin: String,
+    /// These are the best sighting's box, and the part of the frame that its crop shows.
+    #[serde(skip)]
+    pub boxes: Option<[BBox; 2]>,
     #[serde(skip)]
     pub passes: u32,
     #[serde(skip)]
@@ -62,14 +69,27 @@ pub struct Dismissed {
     pub sighting_id: usize,
 }
 
+/// Letters go by age, so that a new flight changes no earlier one's. R is for reviewers' own alerts.
+fn letters(missions: &[Mission]) -> Result<Vec<String>> {
+    const LETTERS: &[u8] = b"ABCDEFGHJKLMNPQSTUVWXYZ";
+    let ages =
+        missions.iter().map(|own| Ok((own.started_s()?, &own.uid))).collect::<Result<Vec<_>>>()?;
+    let letter = |age: &(f64, &String)| {
+        let older = ages.iter().filter(|other| *other < age).count();
+        let times = if missions.len() > 1 { older / LETTERS.len() + 1 } else { 0 };
+        char::from(LETTERS[older % LETTERS.len()]).to_string().repeat(times)
+    };
+    Ok(ages.iter().map(letter).collect())
+}
+
 /// The strongest comes first.
 pub fn by_strength(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
-    let mut alerts = Vec::new();
+    let (mut alerts, letters) = (Vec::new(), letters(missions)?);
     for (index, mission) in missions.iter().enumerate() {
         let mut judgements = mission.judgements()?;
-        for row in mission.alerts()? {
+        for row in mission.alerts_with_added()? {
             let judgement = judgements.remove(&row.alert.id).unwrap_or_default();
-            alerts.push(RankedAlert::new(row, judgement, missions, index));
+            alerts.push(RankedAlert::new(row, judgement, missions, index, &letters[index]));
         }
     }
     alerts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
@@ -80,9 +100,10 @@ pub fn by_strength(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
 impl RankedAlert {
     fn new(
         AlertRow { alert, best }: AlertRow,
-        Judgement { verdict, note, is_reopened }: Judgement,
+        Judgement { verdict, note, is_reopened, .. }: Judgement,
         missions: &[Mission],
         mission_index: usize,
+        letter: &str,
     ) -> Self {
         let (mission, position) = (missions[mission_index].name.clone(), alert.position);
         let camera = alert
@@ -100,14 +121,16 @@ impl RankedAlert {
         let is_cameras = position.is_some_and(|own| own.basis == Basis::Camera);
         let of_camera = if is_cameras { " (camera's position)" } else { "" };
         let of_mission = if missions.len() > 1 { format!(" ({mission})") } else { String::new() };
+        let pin = match alert.id.saturating_sub(LAST_DETECTED_ID) {
+            0 => format!("{letter}{}", alert.id),
+            number => format!("{letter}R{number}"),
+        };
         RankedAlert {
             id: alert.id,
             rank: 0,
-            title: format!(
-                "{} #{}{of_camera}{of_mission}",
-                alert.best.label.to_uppercase(),
-                alert.id
-            ),
+            title: format!("{} #{pin}{of_camera}{of_mission}", alert.best.label.to_uppercase()),
+            pin,
+            boxes: best.crop_box.map(|view| [alert.best.bbox, view]),
             verdict,
             lat: position.map(|position| position.place.lat),
             lon: position.map(|position| position.place.lon),
@@ -139,6 +162,11 @@ impl RankedAlert {
         Some(LatLon { lat: self.lat?, lon: self.lon? })
     }
 
+    /// This is the radius wherever people read it.
+    pub fn within_m(&self) -> Option<u32> {
+        self.radius_m.map(|own| own.ceil() as u32)
+    }
+
     /// Says what else is known that bears on it, in whole sentences.
     pub fn remarks(&self) -> String {
         let remarks = [
@@ -146,6 +174,7 @@ impl RankedAlert {
                 "This is a patch of the colour that is searched for, and need not be a person."
                     .to_owned()
             }),
+            (self.id > LAST_DETECTED_ID).then(|| "A reviewer added this alert.".to_owned()),
             self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),
             self.is_new
                 .then(|| "NEW: this ground was searched before, with no alert here.".to_owned()),
@@ -158,12 +187,8 @@ impl RankedAlert {
 
     /// For a map's pop-up or a GPS unit.
     pub fn description(&self) -> String {
-        let within = self.radius_m.map(|radius_m| {
-            format!(
-                "Within {:.0} m of {}. ",
-                radius_m.ceil(),
-                self.mgrs.as_deref().unwrap_or("here")
-            )
+        let within = self.within_m().map(|within_m| {
+            format!("Within {within_m} m of {}. ", self.mgrs.as_deref().unwrap_or("here"))
         });
         let seen = format!(
             "Rank {}, {:.0}%, sightings: {}, best in {}.",

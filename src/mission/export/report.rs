@@ -6,16 +6,30 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
 use super::printed_map::svg;
-use super::{RankedAlert, SearchedGround};
+use super::{Only, RankedAlert, SearchedGround};
 use crate::domain::{clock_text, now_s};
+use crate::imaging::BBox;
 use crate::mission::store::{Mission, Verdict};
 use crate::pipeline::AreaCoverage;
 
 /// More would be over fifty pages. The rest are listed without pictures.
 const MAX_PICTURES: usize = 300;
 
+/// Gives how far a box is from the top, right, bottom and left of its crop, for CSS.
+fn insets([own, view]: [BBox; 2]) -> String {
+    let [width, height] = view.size();
+    let shares = [
+        (own.top - view.top) / height,
+        (view.right - own.right) / width,
+        (view.bottom - own.bottom) / height,
+        (own.left - view.left) / width,
+    ];
+    shares.map(|share| format!("{:.1}%", 100.0 * share)).join(" ")
+}
+
 pub fn page(
     alerts: &[RankedAlert],
+    only: Only,
     missions: &[Mission],
     flights: &SearchedGround,
 ) -> Result<String> {
@@ -30,21 +44,23 @@ pub fn page(
             .flatten();
         Ok(context! {
             row => Serde(alert), remarks => alert.remarks(),
+            within_m => alert.within_m(),
+            insets => alert.boxes.map(insets),
             degrees => alert.place().map(|place| format!("{:.5}, {:.5}", place.lat, place.lon)),
             base64 => jpeg.map(|jpeg| base64::engine::general_purpose::STANDARD.encode(jpeg)),
         })
     };
     let regions = [&flights.coverage.searched, &flights.coverage.coarse, &flights.coverage.gaps];
     let page = context! {
-            name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
-            printed => clock_text(now_s()),
-            counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
-            hectares => regions.map(|region| format!("{:.2}", region.hectares())).to_vec(),
-            warnings => Serde(&flights.warnings),
-            map => svg(alerts, flights, &flights.map.bands(), None)?,
-    areas => flights.areas.iter().map(AreaCoverage::in_words).collect::<Vec<_>>(),
-    assumptions => flights.assumptions.join(" "),
-            alerts => ordered.enumerate().map(entry).collect::<Result<Vec<_>>>()?,
-        };
+        name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
+        printed => clock_text(now_s()),
+        counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
+        hectares => regions.map(|region| format!("{:.2}", region.hectares())).to_vec(),
+        warnings => Serde(&flights.warnings),
+        map => svg(alerts, only, flights, &flights.map.bands(), None)?,
+        areas => flights.areas.iter().map(AreaCoverage::in_words).collect::<Vec<_>>(),
+        assumptions => flights.assumptions.join(" "),
+        alerts => ordered.filter(|own| only.has(own)).enumerate().map(entry).collect::<Result<Vec<_>>>()?,
+    };
     Ok(Environment::new().render_named_str("report.html", include_str!("report.html"), page)?)
 }

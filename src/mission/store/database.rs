@@ -95,14 +95,15 @@ fn migrate_and(
 }
 
 /// What `write` does is on disk, whole, when this returns. If it fails, none of it is.
-pub fn in_transaction(
+pub fn in_transaction<T>(
     database: &mut Connection,
-    write: impl FnOnce(&Transaction) -> Result<()>,
-) -> Result<()> {
+    write: impl FnOnce(&Transaction) -> Result<T>,
+) -> Result<T> {
     let attempt = || {
         let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        write(&transaction)?;
-        Ok(transaction.commit()?)
+        let written = write(&transaction)?;
+        transaction.commit()?;
+        Ok(written)
     };
     attempt().map_err(in_plain_words)
 }

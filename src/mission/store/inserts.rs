@@ -17,8 +17,8 @@ pub fn insert_frame(
 ) -> Result<i64> {
     let mut insert = database.prepare_cached(
         "INSERT INTO frames (source_id, name, video_index, video_time_s, taken_s, outcome,
-            camera_lat, camera_lon, heading, is_coarse, footprint, record, recording, photo_bytes, model)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            camera_lat, camera_lon, heading, is_coarse, footprint, record, recording, photo_bytes, model, view)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     Ok(insert.insert(params![
         facts.source as i64,
@@ -36,6 +36,7 @@ pub fn insert_frame(
         details.recording,
         details.photo_bytes.map(|bytes| bytes as i64),
         facts.model,
+        details.view.as_ref().map(Json),
     ])?)
 }
 

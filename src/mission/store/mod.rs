@@ -3,6 +3,7 @@
 //! A frame goes in with its sightings and alerts in one transaction, so a crash leaves a mission
 //! that is whole up to some frame, from which the scan can go on.
 
+mod browsing;
 mod columns;
 mod copies;
 mod database;
@@ -17,6 +18,7 @@ mod setup;
 mod verdicts;
 mod writer;
 
+pub use browsing::LAST_DETECTED_ID;
 pub use flight_writer::{FlightWriter, History};
 pub use folder::{
     ANNOTATED_FOLDER, FRAMES_FOLDER, Refusal, free_late_folder, is_own_output, lock_ground_folder,
@@ -25,5 +27,5 @@ pub use ground_writer::GroundWriter;
 pub use reader::Mission;
 pub use rows::{AlertRow, SightingRow};
 pub use setup::{Kind, MissionSetup};
-pub use verdicts::{Judgement, Verdict};
+pub use verdicts::{Change, Judgement, Verdict};
 pub use writer::MissionWriter;

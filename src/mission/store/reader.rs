@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+use super::browsing::LAST_DETECTED_ID;
 use super::columns::{Json, count, json, optional_json, path, place, position};
 use super::database::open_existing;
 use super::folder::{
@@ -120,6 +121,10 @@ impl Mission {
         Ok(self.database.execute("UPDATE mission SET areas = ?", [Json(areas)]).map(drop)?)
     }
 
+    pub fn started_s(&self) -> Result<f64> {
+        Ok(self.database.query_row("SELECT started_s FROM mission", [], |row| row.get(0))?)
+    }
+
     /// Gives when its first picture was taken, or else when the mission was begun.
     pub fn flown_s(&self) -> Result<f64> {
         let sql = "SELECT ifnull((SELECT min(taken_s) FROM frames), started_s) FROM mission";
@@ -151,8 +156,13 @@ impl Mission {
         Ok(self.database.query_row(sql, [id as i64], read).optional()?)
     }
 
-    /// They come in the order in which they were made.
+    /// These are the detector's, in the order in which they were made.
     pub fn sightings(&self) -> Result<Vec<SightingRow>> {
+        let all = self.sightings_with_added()?.into_iter();
+        Ok(all.filter(|row| row.alert_id <= LAST_DETECTED_ID).collect())
+    }
+
+    pub fn sightings_with_added(&self) -> Result<Vec<SightingRow>> {
         self.rows(&format!("{SIGHTINGS} ORDER BY sightings.id"), [], sighting_row)
     }
 
@@ -165,8 +175,13 @@ impl Mission {
         )
     }
 
-    /// They come by id.
+    /// These are the detector's, by id.
     pub fn alerts(&self) -> Result<Vec<AlertRow>> {
+        let all = self.alerts_with_added()?.into_iter();
+        Ok(all.filter(|row| row.alert.id <= LAST_DETECTED_ID).collect())
+    }
+
+    pub fn alerts_with_added(&self) -> Result<Vec<AlertRow>> {
         let _one_moment = self.database.unchecked_transaction()?;
         let best_ids = "SELECT (SELECT id FROM sightings WHERE alert_id = alerts.id ORDER BY peak DESC, id LIMIT 1) FROM alerts";
         let best: Vec<SightingRow> = self.rows(

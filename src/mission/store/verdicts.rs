@@ -2,14 +2,18 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Transaction, params};
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Json, count, json};
-use super::database::in_plain_words;
+use super::columns::{Json, count, json, optional_json};
+use super::database::in_transaction;
 use super::reader::Mission;
 use crate::domain::now_s;
+
+const MAX_NOTE_CHARACTERS: usize = 4000;
+const MAX_NAME_CHARACTERS: usize = 40;
+const MAX_AGE_S: f64 = 7.0 * 86_400.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,64 +24,187 @@ pub enum Verdict {
     Dismissed,
 }
 
+/// This is what stands for an alert.
 #[derive(Clone, Default, Serialize)]
 pub struct Judgement {
     pub verdict: Verdict,
+    /// This has each reviewer's latest note.
     pub note: String,
     /// It was dismissed, and has been found again since.
     pub is_reopened: bool,
+    /// This rises with every change.
+    pub version: usize,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reviewer {
+    /// This tells apart those who gave the same name, or none.
+    pub id: String,
+    pub name: String,
+}
+
+/// One reviewer gives a verdict, rewrites their own note, or does both.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Change {
+    pub verdict: Option<Verdict>,
+    pub note: Option<String>,
+    pub reviewer: Reviewer,
+    /// This is the version that they were looking at. Without it, they are taken to know the latest.
+    pub seen: Option<u32>,
+    /// It was made this long ago, on a device that could not send it then.
+    pub age_s: f64,
+}
+
+/// This is a verdict that someone gave, whether or not it stands, or their latest note.
+#[derive(Serialize)]
+pub struct Opinion {
+    reviewer: Reviewer,
+    verdict: Option<Verdict>,
+    note: Option<String>,
+    given_s: f64,
+}
+
+impl Change {
+    pub fn check(&self) -> Result<()> {
+        let is_within = |text: &str, most: usize| text.chars().count() <= most;
+        ensure!(
+            is_within(self.note.as_deref().unwrap_or_default(), MAX_NOTE_CHARACTERS),
+            "the note is over the limit of {MAX_NOTE_CHARACTERS} characters; shorten it"
+        );
+        ensure!(
+            [&self.reviewer.id, &self.reviewer.name]
+                .iter()
+                .all(|own| is_within(own, MAX_NAME_CHARACTERS)),
+            "the reviewer's name is over the limit of {MAX_NAME_CHARACTERS} characters; shorten it"
+        );
+        Ok(())
+    }
 }
 
 /// Takes back the alert's dismissal, if it has one: what has been seen since may be someone else.
 pub(super) fn reopen(database: &Transaction, alert_id: usize) -> Result<()> {
-    let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s, is_reopened)
-        SELECT alert_id, 'unreviewed', note, ?2, 1 FROM verdicts
+    let sql = "INSERT INTO verdicts SELECT NULL, alert_id, 'unreviewed', note, ?2 FROM verdicts
         WHERE id = (SELECT max(id) FROM verdicts WHERE alert_id = ?1) AND verdict = 'dismissed'";
-    database.prepare_cached(sql)?.execute(params![alert_id as i64, now_s()])?;
+    if database.prepare_cached(sql)?.execute(params![alert_id as i64, now_s()])? == 1 {
+        database.execute(
+            "INSERT INTO verdict_sources (id, is_reopened) VALUES (last_insert_rowid(), 1)",
+            [],
+        )?;
+    }
     Ok(())
 }
 
+/// A confirmation stands against anyone who has not seen it, and so does a new pass against a dismissal.
+fn may_stand(database: &Transaction, alert_id: i64, change: &Change) -> Result<bool> {
+    let sql = "SELECT count(*) = 0 FROM changes WHERE alert_id = ?1 AND id > ?2 AND (
+        own_verdict = 'confirmed' AND reviewer_id != ?3 AND 'confirmed'
+            = (SELECT verdict FROM verdicts WHERE alert_id = ?1 ORDER BY id DESC LIMIT 1)
+        OR ?4 = 'dismissed' AND is_reopened AND own_verdict ISNULL AND own_note ISNULL)";
+    let values = params![alert_id, change.seen, change.reviewer.id, change.verdict.map(Json)];
+    Ok(change.verdict == Some(Verdict::Confirmed)
+        || database.query_row(sql, values, |row| row.get(0))?)
+}
+
+/// Gives everyone's latest notes as one text, in which several are told apart by their names.
+fn joined_notes(
+    database: &Transaction,
+    alert_id: i64,
+    reviewer: &Reviewer,
+    note: &str,
+) -> Result<String> {
+    let mut others = database.prepare_cached(
+        "SELECT reviewer, own_note, max(id) FROM changes
+         WHERE alert_id = ? AND reviewer_id != ? AND own_note NOT NULL GROUP BY reviewer_id ORDER BY 3",
+    )?;
+    let others =
+        others.query_map(params![alert_id, reviewer.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let mut notes: Vec<(String, String)> = others.collect::<Result<_, _>>()?;
+    notes.push((reviewer.name.clone(), note.to_owned()));
+    notes.retain(|(_, note)| !note.is_empty());
+    let line = |(name, note): &(String, String)| {
+        if notes.len() == 1 || name.is_empty() { note.clone() } else { format!("{name}: {note}") }
+    };
+    Ok(notes.iter().map(line).collect::<Vec<_>>().join("\n"))
+}
+
+/// Gives false if there is no such alert. What the change leaves out stays as it was.
+pub(super) fn insert_change(
+    database: &Transaction,
+    alert_id: usize,
+    change: &Change,
+) -> Result<bool> {
+    let sql = "INSERT INTO verdicts
+        SELECT NULL, alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4
+        FROM alerts LEFT JOIN verdicts ON alert_id = alerts.id
+        WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
+    let (Change { verdict, note, reviewer, age_s, .. }, alert_id) = (change, alert_id as i64);
+    let stands = may_stand(database, alert_id, change)?;
+    let notes =
+        note.as_deref().map(|own| joined_notes(database, alert_id, reviewer, own)).transpose()?;
+    let (standing, given_s) =
+        (verdict.filter(|_| stands).map(Json), now_s() - age_s.clamp(0.0, MAX_AGE_S));
+    if database.execute(sql, params![alert_id, standing, notes, given_s])? == 0 {
+        return Ok(false);
+    }
+    let sql = "INSERT INTO verdict_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6 AND 1 IS
+        (SELECT is_reopened FROM changes WHERE alert_id = ?7 AND id < ?1 ORDER BY id DESC LIMIT 1))";
+    let id = database.last_insert_rowid();
+    let values = params![
+        id,
+        reviewer.id,
+        reviewer.name,
+        verdict.map(Json),
+        note,
+        standing.is_none(),
+        alert_id
+    ];
+    Ok(database.execute(sql, values)? == 1)
+}
+
 impl Mission {
-    /// Gives the latest for each alert that has one.
+    /// Gives one for each alert that has any.
     pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
-        self.rows(
-            "SELECT alert_id, verdict, note, is_reopened, max(id) FROM verdicts GROUP BY alert_id",
-            [],
-            |row| {
-                Ok((
-                    count(row, "alert_id")?,
-                    Judgement {
-                        verdict: json(row, "verdict")?,
-                        note: row.get("note")?,
-                        is_reopened: row.get("is_reopened")?,
-                    },
-                ))
-            },
-        )
+        let sql = "SELECT alert_id, verdict, note, is_reopened, max(id) AS version FROM changes GROUP BY alert_id";
+        self.rows(sql, [], |row| {
+            let judgement = Judgement {
+                verdict: json(row, "verdict")?,
+                note: row.get("note")?,
+                is_reopened: row.get("is_reopened")?,
+                version: count(row, "version")?,
+            };
+            Ok((count(row, "alert_id")?, judgement))
+        })
     }
 
-    /// The verdict is on disk when this returns. It gives false if there is no such alert.
-    ///
-    /// What is left out stays as it was, so one reviewer's verdict cannot wipe another's note.
-    pub fn judge(
-        &self,
-        alert_id: usize,
-        verdict: Option<Verdict>,
-        note: Option<&str>,
-    ) -> Result<bool> {
-        let sql = "INSERT INTO verdicts (alert_id, verdict, note, given_s, is_reopened)
-            SELECT alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4,
-                ?2 ISNULL AND is_reopened IS 1
-            FROM alerts LEFT JOIN verdicts ON alert_id = alerts.id
-            WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
-        let added =
-            self.database.execute(sql, params![alert_id as i64, verdict.map(Json), note, now_s()]);
-        let added = added.map_err(|error| in_plain_words(error.into())).with_context(|| {
+    /// Each comes with its alert's id, in the order in which they arrived.
+    pub fn opinions(&self) -> Result<Vec<(usize, Opinion)>> {
+        let sql = "SELECT *, iif(is_latest, own_note, NULL) AS latest_note FROM (SELECT *,
+            id IN (SELECT max(id) FROM changes WHERE own_note NOT NULL GROUP BY alert_id, reviewer_id) AS is_latest
+            FROM changes) WHERE own_verdict NOT NULL OR is_latest ORDER BY id";
+        self.rows(sql, [], |row| {
+            let opinion = Opinion {
+                reviewer: Reviewer { id: row.get("reviewer_id")?, name: row.get("reviewer")? },
+                verdict: optional_json(row, "own_verdict")?,
+                note: row.get("latest_note")?,
+                given_s: row.get("given_s")?,
+            };
+            Ok((count(row, "alert_id")?, opinion))
+        })
+    }
+
+    /// The change is on disk when this returns. It gives false if there is no such alert.
+    pub fn judge(&mut self, alert_id: usize, change: &Change) -> Result<bool> {
+        self.review(|database| insert_change(database, alert_id, change))
+    }
+
+    /// Writes something that a reviewer did, whole or not at all.
+    pub(super) fn review<T>(&mut self, write: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        in_transaction(&mut self.database, write).with_context(|| {
             format!(
                 "cannot save the verdict in {}; copy the folder to a disk that can be written, or stop an older sarspot that is still writing to it",
                 self.folder.display()
             )
-        })?;
-        Ok(added == 1)
+        })
     }
 }

@@ -1,6 +1,6 @@
 // How well each search area was searched, in words.
 
-import { element } from "./gallery.js";
+import { element } from "./dom.js";
 
 export function showAreas(holder, { areas, flights }) {
   holder.hidden = !areas.length;

@@ -1,79 +1,107 @@
 // The chosen alert: its sightings, its position, and the verdict and note.
 
-import { cropUrl, element } from "./gallery.js";
-import { Photo } from "./photo.js";
+import { ask, byId, element, percent, showText } from "./dom.js";
+import { cropUrl } from "./gallery.js";
+import { isDisputed, lookersInWords, opinionsInWords } from "./opinions.js";
+import { state } from "./state.js";
 
-const byId = (id) => document.getElementById(id);
+/** A click this soon after one that chose another alert, and this near it, is half of a double tap. */
+const DOUBLE_TAP_MS = 700;
+const DOUBLE_TAP_PX = 40;
+const PATIENCE_MS = 30_000;
 
 export class Detail {
-  #photo = new Photo(byId("photo"));
+  #pictured;
+  #live;
+  /** By key, these say when a larger picture was asked for, or why it could not be. */
+  #requests = new Map();
 
-  constructor({ judge, annotate }) {
-    for (const button of byId("verdicts").children) button.onclick = () => judge(button.dataset.verdict);
+  constructor(photo) {
+    this.photo = photo;
+    ignoreDoubleTaps();
+    for (const button of byId("verdicts").querySelectorAll("[data-verdict]")) button.onclick = () => state.judge(button.dataset.verdict);
     for (const button of [byId("degrees"), byId("mgrs")]) button.onclick = () => copy(button.textContent);
-    byId("note").oninput = (event) => annotate(event.target.value);
+    byId("undo").onclick = () => state.undo();
+    byId("note").oninput = (event) => state.annotate(event.target.value);
     byId("zoom").onclick = () => this.toggleZoom();
-    byId("larger").onclick = () => fetch(`api/missions/${this.alert.uid}/alerts/${this.alert.id}/larger`, { method: "POST" });
+    byId("larger").onclick = () => this.#askForLarger(this.alert);
   }
 
-  /** `askedFor` lists the larger pictures on their way, and is missing unless the radio is live. */
-  offerLarger(askedFor = this.askedFor) {
-    this.askedFor = askedFor;
-    const isAsked = askedFor?.some(([uid, id]) => uid === this.alert?.uid && id === this.alert?.id);
-    const textContent = isAsked ? "Asked the aircraft…" : "Ask for a larger picture";
-    Object.assign(byId("larger"), { textContent, disabled: isAsked, hidden: !askedFor || this.alert?.picture !== "thumbnail" });
-  }
-
-  async show(alert) {
-    Object.assign(this, { alert, sighting: null });
+  show() {
+    const [alert, isOther] = [state.chosen, this.alert !== state.chosen];
+    this.alert = alert;
     byId("detail").hidden = !alert;
     if (!alert) return;
+    showText(byId("title"), `${alert.title}, rank ${alert.rank}: ${alert.verdict}`);
     byId("position").hidden = alert.lat === null;
-    byId("degrees").textContent = `${alert.lat?.toFixed(5)}, ${alert.lon?.toFixed(5)}`;
-    Object.assign(byId("mgrs"), { textContent: alert.mgrs, hidden: !alert.mgrs });
-    byId("radius").textContent = `within ${Math.ceil(alert.radius_m)} m`;
-    byId("position-note").textContent = alert.position_note;
-    byId("remarks").textContent = alert.remarks;
+    showText(byId("degrees"), `${alert.lat?.toFixed(5)}, ${alert.lon?.toFixed(5)}`);
+    showText(byId("mgrs"), alert.mgrs);
+    showText(byId("radius"), `within ${Math.ceil(alert.radius_m)} m`);
+    showText(byId("position-note"), alert.position_note);
+    showText(byId("remarks"), alert.remarks);
+    showText(byId("passes"), passesInWords(alert));
+    showText(byId("dispute"), isDisputed(alert) && `Reviewers disagree. It stands as ${alert.verdict}.`);
+    showText(byId("opinions"), opinionsInWords(alert));
+    showText(byId("lookers"), lookersInWords(alert));
+    for (const button of byId("verdicts").querySelectorAll("[data-verdict]")) button.ariaPressed = button.dataset.verdict === alert.verdict;
+    // What is being typed is newer than anything that the server has.
+    if (isOther || document.activeElement !== byId("note")) byId("note").value = alert.ownNote;
+    this.offerLarger();
+    const pictured = [alert.key, cropUrl(alert), alert.sightings, alert.passes, alert.is_reopened, alert.dismissed_before?.title].join();
+    if (isOther || pictured !== this.#pictured) this.#showPictures(alert, isOther);
+    this.#pictured = pictured;
+  }
+
+  /** `live` is missing unless the radio is. */
+  offerLarger(live = this.#live) {
+    this.#live = live;
+    const isIn = (list) => list?.some(([uid, id]) => uid === this.alert?.uid && id === this.alert?.id);
+    const [isAsked, request, isOffered] = [isIn(live?.asked_for), this.#requests.get(this.alert?.key), live && this.alert?.picture === "thumbnail"];
+    showText(byId("larger"), isOffered && (isAsked ? "Asked the aircraft…" : "Ask for a larger picture"));
+    byId("larger").disabled = isAsked;
+    const isLate = isAsked && (live.aircraft.every((own) => own.is_silent || own.has_ended) || Date.now() - request?.askedMs > PATIENCE_MS);
+    const trouble = isIn(live?.refused) ? "The aircraft has no larger picture." : isLate && "No larger picture has come. The aircraft may be out of range, busy or switched off. The request stays open.";
+    showText(byId("larger-trouble"), this.alert?.picture === "thumbnail" && (request?.trouble || trouble));
+  }
+
+  async #askForLarger({ key, uid, id }) {
+    this.#requests.set(key, { askedMs: Date.now() });
+    const fail = (error) => this.#requests.set(key, { trouble: `The aircraft was not asked: ${error.message}` });
+    await ask(`api/missions/${uid}/alerts/${id}/larger`, { body: {}, timeoutMs: 5000 }).catch(fail);
+    this.offerLarger();
+  }
+
+  async #showPictures(alert, isOther) {
     const before = alert.dismissed_before;
     byId("before").hidden = !before;
     if (before) {
       byId("before").firstChild.src = cropUrl(before);
       byId("before").lastChild.textContent = `${before.title}: dismissed. ${before.note}`;
     }
-    this.refresh();
-    this.offerLarger();
-    // Never the last alert's picture under this one's name.
-    byId("crop").removeAttribute("src");
-    byId("crop").src = this.#cropUrl(alert.sighting_id);
-    byId("outline").hidden = true;
-    byId("sightings").replaceChildren();
-    byId("seen").textContent = alert.frame;
-
-    const sightings = await (await fetch(`api/missions/${alert.uid}/alerts/${alert.id}/sightings`)).json();
-    if (this.alert !== alert) return;
+    if (isOther) {
+      // Never the last alert's picture under this one's name.
+      [this.sighting, this.pickedId] = [null, null];
+      byId("crop").removeAttribute("src");
+      byId("crop").src = this.#cropUrl(alert.sighting_id);
+      byId("outline").hidden = true;
+      byId("sightings").replaceChildren();
+      byId("seen").textContent = alert.frame;
+    }
+    const sightings = await ask(`api/missions/${alert.uid}/alerts/${alert.id}/sightings`).catch(() => (this.#pictured = null));
+    if (this.alert !== alert || !sightings) return;
     const thumbnail = (sighting) => {
-      const button = element("button", { title: sighting.frame, onclick: () => this.#showSighting(sighting) });
+      const button = element("button", { title: sighting.frame, onclick: () => ((this.pickedId = sighting.id), this.#showSighting(sighting)) });
       button.append(element("img", { loading: "lazy", alt: sighting.frame, src: this.#cropUrl(sighting.id) }));
       return button;
     };
     byId("sightings").replaceChildren(...(sightings.length > 1 ? sightings.filter((sighting) => sighting.crop_box).map(thumbnail) : []));
     const latest = sightings.find((sighting) => sighting.pass === alert.passes && sighting.crop_box);
-    this.#showSighting((alert.is_reopened && latest) || sightings[0]);
-  }
-
-  /** Shows a changed verdict or note. */
-  refresh() {
-    const { title, rank, verdict, note } = this.alert;
-    byId("title").textContent = `${title}, rank ${rank}: ${verdict}`;
-    const passes = passesInWords(this.alert);
-    Object.assign(byId("passes"), { textContent: passes, hidden: !passes });
-    for (const button of byId("verdicts").children) button.ariaPressed = button.dataset.verdict === verdict;
-    if (byId("note").value !== note) byId("note").value = note;
+    this.#showSighting(sightings.find((own) => own.id === this.pickedId) || (alert.is_reopened && latest) || sightings[0]);
   }
 
   toggleZoom() {
-    if (byId("photo").open) byId("photo").close();
-    else if (this.sighting) this.#photo.open(this.alert.uid, this.sighting, byId("crop"));
+    if (this.photo.isOpen) this.photo.close();
+    else if (this.sighting) this.photo.open({ ...this.sighting, uid: this.alert.uid, crop: byId("crop") });
   }
 
   #cropUrl(sightingId) {
@@ -90,8 +118,19 @@ export class Detail {
     byId("outline").hidden = !sighting.crop_box;
     const time = sighting.video_time_s === null ? "" : ` at ${new Date(1000 * sighting.video_time_s).toISOString().slice(11, 21)}`;
     const taken = isBest && this.alert.taken ? `, ${this.alert.taken}` : "";
-    byId("seen").textContent = `Sightings: ${this.alert.sightings}. This one: ${Math.round(100 * sighting.peak)}% in ${sighting.frame}${time}${taken}.`;
+    byId("seen").textContent = `Sightings: ${this.alert.sightings}. This one: ${percent(sighting.peak)} in ${sighting.frame}${time}${taken}.`;
   }
+}
+
+function ignoreDoubleTaps() {
+  let last;
+  const check = (event) => {
+    const isSecond = last && last.chosen !== state.chosen && event.timeStamp - last.event.timeStamp < DOUBLE_TAP_MS;
+    const isNear = isSecond && Math.hypot(event.clientX - last.event.clientX, event.clientY - last.event.clientY) < DOUBLE_TAP_PX;
+    if (isNear && event.target.closest("#verdicts")) event.stopPropagation();
+    else last = { event, chosen: state.chosen };
+  };
+  addEventListener("click", check, { capture: true });
 }
 
 function passesInWords({ verdict, is_reopened, passes, picture, picture_pass }) {

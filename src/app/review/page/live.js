@@ -1,14 +1,14 @@
 // While `sarspot ground` serves the page: each aircraft's state, and a sound for what is new.
 
-import { element } from "./gallery.js";
+import { byId, element } from "./dom.js";
 
-const byId = (id) => document.getElementById(id);
 const NEW_ALERT_HZ = [880, 1320, 880, 1320];
 const TROUBLE_HZ = [330, 220];
 
 export class Live {
   #audio;
-  #alerts;
+  /** These are by system id, so that one that a restarted ground has not heard is not forgotten. */
+  #known = new Map();
   #troubles = new Set();
   #isMuted = false;
 
@@ -32,15 +32,22 @@ export class Live {
     Object.assign(byId("sound"), { textContent: this.#isAudible ? "Sound is on" : "Turn sound on", ariaPressed: this.#isAudible });
   }
 
-  show({ aircraft, warnings }) {
+  /** Gives the aircraft that it shows. */
+  show({ aircraft: heard, warnings }) {
     byId("live").hidden = false;
+    for (const own of heard) this.#known.set(own.system, { ...own, heardMs: Date.now() - 1000 * own.heard_s_ago });
+    const isUnheard = (own) => !own.has_ended && heard.every((other) => other.system !== own.system);
+    const unheard = (own) => ({ ...own, is_silent: true, heard_s_ago: Math.round((Date.now() - own.heardMs) / 1000), troubles: ["SILENT: it is not being heard"] });
+    const aircraft = [...heard, ...[...this.#known.values()].filter(isUnheard).map(unheard)];
     const lines = aircraft.map((own) => line(own.troubles.length, summary(own), own.troubles));
     if (!aircraft.length) lines.push(line(true, "No aircraft has been heard yet.", []));
     byId("aircraft").replaceChildren(...lines, ...warnings.map((warning) => line(true, "", [warning])));
     // Without its numbers, so that a changing speed is not new trouble.
     const troubles = new Set(aircraft.flatMap((own) => own.troubles.map((words) => own.system + words.replace(/\d/g, ""))));
+    for (const warning of warnings) troubles.add(warning.replace(/\d/g, ""));
     if ([...troubles].some((trouble) => !this.#troubles.has(trouble))) this.#play(TROUBLE_HZ);
     this.#troubles = troubles;
+    return aircraft;
   }
 
   /** What was last heard must not pass for how things are. */
@@ -50,13 +57,8 @@ export class Live {
     this.#troubles.add("lost");
   }
 
-  /** The strongest of those that are new since the last call. */
-  findNew(alerts) {
-    const name = (alert) => `${alert.uid}/${alert.id}`;
-    const fresh = this.#alerts && alerts.find((alert) => !this.#alerts.has(name(alert)));
-    this.#alerts = new Set(alerts.map(name));
-    if (fresh) this.#play(NEW_ALERT_HZ);
-    return fresh;
+  soundNewAlert() {
+    this.#play(NEW_ALERT_HZ);
   }
 
   #play(tonesHz) {

@@ -1,7 +1,7 @@
 // The map: tiles, the flight's own pictures, coverage, the track and the alerts.
 // Its world is Web Mercator, one unit round the equator.
 
-import { element } from "./gallery.js";
+import { element, kept } from "./dom.js";
 import { Viewport, distance } from "./viewport.js";
 
 const EQUATOR_M = 40_075_017;
@@ -25,15 +25,28 @@ export class FlightMap {
   #showsChances = false;
   #areas = [];
   #plan = [];
+  #place = kept("map", {});
+  #uids;
 
-  constructor(holder, choose) {
+  constructor(holder, { choose, showSpot }) {
+    const spot = holder.querySelector("#spot");
+    spot.onclick = () => (spot.ariaPressed = spot.ariaPressed !== "true");
     const tap = (at) => {
+      if (spot.ariaPressed === "true") {
+        const [x, y] = this.view.toWorld(at);
+        spot.ariaPressed = false;
+        return showSpot({ lat: (Math.atan(Math.sinh((0.5 - y) * 2 * Math.PI)) * 180) / Math.PI, lon: 360 * (x - 0.5) });
+      }
       const toScreen = this.view.toScreen;
       const away = (pin) => distance(toScreen(pin.point), at);
       const nearest = this.#pins.filter((pin) => away(pin) < 28).sort((a, b) => away(a) - away(b))[0];
       if (nearest) choose(nearest.alert);
     };
     this.view = new Viewport(holder, { scales: [TILE_PX, 2 ** 32], draw: (pen) => this.#draw(pen), tap, resize: () => this.#follow() });
+    addEventListener("pagehide", () => {
+      const { isMoved, centre, scale } = this.view;
+      Object.assign(this.#place, { value: { isMoved, centre, scale, uids: this.#uids } }).keep();
+    });
     holder.querySelector("#fit").onclick = () => this.fit();
     holder.querySelector("#show-pictures").onclick = (event) => {
       this.#showsPictures = !this.#showsPictures;
@@ -53,8 +66,17 @@ export class FlightMap {
     this.view.redraw();
   }
 
-  setResults({ flights, pictures, basemap, alerts, areas, bands }) {
-    this.origin ??= flights.tracks.flat()[0] ?? alerts.find((alert) => alert.lat !== null) ?? areas[0]?.polygons.flat(2)[0];
+  /** A reload keeps the view, and wholly other missions start afresh. */
+  setMissions(uids) {
+    const { isMoved, centre, scale, uids: before = [] } = this.#place.value;
+    const isSame = (this.#uids ?? before).some((own) => uids.includes(own));
+    if (!isSame) this.view.isMoved = false;
+    else if (!this.#uids && isMoved) Object.assign(this.view, { isMoved, centre, scale });
+    this.#uids = uids;
+  }
+
+  setGround({ flights, pictures, basemap, areas, bands }) {
+    this.origin ??= flights.tracks.flat()[0] ?? areas[0]?.polygons.flat(2)[0];
     this.basemap = basemap;
     const line = (places) => places.map((place) => this.#project(place));
     const rings = (region) => region.polygons.flat().map(line);
@@ -70,8 +92,8 @@ export class FlightMap {
     this.legend.replaceChildren("Probability of detection, for a person in the open: ", ...keys);
     this.#tracks = flights.tracks.map(line);
     this.#pictures = pictures.map(({ uid, id, corners }) => ({ url: `api/missions/${uid}/overviews/${id}`, corners: line(corners) }));
-    this.setAlerts(alerts);
     this.#follow();
+    this.view.redraw();
   }
 
   setAircraft(aircraft) {
@@ -87,14 +109,17 @@ export class FlightMap {
     if (!this.view.isMoved) this.fit();
   }
 
-  setAlerts(alerts) {
+  setAlerts(alerts, chosen) {
+    this.chosen = chosen;
+    this.origin ??= alerts.find((alert) => alert.lat !== null);
+    const isFirst = !this.#pins.length;
     this.#pins = alerts.filter((alert) => alert.lat !== null).map((alert) => ({ alert, point: this.#project(alert) }));
+    if (isFirst) this.#follow();
     this.view.redraw();
   }
 
   /** Brings the alert into view, if it is not. */
-  choose(alert) {
-    this.chosen = alert;
+  bringIntoView(alert) {
     const point = alert?.lat == null ? null : this.#project(alert);
     if (point && this.view.isMoved && !this.#isInView(this.view.toScreen(point), -10)) this.view.show(point);
     this.view.redraw();
@@ -224,7 +249,7 @@ export class FlightMap {
       pen.fillStyle = COLOURS[alert.verdict];
       pen.fill();
       stroke(pen, "#000", 2);
-      label(pen, alert.id, x + 12, y - 6);
+      label(pen, alert.pin, x + 12, y - 6);
     }
   }
 

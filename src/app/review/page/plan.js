@@ -1,6 +1,6 @@
 // The form for the next flight's plan. The plan is drawn on the map and offered as files.
 
-import { element } from "./gallery.js";
+import { element } from "./dom.js";
 
 const FORMATS = { qgc: "QGroundControl", waypoints: "Mission Planner", kmz: "DJI", geojson: "GeoJSON" };
 

@@ -1,43 +1,72 @@
-// Sends each change at once and in order, and keeps it until the server has it on disk.
+// Sends each change at once and in order, and keeps it, even over a reload, until the server has it.
 
-const RETRY_MS = 2000;
+import { ask, kept } from "./dom.js";
+
+const RETRY_MS = 1000;
 const TIMEOUT_MS = 15000;
 
 export class Saver {
-  /** By alert, what is still to be sent. */
-  #unsent = new Map();
-  isBusy = false;
-  /** Rises with each change, so that an answer that was asked for before it can be told stale. */
-  changes = 0;
+  /** One that is saved stays until an answer shows it, so that the page never steps back. */
+  #changes = kept("changes", []);
+  #isSending = false;
+  #sending;
 
   constructor(report) {
     this.report = report;
-    addEventListener("beforeunload", (event) => this.isBusy && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.unsaved.length && event.preventDefault());
+    queueMicrotask(() => this.#sendAll());
   }
 
-  save(alert, change) {
-    const url = `api/missions/${alert.uid}/alerts/${alert.id}/verdict`;
-    this.#unsent.set(url, { ...this.#unsent.get(url), ...change });
-    this.changes++;
-    if (!this.isBusy) this.#sendAll();
+  get changes() {
+    return this.#changes.value;
   }
 
+  get unsaved() {
+    return this.changes.filter((own) => !own.isSaved);
+  }
+
+  /** A note that is still being typed replaces its earlier text. */
+  add(change) {
+    const last = this.changes.at(-1);
+    if (last?.url === change.url && last !== this.#sending && "note" in last.body && "note" in change.body) this.changes.pop();
+    this.changes.push({ ...change, madeMs: Date.now() });
+    this.#changes.keep();
+    this.#sendAll();
+  }
+
+  forget(changes) {
+    this.#changes.value = this.changes.filter((own) => !changes.includes(own));
+    this.#changes.keep();
+    this.report();
+  }
+
+  /** A change that fails holds up only the later ones to its own alert. */
   async #sendAll() {
-    this.isBusy = true;
-    this.report({ status: "Saving" });
-    while (this.#unsent.size) {
-      const [url, change] = this.#unsent.entries().next().value;
-      try {
-        const [headers, signal] = [{ "Content-Type": "application/json" }, AbortSignal.timeout(TIMEOUT_MS)];
-        const response = await fetch(url, { method: "POST", headers, signal, body: JSON.stringify(change) });
-        if (!response.ok) throw new Error(await response.text());
-        if (this.#unsent.get(url) === change) this.#unsent.delete(url);
-      } catch (error) {
-        this.report({ status: "NOT SAVED", trouble: `NOT SAVED: ${error.message}. Keep this page open; it keeps trying.` });
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    if (this.#isSending) return;
+    this.#isSending = true;
+    while (this.unsaved.length) {
+      const failed = new Set();
+      for (let change; (change = this.unsaved.find((own) => !failed.has(own.url))); ) {
+        if (!(await this.#send(change))) failed.add(change.url);
       }
+      if (failed.size) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
-    this.isBusy = false;
-    this.report({ status: "Saved" });
+    this.#isSending = false;
+  }
+
+  async #send(change) {
+    this.#sending = change;
+    this.report();
+    try {
+      await ask(change.url, { body: { ...change.body, age_s: (Date.now() - change.madeMs) / 1000 }, timeoutMs: TIMEOUT_MS });
+      change.isSaved = true;
+    } catch (error) {
+      change.isRefused = error.status < 500;
+      change.trouble = error.status === 404 ? "its mission is no longer served, so start sarspot on that folder again" : error.message;
+    }
+    this.#sending = null;
+    this.#changes.keep();
+    this.report();
+    return change.isSaved;
   }
 }

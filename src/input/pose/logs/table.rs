@@ -24,7 +24,7 @@ impl Header {
             text.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "")
         };
         let column = |title: &str| {
-            let (name, unit) = title.split_once(['(', '[']).unwrap_or((title, ""));
+            let (name, unit) = title.split_once(['(', '[', '（']).unwrap_or((title, ""));
             (plain(name), plain(unit))
         };
         Header(row.iter().map(column).collect())
@@ -55,11 +55,22 @@ impl Header {
     }
 }
 
-/// A spreadsheet may have written a decimal comma.
+/// A spreadsheet may have written a decimal comma, and the other mark between thousands.
 fn number(row: &StringRecord, column: Column) -> Option<f64> {
     let (at, factor) = column?;
-    let number: f64 = row.get(at)?.replace(',', ".").parse().ok()?;
+    let text = row.get(at)?.replace('−', "-");
+    let first_mark =
+        text.matches([',', '.']).next().filter(|_| text.contains(',') && text.contains('.'));
+    let number: f64 = text.replace(first_mark.unwrap_or(" "), "").replace(',', ".").parse().ok()?;
     number.is_finite().then_some(factor * number)
+}
+
+/// Milliseconds are whole, so a mark before three digits stands between thousands.
+fn elapsed_s(cell: &str) -> Option<f64> {
+    let is_grouped = cell.split([',', '.', ' ']).skip(1).all(|group| group.len() == 3);
+    let digits =
+        if is_grouped { cell.replace([',', '.', ' '], "") } else { cell.replace(',', ".") };
+    digits.parse::<f64>().ok().filter(|own| own.is_finite()).map(|own| own / 1e3)
 }
 
 pub fn read(text: &str) -> Result<Parsed<Poses>> {
@@ -93,7 +104,7 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         header.find(&["isphoto", "istakingphoto", "cameraisphoto", "customisphoto"], |_| true);
 
     let is_elapsed = |unit: &str| unit.starts_with("milli") || unit == "ms";
-    let elapsed = header.find(&["time"], is_elapsed).map(|at| (at, 1e-3));
+    let elapsed = header.find(&["time"], is_elapsed);
     let clock_names =
         ["datetime", "datetimeutc", "utc", "timeutc", "timestamp", "customupdatetime", "time"];
     let clock = header
@@ -109,9 +120,7 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         let (own, cell) =
             (|column| number(&row, column), |at: usize| row.get(at).unwrap_or_default());
         let Some((lat, lon)) = own(lat).zip(own(lon)) else {
-            unread += usize::from(
-                lat.is_some_and(|(at, _)| cell(at).bytes().any(|byte| byte.is_ascii_digit())),
-            );
+            unread += usize::from(lat.is_some_and(|(at, _)| cell(at).contains(char::is_numeric)));
             is_short = false;
             continue;
         };
@@ -120,6 +129,12 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
             is_short = false;
             continue;
         };
+        let is_unread = |column: &Column| {
+            column.is_some_and(|(at, _)| {
+                own(*column).is_none() && cell(at).contains(char::is_numeric)
+            })
+        };
+        unread += usize::from([above_launch, above_sea, compass, yaw, pitch].iter().any(is_unread));
         let facing = own(compass).map(Facing::by_compass);
         let attitude = own(pitch).and_then(|pitch| match own(yaw) {
             Some(yaw) => Attitude::of_gimbal([yaw, pitch, own(roll).unwrap_or(0.0)]),
@@ -137,7 +152,7 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         poses.push((Pose { heights, attitude, launch, facing, ..Pose::at(place) }, is_photo));
         times.push(RowTime {
             clock: format!("{} {}", date.map_or("", cell), cell(clock)),
-            elapsed_s: own(elapsed),
+            elapsed_s: elapsed.map(cell).and_then(elapsed_s),
         });
     }
     // A last row that is short may have lost some digits of its last number.

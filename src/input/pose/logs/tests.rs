@@ -52,6 +52,21 @@ fn a_table_gives_the_same_poses_whoever_wrote_or_saved_it() {
 }
 
 #[test]
+fn a_tables_numbers_may_have_marks_between_thousands_and_an_unreadable_one_is_told() {
+    let text = AIRDATA
+        .replace("\n800,", "\n\"1,000\",")
+        .replace(",100,", ",\"1,000.0\",")
+        .replace("-60", "−60");
+    let log = read_as("a.csv", text).unwrap();
+    let [(first_s, pose), _, (last_s, _)] = log.poses.samples()[..] else {
+        panic!("not three poses")
+    };
+    assert!((last_s - first_s - 1.0).abs() < 1e-5 && log.damage.is_none());
+    assert!((pose.heights.above_launch_m.unwrap() - 304.8).abs() < 1e-5 && pose.attitude.is_some());
+    assert!(read_as("a.csv", AIRDATA.replace(",100,", ",100 ft,")).unwrap().damage.is_some());
+}
+
+#[test]
 fn a_table_whose_times_are_in_doubt_is_refused_with_the_cause() {
     for (text, cause) in [
         (AIRDATA.replace("2026-06-23", "06/07/2026"), "the day or the month first"),

@@ -1,0 +1,327 @@
+"""Usage: review_as_team.py SCENARIO SARSPOT
+
+Works the review page as several people in a hurry would, and starts and stops sarspot under it.
+tests/cli/team.rs puts each scenario's missions and photos in the working folder.
+"""
+
+import csv
+import io
+import json
+import random
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import ExitStack
+from itertools import combinations
+from pathlib import Path
+
+from chromium import devices, wait_for_picture
+from playwright.sync_api import expect
+
+COUNT_TONES = """() => {
+  const start = OscillatorNode.prototype.start;
+  window.alertTones = 0;
+  OscillatorNode.prototype.start = function (when) {
+    alertTones += this.frequency.value === 880;
+    start.call(this, when);
+  };
+}"""
+
+
+def free_port(kind):
+    with socket.socket(type=kind) as own:
+        own.bind(("127.0.0.1", 0))
+        return own.getsockname()[1]
+
+
+def start(arguments):
+    process = subprocess.Popen(
+        [sarspot, *arguments.split()], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    running.callback(kill, process)
+    return process
+
+
+def kill(process):
+    process.kill()
+    process.wait()
+
+
+def serve(arguments):
+    process = start(f"{arguments} --listen 127.0.0.1:{port}")
+    next(line for line in process.stdout if line.startswith("Open "))
+    return process
+
+
+def open_as(name, is_phone=False):
+    page = open_page(f"http://127.0.0.1:{port}/", is_phone)
+    page.fill("#name", name)
+    page.keyboard.press("Escape")
+    return page
+
+
+def card(page, index):
+    return page.locator("#gallery li button").nth(index)
+
+
+def exported(missions):
+    text = subprocess.check_output([sarspot, "export", *missions.split(), "--format", "geojson"])
+    return [own["properties"] for own in json.loads(text)["features"]]
+
+
+def downloaded(page, words):
+    with page.expect_download() as download:
+        page.click(f"#export a:has-text('{words}')")
+    return Path(download.value.path()).read_bytes()
+
+
+def disagreeing():
+    serve("review south")
+    ann, bo = open_as("Ann"), open_as("Bo")
+    expect(ann.locator("#lookers")).to_have_text("Bo is looking")
+    bo.context.set_offline(True)
+    bo.keyboard.press("d")
+    ann.keyboard.press("c")
+    expect(ann.locator("#saved")).to_have_text("Saved")
+    bo.context.set_offline(False)
+    expect(card(bo, 0)).to_contain_text("confirmed, DISPUTED")
+    expect(ann.locator("#opinions")).to_contain_text("Bo: dismissed")
+    expect(ann.locator("#title")).to_contain_text(": confirmed")
+    # Bo has now seen the confirmation, and so may change it.
+    card(bo, 0).click()
+    expect(bo.locator("#opinions")).to_contain_text("Ann: confirmed")
+    for page in (ann, bo):
+        page.keyboard.press("n")
+    for letters in zip("red hat", "a stump", strict=True):
+        for page, letter in zip((ann, bo), letters, strict=True):
+            page.keyboard.type(letter)
+    expect(ann.locator("#opinions")).to_contain_text("Bo: a stump")
+    expect(bo.locator("#opinions")).to_contain_text("Ann: red hat")
+    bo.click("[data-verdict=dismissed]")
+    expect(ann.locator("#title")).to_contain_text(": dismissed")
+    expect(ann.locator("#note")).to_have_value("red hat")
+    assert sorted(exported("south")[0]["note"].split("\n")) == ["Ann: red hat", "Bo: a stump"]
+
+
+def at_random():
+    serve("review south")
+    pages, choice = {name: open_as(name) for name in ("Ann", "Bo")}, random.Random(17).choice
+    verdicts, notes = {name: [] for name in pages}, {}
+    for page in pages.values():
+        expect(page.locator("#gallery li")).to_have_count(5)
+    for step in range(200):
+        if step in (60, 140):
+            pages["Bo"].context.set_offline(step == 60)
+        name, index, key = choice(list(pages)), choice(range(5)), choice("cdn")
+        page = pages[name]
+        card(page, index).dispatch_event("click")
+        page.keyboard.press(key)
+        if key == "n":
+            page.keyboard.press("End")
+            page.keyboard.insert_text(f"<{step}>")
+            page.keyboard.press("Escape")
+            notes[name, index] = notes.get((name, index), "") + f"<{step}>"
+        else:
+            verdicts[name].append((index, {"c": "confirmed", "d": "dismissed"}[key]))
+    for page in pages.values():
+        expect(page.locator("#saved")).to_have_text("Saved")
+
+    alerts, database = exported("south"), sqlite3.connect("south/mission.db")
+    for name, own in verdicts.items():
+        sql = (
+            "SELECT alert_id, own_verdict FROM changes WHERE reviewer = ? AND own_verdict NOT NULL"
+        )
+        stored = database.execute(f"{sql} ORDER BY id", [name]).fetchall()
+        assert stored == [(alerts[index]["id"], verdict) for index, verdict in own]
+    for (name, index), note in notes.items():
+        assert f"{name}: {note}" in alerts[index]["note"].split("\n")
+    for page in pages.values():
+        for index, alert in enumerate(alerts):
+            expect(card(page, index).locator(".verdict")).to_contain_text(alert["verdict"])
+            expect(card(page, index).locator(".note")).to_have_text(alert["note"])
+
+
+def quick_fingers():
+    server = serve("review south")
+    page, phone = open_as("Ann"), open_as("Bo", is_phone=True)
+    title = page.locator("#title")
+    page.select_option("#filter", "unreviewed")
+    expect(title).to_contain_text("rank 1: unreviewed")
+    for key in "dddun":
+        page.keyboard.press(key)
+    expect(title).to_contain_text("rank 3: unreviewed")
+    page.keyboard.type("by the\ncedar, under a duck")
+    page.keyboard.press("Escape")
+    page.keyboard.press("u")
+    expect(title).to_contain_text("rank 2: unreviewed")
+    expect(page.locator("#counts")).to_have_text("4 unreviewed, 0 confirmed, 1 dismissed")
+    expect(card(page, 1)).to_contain_text("cedar, under a duck")
+
+    page.select_option("#filter", "confirmed")
+    expect(page.locator("#gallery li")).to_have_count(0)
+    card(phone, 3).tap()
+    box = phone.locator("[data-verdict=dismissed]").bounding_box()
+    phone.wait_for_timeout(800)
+    for _ in range(2):
+        phone.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+    expect(phone.locator("#title")).to_contain_text("rank 5: unreviewed")
+    phone.tap("[data-verdict=confirmed]")
+    expect(title).to_contain_text("rank 5: confirmed")
+    expect(page.locator("#counts")).to_have_text("2 unreviewed, 1 confirmed, 2 dismissed")
+    canvas = phone.locator("#map canvas").bounding_box()
+    for button in phone.locator("#map button").all():
+        assert button.bounding_box()["y"] + button.bounding_box()["height"] <= canvas["y"]
+
+    page.select_option("#filter", "")
+    card(page, 1).click()
+    link = page.url
+    card(page, 2).click()
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.reload()
+    expect(title).to_contain_text("rank 3")
+    page.go_back()
+    expect(title).to_contain_text("rank 2")
+    expect(open_page(link).locator("#title")).to_contain_text("rank 2")
+
+    page.click("#export summary")
+    expect(page.locator("#unplaced")).to_contain_text("have no position: 3")
+    table = downloaded(page, "CSV")
+    rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
+    assert table.startswith(b"\xef\xbb\xbf") and [own["rank"] for own in rows] == ["2", "3", "5"]
+    page.select_option("#only", "all")
+    assert len(json.loads(downloaded(page, "for CalTopo"))["features"]) == 5
+    page.keyboard.press("Escape")
+    expect(page.locator("#only")).to_be_hidden()
+
+    kill(server)
+    serve("review twin")
+    expect(page.locator("#names")).to_have_text("twin")
+    expect(page.locator("#counts")).to_have_text("5 unreviewed, 0 confirmed, 0 dismissed")
+
+
+def all_pictures():
+    """The test checks the alert that this adds in the middle of the second photo."""
+    serve("review north")
+    page = open_as("Ann")
+    progress = page.locator("#progress")
+    expect(page.locator("#gallery li")).to_have_count(4)
+    page.keyboard.press("b")
+    wait_for_picture(page, "#photo canvas")
+    for key in "dl":
+        page.keyboard.press(key)
+    expect(progress).to_have_text("Picture 2 of 10, not looked through. Done: 1.")
+    expect(page.locator("#caption")).to_contain_text("Click on a person")
+    page.click("#photo canvas")
+    page.fill("#add [name=note]", "a sleeve, cut")
+    page.click("text=Add alert")
+    page.click("#close")
+    expect(page.locator("#counts")).to_have_text("4 unreviewed, 1 confirmed, 0 dismissed")
+    expect(card(page, 4)).to_contain_text("PERSON #R1")
+
+    other = open_as("Bo")
+    other.click("#browse")
+    expect(other.locator("#progress")).to_have_text("Picture 2 of 10, not looked through. Done: 1.")
+    other.keyboard.press("Escape")
+    expect(other.locator("#searched")).to_contain_text("ha searched")
+    other.click("#spot")
+    other.click("#map canvas")
+    expect(other.locator("#caption")).to_contain_text("Click on a person")
+    assert 2 <= int(other.inner_text("#progress").split()[3].strip(",")) <= 8
+
+
+def weak_candidates():
+    serve("review strict")
+    page = open_as("Ann")
+    expect(page.locator("#counts")).to_have_text("0 unreviewed, 0 confirmed, 0 dismissed")
+    page.select_option("#threshold", "0.2")
+    candidates = page.locator("#candidates button")
+    expect(candidates).to_have_count(5)
+    expect(candidates.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    candidates.first.click()
+    page.click("text=Add alert")
+    expect(page.locator("#counts")).to_have_text("0 unreviewed, 1 confirmed, 0 dismissed")
+
+
+def in_flight():
+    radio = free_port(socket.SOCK_DGRAM)
+
+    def receive(out):
+        return serve(f"ground --link udpin:127.0.0.1:{radio} --out {out}")
+
+    def fly(source, out, system):
+        link = f"--link udpout:127.0.0.1:{radio} --bytes-per-s 5000 --system-id {system}"
+        return start(f"fly --source {source} --out {out} --fps 20 {link}")
+
+    ground = receive("ground")
+    page, phone = open_as("Ann"), open_as("Bo", is_phone=True)
+    aircraft, title = page.locator("#aircraft"), page.locator("#title")
+    page.select_option("#filter", "unreviewed")
+    fly("card", "first", 1).wait()
+    expect(page.locator("#gallery li img[src$=thumbnail]")).to_have_count(4)
+    card(page, 3).click()
+    page.keyboard.press("n")
+    page.keyboard.type("half a")
+    chosen, position = page.url, page.inner_text("#degrees")
+    phone.locator("#end").scroll_into_view_if_needed()
+    fly("scene", "second", 2).wait()
+    expect(page.locator("#gallery li")).to_have_count(9)
+    page.keyboard.type(" note")
+    assert (page.url, page.inner_text("#degrees")) == (chosen, position)
+    expect(card(page, 3)).to_contain_text("half a note")
+    expect(title).to_contain_text("#A")
+    expect(card(page, 8)).to_contain_text("#B")
+    expect(card(page, 8)).to_contain_text("not seen yet")
+    expect(phone.locator("#new")).to_contain_text("8 new: ")
+    phone.locator("#end").scroll_into_view_if_needed()
+    for part in ("#new", "#aircraft"):
+        expect(phone.locator(part)).to_be_in_viewport()
+    assert [own["note"] for own in exported("ground") if own["note"]] == ["half a note"]
+
+    twins = [fly("-", out, 3) for out in ("third", "fourth")]
+    expect(aircraft).to_contain_text("Aircraft 3 is TWO AIRCRAFT")
+    page.click("#larger")
+    for twin in twins:
+        kill(twin)
+    expect(page.locator("#larger-trouble")).to_contain_text("No larger picture has come")
+    ground.send_signal(signal.SIGSTOP)
+    expect(aircraft).to_contain_text("does not answer", timeout=6000)
+    kill(ground)
+    ground = receive("ground")
+    phone.reload()
+    expect(phone.locator("#aircraft p", has_text="Aircraft 3").first).to_contain_text("SILENT")
+
+    kill(ground)
+    page.keyboard.press("c")
+    page.evaluate(COUNT_TONES)
+    receive("elsewhere")
+    expect(page.locator("#trouble")).to_contain_text("no longer served")
+    expect(aircraft.locator("p", has_text="Aircraft 3")).to_contain_text("SILENT")
+    fly("scene", "fifth", 1)
+    expect(page.locator("#gallery li")).to_have_count(5)
+    assert page.evaluate("alertTones") > 0
+    page.keyboard.press("d")
+    expect(phone.locator("#counts")).to_have_text("4 unreviewed, 0 confirmed, 1 dismissed")
+    page.click("#give-up")
+    expect(page.locator("#trouble")).to_be_hidden()
+
+
+def printed():
+    page = open_page(Path("report.html").absolute().as_uri())
+    boxes = [own.bounding_box() for own in page.locator(".labels text").all()]
+    assert len(boxes) >= 18
+    for one, other in combinations(boxes, 2):
+        sides = (("x", "width"), ("y", "height"))
+        shared = (
+            min(one[a] + one[b], other[a] + other[b]) - max(one[a], other[a]) for a, b in sides
+        )
+        assert min(shared) < 3, (one, other)
+    picture, mark = (page.locator(f"figure {own}").first.bounding_box() for own in ("img", "span"))
+    assert picture["x"] < mark["x"] < mark["x"] + mark["width"] < picture["x"] + picture["width"]
+
+
+scenario, sarspot = sys.argv[1:]
+port = free_port(socket.SOCK_STREAM)
+with ExitStack() as running, devices() as open_page:
+    globals()[scenario]()

@@ -16,7 +16,7 @@ const BY_DEPTH: Curve = &[(0.55, 1.0), (1.0, 0.85)];
 /// The condition is the sine of the angle down to the ground.
 const BY_STEEPNESS: Curve = &[(0.1, 0.4), (0.42, 0.85), (0.7, 0.97), (0.87, 1.0)];
 const BY_LIGHT: Curve =
-    &[(0.0, 0.0), (6.0, 0.55), (12.0, 0.8), (24.0, 0.9), (45.0, 0.96), (90.0, 1.0)];
+    &[(0.0, 0.0), (6.0, 0.55), (12.0, 0.75), (24.0, 0.88), (45.0, 0.96), (90.0, 1.0)];
 const BY_SHARPNESS: Curve =
     &[(0.27, 0.05), (0.31, 0.25), (0.35, 0.6), (0.43, 0.8), (0.54, 0.96), (0.58, 1.0)];
 /// A lens that is out of focus blurs the sharpest direction too, which costs more.

@@ -168,7 +168,7 @@ def quick_fingers():
         phone.touchscreen.tap(box["x"] + 20, box["y"] + 20)
     expect(phone.locator("#title")).to_contain_text("rank 5: unreviewed")
     phone.tap("[data-verdict=confirmed]")
-    expect(title).to_contain_text("rank 5: confirmed")
+    expect(card(page, 0)).to_contain_text("confirmed")
     expect(page.locator("#counts")).to_have_text("2 unreviewed, 1 confirmed, 2 dismissed")
     canvas = phone.locator("#map canvas").bounding_box()
     for button in phone.locator("#map button").all():
@@ -258,14 +258,14 @@ def in_flight():
     page, phone = open_as("Ann"), open_as("Bo", is_phone=True)
     aircraft, title = page.locator("#aircraft"), page.locator("#title")
     page.select_option("#filter", "unreviewed")
-    fly("card", "first", 1).wait()
+    flying = [fly("card", "first", 1)]
     expect(page.locator("#gallery li img[src$=thumbnail]")).to_have_count(4)
     card(page, 3).click()
     page.keyboard.press("n")
     page.keyboard.type("half a")
     chosen, position = page.url, page.inner_text("#degrees")
     phone.locator("#end").scroll_into_view_if_needed()
-    fly("scene", "second", 2).wait()
+    flying.append(fly("scene", "second", 2))
     expect(page.locator("#gallery li")).to_have_count(9)
     page.keyboard.type(" note")
     assert (page.url, page.inner_text("#degrees")) == (chosen, position)
@@ -279,11 +279,11 @@ def in_flight():
         expect(phone.locator(part)).to_be_in_viewport()
     assert [own["note"] for own in exported("ground") if own["note"]] == ["half a note"]
 
-    twins = [fly("-", out, 3) for out in ("third", "fourth")]
+    flying += [fly("-", out, 3) for out in ("third", "fourth")]
     expect(aircraft).to_contain_text("Aircraft 3 is TWO AIRCRAFT")
+    for process in flying:
+        kill(process)
     page.click("#larger")
-    for twin in twins:
-        kill(twin)
     expect(page.locator("#larger-trouble")).to_contain_text("No larger picture has come")
     ground.send_signal(signal.SIGSTOP)
     expect(aircraft).to_contain_text("does not answer", timeout=6000)

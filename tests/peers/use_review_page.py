@@ -42,13 +42,14 @@ def desk(page):
 
     page.reload()
     expect(page.locator("#counts")).to_contain_text("1 confirmed, 1 dismissed")
+    cards.first.click()
     expect(page.locator("#note")).to_have_value(MARKUP)
     expect(page.locator("#names")).to_contain_text("<b>north")
     page.select_option("#filter", "dismissed")
     expect(cards).to_have_count(1)
     with page.expect_download() as download:
         page.click("#export summary")
-        page.click("text=GPX")
+        page.click("text=GPX, for")
     assert download.value.suggested_filename == "alerts.gpx"
 
 

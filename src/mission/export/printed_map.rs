@@ -13,7 +13,7 @@ use crate::pipeline::{AreaCoverage, ChanceBand};
 pub const BAND_COLOURS: [&str; 4] = ["#FFE0B0", "#E4F0A0", "#98D890", "#40A870"];
 const LEAST_MAP_M: f64 = 100.0;
 /// These are a bold letter's width and a line's height, in sixtieths of the map's width.
-const LETTER_UNITS: DVec2 = dvec2(1.0, 1.5);
+const LETTER_UNITS: DVec2 = dvec2(1.1, 1.9);
 /// A label that finds no room within this many lines of its pin is left out.
 const MOST_LINES_AWAY: u8 = 8;
 

@@ -54,7 +54,7 @@ export class Photo {
       if (!response.ok) throw new Error(await response.text());
       const frame = await createImageBitmap(await response.blob());
       if (this.#shown !== shown) return frame.close();
-      [this.frame, this.#boxes, this.caption.textContent] = [frame, boxes, `${name} Click on a person to add an alert.`];
+      [this.frame, this.#boxes, this.caption.textContent] = [frame, boxes, `Click on a person to add an alert. ${name}`];
       if (!box) this.#fit();
       this.#mark(box && !shown.crop ? box : null);
     } catch (error) {

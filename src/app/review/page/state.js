@@ -107,7 +107,9 @@ class State extends EventTarget {
     if (verdict !== alert.verdict) this.#acts.value = [...this.#acts.value.slice(-MOST_UNDONE), [alert.key, alert.verdict, alert.seen]];
     this.#acts.keep();
     this.#change(alert, { verdict, seen: alert.seen });
-    if (verdict === "dismissed") this.move(1);
+    const next = verdict === "dismissed" && this.listed[this.listed.indexOf(alert) + 1];
+    if (next) this.choose(next);
+    else this.#list();
   }
 
   undo() {
@@ -121,13 +123,13 @@ class State extends EventTarget {
 
   annotate(note) {
     if (this.chosen) this.#change(this.chosen, { note });
+    this.#list();
   }
 
   #change(alert, fields) {
     const url = `api/missions/${alert.uid}/alerts/${alert.id}/verdict`;
     this.saver.add({ url, key: alert.key, title: alert.title, body: { ...fields, reviewer: this.signature } });
     this.#judgeAll([alert]);
-    this.#list();
   }
 
   /** Lays this reviewer's changes that the server has not yet shown over what it has. */

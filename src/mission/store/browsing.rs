@@ -9,13 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::columns::{count, json, optional_json};
 use super::inserts::{write_alert, write_crop};
 use super::reader::Mission;
+use super::rows::LAST_DETECTED_ID;
 use super::verdicts::{Change, insert_change};
 use crate::domain::{Alert, Sighting, now_s};
 use crate::geo::KeptView;
 use crate::imaging::{BBox, Crop};
-
-/// Alerts that reviewers add are numbered on from this, so that a running scan's never meet them.
-pub const LAST_DETECTED_ID: usize = 1_000_000;
 
 /// This is a box in a frame, with its alert if it raised one.
 #[derive(Serialize, Deserialize)]

@@ -18,14 +18,13 @@ mod setup;
 mod verdicts;
 mod writer;
 
-pub use browsing::LAST_DETECTED_ID;
 pub use flight_writer::{FlightWriter, History};
 pub use folder::{
     ANNOTATED_FOLDER, FRAMES_FOLDER, Refusal, free_late_folder, is_own_output, lock_ground_folder,
 };
 pub use ground_writer::GroundWriter;
 pub use reader::Mission;
-pub use rows::{AlertRow, SightingRow};
+pub use rows::{AlertRow, LAST_DETECTED_ID, SightingRow};
 pub use setup::{Kind, MissionSetup};
 pub use verdicts::{Change, Judgement, Verdict};
 pub use writer::MissionWriter;

@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use super::browsing::LAST_DETECTED_ID;
 use super::columns::{Json, count, json, optional_json, path, place, position};
 use super::database::open_existing;
 use super::folder::{
     DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written, with_late_flights,
 };
-use super::rows::{AlertRow, SightingRow, SourceRow};
+use super::rows::{AlertRow, LAST_DETECTED_ID, SightingRow, SourceRow};
 use super::setup::Kind;
 use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
 use crate::geo::{Footprint, LatLon, SearchArea};

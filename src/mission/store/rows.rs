@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use crate::domain::{Alert, Sighting};
 use crate::imaging::BBox;
 
+/// Alerts that reviewers add are numbered on from this, so that a running scan's never meet them.
+pub const LAST_DETECTED_ID: usize = 1_000_000;
+
 pub struct SourceRow {
     pub name: String,
     /// The file was here during the scan.

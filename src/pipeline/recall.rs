@@ -14,11 +14,13 @@ type Curve = &'static [(f64, f64)];
 /// The depth counts from 0 at the camera to 1 where the ground is too coarse.
 const BY_DEPTH: Curve = &[(0.55, 1.0), (1.0, 0.85)];
 /// The condition is the sine of the angle down to the ground.
-const BY_STEEPNESS: Curve = &[(0.1, 0.4), (0.42, 0.85), (0.7, 0.97), (0.87, 1.0)];
+const BY_STEEPNESS: Curve = &[(0.1, 0.4), (0.42, 0.85), (0.7, 1.0)];
 const BY_LIGHT: Curve =
     &[(0.0, 0.0), (6.0, 0.55), (12.0, 0.75), (24.0, 0.88), (45.0, 0.96), (90.0, 1.0)];
 const BY_SHARPNESS: Curve =
-    &[(0.27, 0.05), (0.31, 0.25), (0.35, 0.6), (0.43, 0.8), (0.54, 0.96), (0.58, 1.0)];
+    &[(0.28, 0.03), (0.32, 0.18), (0.35, 0.65), (0.43, 0.82), (0.54, 0.97), (0.58, 1.0)];
+/// The first pixels to burn out are sky, roofs and pale paving, against which people still show.
+const BY_BURNT_SHARE: Curve = &[(0.0, 1.0), (0.2, 0.96), (0.5, 0.72), (0.9, 0.1), (1.0, 0.0)];
 /// A lens that is out of focus blurs the sharpest direction too, which costs more.
 const BY_BEST_SHARPNESS: Curve = &[(0.28, 0.3), (0.42, 1.0)];
 const THERMAL_BY_SHARPNESS: Curve = &[(0.315, 0.01), (0.37, 0.68), (0.42, 1.0)];
@@ -41,8 +43,8 @@ pub fn recall_of(model: &Model, threshold: f64, measured: Option<f64>) -> f64 {
     let (manifest, usual) = (&model.manifest, model.manifest.thresholds.alert);
     let own = match (model.is_built_in(), manifest.input.grey, manifest.effort) {
         (false, ..) => ASSUMED_RECALL,
-        (true, false, Some(Effort::Quick)) => 0.73,
-        (true, false, _) => 0.89,
+        (true, false, Some(Effort::Quick)) => 0.77,
+        (true, false, _) => 0.91,
         (true, true, _) => 0.88,
     };
     measured.unwrap_or(own * at(BY_THRESHOLD, (threshold - usual) / (1.001 - usual)))
@@ -52,14 +54,16 @@ pub fn recall_of(model: &Model, threshold: f64, measured: Option<f64>) -> f64 {
 pub fn left_by(picture: &Picture, is_thermal: bool) -> f64 {
     let Quality { light, contrast, burnt_share, sharpness: [worst, best] } =
         Quality::of(picture, is_thermal);
-    let unburnt = 1.0 - burnt_share;
     if is_thermal {
         // People are the warmest things there, so they burn out before the ground does.
         return at(THERMAL_BY_SHARPNESS, worst)
             * at(THERMAL_BY_CONTRAST, contrast)
-            * unburnt.powi(2);
+            * (1.0 - burnt_share).powi(2);
     }
-    at(BY_LIGHT, light) * unburnt * at(BY_SHARPNESS, worst) * at(BY_BEST_SHARPNESS, best)
+    at(BY_LIGHT, light)
+        * at(BY_BURNT_SHARE, burnt_share)
+        * at(BY_SHARPNESS, worst)
+        * at(BY_BEST_SHARPNESS, best)
 }
 
 /// `offset_m` is north and east from the camera to a spot inside the frame's searched ground.

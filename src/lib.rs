@@ -12,6 +12,8 @@
 
 // Each folder imports only from those above it. tests/cli/layout.rs holds them to that.
 
+mod system;
+
 mod imaging;
 
 mod geo;

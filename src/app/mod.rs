@@ -9,3 +9,5 @@ pub mod fly;
 pub mod ground;
 pub mod review;
 pub mod scan;
+pub mod start;
+pub mod watch;

@@ -56,7 +56,8 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
         Ok((model, search)) => {
             tell("model", check_model(&model, &search));
             let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, mount)));
-            let searcher = FrameSearcher { search, locator, autopilot, hold: onboard.hold };
+            let searcher =
+                FrameSearcher { search, locator, autopilot: Some(autopilot), hold: onboard.hold };
             let (camera, speed) =
                 check_camera(&options.camera.or(&config.camera), &searcher, &model);
             tell("camera", camera);

@@ -27,10 +27,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
-    let SearchedGround { areas, assumptions, warnings, .. } =
+    let SearchedGround { areas, assumptions, warnings, far_areas, .. } =
         SearchedGround::of(&Mission::open_all(&args.missions)?, &given)?;
-    if let Some(swapped) = warnings.iter().find(|own| own.ends_with("are swapped")) {
-        bail!("{swapped}; these formats put longitude first");
+    if let Some(swapped) = far_areas.iter().find(|own| own.is_swapped) {
+        bail!("{}; these formats put longitude first", swapped.warning);
     }
     warnings.iter().for_each(|own| tracing::warn!("{own}"));
     let lines: Vec<String> = match &areas[..] {

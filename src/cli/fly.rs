@@ -8,16 +8,18 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::aircraft::AircraftOptions;
-use super::config::Config;
+use super::config::{Config, FlightSettings};
 use super::console::{say, stop_flag};
 use super::service::Service;
 use crate::app::fly::{Flight, FlightFolder, announce_failure, start_disk};
-use crate::detect::Effort;
+use crate::detect::merge::MethodName;
+use crate::detect::{Effort, Model};
 use crate::domain::Alert;
 use crate::input::camera::{self, FrameSource};
 use crate::input::footage::Source;
 use crate::link::{Connection, status_text};
 use crate::mission::store::{MissionSetup, is_own_output};
+use crate::pipeline::Search;
 
 const FOLDER_FPS: f64 = 1.0;
 
@@ -55,18 +57,8 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
         .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
-    let mut setup = MissionSetup {
-        model: model.manifest.name.clone(),
-        model_sha256: model.sha256(),
-        settings: json!({
-            "threshold": search.alert_threshold(),
-            "merge": options.search.merge(&config).method(),
-            "flight": flight,
-            "effort": model.manifest.effort,
-        }),
-        areas: options.areas.to_keep(&config).context(Remedy("fix the search area"))?,
-        ..MissionSetup::default()
-    };
+    let mut setup = setup_of(&model, &search, options.search.merge(&config), &flight);
+    setup.areas = options.areas.to_keep(&config).context(Remedy("fix the search area"))?;
     options
         .colours
         .add_to(&mut search, &mut setup.settings, &config)
@@ -106,6 +98,26 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
         on_alert: print_alert,
     };
     Ok((flight, source, options.connection(&config)))
+}
+
+/// Gives what a live mission keeps of how it was searched.
+pub fn setup_of(
+    model: &Model,
+    search: &Search,
+    merge: MethodName,
+    flight: &FlightSettings,
+) -> MissionSetup {
+    MissionSetup {
+        model: model.manifest.name.clone(),
+        model_sha256: model.sha256(),
+        settings: json!({
+            "threshold": search.alert_threshold(),
+            "merge": merge.method(),
+            "flight": flight,
+            "effort": model.manifest.effort,
+        }),
+        ..MissionSetup::default()
+    }
 }
 
 pub fn print_alert(alert: &Alert, is_held: bool) {

@@ -20,13 +20,16 @@ mod locate;
 mod manual;
 mod merge;
 mod options;
+mod place;
 mod plan;
 mod review;
 mod scan;
 mod scan_output;
 mod scoring;
 mod service;
+mod start;
 mod telemetry;
+mod watch;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -37,7 +40,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 ///
 /// Exit status: 0 done, 1 failed, 2 bad usage, 3 done but some frames were damaged or unreadable.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, bin_name = "sarspot")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -56,6 +59,12 @@ enum Command {
     Check(aircraft::AircraftOptions),
     /// Search a flight's photos and videos for people
     Scan(scan::Args),
+    /// Open a page from which to scan a card and review missions
+    Start(start::Args),
+    /// On a laptop: search a controller's live stream, and show it in a browser
+    Watch(watch::Args),
+    /// Give the alerts of `watch` their positions, from the flight's log or subtitles
+    Place(place::Args),
     /// Look through the alerts on a map, in a browser
     Review(review::Args),
     /// Write the alerts for a map, a GPS unit or a printer
@@ -90,13 +99,21 @@ enum Command {
 
 /// Runs the `sarspot` program on this process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    // Windows' shells leave wildcards to the program.
+    let mut arguments: Vec<_> = wild::args_os().collect();
+    if arguments.get(1..).is_some_and(start::is_implied) {
+        arguments.insert(1, "start".into());
+    }
+    let cli = Cli::parse_from(arguments);
     console::start_logging(cli.verbose);
     let outcome = match cli.command {
         Command::Fly(args) => fly::run(&args),
         Command::Ground(args) => ground::run(args),
         Command::Check(args) => check::run(&args),
         Command::Scan(args) => scan::run(&args),
+        Command::Start(args) => start::run(&args),
+        Command::Watch(args) => watch::run(&args),
+        Command::Place(args) => place::run(&args),
         Command::Review(args) => review::run(args),
         Command::Export(args) => export::run(&args),
         Command::Coverage(args) => coverage::run(&args),

@@ -84,7 +84,7 @@ pub fn print_summary(
         ));
     }
     ground.areas.iter().filter(|_| ground.has_areas).for_each(|area| say(&area.in_words()));
-    ground.warnings.iter().filter(|own| own.starts_with("THE AREA")).for_each(|own| say(own));
+    ground.far_areas.iter().for_each(|own| say(&own.warning));
     let unsupported: Vec<String> =
         listing.unsupported.iter().map(|path| path.display().to_string()).collect();
     name_some("NOT SEARCHED, another format", &unsupported)

@@ -1,8 +1,7 @@
 //! Tells systemd how a long run is going. Outside a service, it does nothing.
 
-use sd_notify::NotifyState;
-
 use crate::domain::{Timer, uptime_s};
+use crate::system::{ServiceNews, tell_service_manager};
 
 const REPORT_PERIOD_S: f64 = 0.5;
 
@@ -14,7 +13,7 @@ pub struct Service {
 impl Service {
     /// Started is not yet fit to search: the camera and the autopilot may come much later.
     pub fn started() -> Self {
-        notify(NotifyState::Ready);
+        notify(ServiceNews::Started);
         Service { reported: Timer::default(), status: String::new() }
     }
 
@@ -28,12 +27,12 @@ impl Service {
             return;
         }
         if has_progressed() {
-            notify(NotifyState::Watchdog);
+            notify(ServiceNews::Alive);
         }
         // A line break would start another message.
         let status = status().replace(char::is_control, " ");
         if status != self.status {
-            notify(NotifyState::Status(&status));
+            notify(ServiceNews::Status(&status));
             self.status = status;
         }
     }
@@ -41,12 +40,12 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
-        notify(NotifyState::Stopping);
+        notify(ServiceNews::Stopping);
     }
 }
 
-fn notify(state: NotifyState) {
-    if let Err(error) = sd_notify::notify(&[state]) {
+fn notify(news: ServiceNews) {
+    if let Err(error) = tell_service_manager(news) {
         tracing::debug!("cannot reach systemd: {error}");
     }
 }

@@ -64,6 +64,10 @@ fn hue_of([red, green, blue]: [f32; 3]) -> (f32, f32, f32) {
     (60.0 * sixths, chroma / (highest + 8.0), chroma)
 }
 
+pub fn colour_names() -> [&'static str; NAMED.len()] {
+    NAMED.map(|own| own.0)
+}
+
 impl FromStr for Colour {
     type Err = String;
 
@@ -80,7 +84,7 @@ impl FromStr for Colour {
         if hex::decode_to_slice(name.trim_start_matches('#'), &mut levels).is_err() {
             let is_dull = ["black", "white", "grey", "gray", "brown", "beige", "khaki"]
                 .contains(&name.as_str());
-            let names = NAMED.map(|own| own.0).join(", ");
+            let names = colour_names().join(", ");
             return Err(if is_dull {
                 format!("{name} {DULL}")
             } else {
@@ -160,7 +164,13 @@ impl ColourFinder {
         )
     }
 
-    pub fn find(&self, picture: &Picture, cm_per_px: Option<f64>) -> ColourFinds {
+    /// A patch that `is_unwanted` uses up none of the frame's few finds.
+    pub fn find(
+        &self,
+        picture: &Picture,
+        cm_per_px: Option<f64>,
+        is_unwanted: impl Fn(BBox) -> bool,
+    ) -> ColourFinds {
         let mut finds = ColourFinds::default();
         if self.0.is_empty() {
             return finds;
@@ -199,6 +209,7 @@ impl ColourFinder {
             );
             if kept.len() < MOST_A_FRAME
                 && kept.iter().all(|other| other.bbox.shared_area(beside) == 0.0)
+                && !is_unwanted(own.bbox)
             {
                 kept.push(own);
             }

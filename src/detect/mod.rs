@@ -23,7 +23,7 @@ mod region;
 mod two_stage;
 mod workers;
 
-pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, is_worn};
+pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, colour_names, is_worn};
 pub use detector::{Detector, Work};
 pub use effort::Effort;
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};

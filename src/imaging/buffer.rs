@@ -6,6 +6,8 @@ use std::ops::{Deref, DerefMut};
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 
+use crate::system::prefer_huge_pages;
+
 /// A frame's bytes as they came and as they were decoded, for the frame in hand and the next.
 const MOST_SPARES: usize = 4;
 /// Above this, idle memory is the greater cost.
@@ -51,10 +53,7 @@ impl Buffer {
 }
 
 fn fresh(bytes: usize) -> Option<MmapMut> {
-    let pages = MmapMut::map_anon(bytes).ok()?;
-    #[cfg(target_os = "linux")]
-    let _ = pages.advise(memmap2::Advice::HugePage);
-    Some(pages)
+    MmapMut::map_anon(bytes).ok().inspect(prefer_huge_pages)
 }
 
 impl From<Vec<u8>> for Buffer {

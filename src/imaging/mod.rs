@@ -1,11 +1,12 @@
 //! Pixels and boxes: pictures, scaling, drawing, thermal ranges, and the motion between frames.
 //!
-//! This folder knows nothing of the earth, of people or of files, and imports no other folder.
+//! This folder knows nothing of the earth, of people or of files, and imports only `system`.
 
 mod appearance;
 mod bbox;
 mod buffer;
 mod drawing;
+mod edges;
 mod encode;
 mod motion;
 mod palette;
@@ -20,6 +21,7 @@ pub use appearance::Appearance;
 pub use bbox::{BBox, IndexedBox};
 pub use buffer::Buffer;
 pub use drawing::mark;
+pub use edges::Edges;
 pub use encode::{Crop, alert_crop, encode_jpeg, encode_overview, encode_recording, shrink};
 pub use motion::{Features, Motion, Similarity};
 pub use palette::Palette;

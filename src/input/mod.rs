@@ -7,3 +7,4 @@ pub mod camera;
 pub mod footage;
 pub mod packet;
 pub mod pose;
+pub mod stream;

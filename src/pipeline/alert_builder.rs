@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
+use super::frame_facts::{FrameDetails, FrameFacts, Outcome, Unplaced};
 use super::heading::{Checked, Heading, HeadingCheck, HeadingState};
-use super::searched_frame::{Alerting, SearchedFrame};
+use super::searched_frame::{Alerting, LIVE_CAMERA, SearchedFrame};
 use super::track::{Followed, Joined, Step, Tracker};
 use crate::domain::{Alert, Detection, Sighting};
 use crate::geo::{KeptView, NoPosition, View};
@@ -100,6 +100,7 @@ impl AlertBuilder {
         &mut self,
         Checked { frame, view, heading, turned_deg, motion, state }: Checked<SearchedFrame>,
     ) -> LocatedFrame {
+        let size_px = frame.size_px();
         let SearchedFrame { mut facts, mut details, detections, alerting, in_video, .. } = frame;
         let both = std::mem::replace(&mut self.last_in_video, in_video).zip(in_video);
         let video_gap_s = both
@@ -107,6 +108,16 @@ impl AlertBuilder {
             .map(|(earlier, later)| (later.1 - earlier.1).abs());
         (facts.heading, details.view) = (heading, view.as_ref().ok().map(KeptView::of));
         details.heading_turned_deg = (heading == Heading::Corrected).then_some(turned_deg);
+        if facts.camera.is_none() && in_video.is_some_and(|own| own.0 == LIVE_CAMERA) {
+            let (middle, rounded) = (size_px / 2.0, |value: f64| (1e4 * value).round() / 1e4);
+            let shift =
+                motion.as_ref().map(|own| own.overall.apply(middle).distance(middle) / size_px.x);
+            details.unplaced = Some(Unplaced {
+                coarsest_cm_per_px: rounded(frame.coarsest_cm_per_px),
+                best_chance: rounded(frame.best_chance),
+                shift_per_s: shift.zip(video_gap_s).map(|(shift, gap_s)| rounded(shift / gap_s)),
+            });
+        }
         // Nothing says which part of a damaged picture is sound.
         let sound_view = view.as_ref().ok().filter(|_| facts.outcome == Outcome::Searched);
         facts.footprint =

@@ -69,6 +69,16 @@ pub struct FrameDetails {
     pub photo_bytes: Option<u64>,
     /// The camera looks more ahead than down.
     pub is_shallow: bool,
+    pub unplaced: Option<Unplaced>,
     /// This is the stored frame that an earlier try at the same file left.
     pub replaces: Option<usize>,
+}
+
+/// A live frame without a pose keeps this, so that a log can place it afterwards.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Unplaced {
+    pub coarsest_cm_per_px: f64,
+    pub best_chance: f64,
+    /// The middle of the picture moved by this share of its width in a second.
+    pub shift_per_s: Option<f64>,
 }

@@ -1,5 +1,7 @@
 //! Joins what a frame recorded with the user's settings and log, into a view of the ground.
 
+use glam::DVec2;
+
 use crate::domain::{Frame, clock_text};
 use crate::geo::{Attitude, Band, Capture, Ground, LatLon, Lens, NoPosition, Pose, View};
 use crate::input::pose::{ClockOffset, FlightLog};
@@ -55,8 +57,11 @@ pub struct Resolution {
 
 impl Locator {
     pub fn locate(&self, frame: &Frame) -> Located {
-        let (pose, size_px) = (self.pose(&frame.capture), frame.size_px());
-        let lens = self.lens_of(frame);
+        self.locate_capture(&frame.capture, frame.size_px())
+    }
+
+    pub fn locate_capture(&self, capture: &Capture, size_px: DVec2) -> Located {
+        let (pose, lens) = (self.pose(capture), self.lens_for(capture, size_px));
         let camera = pose.as_ref().ok().map(|pose| pose.place.rounded());
         let view = pose
             .map_err(NoPosition::NoPose)
@@ -70,16 +75,20 @@ impl Locator {
     }
 
     pub fn lens_of(&self, frame: &Frame) -> Option<Lens> {
-        let is_thermal = frame.capture.band == Some(Band::Thermal);
+        self.lens_for(&frame.capture, frame.size_px())
+    }
+
+    fn lens_for(&self, capture: &Capture, size_px: DVec2) -> Option<Lens> {
+        let is_thermal = capture.band == Some(Band::Thermal);
         let general = self.lens.filter(|_| !(is_thermal && self.is_lens_visible_only));
         match self.thermal_lens.filter(|_| is_thermal).or(general) {
             Some(LensSetting::Focal35mm(focal_mm)) => {
-                Lens::of_35mm_equivalent(focal_mm, frame.size_px().into(), Lens::USUAL_ERROR)
+                Lens::of_35mm_equivalent(focal_mm, size_px.into(), Lens::USUAL_ERROR)
             }
             Some(LensSetting::FieldOfViewDeg(angle)) => {
                 Lens::checked(0.5 / (angle / 2.0).to_radians().tan(), Lens::USUAL_ERROR)
             }
-            None => frame.capture.lens,
+            None => capture.lens,
         }
     }
 

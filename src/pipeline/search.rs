@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::locator::Resolution;
+use super::overlay::{OVERLAY_LABEL, Overlay};
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{COLOUR_LABEL, ColourFinder, ColourFinds, Detector, Model, Work};
@@ -16,6 +18,8 @@ use crate::imaging::Palette;
 const ZOOMS: [f64; 2] = [0.1, 2.0];
 /// Enlarging adds no detail, so it stretches the model's range only this far.
 const ENLARGED_REACH: f64 = 1.5;
+/// A controller enlarges its thermal camera's picture to fill the screen, and most have this many rows.
+const THERMAL_ROWS: f64 = 512.0;
 
 pub struct Search {
     pub model_name: String,
@@ -23,6 +27,8 @@ pub struct Search {
     /// This is the share of people that it finds at its best.
     pub recall: f64,
     pub colours: ColourFinder,
+    /// It is set if the frames come one after another from a controller's screen.
+    overlay: Option<Mutex<Overlay>>,
     detector: Box<dyn Detector>,
     progress: Progress,
     /// Only calibration does without.
@@ -77,6 +83,7 @@ impl Search {
             is_thermal: model.manifest.input.grey,
             recall: recall_of(model, alert_threshold, None),
             colours: ColourFinder::new(&[]),
+            overlay: None,
             detector: model.start(threads, &progress)?,
             progress,
             method,
@@ -94,6 +101,7 @@ impl Search {
             is_thermal: false,
             recall: 1.0,
             colours: ColourFinder::new(&[]),
+            overlay: None,
             detector: Box::new(detector),
             progress: Progress::default(),
             method: None,
@@ -101,6 +109,10 @@ impl Search {
             list_threshold: 0.0,
             cm_per_px: [0.1, 100.0],
         }
+    }
+
+    pub fn expect_overlay(&mut self) {
+        self.overlay = Some(Mutex::default());
     }
 
     /// This advances with each tile, so a slow frame is not taken for a hang.
@@ -113,7 +125,8 @@ impl Search {
     }
 
     pub fn is_alert(&self, detection: &Detection) -> bool {
-        detection.peak >= self.alert_threshold || detection.label == COLOUR_LABEL
+        detection.label == COLOUR_LABEL
+            || detection.peak >= self.alert_threshold && detection.label != OVERLAY_LABEL
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
@@ -121,7 +134,11 @@ impl Search {
             self.is_thermal.then(|| Palette::of(&frame.picture).undone(&frame.picture)).flatten();
         let picture = undone.map_or_else(|| frame.picture.clone(), |grey| Arc::new(grey.into()));
         // The model's range is in the sensor's own pixels.
-        let enlargement = if self.is_thermal { thermal_enlargement(frame) } else { 1.0 };
+        let enlargement = match (self.is_thermal, &self.overlay) {
+            (false, _) => 1.0,
+            (true, None) => thermal_enlargement(frame),
+            (true, Some(_)) => (frame.size_px().min_element() / THERMAL_ROWS).max(1.0),
+        };
         let of_sensor =
             resolution.map(|own| Resolution { cm_per_px: own.cm_per_px * enlargement, ..own });
         let (zooms, mut boxes, mut work) = (self.zooms(of_sensor), Vec::new(), Work::default());
@@ -133,13 +150,25 @@ impl Search {
                 &mut work,
             )?);
         }
-        let (detections, merging) = timed(|| match self.method {
+        let (mut detections, merging) = timed(|| match self.method {
             Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),
             None => boxes,
         });
         tracing::debug!(?zooms, ?work, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
-        let find = || self.colours.find(&frame.picture, resolution.map(|own| own.cm_per_px));
+        let mut overlay = self.overlay.as_ref().map(Mutex::lock);
+        overlay.iter_mut().for_each(|own| own.push(frame));
+        let is_overlay = |bbox, takes_text| {
+            overlay.as_ref().is_some_and(|own| own.holds(frame, bbox, takes_text))
+        };
+        for own in detections
+            .iter_mut()
+            .filter(|own| self.is_alert(own) && is_overlay(own.bbox, self.is_thermal))
+        {
+            own.label = OVERLAY_LABEL.to_owned();
+        }
+        let cm_per_px = resolution.map(|own| own.cm_per_px);
+        let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));
         Ok(SearchResult {
             detections,
             colours: (!self.is_thermal).then(find).unwrap_or_default(),

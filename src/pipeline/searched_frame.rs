@@ -16,7 +16,7 @@ use crate::imaging::{Appearance, Crop, alert_crop, overview};
 use crate::input::footage::{FootageFrame, Trouble};
 
 /// A camera's frames count as one video under this number, though each is recorded as a file.
-const LIVE_CAMERA: usize = usize::MAX;
+pub(super) const LIVE_CAMERA: usize = usize::MAX;
 
 /// A detection that reaches the alert threshold.
 pub struct Alerting {
@@ -102,7 +102,7 @@ impl SearchedFrame {
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);
             self.details.is_shallow = self.view.as_ref().is_ok_and(View::is_shallow);
-            if self.view.is_ok() {
+            if self.view.is_ok() || self.in_video.is_some_and(|own| own.0 == LIVE_CAMERA) {
                 self.best_chance = search.recall * left_by(picture, search.is_thermal);
             }
             self.detections = [&result.detections[..], &result.colours.detections].concat();

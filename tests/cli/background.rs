@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::needs::{peer, program};
-use crate::program::Folder;
+use crate::program::{Folder, windows_program};
 
 /// Only a hang takes this long. No test times anything.
 const HANG: Duration = Duration::from_secs(120);
@@ -77,10 +77,17 @@ impl Background {
         self.output()
     }
 
-    /// With SIGTERM.
+    pub fn signal(&self, name: &str) {
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", self.process.id())])
+            .status()
+            .unwrap();
+    }
+
+    /// Sends SIGTERM, or under Wine the signal that it turns into Ctrl-C.
     #[track_caller]
     pub fn stop(self) -> String {
-        Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status().unwrap();
+        self.signal(if windows_program().is_some() { "INT" } else { "TERM" });
         self.ends()
     }
 

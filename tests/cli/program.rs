@@ -14,6 +14,17 @@ pub struct Run {
     pub stderr: String,
 }
 
+/// `make test-windows` names a sarspot.exe, which the tests then run in place of this build.
+pub fn windows_program() -> Option<PathBuf> {
+    std::env::var_os("SARSPOT_EXE").map(PathBuf::from)
+}
+
+pub fn under_wine(program: &Path) -> Command {
+    let mut command = Command::new(crate::needs::in_repository("cross/wine"));
+    command.arg(program);
+    command
+}
+
 impl Folder {
     pub fn new() -> Self {
         Folder(tempfile::tempdir().unwrap())
@@ -38,7 +49,8 @@ impl Folder {
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sarspot"));
+        let mut command = windows_program()
+            .map_or_else(|| Command::new(env!("CARGO_BIN_EXE_sarspot")), |own| under_wine(&own));
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
         command
     }

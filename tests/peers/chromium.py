@@ -11,6 +11,14 @@ COLOURS_ON = """(canvas) => {
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   return new Set(new Uint32Array(data.buffer)).size;
 }"""
+COUNT_TONES = """() => {
+  const start = OscillatorNode.prototype.start;
+  window.alertTones = 0;
+  OscillatorNode.prototype.start = function (when) {
+    alertTones += this.frequency.value === 880;
+    start.call(this, when);
+  };
+}"""
 
 
 def wait_for_picture(page, canvas):

@@ -17,17 +17,8 @@ from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
-from chromium import devices, wait_for_picture
+from chromium import COUNT_TONES, devices, wait_for_picture
 from playwright.sync_api import expect
-
-COUNT_TONES = """() => {
-  const start = OscillatorNode.prototype.start;
-  window.alertTones = 0;
-  OscillatorNode.prototype.start = function (when) {
-    alertTones += this.frequency.value === 880;
-    start.call(this, when);
-  };
-}"""
 
 
 def free_port(kind):

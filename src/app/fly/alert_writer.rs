@@ -56,6 +56,8 @@ pub struct AlertWriter {
     /// These belong to the frames that the builder holds.
     waiting: VecDeque<FrameCondition>,
     held: BTreeSet<usize>,
+    /// The last frame's recording, which follows it, is not wanted.
+    drops_recording: bool,
     swaths: SwathPicker,
     serial: u64,
     unstored: VecDeque<Arc<Unstored>>,
@@ -89,6 +91,7 @@ impl AlertWriter {
             on_alert,
             waiting: VecDeque::new(),
             held: history.recent_held.clone(),
+            drops_recording: false,
             swaths: SwathPicker::default(),
             serial: 0,
             unstored: VecDeque::new(),
@@ -123,6 +126,7 @@ impl AlertWriter {
         select! {
             recv(self.channels.searched.clone().unwrap_or_else(never)) -> message => match message {
                 Ok(ToAlertWriter::Frame(frame)) => self.take(*frame),
+                Ok(ToAlertWriter::Recording { .. }) if self.drops_recording => {}
                 Ok(ToAlertWriter::Recording { name, jpeg }) => _ = self.write(move |folder| folder.record(name, &jpeg)),
                 Err(_) => self.channels.searched = None,
             },
@@ -189,6 +193,9 @@ impl AlertWriter {
                     .insert(alert.id, ToRadio::Alert(Box::new(alert.clone()), frame.facts.taken_s));
             }
         }
+        self.drops_recording = condition.is_recording_optional
+            && !frame.sightings.iter().any(TrackedSighting::is_telling);
+        frame.details.recording.take_if(|_| self.drops_recording);
         self.serial += 1;
         self.unstored.push_back(Arc::new(Unstored { serial: self.serial, frame, held }));
         self.store();

@@ -43,7 +43,7 @@ use super::health::Health;
 use super::hold::Hold;
 use super::reporter::Reporter;
 use super::search_loop::{FrameSearcher, SearchLoop};
-use crate::domain::{Alert, Progress, Run, uptime_s};
+use crate::domain::{Alert, Progress, Run, Timer, uptime_s};
 use crate::input::camera::FrameSource;
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Connection, LinkSettings, Outbox, Radio, RadioLoop, StoreRequest, ToRadio};
@@ -84,6 +84,16 @@ pub struct CameraThreads {
     pub state: Arc<Mutex<CameraState>>,
     pub camera_loop: WatchedThread,
     decode_loop: WatchedThread,
+    stop: Arc<AtomicBool>,
+}
+
+/// The search and the alert writer, with the ends of their channels. `watch` has these too.
+pub struct Searching {
+    pub search: SearchLoop,
+    pub alert_writer: AlertWriter,
+    pub autopilot: Arc<Mutex<Autopilot>>,
+    pub for_radio: Receiver<ToRadio>,
+    pub to_store: Sender<StoreRequest>,
 }
 
 /// The three loops behind the camera, joined by their channels.
@@ -145,12 +155,13 @@ pub fn start_camera(
     least_period_s: f64,
     stop: Arc<AtomicBool>,
 ) -> CameraThreads {
-    let (camera, exposures) = CameraLoop::new(source, stop);
+    let (camera, exposures) = CameraLoop::new(source, stop.clone());
     let (decoded, frames) = bounded(0);
     let search_s = Arc::<Mutex<f64>>::default();
     let decoder = DecodeLoop { exposures, least_period_s, search_s: search_s.clone(), decoded };
     CameraThreads {
         frames: DecodedFrames::new(frames, search_s),
+        stop,
         state: camera.state.clone(),
         camera_loop: WatchedThread::start(Progress::default(), |progress| camera.run(progress)),
         decode_loop: WatchedThread::start(Progress::default(), |progress| decoder.run(progress)),
@@ -159,14 +170,68 @@ pub fn start_camera(
 
 impl Flight {
     pub fn start(self, source: Box<dyn FrameSource>, connection: Connection) -> Flying {
-        let stop = Arc::<AtomicBool>::default();
-        let CameraThreads { frames, state: camera, camera_loop, decode_loop } =
-            start_camera(source, self.least_period_s(), stop.clone());
+        let camera = start_camera(source, self.least_period_s(), Arc::default());
         let Loops { search, alert_writer, mut radio } =
-            self.loops(camera, Radio::start(connection));
-        let (state, [for_search, for_writer]) =
-            (radio.reporter.state.clone(), [stop.clone(), stop.clone()]);
+            self.loops(camera.state.clone(), Radio::start(connection));
+        let state = radio.reporter.state.clone();
+        Flying { state, ..camera.start_rest(search, alert_writer, move || radio.turn()) }
+    }
 
+    pub fn least_period_s(&self) -> f64 {
+        self.fps.map_or(0.0, f64::recip)
+    }
+
+    pub(super) fn loops(self, camera: Arc<Mutex<CameraState>>, radio: Radio) -> Loops {
+        let run = self.storage.run;
+        let mut outbox = Outbox::new(&self.link, run, uptime_s());
+        for earlier in &self.storage.history.alerts {
+            outbox.raise(earlier.run, &earlier.alert, earlier.taken_s, earlier.delivery);
+        }
+        let Searching { search, alert_writer, autopilot, for_radio, to_store } = self.searching();
+        let radio_loop = RadioLoop::new(radio, outbox, Some(autopilot.clone()));
+        let reporter = Reporter::new(autopilot, search.health.clone(), camera);
+        Loops {
+            search,
+            alert_writer,
+            radio: FlightRadio { radio_loop, reporter, for_radio, to_store, run },
+        }
+    }
+
+    pub fn searching(self) -> Searching {
+        let health = Arc::new(Mutex::new(Health::new(uptime_s(), self.least_period_s())));
+        let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
+        let Flight { search, locator, hold, on_alert, .. } = self;
+        let Storage { disk, history, is_recording, .. } = self.storage;
+        let (to_alert_writer, searched) = bounded(QUEUED_FOR_ALERT_WRITER);
+        let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
+        let (to_store, requests) = bounded(QUEUED_STORE_REQUESTS);
+        let search = SearchLoop {
+            searcher: FrameSearcher { search, locator, autopilot: Some(autopilot.clone()), hold },
+            number: history.frames + 1,
+            is_recording,
+            recording_period_s: 0.0,
+            recorded: Timer::default(),
+            on_searched: None,
+            health: health.clone(),
+            alert_writer: to_alert_writer,
+            before: FrameCondition::default(),
+        };
+        let channels = Channels { searched: Some(searched), requests, to_radio };
+        let alert_writer = AlertWriter::new(disk, &history, hold, health, on_alert, channels);
+        Searching { search, alert_writer, autopilot, for_radio, to_store }
+    }
+}
+
+impl CameraThreads {
+    /// `report` takes one turn of the last loop, and gives false once the alert writer has gone.
+    pub fn start_rest(
+        self,
+        search: SearchLoop,
+        alert_writer: AlertWriter,
+        mut report: impl FnMut() -> bool + Send + 'static,
+    ) -> Flying {
+        let CameraThreads { frames, camera_loop, decode_loop, stop, .. } = self;
+        let [for_search, for_writer] = [stop.clone(), stop.clone()];
         let search_loop =
             WatchedThread::start(search.searcher.search.progress().clone(), move |_| {
                 search.run(frames, &for_search)
@@ -174,50 +239,12 @@ impl Flight {
         let alert_writer = WatchedThread::start(alert_writer.progress.clone(), move |_| {
             alert_writer.run(&for_writer)
         });
-        let radio_loop = WatchedThread::start(Progress::default(), move |progress| {
-            while radio.turn() {
+        let last_loop = WatchedThread::start(Progress::default(), move |progress| {
+            while report() {
                 progress.advance();
             }
         });
-        let (searching, vital) = ([decode_loop, search_loop], [alert_writer, radio_loop]);
-        Flying { stop, state, camera_loop, searching, vital }
-    }
-
-    fn least_period_s(&self) -> f64 {
-        self.fps.map_or(0.0, f64::recip)
-    }
-
-    pub(super) fn loops(self, camera: Arc<Mutex<CameraState>>, radio: Radio) -> Loops {
-        let health = Arc::new(Mutex::new(Health::new(uptime_s(), self.least_period_s())));
-        let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
-        let Flight { search, locator, hold, on_alert, .. } = self;
-        let Storage { disk, history, run, is_recording } = self.storage;
-        let (to_alert_writer, searched) = bounded(QUEUED_FOR_ALERT_WRITER);
-        let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
-        let (to_store, requests) = bounded(QUEUED_STORE_REQUESTS);
-
-        let search = SearchLoop {
-            searcher: FrameSearcher { search, locator, autopilot: autopilot.clone(), hold },
-            number: history.frames + 1,
-            is_recording,
-            health: health.clone(),
-            alert_writer: to_alert_writer,
-            before: FrameCondition::default(),
-        };
-        let channels = Channels { searched: Some(searched), requests, to_radio };
-        let alert_writer =
-            AlertWriter::new(disk, &history, hold, health.clone(), on_alert, channels);
-
-        let mut outbox = Outbox::new(&self.link, run, uptime_s());
-        for earlier in &history.alerts {
-            outbox.raise(earlier.run, &earlier.alert, earlier.taken_s, earlier.delivery);
-        }
-        let radio_loop = RadioLoop::new(radio, outbox, Some(autopilot.clone()));
-        let reporter = Reporter::new(autopilot, health, camera);
-        Loops {
-            search,
-            alert_writer,
-            radio: FlightRadio { radio_loop, reporter, for_radio, to_store, run },
-        }
+        let (searching, vital) = ([decode_loop, search_loop], [alert_writer, last_loop]);
+        Flying { stop, state: Arc::default(), camera_loop, searching, vital }
     }
 }

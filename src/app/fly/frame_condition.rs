@@ -16,6 +16,8 @@ pub struct FrameCondition {
     pub is_geotagged: bool,
     /// Taking off or landing.
     pub is_low: bool,
+    /// Its recording is kept only if a reviewer will need it for an alert.
+    pub is_recording_optional: bool,
     pub footprint: Option<Footprint>,
     /// What is wrong with this frame, which may not last.
     pub symptoms: Vec<Fault>,

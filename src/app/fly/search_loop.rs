@@ -15,7 +15,7 @@ use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
-use crate::domain::{Fault, Frame, now_s, uptime_s};
+use crate::domain::{Fault, Frame, Timer, now_s, uptime_s};
 use crate::geo::{Attitude, GPS_ERROR_M, Lens};
 use crate::imaging::encode_recording;
 use crate::input::camera::Next;
@@ -35,7 +35,8 @@ const SAFE_HEIGHT_SHARE: f64 = 0.9;
 pub struct FrameSearcher {
     pub search: Search,
     pub locator: Locator,
-    pub autopilot: Arc<Mutex<Autopilot>>,
+    /// Without one, a frame has only the pose that it brings.
+    pub autopilot: Option<Arc<Mutex<Autopilot>>>,
     pub hold: Hold,
 }
 
@@ -56,11 +57,17 @@ pub struct SearchedExposure {
     frame: Option<(Frame, Option<Vec<u8>>)>,
 }
 
+pub type OnSearched = dyn Fn(&Frame, &SearchedFrame, &FrameCondition) + Send;
+
 pub struct SearchLoop {
     pub searcher: FrameSearcher,
     /// The next frame gets this number.
     pub number: u32,
     pub is_recording: bool,
+    /// Frames without a new look at someone are recorded at most this often.
+    pub recording_period_s: f64,
+    pub recorded: Timer,
+    pub on_searched: Option<Box<OnSearched>>,
     pub health: Arc<Mutex<Health>>,
     pub alert_writer: Sender<ToAlertWriter>,
     pub before: FrameCondition,
@@ -88,12 +95,19 @@ impl SearchLoop {
     /// Says whether the search failed on a sound frame. It gives `None` if the alert writer has gone.
     pub fn turn(&mut self, decoded: Decoded) -> Option<bool> {
         let was_decoded = decoded.frame.is_ok();
-        let SearchedExposure { mut searched, condition, frame, .. } =
+        let SearchedExposure { mut searched, mut condition, frame, .. } =
             self.searcher.search(decoded, &format!("{:07}", self.number), &self.before);
         let has_failed = was_decoded && searched.facts.outcome == Outcome::NotSearched;
         self.health.lock().frame_searched(uptime_s(), &condition);
         let name = file_name(self.number, !searched.alerting.is_empty());
-        let frame = frame.filter(|_| self.is_recording);
+        if let Some((tell, (frame, _))) = self.on_searched.as_ref().zip(frame.as_ref()) {
+            tell(frame, &searched, &condition);
+        }
+        condition.is_recording_optional =
+            !self.recorded.is_due(uptime_s(), self.recording_period_s);
+        let frame = frame.filter(|_| {
+            self.is_recording && (!condition.is_recording_optional || !searched.alerting.is_empty())
+        });
         searched.details.recording = frame.as_ref().map(|_| format!("{FRAMES_FOLDER}/{name}"));
         self.alert_writer
             .send(ToAlertWriter::Frame(Box::new((searched, condition.clone()))))
@@ -175,21 +189,20 @@ impl FrameSearcher {
         let (capture, captured_s) = (&mut frame.capture, condition.captured_s);
         condition.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
         if !condition.is_geotagged {
+            capture.taken_s = Some(now_s() - uptime_s() + captured_s);
+        }
+        if let Some(autopilot) = self.autopilot.as_ref().filter(|_| !condition.is_geotagged) {
             let is_behind = || {
-                self.autopilot
-                    .lock()
-                    .position(captured_s)
-                    .is_some_and(|(time_s, _)| time_s < captured_s)
+                autopilot.lock().position(captured_s).is_some_and(|(time_s, _)| time_s < captured_s)
             };
             while uptime_s() < captured_s + POSE_WAIT_S && is_behind() {
                 thread::sleep(NAP);
             }
-            let autopilot = self.autopilot.lock();
+            let autopilot = autopilot.lock();
             capture.pose = autopilot
                 .pose_at(captured_s, timing_error_s)
                 .or_else(|reason| capture.pose.clone().or(Err(reason)));
-            capture.taken_s =
-                autopilot.utc_s(captured_s).or(Some(now_s() - uptime_s() + captured_s));
+            capture.taken_s = autopilot.utc_s(captured_s).or(capture.taken_s);
         }
         if let Ok(pose) = &mut capture.pose {
             pose.launch = self.locator.ground.launch.or(pose.launch);

@@ -122,8 +122,11 @@ impl GroundLoop {
         let asked_for = inboxes().flat_map(Inbox::requests).filter_map(named).collect();
         let refused = inboxes().flat_map(Inbox::unmet_requests).filter_map(named).collect();
         let mut state = self.live.state.lock();
-        (state.view, state.changes, state.shown_s) =
-            (LiveView { aircraft, warnings, asked_for, refused }, self.flights.changes, now_s);
+        (state.view, state.changes, state.shown_s) = (
+            LiveView { aircraft, warnings, asked_for, refused, stream: None },
+            self.flights.changes,
+            now_s,
+        );
         self.warnings = logged;
     }
 

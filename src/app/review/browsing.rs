@@ -27,9 +27,9 @@ pub fn frames(missions: &[Mission]) -> Result<Value> {
     let mut all = Vec::new();
     for mission in missions.iter().filter(|own| own.kind != Kind::Received) {
         let (looks, mut last_s) = (mission.looks()?, mission.flown_s()?);
-        for (id, frame) in
-            mission.frames()?.into_iter().filter(|(_, own)| own.outcome != Outcome::NotSearched)
-        {
+        let (mut frames, unrecorded) = (mission.frames()?, mission.unrecorded_frames()?);
+        frames.retain(|id, own| own.outcome != Outcome::NotSearched && !unrecorded.contains(id));
+        for (id, frame) in frames {
             last_s = frame.taken_s.unwrap_or(last_s);
             let listed = json!({
                 "uid": mission.uid, "id": id, "name": frame.name, "taken_s": frame.taken_s,

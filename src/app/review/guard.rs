@@ -29,16 +29,20 @@ pub struct Guard {
     token: Option<String>,
 }
 
+pub fn made_up_token() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow!("cannot make up a token ({error}); give --token"))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
 impl Guard {
     pub fn new(address: SocketAddr, token: Option<String>) -> Result<Self> {
-        let made_up = || {
-            let mut bytes = [0; 16];
-            getrandom::fill(&mut bytes)
-                .map_err(|error| anyhow!("cannot make up a token ({error}); give --token"))?;
-            anyhow::Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+        let token = if token.is_none() && !address.ip().is_loopback() {
+            Some(made_up_token()?)
+        } else {
+            token
         };
-        let token =
-            if token.is_none() && !address.ip().is_loopback() { Some(made_up()?) } else { token };
         Ok(Guard { address, token })
     }
 

@@ -1,20 +1,23 @@
-//! What `sarspot ground` shares with the page, beyond what is stored.
+//! What `sarspot ground` or `watch` shares with the page, beyond what is stored.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::live_picture::LivePicture;
 use crate::domain::uptime_s;
 use crate::geo::LatLon;
 use crate::link::AlertKey;
 
-/// The ground renews its view four times a second.
+/// The view is renewed at least four times a second.
 const STALE_S: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Live {
     pub state: Mutex<State>,
+    picture: Mutex<Option<(u64, Arc<LivePicture>)>>,
 }
 
 #[derive(Default)]
@@ -28,6 +31,16 @@ pub struct State {
 }
 
 impl Live {
+    pub fn show_picture(&self, picture: LivePicture) {
+        let mut shown = self.picture.lock();
+        *shown = Some((shown.as_ref().map_or(1, |(number, _)| number + 1), Arc::new(picture)));
+    }
+
+    /// It comes with a number that rises with each new one.
+    pub fn picture(&self) -> Option<(u64, Arc<LivePicture>)> {
+        self.picture.lock().clone()
+    }
+
     /// If the ground has hung, what it last showed must not pass for how things are.
     pub fn view(&self) -> LiveView {
         let state = self.state.lock();
@@ -35,10 +48,12 @@ impl Live {
         if age_s < STALE_S {
             return state.view.clone();
         }
+        let stream = state.view.stream.as_ref().map(|_| StreamView::default());
+        let command = if stream.is_some() { "watch" } else { "ground" };
         let warning = format!(
-            "sarspot ground HAS HUNG for {age_s:.0} s, so no alert can arrive. Check its disk, and start it again."
+            "sarspot {command} HAS HUNG for {age_s:.0} s, so no alert can arrive. Check its disk, and start it again."
         );
-        LiveView { warnings: vec![warning], ..LiveView::default() }
+        LiveView { warnings: vec![warning], stream, ..LiveView::default() }
     }
 }
 
@@ -51,6 +66,21 @@ pub struct LiveView {
     pub asked_for: Vec<(String, u32)>,
     /// The aircraft has said that it has no larger picture of these.
     pub refused: Vec<(String, u32)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<StreamView>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct StreamView {
+    pub is_running: bool,
+    /// A controller may send its stream to any of these.
+    pub addresses: Vec<String>,
+    pub frames_searched: u32,
+    pub frames_skipped: u64,
+    pub fps: Option<f64>,
+    /// The searched picture is this much older than one that came as quickly as any has.
+    pub behind_s: f64,
+    pub troubles: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

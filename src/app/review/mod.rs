@@ -5,30 +5,32 @@ mod browsing;
 mod guard;
 mod listings;
 mod live;
+mod live_picture;
 mod originals;
 mod page_files;
 mod planning;
 mod presence;
 mod routes;
+mod server;
 
 use std::collections::HashMap;
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use parking_lot::Mutex;
 
 use crate::mission::export::GivenAreas;
 use crate::mission::store::Mission;
 use basemap::Basemap;
-use guard::Guard;
-pub use live::{AircraftView, Live, LiveView};
+pub use guard::made_up_token;
+pub use live::{AircraftView, Live, LiveView, StreamView};
+pub use live_picture::LivePicture;
 use originals::Originals;
+pub use page_files::{SHARED_FILES, serving};
 use presence::Presence;
-
-/// For reading the database and decoding pictures.
-const WORKER_THREADS: usize = 16;
+pub use server::Server;
 
 /// What every request can reach. Missions are opened for each, so a running scan shows as it goes.
 pub struct Review {
@@ -41,12 +43,6 @@ pub struct Review {
     originals: Originals,
     areas: GivenAreas,
     presence: Presence,
-}
-
-pub struct Server {
-    review: Review,
-    listener: TcpListener,
-    guard: Guard,
 }
 
 impl Review {
@@ -87,35 +83,6 @@ impl Review {
 
     /// Away from loopback, a token is made up if none is given.
     pub fn listen(self, address: SocketAddr, token: Option<String>) -> Result<Server> {
-        let listener = TcpListener::bind(address)
-            .with_context(|| format!("cannot listen on {address}; give another --listen"))?;
-        listener.set_nonblocking(true)?;
-        Ok(Server { review: self, guard: Guard::new(listener.local_addr()?, token)?, listener })
-    }
-}
-
-impl Server {
-    pub fn url(&self) -> String {
-        self.guard.url()
-    }
-
-    /// On a thread of its own. Receiving alerts matters more than the page, and goes on without it.
-    pub fn run_beside(self) {
-        std::thread::spawn(|| {
-            self.run().inspect_err(|error| tracing::error!("the page has stopped: {error:#}"))
-        });
-    }
-
-    /// Until the process is ended. Every verdict is on disk before it is answered.
-    pub fn run(self) -> Result<()> {
-        let guard = axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::check);
-        let routes = routes::router().with_state(Arc::new(self.review)).layer(guard);
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .max_blocking_threads(WORKER_THREADS)
-            .build()?;
-        Ok(runtime.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await
-        })?)
+        Server::new(routes::router().with_state(Arc::new(self)), address, token)
     }
 }

@@ -8,39 +8,50 @@ use axum::routing::get;
 
 use super::Review;
 
-macro_rules! scripts {
+macro_rules! files {
     ($($name:literal),*) => {
-        [$((concat!("/", $name, ".js"), "text/javascript; charset=utf-8", include_str!(concat!("page/", $name, ".js")))),*]
+        [$((concat!("/", $name), include_str!(concat!("page/", $name)))),*]
     };
 }
 
+/// The start page uses these too.
+pub const SHARED_FILES: [(&str, &str); 2] = files!("dom.js", "style.css");
+
 pub fn router() -> Router<Arc<Review>> {
-    let scripts = scripts!(
-        "app",
-        "areas",
-        "browser",
-        "candidates",
-        "detail",
-        "dom",
-        "exports",
-        "gallery",
-        "keys",
-        "live",
-        "map",
-        "opinions",
-        "photo",
-        "place",
-        "plan",
-        "saving",
-        "state",
-        "sync",
-        "viewport"
+    let scripts = files!(
+        "app.js",
+        "areas.js",
+        "browser.js",
+        "candidates.js",
+        "detail.js",
+        "exports.js",
+        "gallery.js",
+        "keys.js",
+        "live.js",
+        "map.js",
+        "opinions.js",
+        "photo.js",
+        "place.js",
+        "plan.js",
+        "saving.js",
+        "state.js",
+        "stream.js",
+        "sync.js",
+        "viewport.js"
     );
-    let others = [
-        ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-        ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
-    ];
-    scripts.into_iter().chain(others).fold(Router::new(), |router, (path, kind, text)| {
+    serving(scripts.into_iter().chain(SHARED_FILES).chain([("/", include_str!("page/index.html"))]))
+}
+
+/// Each file is its path and its text.
+pub fn serving<S: Clone + Send + Sync + 'static>(
+    files: impl Iterator<Item = (&'static str, &'static str)>,
+) -> Router<S> {
+    files.fold(Router::new(), |router, (path, text)| {
+        let kind = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            _ => "text/html; charset=utf-8",
+        };
         router.route(path, get(([(header::CONTENT_TYPE, kind)], text)))
     })
 }

@@ -43,6 +43,7 @@ pub fn router() -> Router<Arc<Review>> {
         .route("/api/missions/{uid}/frames/{id}/crop", get(crop))
         .route("/api/missions/{uid}/frames/{id}/look", post(add_look))
         .route("/api/missions/{uid}/frames/{id}/alerts", post(add_alert))
+        .route("/api/picture", get(live_picture))
         .route("/api/changes", get(changes))
         .route("/api/export/{format}", get(download))
         .route("/api/plan/{format}", get(plan))
@@ -141,6 +142,25 @@ async fn changes(review: Shared, Query(visit): Query<Visit>) -> Response {
 }
 
 #[derive(Deserialize)]
+struct Shown {
+    shown: Option<u64>,
+}
+
+/// There is no content if the page has the newest already.
+async fn live_picture(review: Shared, Query(Shown { shown }): Query<Shown>) -> Response {
+    answer(review, move |review| {
+        let Some(live) = &review.live else { return Ok(None) };
+        let Some((number, newest)) = live.picture().filter(|own| Some(own.0) != shown) else {
+            return Ok(Some(StatusCode::NO_CONTENT.into_response()));
+        };
+        let facts =
+            [("sarspot-frame", json!({ "number": number, "boxes": newest.boxes }).to_string())];
+        Ok(newest.jpeg().map(|jpeg| (facts, image(jpeg)).into_response()))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
 struct Threshold {
     least: f64,
 }
@@ -205,10 +225,7 @@ async fn add_look(
     Path((uid, frame_id)): InMission,
     Json(change): Json<Change>,
 ) -> Response {
-    if let Some(refusal) = refusal(&change) {
-        return refusal;
-    }
-    in_mission(review, uid, move |_, mission| {
+    with_change(review, uid, change, move |_, mission, change| {
         Ok(mission.add_look(frame_id, &change.reviewer.name)?.then_some(StatusCode::NO_CONTENT))
     })
     .await
@@ -220,10 +237,7 @@ async fn add_alert(
     Query(spot): Query<Spot>,
     Json(change): Json<Change>,
 ) -> Response {
-    if let Some(refusal) = refusal(&change) {
-        return refusal;
-    }
-    in_mission(review, uid, move |review, mission| {
+    with_change(review, uid, change, move |review, mission, change| {
         Ok(browsing::add_alert(review, mission, frame_id, spot, change)?
             .map(|id| Json(json!({ "id": id }))))
     })
@@ -232,10 +246,8 @@ async fn add_alert(
 
 async fn sightings(review: Shared, Path((uid, alert_id)): InMission) -> Response {
     let listed = |SightingRow { id, frame_id, sighting, pass, crop_box, video_time_s, .. }| json!({ "id": id, "pass": pass, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
-    answer(review, move |review| {
-        let rows =
-            review.mission(&uid)?.map(|mission| mission.sightings_of(alert_id)).transpose()?;
-        Ok(rows.map(|rows| Json(rows.into_iter().map(listed).collect::<Vec<_>>())))
+    in_mission(review, uid, move |_, mission| {
+        Ok(Some(Json(mission.sightings_of(alert_id)?.into_iter().map(listed).collect::<Vec<_>>())))
     })
     .await
 }
@@ -255,11 +267,17 @@ async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Res
     .await
 }
 
-fn refusal(change: &Change) -> Option<Response> {
-    change
-        .check()
-        .err()
-        .map(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()).into_response())
+/// Does as `in_mission`, unless the change is past a limit.
+async fn with_change<T: IntoResponse + Send + 'static>(
+    review: Shared,
+    uid: String,
+    change: Change,
+    work: impl FnOnce(&Review, &mut Mission, Change) -> Result<Option<T>> + Send + 'static,
+) -> Response {
+    match change.check() {
+        Ok(()) => in_mission(review, uid, |review, mission| work(review, mission, change)).await,
+        Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()).into_response(),
+    }
 }
 
 async fn judge(
@@ -267,10 +285,7 @@ async fn judge(
     Path((uid, alert_id)): InMission,
     Json(change): Json<Change>,
 ) -> Response {
-    if let Some(refusal) = refusal(&change) {
-        return refusal;
-    }
-    in_mission(review, uid, move |_, mission| {
+    with_change(review, uid, change, move |_, mission, change| {
         Ok(mission.judge(alert_id, &change)?.then_some(StatusCode::NO_CONTENT))
     })
     .await

@@ -49,7 +49,7 @@ pub struct FlightSettings {
     )]
     #[serde(deserialize_with = "as_flag")]
     gimbal_pitch_deg: Option<Within<-9000, 0>>,
-    /// A .tlog, .BIN, .ulg, .gpx or .csv log, for frames without a full pose of their own; may be repeated
+    /// A .tlog, .BIN, .ulg, .gpx, .csv or .srt log, for frames without a full pose of their own; may be repeated
     #[arg(long = "log", visible_alias = "tlog", value_name = "FILE")]
     #[serde(alias = "log", serialize_with = "as_text")]
     pub tlog: Vec<PathBuf>,
@@ -120,6 +120,15 @@ impl FlightSettings {
             "give `gimbal` without `mount_deg` and `gimbal_pitch_deg`, since the gimbal reports its angles"
         );
         Ok(())
+    }
+
+    /// Says whether any of them means nothing without a pose.
+    pub fn needs_poses(&self) -> bool {
+        let [own, none] = [
+            &FlightSettings { ground_cm_per_px: None, ..self.clone() },
+            &FlightSettings::default(),
+        ];
+        serde_json::json!(own) != serde_json::json!(none)
     }
 
     pub fn has_clock_offset(&self) -> bool {

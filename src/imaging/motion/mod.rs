@@ -16,6 +16,8 @@ const TOLERANCE: f64 = 0.012;
 /// Of the picture's longer side, as the root mean square about their middle.
 const WIDE_SPREAD: f64 = 0.08;
 const NEARBY_TIES: usize = 5;
+/// A fit that moves no corner by this share of the longer side shows nothing moving.
+const STILL_SHIFT: f64 = 0.003;
 
 pub struct Motion {
     /// The same spot in the earlier and the later frame, in each one's pixels.
@@ -28,11 +30,29 @@ pub struct Motion {
 impl Motion {
     /// `None` if the frames share too little. The same frames always give the same answer.
     pub fn between(earlier: &Features, later: &Features) -> Option<Motion> {
-        let matches = earlier.matches(later);
+        let (mut matches, size_px) = (earlier.matches(later), later.size_px);
+        let best = Motion::fitted(&matches, size_px)?;
+        if best.largest_shift_px(size_px) > STILL_SHIFT * size_px.max_element() {
+            return Some(best);
+        }
+        // A controller's text, or a landing leg, stays where it is and may have more ties than the ground.
+        matches.retain(|tie| !best.ties.contains(tie));
+        let least_ties = (2 * LEAST_TIES).max(best.ties.len() / 4);
+        let of_ground = |own: &Motion| own.is_widespread && own.ties.len() >= least_ties;
+        Motion::fitted(&matches, size_px).filter(of_ground).or(Some(best))
+    }
+
+    /// Gives the furthest that a corner of the picture has moved.
+    pub fn largest_shift_px(&self, size_px: DVec2) -> f64 {
+        let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| corner * size_px);
+        corners.into_iter().map(|own| self.overall.apply(own).distance(own)).fold(0.0, f64::max)
+    }
+
+    fn fitted(matches: &[[DVec2; 2]], size_px: DVec2) -> Option<Motion> {
         if matches.len() < LEAST_TIES {
             return None;
         }
-        let tolerance_px = TOLERANCE * later.size_px.max_element();
+        let tolerance_px = TOLERANCE * size_px.max_element();
         let agreeing = |fit: Similarity| {
             matches
                 .iter()
@@ -50,7 +70,7 @@ impl Motion {
         let middle = ties.iter().map(|[_, to]| to).sum::<DVec2>() / ties.len() as f64;
         let variance =
             ties.iter().map(|[_, to]| to.distance_squared(middle)).sum::<f64>() / ties.len() as f64;
-        let is_widespread = variance.sqrt() >= WIDE_SPREAD * later.size_px.max_element();
+        let is_widespread = variance.sqrt() >= WIDE_SPREAD * size_px.max_element();
         (ties.len() >= LEAST_TIES).then_some(Motion { ties, overall, is_widespread })
     }
 

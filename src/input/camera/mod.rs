@@ -23,6 +23,7 @@ use crate::imaging::Buffer;
 use crate::input::footage::{Source, is_padding, read_photo, read_picture};
 pub use folder::Folder;
 pub use open::{is_path, open};
+pub use pipe::end_program;
 pub use pixels::{Layout, PixelFormat};
 pub use settings::{CameraSettings, FrameSize};
 
@@ -68,6 +69,7 @@ pub enum Content {
     Jpeg(Vec<u8>),
     Raw(Layout, Buffer),
     Photo(Source),
+    Decoded(Box<Frame>),
     /// The driver says that it is corrupt.
     Spoilt,
 }
@@ -94,6 +96,7 @@ impl Content {
                     std::fs::read(path).ok().filter(|bytes| bytes.starts_with(&mjpeg::START)),
                 ))
             }
+            Content::Decoded(frame) => Ok((*frame, None)),
             Content::Spoilt => {
                 bail!("the camera's driver marked the frame as corrupt; check the cable")
             }

@@ -13,6 +13,7 @@ use super::mjpeg::Splitter;
 use super::{Content, Exposure, FrameSource, Layout, Next};
 use crate::domain::uptime_s;
 use crate::imaging::Buffer;
+use crate::system::ask_to_end;
 
 /// Cameras take some seconds to start, and streams to reach a key frame.
 const START_S: f64 = 15.0;
@@ -103,20 +104,20 @@ struct Running {
 impl Drop for Running {
     /// It is asked first, since killing a Jetson's pipeline can leave the camera's daemon stuck.
     fn drop(&mut self) {
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::process::{Pid, Signal, kill_process};
-            _ = kill_process(Pid::from_child(&self.process), Signal::INT);
-            let give_up_s = uptime_s() + ENDING_S;
-            while uptime_s() < give_up_s && matches!(self.process.try_wait(), Ok(None)) {
-                // A program that is held up in writing a frame cannot end.
-                _ = self.output.0.try_recv();
-                thread::sleep(Duration::from_millis(10));
-            }
-        }
-        _ = self.process.kill();
-        _ = self.process.wait();
+        // A program that is held up in writing a frame cannot end.
+        end_program(&mut self.process, || _ = self.output.0.try_recv());
     }
+}
+
+/// Gives it a moment to end by itself, and calls `while_waiting` every so often until then.
+pub fn end_program(process: &mut Child, while_waiting: impl Fn()) {
+    let give_up_s = uptime_s() + if ask_to_end(process) { ENDING_S } else { 0.0 };
+    while uptime_s() < give_up_s && matches!(process.try_wait(), Ok(None)) {
+        while_waiting();
+        thread::sleep(Duration::from_millis(10));
+    }
+    _ = process.kill();
+    _ = process.wait();
 }
 
 impl Program {

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
+use crate::system::HOW_TO_GET_FFMPEG;
+
 #[derive(Clone, Copy)]
 pub struct Installed {
     /// This stops ffmpeg from dropping or repeating frames. Version 5.1 renamed it.
@@ -30,7 +32,9 @@ static INSTALLED: LazyLock<Option<Installed>> = LazyLock::new(|| {
 });
 
 pub fn require_ffmpeg() -> Result<Installed> {
-    INSTALLED.context("video needs the programs ffmpeg and ffprobe; install them with `sudo apt install ffmpeg`, or `brew install ffmpeg` on a Mac")
+    INSTALLED.with_context(|| {
+        format!("video needs the programs ffmpeg and ffprobe; {HOW_TO_GET_FFMPEG}")
+    })
 }
 
 pub fn ffmpeg(log_level: &str) -> Command {

@@ -3,6 +3,7 @@
 mod camera_names;
 mod decode;
 mod ffmpeg;
+mod ffmpeg_frames;
 mod files;
 mod frames;
 mod jpeg;
@@ -18,7 +19,8 @@ mod video_decoder;
 
 pub use camera_names::NamedCamera;
 pub use decode::{photo_size, read_photo, read_picture};
-pub use ffmpeg::{ffmpeg, file_url, require_ffmpeg};
+pub use ffmpeg::{ffmpeg, file_url, input, require_ffmpeg};
+pub use ffmpeg_frames::{FfmpegFrames, by_time};
 pub use files::{files_below, has_extension, name_below};
 pub use frames::{FootageFrame, Trouble, read_footage};
 pub use jpeg::is_padding;

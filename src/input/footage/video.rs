@@ -5,7 +5,6 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use glam::DVec2;
 
 use super::ffmpeg::{ffmpeg, input};
 use super::files::has_extension;
@@ -120,13 +119,8 @@ impl Chooser {
         let size_px = frame.size_px();
         let features = Features::of(&overview(&frame.picture)?, size_px);
         let is_small = |motion: Motion| {
-            let corners =
-                [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| corner * size_px);
             motion.is_widespread
-                && corners.iter().all(|&corner| {
-                    motion.overall.apply(corner).distance(corner)
-                        < MOST_SHIFT * size_px.min_element()
-                })
+                && motion.largest_shift_px(size_px) < MOST_SHIFT * size_px.min_element()
         };
         let adds_little = |(chosen_s, chosen): &(f64, Features)| {
             (moment.time_s - chosen_s).abs() < LONGEST_GAP_S

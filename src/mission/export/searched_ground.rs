@@ -34,11 +34,20 @@ pub struct SearchedGround {
     /// The camera's way is one line for each mission.
     pub tracks: Vec<Vec<LatLon>>,
     pub warnings: Vec<String>,
+    /// These are among the warnings too.
+    #[serde(skip)]
+    pub far_areas: Vec<FarArea>,
     /// The ground has only those frames that raised an alert, so none of a received mission's is here.
     #[serde(skip)]
     pub frames: Vec<BTreeMap<usize, FrameFacts>>,
     #[serde(skip)]
     pub map: GroundMap,
+}
+
+pub struct FarArea {
+    pub warning: String,
+    /// It would be near the flights with its latitude and longitude the other way round.
+    pub is_swapped: bool,
 }
 
 impl GivenAreas {
@@ -79,7 +88,8 @@ impl SearchedGround {
         }
         let areas = given.or_kept_by(missions)?;
         let starts: Vec<LatLon> = tracks.iter().filter_map(|own| own.first().copied()).collect();
-        warnings.extend(areas.iter().filter_map(|own| far_from(own, &starts)));
+        let far_areas: Vec<_> = areas.iter().filter_map(|own| far_from(own, &starts)).collect();
+        warnings.extend(far_areas.iter().map(|own| own.warning.clone()));
         let (map, assumptions) = (GroundMap::of(&footprints, &areas), assumptions(&footprints));
         let mut by_area = map.by_area(&areas);
         for own in by_area.iter_mut().filter(|_| areas.is_empty()) {
@@ -93,13 +103,14 @@ impl SearchedGround {
             assumptions,
             tracks,
             warnings,
+            far_areas,
             frames,
             map,
         })
     }
 }
 
-fn far_from(area: &SearchArea, starts: &[LatLon]) -> Option<String> {
+fn far_from(area: &SearchArea, starts: &[LatLon]) -> Option<FarArea> {
     let nearest_m = |place: LatLon| {
         starts.iter().map(|own| own.distance_m(place)).fold(f64::INFINITY, f64::min)
     };
@@ -117,7 +128,9 @@ fn far_from(area: &SearchArea, starts: &[LatLon]) -> Option<String> {
     } else {
         "check that it is the right one"
     };
-    Some(format!("THE AREA {:?} IS {:.0} KM FROM THE FLIGHTS; {cause}", area.name, apart_m / 1e3))
+    let warning =
+        format!("THE AREA {:?} IS {:.0} KM FROM THE FLIGHTS; {cause}", area.name, apart_m / 1e3);
+    Some(FarArea { warning, is_swapped })
 }
 
 fn assumptions(footprints: &[Vec<&Footprint>]) -> Vec<String> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::detect::is_worn;
 use crate::geo::{LatLon, Position};
 use crate::imaging::BBox;
-use crate::pipeline::{Heading, LocatedFrame, Outcome, chance_in_middle};
+use crate::pipeline::{Heading, LocatedFrame, Outcome, Unplaced, chance_in_middle};
 
 /// docs/formats.md explains the keys. Their order is part of the format.
 #[derive(Serialize)]
@@ -35,6 +35,8 @@ struct Line<'a> {
     model: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pod: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unplaced: Option<Unplaced>,
     detections: Vec<ListedDetection<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -98,6 +100,7 @@ pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
             .footprint
             .as_ref()
             .and_then(|own| Some((100.0 * chance_in_middle(&own.sightlines?)).round() / 100.0)),
+        unplaced: details.unplaced,
         detections: detections.collect(),
         error: details.error.as_deref(),
     })

@@ -1,6 +1,6 @@
 //! What reviewers can see and add beyond the detector's alerts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
@@ -52,6 +52,13 @@ impl Mission {
         let view =
             self.database.query_row(sql, [frame_id as i64], |row| optional_json(row, "view"));
         Ok(view.optional()?.flatten())
+    }
+
+    /// `watch` records only some of the frames that it searches. This gives the others.
+    pub fn unrecorded_frames(&self) -> Result<HashSet<usize>> {
+        let sql = "SELECT id FROM frames WHERE recording ISNULL
+            AND EXISTS (SELECT 1 FROM frames WHERE recording NOT NULL)";
+        self.rows(sql, [], |row| count(row, "id"))
     }
 
     /// Says who looked through each frame that someone has.

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::geo::{LatLon, Position};
+use crate::system::path_from_bytes;
 
 /// A value as JSON text, or as a bare word if it is one.
 pub struct Json<T>(pub T);
@@ -83,9 +84,5 @@ pub fn path_value(path: &Path) -> SqlValue {
 }
 
 pub fn path(row: &Row, column: &str) -> rusqlite::Result<PathBuf> {
-    let bytes = row.get_ref(column)?.as_bytes()?;
-    #[cfg(unix)]
-    return Ok(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into());
-    #[cfg(not(unix))]
-    Ok(String::from_utf8_lossy(bytes).into_owned().into())
+    Ok(path_from_bytes(row.get_ref(column)?.as_bytes()?))
 }

@@ -8,6 +8,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 
 use super::folder::{DATABASE_FILE, Refusal};
 use super::migrations::{SCHEMA_VERSION, migrate, migrated_copy, version};
+use crate::system::path_for_library;
 
 /// These bytes spell "SARS", and mark the file as ours.
 const APPLICATION_ID: i64 = 0x5341_5253;
@@ -16,7 +17,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The path is absolute, so that a name that starts with `file:` is not read as a URI.
 fn path_in(folder: &Path) -> std::io::Result<PathBuf> {
-    std::path::absolute(folder.join(DATABASE_FILE))
+    Ok(path_for_library(folder)?.join(DATABASE_FILE))
 }
 
 /// A migration may empty or rebuild a table, so keys are enforced only once it is done.
@@ -109,7 +110,7 @@ pub fn in_transaction<T>(
 }
 
 /// SQLite reports a quota, and some file systems' lack of room, as a mere error in writing.
-pub fn in_plain_words(error: anyhow::Error) -> anyhow::Error {
+fn in_plain_words(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(ErrorCode::DiskFull) => anyhow!("the disk is full"),
         Some(ErrorCode::SystemIoFailure) => anyhow!("the disk is full, or failing"),

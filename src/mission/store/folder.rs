@@ -10,6 +10,7 @@ pub const DETECTIONS_FILE: &str = "detections.jsonl";
 pub const CROPS_FOLDER: &str = "crops";
 pub const ANNOTATED_FOLDER: &str = "annotated";
 pub const FRAMES_FOLDER: &str = "frames";
+pub const RECORDING_FOLDER: &str = "recording";
 /// The ground makes a mission under this extension, so that a reader never finds half of one.
 pub const UNFINISHED_EXTENSION: &str = "new";
 pub const LEFT_ALONE: &str = "which are left as they are; give another --out, or move them away";
@@ -27,6 +28,11 @@ pub fn crop_path(folder: &Path, alert_id: usize) -> PathBuf {
 
 pub fn has_database(folder: &Path) -> bool {
     folder.join(DATABASE_FILE).metadata().is_ok_and(|file| file.len() > 0)
+}
+
+/// Says whether `review` can open this folder.
+pub fn is_mission(folder: &Path) -> bool {
+    has_database(folder) || folder.join(GROUND_LOCK_FILE).exists()
 }
 
 /// Says whether a folder holds pictures that a scan made, which must not be searched as photos.

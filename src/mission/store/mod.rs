@@ -12,6 +12,7 @@ mod folder;
 mod ground_writer;
 mod inserts;
 mod migrations;
+mod placing;
 mod reader;
 mod rows;
 mod setup;
@@ -20,9 +21,11 @@ mod writer;
 
 pub use flight_writer::{FlightWriter, History};
 pub use folder::{
-    ANNOTATED_FOLDER, FRAMES_FOLDER, Refusal, free_late_folder, is_own_output, lock_ground_folder,
+    ANNOTATED_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal, free_late_folder, is_mission,
+    is_own_output, lock_ground_folder,
 };
 pub use ground_writer::GroundWriter;
+pub use placing::Placer;
 pub use reader::Mission;
 pub use rows::{AlertRow, LAST_DETECTED_ID, SightingRow};
 pub use setup::{Kind, MissionSetup};

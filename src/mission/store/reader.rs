@@ -143,6 +143,13 @@ impl Mission {
             .query_row("SELECT ifnull(max(id), 0) FROM frames", [], |row| row.get(0))?)
     }
 
+    /// Gives how many files a scan has begun, how many it has in all, and its alerts so far.
+    pub fn scan_progress(&self) -> Result<[u32; 3]> {
+        let sql = "SELECT ifnull((SELECT source_id + 1 FROM frames ORDER BY id DESC LIMIT 1), 0),
+            (SELECT count(*) FROM sources), (SELECT count(*) FROM alerts)";
+        Ok(self.database.query_row(sql, [], |row| <(u32, u32, u32)>::try_from(row))?.into())
+    }
+
     pub fn frame(&self, id: usize) -> Result<Option<(FrameFacts, SourceRow)>> {
         let sql = "SELECT frames.*, sources.name AS file, path, bytes FROM frames JOIN sources ON sources.id = source_id WHERE frames.id = ?";
         let read = |row: &Row| {

@@ -130,6 +130,10 @@ impl MissionWriter {
         in_transaction(&mut self.database, |database| {
             frame_ids.iter().try_for_each(|&id| supersede(database, id))
         })?;
+        self.copy_afresh()
+    }
+
+    pub(super) fn copy_afresh(&mut self) -> Result<()> {
         self.copies = Copies::create(&self.folder)?;
         self.copy_out()
     }

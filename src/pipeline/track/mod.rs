@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{Alert, Sighting, class_of};
 use crate::geo::{LatLon, Position};
 use crate::imaging::{Appearance, Motion};
-use estimate::Estimate;
+pub use estimate::Estimate;
 
 /// Under half of 15 m, so that people that far apart stay two.
 const SAME_PLACE_M: f64 = 7.0;
@@ -24,6 +24,8 @@ const MOST_RADIUS_M: f64 = 30.0;
 const MOST_MISSES: u32 = 20;
 /// A walker covers about a box's length each second. Past this long, anyone could have come by.
 const LONGEST_WALK_S: f64 = 2.0;
+/// After a longer break in a video, the same pixel is hardly the same ground.
+const LONGEST_BLIND_GAP_S: f64 = 10.0;
 
 /// Within this many box lengths of where the picture's motion puts a thing, a sighting is of that thing.
 const SAME_SPOT_LENGTHS: f64 = 1.0;
@@ -166,7 +168,7 @@ impl Tracker {
                 <= if step.motion.is_some() {
                     MOST_MISSES
                 } else {
-                    step.video_gap_s.is_some().into()
+                    step.video_gap_s.is_some_and(|gap_s| gap_s < LONGEST_BLIND_GAP_S).into()
                 }
         });
     }

@@ -14,6 +14,7 @@ import { Photo } from "./photo.js";
 import { keepPlace, linkedKey } from "./place.js";
 import { Planner } from "./plan.js";
 import { state } from "./state.js";
+import { StreamPicture } from "./stream.js";
 import { Sync } from "./sync.js";
 
 const MOST_NAMED = 3;
@@ -23,6 +24,7 @@ let hasChosen = false;
 
 const sync = new Sync({ takeAlerts, takeGround, takeLive, showTrouble: (words) => ((serverTrouble = words), showSaving()) });
 const photo = new Photo(() => sync.hurry());
+const stream = new StreamPicture(() => sync.hurry());
 const [detail, browser, live] = [new Detail(photo), new Browser(photo), new Live()];
 const map = new FlightMap(byId("map"), { choose: (alert) => state.choose(alert), showSpot: (spot) => browser.open(spot) });
 const gallery = new Gallery(byId("gallery"), open);
@@ -60,6 +62,7 @@ function takeGround(ground) {
 function takeLive(view) {
   if (view) map.setAircraft(live.show(view));
   else live.lose();
+  stream.show(view?.stream);
   detail.offerLarger(view);
 }
 

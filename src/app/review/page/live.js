@@ -1,4 +1,4 @@
-// While `sarspot ground` serves the page: each aircraft's state, and a sound for what is new.
+// While `sarspot ground` or `watch` serves the page: the state of each aircraft or of the stream, and a sound for what is new.
 
 import { byId, element } from "./dom.js";
 
@@ -11,6 +11,7 @@ export class Live {
   #known = new Map();
   #troubles = new Set();
   #isMuted = false;
+  #isStream = false;
 
   constructor() {
     // A browser makes no sound until the page has been touched.
@@ -33,18 +34,20 @@ export class Live {
   }
 
   /** Gives the aircraft that it shows. */
-  show({ aircraft: heard, warnings }) {
+  show({ aircraft: heard, warnings, stream }) {
+    this.#isStream = Boolean(stream);
     byId("live").hidden = false;
     for (const own of heard) this.#known.set(own.system, { ...own, heardMs: Date.now() - 1000 * own.heard_s_ago });
     const isUnheard = (own) => !own.has_ended && heard.every((other) => other.system !== own.system);
     const unheard = (own) => ({ ...own, is_silent: true, heard_s_ago: Math.round((Date.now() - own.heardMs) / 1000), troubles: ["SILENT: it is not being heard"] });
     const aircraft = [...heard, ...[...this.#known.values()].filter(isUnheard).map(unheard)];
     const lines = aircraft.map((own) => line(own.troubles.length, summary(own), own.troubles));
-    if (!aircraft.length) lines.push(line(true, "No aircraft has been heard yet.", []));
+    if (stream) lines.unshift(line(!stream.is_running || stream.troubles.length, streamSummary(stream), stream.troubles));
+    else if (!aircraft.length) lines.push(line(true, "No aircraft has been heard yet.", []));
     byId("aircraft").replaceChildren(...lines, ...warnings.map((warning) => line(true, "", [warning])));
     // Without its numbers, so that a changing speed is not new trouble.
     const troubles = new Set(aircraft.flatMap((own) => own.troubles.map((words) => own.system + words.replace(/\d/g, ""))));
-    for (const warning of warnings) troubles.add(warning.replace(/\d/g, ""));
+    for (const warning of [...warnings, ...(stream?.troubles ?? [])]) troubles.add(warning.replace(/\d/g, ""));
     if ([...troubles].some((trouble) => !this.#troubles.has(trouble))) this.#play(TROUBLE_HZ);
     this.#troubles = troubles;
     return aircraft;
@@ -52,7 +55,8 @@ export class Live {
 
   /** What was last heard must not pass for how things are. */
   lose() {
-    byId("aircraft").replaceChildren(line(true, "", ["sarspot ground does not answer, so nothing is known of the aircraft."]));
+    const words = this.#isStream ? "sarspot watch does not answer, so nothing is being searched." : "sarspot ground does not answer, so nothing is known of the aircraft.";
+    byId("aircraft").replaceChildren(line(true, "", [words]));
     if (!this.#troubles.has("lost")) this.#play(TROUBLE_HZ);
     this.#troubles.add("lost");
   }
@@ -76,6 +80,11 @@ function line(isBad, text, troubles) {
   const item = element("p", { className: isBad ? "bad" : "good", textContent: text });
   item.append(...troubles.map((textContent) => element("b", { textContent })));
   return item;
+}
+
+function streamSummary({ frames_searched, frames_skipped, fps, behind_s }) {
+  const rate = fps ? ` It searches ${fps.toFixed(1)} a second, ${behind_s.toFixed(1)} s after they arrive.` : "";
+  return frames_searched ? `Stream: ${frames_searched} frames searched, ${frames_skipped} skipped.${rate}` : "";
 }
 
 function summary(own) {

@@ -5,36 +5,42 @@ import { state } from "./state.js";
 
 const POLL_MS = 1500;
 const LIVE_POLL_MS = 700;
+const STREAM_POLL_MS = 400;
+const STREAM_GROUND_RESTS = 20;
 const TIMEOUT_MS = 10_000;
 const LIVE_TIMEOUT_MS = 3000;
 
-/** Loads `url` whenever the server has moved on, and never twice at once. */
-function follower(url, take, fail) {
+/** Loads `url` whenever the server has moved on, and never twice at once. It then rests for `rests` times as long as that took. */
+function follower(url, rests, take, fail) {
   let [loaded, isLoading] = [null, false];
   return async (stamp) => {
     if (isLoading || stamp === loaded) return;
     isLoading = true;
+    const startMs = performance.now();
     await ask(url).then(take).then(() => (loaded = stamp), fail);
-    isLoading = false;
+    setTimeout(() => (isLoading = false), rests() * (performance.now() - startMs));
   };
 }
 
 export class Sync {
   #isLive = false;
+  #isStream = false;
   #wake = () => {};
   #troubles = {};
 
   constructor({ takeAlerts, takeGround, takeLive, showTrouble }) {
     Object.assign(this, { takeLive, showTrouble });
-    const follow = (url, take) => follower(url, (answer) => (take(answer), this.#note(url)), (error) => this.#note(url, error));
-    this.followers = [follow("api/alerts", takeAlerts), follow("api/ground", takeGround)];
+    const follow = (url, rests, take) => follower(url, rests, (answer) => (take(answer), this.#note(url)), (error) => this.#note(url, error));
+    // The coverage of a long flight takes seconds to work out, and a live search needs the CPU.
+    const groundRests = () => (this.#isStream ? STREAM_GROUND_RESTS : 0);
+    this.followers = [follow("api/alerts", () => 0, takeAlerts), follow("api/ground", groundRests, takeGround)];
   }
 
   async run() {
     for (;;) {
       await this.#catchUp().then(() => this.#note("changes"), (error) => this.#note("changes", error));
       if (this.#troubles.changes && this.#isLive) this.takeLive(null);
-      await new Promise((resolve) => setTimeout((this.#wake = resolve), this.#isLive ? LIVE_POLL_MS : POLL_MS));
+      await new Promise((resolve) => setTimeout((this.#wake = resolve), this.#isStream ? STREAM_POLL_MS : this.#isLive ? LIVE_POLL_MS : POLL_MS));
     }
   }
 
@@ -52,7 +58,7 @@ export class Sync {
     const visit = new URLSearchParams({ ...state.signature, at: state.chosen?.key ?? "" });
     const { progress, verdicts, live, others } = await ask(`api/changes?${visit}`, { timeoutMs: this.#isLive ? LIVE_TIMEOUT_MS : TIMEOUT_MS });
     if (live || this.#isLive) this.takeLive(live);
-    this.#isLive = Boolean(live);
+    [this.#isLive, this.#isStream] = [Boolean(live), Boolean(live?.stream)];
     state.saver.forget(saved);
     state.takeVerdicts(verdicts, others);
     // Another mission may have come just as far.

@@ -1,4 +1,4 @@
-//! Flight logs of every kind, as the camera's poses in UTC.
+//! Flight logs of every kind, as the camera's poses in UTC. Only subtitles are on the camera's own clock.
 
 mod dataflash;
 mod gpx;
@@ -19,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use super::flight_log::{FlightLog, MAX_GAP_S, Series};
 use super::mount::{Gimbals, Mount};
 use super::pose_messages::{Message, StampedMessage};
+use super::srt::{Subtitles, read_srt_file};
 use super::streams::poses;
 use crate::domain::{check_size, open_text};
 use crate::geo::Pose;
@@ -107,6 +108,13 @@ fn read(path: &Path) -> Result<Parsed<Content>> {
         _ if start.starts_with(ulog::MARK) => ulog::read(&bytes()?)?.map(Content::Onboard),
         own if own == "bin" || start.starts_with(&dataflash::MARK) => {
             dataflash::read(&bytes()?)?.map(Content::Onboard)
+        }
+        "srt" => {
+            let Subtitles { log, start_s, .. } = read_srt_file(path)?;
+            let start_s =
+                start_s.context("its subtitles have no dates; give the flight's log instead")?;
+            let poses = log.poses.samples().iter().map(|&(time_s, pose)| (start_s + time_s, pose));
+            Parsed { content: Content::Poses((poses.collect(), Vec::new())), damage: log.damage }
         }
         "gpx" | "xml" => gpx::read(&text()?)?.map(Content::Poses),
         "csv" | "tsv" | "txt" => table::read(&text()?)?.map(Content::Poses),

@@ -1,0 +1,162 @@
+//! `sarspot watch`
+
+use std::num::NonZeroU8;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Result, bail, ensure};
+
+use super::areas::AreaOptions;
+use super::config::{Config, FlightSettings, LinkConfig, Listen, Within};
+use super::console::{say, stop_flag};
+use super::fly::setup_of;
+use super::options::{ColourOptions, SearchOptions, fraction};
+use super::review::PageOptions;
+use crate::app::fly::{Flight, FlightFolder, Hold, start_disk};
+use crate::app::review::Live;
+use crate::app::watch::{self, addresses_for};
+use crate::detect::Effort;
+use crate::input::camera::FrameSize;
+use crate::input::stream::{Origin, Stream, StreamSettings};
+use crate::link::{Connection, LinkUrl, status_text};
+use crate::mission::export::GivenAreas;
+use crate::mission::store::RECORDING_FOLDER;
+
+const FRAMES_QUOTA_BYTES: u64 = 4_000_000_000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// rtmp://0.0.0.0:1935/live/KEY to wait for a controller, an rtsp:// address, capture:NAME, or a video
+    #[arg(long)]
+    source: Origin,
+    /// The mission folder; an earlier one is added to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Where to serve the page; 0.0.0.0:8080 lets phones in, with a token [default: 127.0.0.1:8080, or a free port]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    listen: Option<Listen>,
+    #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
+    search: SearchOptions,
+    /// The least score that raises an alert, from 0 to 1 [default: the model's]
+    #[arg(long, value_name = "T", value_parser = fraction)]
+    threshold: Option<f64>,
+    #[command(flatten)]
+    colours: ColourOptions,
+    /// The aircraft's MAVLink, for positions: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
+    #[arg(long, value_name = "URL")]
+    link: Option<LinkUrl>,
+    /// The aircraft's MAVLink system id, if the link has several
+    #[arg(long, value_name = "ID", requires = "link")]
+    system_id: Option<NonZeroU8>,
+    /// The most frames to search in a second
+    #[arg(long, value_name = "F", default_value = "4", help_heading = "Stream")]
+    fps: Within<10, 6000>,
+    /// The size to ask a capture stick for [default: its own choice]
+    #[arg(long, value_name = "WxH", help_heading = "Stream")]
+    size: Option<FrameSize>,
+    /// From the exposure until the frame is here [default: 1000 for RTMP, 0 for a file, else 500]
+    #[arg(long, value_name = "MS", help_heading = "Stream")]
+    delay_ms: Option<Within<0, 500_000>>,
+    /// Keep no video of the stream
+    #[arg(long, help_heading = "Stream")]
+    no_recording: bool,
+    #[command(flatten)]
+    areas: AreaOptions,
+    #[command(flatten)]
+    flight: FlightSettings,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (stop, config) = (stop_flag()?, args.search.config()?);
+    args.check()?;
+    let stream = Stream::open(StreamSettings {
+        origin: args.source.clone(),
+        fps: args.fps.0,
+        size_px: args.size.map(|own| own.0),
+        delay_s: args.delay_ms.map_or(args.source.usual_delay_s(), |own| own.0 / 1e3),
+        recording_folder: (!args.no_recording).then(|| args.out.join(RECORDING_FOLDER)),
+    })?;
+    let (flight, live) = (args.flight(&config)?, Arc::<Live>::default());
+    let page = |address| {
+        args.page.clone().listen(
+            vec![args.out.clone()],
+            Vec::new(),
+            GivenAreas::default(),
+            Some(live.clone()),
+            address,
+        )
+    };
+    let server = args
+        .listen
+        .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?;
+    for address in addresses_for(&stream.settings().origin) {
+        say(&format!("In the controller's app, stream by RTMP to {address}"));
+    }
+    if matches!(&args.source, Origin::Pushed { address, .. } if address.ip().is_loopback()) {
+        say(
+            "Only this computer can reach that address. For a controller, put 0.0.0.0 in its place.",
+        );
+    }
+    let watching = watch::start(flight, stream, args.link.as_ref().map(Connection::to), live);
+    server.run_beside();
+    say("Ctrl-C stops the search.");
+    watching.until(|_| stop.load(Ordering::Relaxed))?;
+    let (command, log) =
+        if args.link.is_some() { ("review", "") } else { ("place", " --log FILE") };
+    say(&format!("Next: sarspot {command} {}{log}", args.out.display()));
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        if let Some(flag) = self.flight.flag_for_footage() {
+            bail!(
+                "{flag} has no effect on a live stream; give it to `sarspot place` after landing"
+            );
+        }
+        ensure!(
+            self.size.is_none() || matches!(self.source, Origin::Capture(_)),
+            "--size is only for a capture stick; leave it out"
+        );
+        if self.link.is_none() && self.flight.needs_poses() {
+            tracing::warn!(
+                "without --link there are no positions yet, so give the flags for positions to `sarspot place` after landing"
+            );
+        }
+        Ok(())
+    }
+
+    fn flight(&self, config: &Config) -> Result<Flight> {
+        let mut settings = self.flight.or(&config.flight);
+        settings.tlog.clear();
+        let (locator, link) = (settings.locator()?, LinkConfig::default().or(&config.link)?);
+        let (model, mut search) = self.search.start(config, Effort::Quick, self.threshold)?;
+        let mut setup = setup_of(&model, &search, self.search.merge(config), &settings);
+        setup.areas = self.areas.to_keep(config)?;
+        self.colours.add_to(&mut search, &mut setup.settings, config)?;
+        let storage = start_disk(FlightFolder::new(self.out.clone(), setup, FRAMES_QUOTA_BYTES))?;
+        storage.disk.claim()?;
+        tracing::info!(
+            "searching with model {} on {}, into {}",
+            model.title(),
+            model.engine(),
+            self.out.display()
+        );
+        Ok(Flight {
+            fps: Some(self.fps.0),
+            search,
+            locator,
+            mount: settings.mount(),
+            // No radio is spared by holding the crew back, and the page lists them anyway.
+            hold: Hold { below_m: 0.0, launch_radius_m: 0.0 },
+            link,
+            system_id: self.system_id.or(config.link.system_id).map(NonZeroU8::get),
+            storage,
+            on_alert: |alert, _| say(&status_text(alert)),
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! One run of ffmpeg over a live stream.
+
+use std::io::Write;
+use std::process::{Child, Command};
+use std::thread;
+
+use anyhow::{Result, anyhow};
+use crossbeam_channel::{Receiver, bounded};
+
+use super::rtmp::Feed;
+use crate::domain::VideoMoment;
+use crate::imaging::Picture;
+use crate::input::camera::end_program;
+use crate::input::footage::{FfmpegFrames, by_time};
+
+pub struct Decoder {
+    process: Child,
+    /// After the last frame comes ffmpeg's first complaint, if it had one.
+    pub frames: Receiver<Result<(VideoMoment, Picture)>>,
+}
+
+impl Decoder {
+    /// `command` has its input, which `feed` fills if it is a pipe. The threads end when ffmpeg does.
+    pub fn start(command: Command, feed: Option<Feed>, most_fps: u32) -> Result<Self> {
+        let (mut process, mut source) = FfmpegFrames::start(command, &by_time(most_fps), false)?;
+        if let Some((feed, mut pipe)) = feed.zip(process.stdin.take()) {
+            thread::spawn(move || feed.iter().try_for_each(|bytes| pipe.write_all(&bytes)));
+        }
+        let (decoded, frames) = bounded(0);
+        thread::spawn(move || {
+            while let Some(frame) = source.next().transpose() {
+                let has_failed = frame.is_err();
+                // A new run gives the new size, where this one would stretch the picture.
+                if source.is_rescaled || decoded.send(frame).is_err() || has_failed {
+                    return;
+                }
+            }
+            source.log().first_error.map(|error| decoded.send(Err(anyhow!(error))));
+        });
+        Ok(Decoder { process, frames })
+    }
+}
+
+impl Drop for Decoder {
+    /// It is asked first, so that it closes the recording.
+    fn drop(&mut self) {
+        end_program(&mut self.process, || _ = self.frames.try_recv());
+    }
+}

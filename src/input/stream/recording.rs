@@ -1,0 +1,76 @@
+//! Has ffmpeg keep the stream in short files, and notices when it does not.
+//!
+//! Matroska needs no index, so a piece that a crash cuts off still plays up to its last half second.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// This much is left for the alerts and their pictures.
+const RESERVE_BYTES: u64 = 500_000_000;
+const LONGEST_STILL_S: f64 = 10.0;
+/// Neither a failed write nor a slow disk may stop the frames. Each level of options unescapes once.
+const PIECES: &str = r"[onfail=ignore:use_fifo=1:fifo_options=drop_pkts_on_overflow=1\\:queue_size=300:f=segment:segment_time=30:reset_timestamps=1:segment_format_options=flush_packets=1\\:cluster_time_limit=500]";
+
+/// The files of one unbroken run of the stream.
+pub struct Recording {
+    folder: PathBuf,
+    number: u32,
+    /// These are the piece that is being written and its size, as they were last seen.
+    written: (u32, u64),
+    grew_s: Option<f64>,
+}
+
+impl Recording {
+    /// It takes the next free number, so nothing is overwritten.
+    pub fn begin(folder: PathBuf) -> Result<Self> {
+        let files = fs::create_dir_all(&folder).and_then(|()| fs::read_dir(&folder));
+        let number =
+            |file: fs::DirEntry| file.file_name().to_str()?.split('-').nth(1)?.parse().ok();
+        let files = files.with_context(|| format!("{} cannot be written", folder.display()))?;
+        let last: u32 = files.flatten().filter_map(number).max().unwrap_or(0);
+        let recording =
+            Recording { folder, number: last.saturating_add(1), written: (0, 0), grew_s: None };
+        recording.check_room().map(|()| recording)
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        let free_bytes = fs4::available_space(&self.folder).unwrap_or(u64::MAX);
+        ensure!(free_bytes > RESERVE_BYTES, "the disk is nearly full");
+        Ok(())
+    }
+
+    /// A capture stick's frames are too large to keep as they come, so they are compressed.
+    pub fn add_output(&self, command: &mut Command, is_raw: bool) {
+        let codec = if is_raw {
+            "mpeg4 -q:v 3 -r 10 -pix_fmt yuv420p -flags +global_header"
+        } else {
+            "copy"
+        };
+        let folder = self.folder.to_string_lossy().replace('%', "%%");
+        let folder = ["\\", "'", "|"]
+            .iter()
+            .fold(folder, |text, mark| text.replace(mark, &format!("\\{mark}")));
+        let outputs = format!("{PIECES}file:{folder}/stream-{:04}-%04d.mkv|[f=null]-", self.number);
+        command
+            .args(["-map", "0:V:0", "-c:v"])
+            .args(codec.split(' '))
+            .args(["-f", "tee"])
+            .arg(outputs);
+    }
+
+    /// Call it now and then while frames come.
+    pub fn is_growing(&mut self, now_s: f64) -> bool {
+        let size = |piece: u32| {
+            let name = format!("stream-{:04}-{piece:04}.mkv", self.number);
+            Some((piece, self.folder.join(name).metadata().ok()?.len()))
+        };
+        let written = size(self.written.0 + 1).or_else(|| size(self.written.0));
+        if let Some(written) = written.filter(|own| *own != self.written) {
+            (self.written, self.grew_s) = (written, Some(now_s));
+        }
+        now_s - *self.grew_s.get_or_insert(now_s) < LONGEST_STILL_S
+    }
+}

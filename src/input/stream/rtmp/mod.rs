@@ -1,0 +1,13 @@
+//! The part of an RTMP server that takes one publisher's video, by Adobe's specification of 2012.
+//!
+//! ffmpeg's own listener takes any key, and only one connection. The `rml_rtmp` crate mixes up
+//! interleaved chunks, and puts no limit on nesting.
+
+mod amf;
+mod chunks;
+mod feed;
+mod listener;
+mod session;
+
+pub use feed::Feed;
+pub use listener::Listener;

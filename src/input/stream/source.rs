@@ -1,0 +1,197 @@
+//! A stream as a source of frames. Its decoder is started again whenever it ends, stalls or falls behind.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use parking_lot::Mutex;
+
+use super::decoder::Decoder;
+use super::lateness::Lateness;
+use super::origin::{Origin, list_capture_devices};
+use super::recording::Recording;
+use super::rtmp::{Feed, Listener};
+use super::state::StreamState;
+use crate::domain::{Frame, Timer, VideoMoment, uptime_s};
+use crate::geo::Capture;
+use crate::imaging::Picture;
+use crate::input::camera::{Content, Exposure, FrameSource, Next};
+use crate::input::footage::{FfmpegFrames, probe, require_ffmpeg};
+
+/// Only so many frames a second leave ffmpeg, so the newest is a tenth of a second old at most.
+const LEAST_FPS: u32 = 10;
+/// A stream may take some seconds to reach a key frame.
+const START_S: f64 = 15.0;
+const STALL_S: f64 = 5.0;
+/// Connecting again skips to the newest picture.
+const MOST_LATE_S: f64 = 4.0;
+const LEAST_TIMING_ERROR_S: f64 = 0.2;
+const RECORDING_CHECK_S: f64 = 1.0;
+const NO_POSE: &str = "the stream has no positions; after landing, give the flight's log or subtitles to `sarspot place`";
+
+pub struct StreamSettings {
+    pub origin: Origin,
+    /// The search takes at most this many frames in a second.
+    pub fps: f64,
+    /// A capture stick is asked for this size.
+    pub size_px: Option<[u32; 2]>,
+    pub delay_s: f64,
+    pub recording_folder: Option<PathBuf>,
+}
+
+pub struct Stream {
+    settings: StreamSettings,
+    listener: Option<Listener>,
+    running: Option<Running>,
+    pub state: Arc<Mutex<StreamState>>,
+}
+
+struct Running {
+    decoder: Decoder,
+    recording: Option<Recording>,
+    recording_checked: Timer,
+    lateness: Lateness,
+    frames: u64,
+    stalled_at_s: f64,
+}
+
+impl Stream {
+    /// It fails only for what cannot come right by waiting.
+    pub fn open(mut settings: StreamSettings) -> Result<Self> {
+        require_ffmpeg()?;
+        let (state, mut listener) = (Arc::<Mutex<StreamState>>::default(), None);
+        match &mut settings.origin {
+            Origin::Pushed { address, path } => {
+                let own = listener.insert(Listener::start(*address, path.clone(), state.clone())?);
+                *address = own.address;
+            }
+            Origin::Capture(name) => ensure!(
+                !name.is_empty(),
+                "give the capture stick's name, as in --source \"capture:USB Video\". ffmpeg lists these:\n{}",
+                list_capture_devices()?
+            ),
+            Origin::File(path) => {
+                ensure!(
+                    path.is_file(),
+                    "{} is not a file; a source is an rtmp or rtsp address, capture:NAME, or a video",
+                    path.display()
+                );
+                probe(path)
+                    .map_err(|error| anyhow!("cannot play {}: {error:#}", path.display()))?;
+            }
+            Origin::Fetched(_) => {}
+        }
+        Ok(Stream { settings, listener, running: None, state })
+    }
+
+    /// A listener's port is here the one that it really has.
+    pub fn settings(&self) -> &StreamSettings {
+        &self.settings
+    }
+
+    fn start(&self, feed: Option<Feed>) -> Result<Running> {
+        let StreamSettings { origin, size_px, fps, recording_folder, .. } = &self.settings;
+        let mut command = FfmpegFrames::command()?;
+        // Each further thread would hold a frame back.
+        origin.add_input(command.args(["-threads", "2"]), *size_px);
+        let recording = recording_folder.clone().map(Recording::begin).transpose();
+        self.state.lock().recording_trouble =
+            recording.as_ref().err().map(|error| format!("{error:#}"));
+        let recording = recording.ok().flatten();
+        if let Some(own) = &recording {
+            own.add_output(&mut command, matches!(origin, Origin::Capture(_)));
+        }
+        Ok(Running {
+            decoder: Decoder::start(command, feed, LEAST_FPS.max(fps.ceil() as u32))?,
+            recording,
+            recording_checked: Timer::default(),
+            lateness: Lateness::default(),
+            frames: 0,
+            stalled_at_s: uptime_s() + START_S,
+        })
+    }
+
+    /// Keeps the decoder, unless it has to start again.
+    fn take(&mut self, mut running: Running, moment: VideoMoment, picture: Picture) -> Exposure {
+        let now_s = uptime_s();
+        let late_s = running.lateness.after(now_s, moment.time_s);
+        let (mut is_full, mut trouble) = (false, None);
+        if let Some(recording) = &mut running.recording
+            && running.recording_checked.is_due(now_s, RECORDING_CHECK_S)
+        {
+            is_full = recording.check_room().is_err();
+            trouble =
+                Some((!recording.is_growing(now_s)).then(|| "its file does not grow".to_owned()));
+        }
+        let is_too_late =
+            late_s > MOST_LATE_S && matches!(self.settings.origin, Origin::Fetched(_));
+        {
+            let mut state = self.state.lock();
+            state.frames += (moment.index + 1).saturating_sub(running.frames);
+            (state.last_frame_s, state.late_s) = (Some(now_s), late_s);
+            if let Some(trouble) = trouble {
+                state.recording_trouble = trouble;
+            }
+            if is_too_late {
+                state.fell_behind.start(now_s);
+            }
+        }
+        (running.frames, running.stalled_at_s) = (moment.index + 1, now_s + STALL_S);
+        self.running = Some(running).filter(|_| !is_too_late && !is_full);
+
+        let frame = Frame {
+            picture: Arc::new(picture),
+            capture: Capture::without_pose(NO_POSE),
+            damage: None,
+        };
+        Exposure {
+            content: Content::Decoded(Box::new(frame)),
+            captured_s: now_s - self.settings.delay_s,
+            timing_error_s: self.settings.delay_s.max(LEAST_TIMING_ERROR_S) + late_s,
+        }
+    }
+
+    /// `cause` is what ffmpeg said, if anything.
+    fn stopped(&self, cause: Option<String>) -> Result<Next> {
+        self.state.lock().last_frame_s = None;
+        let cause = cause.unwrap_or_else(|| "it gives no pictures".to_owned());
+        match &self.settings.origin {
+            Origin::File(_) => Ok(Next::Ended),
+            Origin::Pushed { .. } => {
+                tracing::debug!("the decoder has stopped: {cause}");
+                Ok(Next::NotYet)
+            }
+            // The address may hold a password.
+            Origin::Fetched(url) => {
+                Err(anyhow!("cannot read the stream: {}", cause.replace(url, "its address")))
+            }
+            Origin::Capture(name) => Err(anyhow!("cannot read {name}: {cause}")),
+        }
+    }
+}
+
+impl FrameSource for Stream {
+    fn next(&mut self) -> Result<Next> {
+        let feed = self.listener.as_ref().and_then(|own| own.new_feed(self.running.is_none()));
+        let running = match self.running.take().filter(|_| feed.is_none()) {
+            Some(running) => running,
+            None if self.listener.is_some() && feed.is_none() => return Ok(Next::NotYet),
+            None => self.start(feed)?,
+        };
+        match Next::on(&running.decoder.frames) {
+            Next::Frame(Ok((moment, picture))) => {
+                Ok(Next::Frame(self.take(running, moment, picture)))
+            }
+            Next::Frame(Err(error)) => self.stopped(Some(format!("{error:#}"))),
+            // A file may pause for as long as its times say.
+            Next::NotYet
+                if uptime_s() < running.stalled_at_s
+                    || matches!(self.settings.origin, Origin::File(_)) =>
+            {
+                self.running = Some(running);
+                Ok(Next::NotYet)
+            }
+            Next::NotYet | Next::Ended => self.stopped(None),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Tells a controller's on-screen text and icons from things on the ground.
+//!
+//! They keep their very pixels while the ground moves behind them. Someone who comes into view is
+//! in no earlier picture, so nothing here can delay their alert.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use crate::domain::Frame;
+use crate::imaging::{BBox, Edges, Features, Motion, Picture, overview};
+
+/// A detection with this label is listed, and raises no alert.
+pub const OVERLAY_LABEL: &str = "overlay";
+/// The ground has moved once it has shifted by this share of the picture's longer side.
+const LEAST_SHIFT: f64 = 0.01;
+const KEPT_SHARE: f32 = 0.6;
+/// A changing number keeps less of itself, but the text beside it stays.
+const KEPT_SHARE_OF_LINE: f32 = 0.3;
+/// Drawn things step by this many levels across two pixels, and warm bodies seldom do.
+const DRAWN_STEP: f32 = 110.0;
+/// Controllers keep their text within this share of the picture from its edges.
+const BORDER_SHARE: f64 = 0.16;
+
+#[derive(Default)]
+pub struct Overlay {
+    /// The ground has not moved far since this picture.
+    recent: Option<(Arc<Picture>, Features)>,
+    /// This is the latest picture that is known to show other ground.
+    elsewhere: Option<Arc<Picture>>,
+    is_first: bool,
+}
+
+impl Overlay {
+    /// Takes each frame, before any question about it.
+    pub fn push(&mut self, frame: &Frame) {
+        let Ok(small) = overview(&frame.picture) else { return };
+        let (size_px, features) = (frame.size_px(), Features::of(&small, frame.size_px()));
+        let recent = self.recent.take().filter(|(_, own)| own.size_px == size_px);
+        self.is_first = recent.is_none();
+        self.elsewhere.take_if(|_| self.is_first);
+        let motion = recent.as_ref().and_then(|(_, own)| Motion::between(own, &features));
+        match motion.filter(|own| own.is_widespread).map(|own| own.largest_shift_px(size_px)) {
+            Some(shift_px) if shift_px < LEAST_SHIFT * size_px.max_element() => {
+                return self.recent = recent;
+            }
+            Some(_) => self.elsewhere = recent.map(|(picture, _)| picture),
+            None => {}
+        }
+        self.recent = Some((frame.picture.clone(), features));
+    }
+
+    /// `takes_text` is for the thermal model and the colour search. The daylight model passes over
+    /// text by itself, so it is overruled only where a whole shape has stayed.
+    ///
+    /// The first frame has nothing to be compared with, so everything in it waits for the second.
+    pub fn holds(&self, frame: &Frame, bbox: BBox, takes_text: bool) -> bool {
+        let ([width, height], picture) = (bbox.size(), &*frame.picture);
+        let other = self.elsewhere.as_deref().unwrap_or(picture);
+        let around = |size_px| Edges::within(BBox::around(bbox.centre(), size_px), picture, other);
+        let own = around([width + 6.0, height + 6.0]);
+        let may_be_text = takes_text && own.steepest_step >= DRAWN_STEP;
+        if self.elsewhere.is_none() {
+            let share = DVec2::from(bbox.centre()) / frame.size_px();
+            return self.is_first
+                || may_be_text && share.min(1.0 - share).min_element() < BORDER_SHARE;
+        }
+        own.kept_share >= KEPT_SHARE
+            || may_be_text
+                && around([width + 4.0 * height, height]).kept_share >= KEPT_SHARE_OF_LINE
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{Rgb, RgbImage, imageops};
+
+    use super::*;
+    use crate::geo::Capture;
+
+    /// The ground has moved by `shift_px`. A ring is drawn at each end of the screen, and a straight
+    /// road runs along the motion.
+    fn frame(ground: &RgbImage, shift_px: u32) -> Frame {
+        let mut picture = imageops::crop_imm(ground, shift_px, 300, 960, 540).to_image();
+        for (x, y, pixel) in picture.enumerate_pixels_mut() {
+            let from = |middle: f64| (f64::from(x) - middle).hypot(f64::from(y) - 200.0);
+            if [60.0, 480.0].into_iter().any(|own| (9.0..14.0).contains(&from(own)))
+                || (400..420).contains(&y)
+            {
+                *pixel = Rgb([255; 3]);
+            }
+        }
+        Frame {
+            picture: Arc::new(picture.into()),
+            capture: Capture::without_pose(""),
+            damage: None,
+        }
+    }
+
+    #[test]
+    fn what_stays_on_the_screen_is_held_even_in_a_later_hover_and_ground_or_a_road_is_not() {
+        let ground = image::load_from_memory(crate::imaging::SCENE).unwrap().into_rgb8();
+        let mut overlay = Overlay::default();
+        let mut held_at = |shift_px: u32, takes_text: bool| {
+            let frame = frame(&ground, shift_px);
+            overlay.push(&frame);
+            let holds =
+                |spot: [f64; 2]| overlay.holds(&frame, BBox::around(spot, [30.0; 2]), takes_text);
+            let mut others = (3..28)
+                .flat_map(|x| [100.0, 300.0, 410.0].map(|y| [30.0 * f64::from(x) + 70.0, y]));
+            [
+                holds([60.0, 200.0]),
+                holds([480.0, 200.0]),
+                others.any(|spot| spot[0] < 800.0 && holds(spot)),
+            ]
+        };
+        assert_eq!(held_at(0, false), [true; 3]);
+        assert_eq!([held_at(0, false), held_at(0, true)], [[false; 3], [true, false, false]]);
+        for shift_px in [40, 80, 80, 80] {
+            assert_eq!(
+                [held_at(shift_px, false), held_at(shift_px, true)],
+                [[true, true, false]; 2]
+            );
+        }
+    }
+}

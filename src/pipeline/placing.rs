@@ -1,0 +1,53 @@
+//! Gives a frame that was searched without a pose its view, from a log that came later.
+
+use glam::DVec2;
+
+use super::frame_facts::Unplaced;
+use super::heading::{Heading, HeadingCheck, HeadingState};
+use super::locator::{Located, Locator};
+use crate::geo::{Capture, Footprint, LatLon, Lens, NoPosition, View};
+
+pub struct UnplacedFrame {
+    pub id: usize,
+    pub taken_s: f64,
+    pub size_px: DVec2,
+    /// Its ground may count as searched.
+    pub is_sound: bool,
+    pub kept: Unplaced,
+}
+
+pub struct Placement {
+    pub camera: Option<LatLon>,
+    pub view: Result<View, NoPosition>,
+    pub heading: Heading,
+    pub cm_per_px: Option<f64>,
+    pub footprint: Option<Footprint>,
+}
+
+impl UnplacedFrame {
+    /// Its pictures are gone, so the log's heading stays unchecked and widens the radius.
+    pub fn placed(&self, locator: &Locator, lens: Option<Lens>) -> Placement {
+        let capture = Capture {
+            lens,
+            taken_s: Some(self.taken_s),
+            stream_s: Some(0.0),
+            ..Capture::without_pose("")
+        };
+        let Located { camera, view, resolution } = locator.locate_capture(&capture, self.size_px);
+        let mut check = HeadingCheck::new(HeadingState::default());
+        let checked =
+            check.push((), view.clone(), None, true).into_iter().chain(check.finish()).next();
+        let (view, heading) =
+            checked.map_or((view, Heading::Absent), |own| (own.view, own.heading));
+        let sound = view.as_ref().ok().filter(|_| self.is_sound);
+        let footprint = sound
+            .and_then(|own| own.footprint(self.kept.coarsest_cm_per_px, self.kept.best_chance));
+        Placement {
+            camera,
+            view,
+            heading,
+            cm_per_px: resolution.map(|own| own.cm_per_px),
+            footprint,
+        }
+    }
+}

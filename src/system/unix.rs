@@ -1,0 +1,69 @@
+//! Linux and macOS.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::{env, fs, io};
+
+use memmap2::MmapMut;
+use rustix::process::{Pid, Signal, kill_process};
+use sd_notify::NotifyState;
+
+use super::ServiceNews;
+
+const IS_MAC: bool = cfg!(target_os = "macos");
+
+pub const HOW_TO_GET_FFMPEG: &str =
+    "install them with `sudo apt install ffmpeg`, or `brew install ffmpeg` on a Mac";
+/// This is ffmpeg's name for the way to read a capture stick.
+pub const CAPTURE_FORMAT: &str = if IS_MAC { "avfoundation" } else { "v4l2" };
+
+/// Gives ffmpeg's name for the device that the user named.
+pub fn capture_input(name: &str) -> String {
+    name.to_owned()
+}
+
+/// Gives false if the program could not be asked, and so can only be killed.
+pub fn ask_to_end(process: &Child) -> bool {
+    kill_process(Pid::from_child(process), Signal::INT).is_ok()
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// Gives a folder's absolute path, in a form that a C library can open files below.
+pub fn path_for_library(folder: &Path) -> io::Result<PathBuf> {
+    std::path::absolute(folder)
+}
+
+pub fn prefer_huge_pages(_pages: &MmapMut) {
+    #[cfg(target_os = "linux")]
+    let _ = _pages.advise(memmap2::Advice::HugePage);
+}
+
+/// A script in a terminal has that terminal even if its output goes elsewhere. A service has no display.
+pub fn is_started_from_desktop() -> bool {
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
+    has_display && fs::File::open("/dev/tty").is_err()
+}
+
+/// Lists where cards and other disks are mounted.
+pub fn drives() -> Vec<PathBuf> {
+    let user = env::var_os("USER").unwrap_or_default();
+    let of_user = ["/media", "/run/media"].map(|folder| Path::new(folder).join(&user));
+    let parents = of_user.into_iter().chain(["/mnt", "/Volumes"].map(PathBuf::from));
+    let mounts = parents.flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    mounts.filter(|path| path.is_dir()).chain(["/".into()]).collect()
+}
+
+/// Outside a systemd service, it does nothing.
+pub fn tell_service_manager(news: ServiceNews) -> io::Result<()> {
+    sd_notify::notify(&[match news {
+        ServiceNews::Started => NotifyState::Ready,
+        ServiceNews::Alive => NotifyState::Watchdog,
+        ServiceNews::Status(words) => NotifyState::Status(words),
+        ServiceNews::Stopping => NotifyState::Stopping,
+    }])
+}

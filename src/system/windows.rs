@@ -1,0 +1,55 @@
+//! Windows. unix.rs says what each function is for.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+
+use memmap2::MmapMut;
+use windows_sys::Win32::System::Console::GetConsoleProcessList;
+
+use super::ServiceNews;
+
+/// This leaves room for a file's name within the 260 characters of an ordinary path.
+const LONGEST_PLAIN_PATH: usize = 200;
+
+pub const HOW_TO_GET_FFMPEG: &str = "run `winget install Gyan.FFmpeg` and start sarspot again, or copy \
+    ffmpeg.exe and ffprobe.exe from ffmpeg.org's Windows download into the folder of sarspot.exe";
+pub const CAPTURE_FORMAT: &str = "dshow";
+
+pub fn capture_input(name: &str) -> String {
+    format!("video={name}")
+}
+
+/// Ctrl-C can only be sent to every program on the console.
+pub fn ask_to_end(_: &Child) -> bool {
+    false
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// A canonical path has the prefix that lifts the limit on its length. Some drivers cannot give one.
+pub fn path_for_library(folder: &Path) -> io::Result<PathBuf> {
+    let whole = std::path::absolute(folder)?;
+    if whole.as_os_str().len() > LONGEST_PLAIN_PATH { whole.canonicalize() } else { Ok(whole) }
+}
+
+pub fn prefer_huge_pages(_: &MmapMut) {}
+
+/// Explorer gives a program a console of its own, while a shell shares its console.
+#[expect(unsafe_code, reason = "the standard library cannot ask the console device who uses it")]
+pub fn is_started_from_desktop() -> bool {
+    let mut processes = [0; 2];
+    // SAFETY: The call writes at most as many ids as it is told that there is room for.
+    unsafe { GetConsoleProcessList(processes.as_mut_ptr(), processes.len() as u32) == 1 }
+}
+
+pub fn drives() -> Vec<PathBuf> {
+    let roots = ('A'..='Z').map(|letter| PathBuf::from(format!("{letter}:\\")));
+    roots.filter(|root| root.is_dir()).collect()
+}
+
+pub fn tell_service_manager(_: ServiceNews) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,280 @@
+//! `sarspot watch`, with ffmpeg as the controller.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+
+use image::{Rgb, RgbImage, imageops};
+use serde_json::Value;
+
+use crate::autopilot::Autopilot;
+use crate::background::{Background, Page, wait_until};
+use crate::flight::{HEIGHT_M, Spot, World, assert_one_alert_each};
+use crate::needs::{peer, program};
+use crate::program::{Folder, detections, number};
+use crate::scene;
+
+const H264: &str = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p";
+const PERSON: Spot = [2.0, -1.0];
+
+/// Makes clip.flv, in which the picture drifts over the one person. It has sound, as a controller's stream has.
+fn with_clip() -> Option<Folder> {
+    let (ffmpeg, folder) = (program("ffmpeg")?, Folder::new());
+    folder
+        .write("ground.jpg", scene::jpeg(&World::with(&[PERSON]).picture([0.0; 2], 0.0, HEIGHT_M)));
+    let drift = "crop=640:480:280+200*sin(t*PI/2):200";
+    folder.tool(ffmpeg, &format!("-v error -loop 1 -r 15 -i ground.jpg -f lavfi -i anullsrc -t 4 -vf {drift} {H264} -g 15 -c:a aac clip.flv"));
+    Some(folder)
+}
+
+struct Watch {
+    program: Background,
+    page: Page,
+}
+
+impl Watch {
+    fn start(folder: &Folder, source_and_more: &str) -> Self {
+        let program = Background::start(
+            folder,
+            &format!("watch --out mission --listen 127.0.0.1:0 --source {source_and_more}"),
+        );
+        Watch { page: program.page(), program }
+    }
+
+    fn address(&self) -> String {
+        let output = self.program.says("Ctrl-C").output();
+        output.split_whitespace().find(|own| own.starts_with("rtmp://")).unwrap().to_owned()
+    }
+
+    fn stream(&self) -> Value {
+        self.page.json("/api/changes")["live"]["stream"].take()
+    }
+
+    #[track_caller]
+    fn warns(&self, words: &str) {
+        wait_until(
+            || self.stream()["troubles"].to_string().contains(words),
+            || self.program.output(),
+        );
+    }
+
+    #[track_caller]
+    fn searches_more(&self, frames: u64) {
+        let searched = || self.stream()["frames_searched"].as_u64().unwrap_or(0);
+        let wanted = searched() + frames;
+        wait_until(|| searched() >= wanted, || self.program.output());
+    }
+}
+
+fn sender(folder: &Folder, options_and_address: &str) -> Command {
+    let mut ffmpeg = Command::new("ffmpeg");
+    let options = format!(
+        "-v error -nostdin -re -stream_loop -1 -i clip.flv -c copy -f flv {options_and_address}"
+    );
+    ffmpeg.current_dir(folder.path("")).args(options.split(' '));
+    ffmpeg
+}
+
+fn frames_in(folder: &Folder, video: &str) -> u32 {
+    let count = "-v quiet -count_frames -show_entries stream=nb_read_frames -of csv=p=0";
+    folder.tool(Command::new("ffprobe"), &format!("{count} {video}")).trim().parse().unwrap()
+}
+
+#[test]
+fn a_pushed_stream_is_one_alert_and_outlasts_strangers_a_cut_and_a_crash() {
+    let Some(folder) = with_clip() else { return };
+    let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/secret");
+    let address = watch.address();
+    let is_refused = |address: &str| !sender(&folder, address).output().unwrap().status.success();
+    watch.warns("NO STREAM YET");
+    assert!(is_refused(&address.replace("secret", "other")));
+    watch.warns("another stream key");
+    let socket = address.split('/').nth(2).unwrap();
+    assert!(TcpStream::connect(socket.replace("127.0.0.1", "127.0.0.2")).is_err());
+
+    let first = Background::of(&folder, sender(&folder, &address));
+    watch.program.says("PERSON #1");
+    let verdict = format!("POST {}/alerts/1/verdict", watch.page.first_mission());
+    assert_eq!(
+        watch
+            .page
+            .ask(&verdict, &["Content-Type: application/json"], r#"{"verdict":"confirmed"}"#)
+            .0,
+        204
+    );
+    assert!(is_refused(&address));
+    let _silent = TcpStream::connect(socket).unwrap();
+    for seed in 0..20 {
+        let (mut stranger, mut rng) =
+            (TcpStream::connect(socket).unwrap(), fastrand::Rng::with_seed(seed));
+        let noise: Vec<u8> = [3].into_iter().chain((0..20_000).map(|_| rng.u8(..))).collect();
+        _ = stranger.write_all(&noise).and_then(|()| stranger.read(&mut [0; 4000]));
+    }
+    watch.searches_more(12);
+    let stream = watch.stream();
+    assert!(number(&stream["frames_skipped"]) > number(&stream["frames_searched"]), "{stream}");
+    assert_eq!(folder.alerts("mission").len(), 1);
+
+    drop(first);
+    watch.warns("THE STREAM HAS STOPPED");
+    let _second = Background::of(&folder, sender(&folder, &address));
+    watch.searches_more(12);
+    let best = format!(
+        "GET {}/frames/{}",
+        watch.page.first_mission(),
+        watch.page.json("/api/alerts")["alerts"][0]["frame_id"]
+    );
+    assert_eq!(watch.page.ask(&best, &[], "").0, 200);
+    drop(watch);
+
+    let confirmed =
+        || folder.alerts("mission").iter().filter(|own| own["verdict"] == "confirmed").count();
+    assert_eq!(confirmed(), 1);
+    for piece in ["stream-0001-0000.mkv", "stream-0002-0000.mkv"] {
+        assert!(frames_in(&folder, &format!("mission/recording/{piece}")) >= 15, "{piece}");
+    }
+    let again = Watch::start(&folder, "mission/recording/stream-0001-0000.mkv");
+    again.searches_more(2);
+    again.program.stop();
+    assert!(confirmed() == 1 && folder.path("mission/recording/stream-0003-0000.mkv").exists());
+}
+
+#[test]
+fn a_garbled_stream_or_a_sender_that_vanishes_ends_nothing_and_a_new_size_is_not_stretched() {
+    let Some(folder) = with_clip() else { return };
+    let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/drone");
+    let address = watch.address();
+    let garbled = sender(&folder, &format!("-t 3 -bsf:v noise=40 {address}")).output().unwrap();
+    assert!(garbled.status.success(), "{garbled:?}");
+
+    // A stopped process leaves its connection open, as a controller does that has lost the network.
+    let frozen = Background::of(&folder, sender(&folder, &address));
+    watch.searches_more(4);
+    frozen.signal("STOP");
+    watch.warns("THE STREAM HAS STOPPED");
+    let upright = format!("-t 2 -vf transpose {H264} {address}");
+    wait_until(
+        || sender(&folder, &upright).output().unwrap().status.success(),
+        || watch.program.output(),
+    );
+    wait_until(
+        || folder.frames("mission").iter().any(|own| own["width"] == 480),
+        || watch.program.output(),
+    );
+    watch.program.stop();
+}
+
+#[test]
+fn an_rtsp_stream_is_joined_again_and_a_full_disk_stops_only_its_recording() {
+    let (Some(folder), Some(mut server)) = (with_clip(), peer("serve_rtsp.py")) else { return };
+    folder.tool(Command::new("ffmpeg"), "-v error -i clip.flv -an -c copy clip.ts");
+    server.arg(folder.path("clip.ts"));
+    let server = Background::of(&folder, server);
+    folder.write("mission/recording/empty", "");
+    let arguments = format!(
+        "watch --out mission --listen 127.0.0.1:0 --source {}",
+        server.says("\n").output().trim()
+    );
+    let small = "-t tmpfs -o size=1m tmpfs mission/recording";
+    let Some(command) =
+        crate::needs::mounting(&folder.path(""), small, env!("CARGO_BIN_EXE_sarspot"), &arguments)
+    else {
+        return;
+    };
+    let watch = Background::of(&folder, command);
+    watch
+        .says("cannot read the stream")
+        .says("PERSON #1")
+        .says("NOT BEING RECORDED: the disk is nearly full");
+    watch.stop();
+}
+
+/// A figure, a red button and a line of text stay on the screen, while the ground moves behind them.
+#[test]
+fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
+    let Some(folder) = with_clip() else { return };
+    let mut icons = RgbImage::from_pixel(110, 240, Rgb([90, 95, 70]));
+    imageops::replace(&mut icons, &scene::close_up([110, 110], [55.0, 55.0]), 0, 0);
+    imageops::replace(&mut icons, &RgbImage::from_pixel(14, 14, Rgb([230, 20, 20])), 40, 180);
+    folder.write("icons.jpg", scene::jpeg(&icons));
+    let text = "drawtext=text='H_%{n}m_N_Mode_RC':fontcolor=white:fontsize=20:x=200:y=440";
+    let draw = format!(
+        "-v error -i clip.flv -i icons.jpg -an -filter_complex overlay=0:100,{text} {H264} screen.mp4"
+    );
+    folder.tool(Command::new("ffmpeg"), &draw);
+    for (options, label) in [("--colour red", "person"), ("--model thermal", "")] {
+        _ = std::fs::remove_dir_all(folder.path("mission"));
+        let watch = Watch::start(&folder, &format!("screen.mp4 --fps 2 {options}"));
+        watch.warns("THE VIDEO HAS ENDED");
+        watch.program.stop();
+        let frames = folder.frames("mission");
+        let is_drawn =
+            |own: &&Value| number(&own["box"][2]) < 115.0 || number(&own["box"][1]) > 425.0;
+        let drawn = || frames.iter().skip(1).flat_map(detections).filter(is_drawn);
+        assert!(
+            drawn().any(|own| own["label"] == "overlay")
+                && drawn().all(|own| own["alert"] == false),
+            "{options}: {frames:?}"
+        );
+        assert!(
+            label.is_empty()
+                || folder.alerts("mission").iter().map(|own| &own["label"]).eq([label]),
+            "{frames:?}"
+        );
+    }
+}
+
+#[test]
+fn with_a_link_an_alert_has_its_position_at_once_and_nothing_is_radioed() {
+    let (Some(folder), autopilot) = (with_clip(), Autopilot::start()) else { return };
+    autopilot.hover([0.0; 2]);
+    folder.tool(
+        Command::new("ffmpeg"),
+        &format!("-v error -y -loop 1 -r 5 -i ground.jpg -t 1 {H264} clip.flv"),
+    );
+    let watch = Watch::start(
+        &folder,
+        &format!("rtmp://127.0.0.1:0/live/drone --link {} --focal-35mm 45 --fps 2", autopilot.url),
+    );
+    wait_until(
+        || watch.page.json("/api/changes")["live"]["aircraft"][0]["system"] == 17,
+        || watch.program.output(),
+    );
+    let _sender = Background::of(&folder, sender(&folder, &watch.address()));
+    wait_until(
+        || folder.alerts("mission").iter().any(|own| own["lat"].is_number()),
+        || watch.program.output(),
+    );
+    watch.program.stop();
+    assert_one_alert_each(&folder.alerts("mission"), &[PERSON], 1.0);
+    assert_eq!(autopilot.texts(), [""; 0]);
+}
+
+#[test]
+fn a_source_or_flag_that_cannot_work_is_refused_with_the_cause_and_leaves_no_mission() {
+    let (Some(_), folder) = (program("ffmpeg"), Folder::new()) else { return };
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    folder.write("notes.mp4", "no video");
+    for (source, status, words) in [
+        ("rtmp://127.0.0.1/live", 2, "a key of your choice"),
+        (&format!("rtmp://{}/live/a", taken.local_addr().unwrap()), 1, "a free port"),
+        ("missing.mp4", 1, "is not a file"),
+        ("notes.mp4", 1, "not a video"),
+        ("capture", 1, "capture:USB Video"),
+        ("notes.mp4 --log a.csv", 1, "sarspot place"),
+    ] {
+        folder.run(&format!("watch --out mission --source {source}")).exits(status).logs(words);
+    }
+    assert!(!folder.path("mission").exists());
+}
+
+#[test]
+fn the_page_shows_the_live_picture_with_its_box_and_sounds_and_says_when_the_stream_stops() {
+    let (Some(folder), Some(_), Some(browser)) =
+        (with_clip(), program("chromium"), peer("use_laptop_pages.py"))
+    else {
+        return;
+    };
+    let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/drone");
+    folder.tool(browser, &format!("stream {}", watch.page.url));
+}

@@ -1,5 +1,5 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build dev-build demo packages test test-guest test-arm arm-build test-install test-training models lint bench bench-arm tools peers
+.PHONY: build dev-build demo packages test test-guest test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
@@ -14,7 +14,7 @@ dev-build: tools
 demo: dev-build
 	cargo run --locked --quiet -- demo
 
-# Binaries and .deb packages for aarch64, armv7 and x86_64, in dist/. For x86-64 Debian.
+# Binaries and .deb packages for aarch64, armv7 and x86_64, and a zip for Windows, in dist/. For x86-64 Debian.
 packages:
 	cross/release
 
@@ -38,8 +38,20 @@ arm-build:
 	$(ARM_KERNELS) --no-run
 # `make test-arm PROFILE=release` tests the very package that is shipped.
 PROFILE := quick
-ARM_PACKAGE = $(if $(filter release,$(PROFILE)),dist,target/cross/$(PROFILE)-dist)/sarspot_arm64.deb
+PACKAGES = $(if $(filter release,$(PROFILE)),dist,target/cross/$(PROFILE)-dist)
+ARM_PACKAGE = $(PACKAGES)/sarspot_arm64.deb
 ARM_KERNELS = PROFILE=$(PROFILE) cross/cargo aarch64 test --test kernels
+
+# The Windows zip under Wine. tests/windows-skips.txt lists the tests that need Unix.
+test-windows: dev-build peers
+	PROFILE=$(PROFILE) cross/release windows
+	SARSPOT_ZIP=$(PACKAGES)/sarspot-windows.zip cargo test --locked --test cli -- --ignored windows::
+	SARSPOT_EXE=$(CURDIR)/target/windows/x86_64-pc-windows-gnu/$(PROFILE:dev=debug)/sarspot.exe \
+		cargo test --locked --test cli -- $(addprefix --skip ,$(shell grep -v '^\#' tests/windows-skips.txt))
+test-windows-quickly: windows-build
+	SARSPOT_ZIP=target/cross/unoptimised-dist/sarspot-windows.zip cargo test --locked --test cli -- --ignored windows::quickly
+windows-build:
+	PROFILE=unoptimised cross/release windows
 
 # Before a release, after `make packages`: cargo install, the crate and the .deb, away from the checkout.
 test-install: tools
@@ -80,6 +92,7 @@ bench: build peers $(TRAINING)/installed
 	$(PYTHON) benches/searching.py $(PHOTOS) ../shared/data/flight/DJI_0030.JPG
 	$(PYTHON) benches/review.py
 	$(PYTHON) benches/video.py
+	$(PYTHON) benches/watch.py ../shared/data/rgb/terrain/heridal-bra-0.jpg --minutes 2
 	$(PYTHON) benches/radio.py $(TLOG)
 	$(PYTHON) benches/soak.py $(PHOTOS)
 

@@ -78,11 +78,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ground", type=Path, help="a photo of ground with nobody on it")
     parser.add_argument("--minutes", type=int, default=60)
+    parser.add_argument("--fps", help="for `sarspot watch`, in place of its default")
     options = parser.parse_args()
     clip, turns = clip_of(options.ground), 60 * options.minutes // TURN_S
     with tempfile.TemporaryDirectory() as out, sync_playwright() as playwright:
         flags = f"--out {out} --listen 127.0.0.1:0 --source rtmp://127.0.0.1:0/live/drone"
-        command = [str(SARSPOT), "watch", *flags.split()]
+        rate = ["--fps", options.fps] if options.fps else []
+        command = [str(SARSPOT), "watch", *flags.split(), *rate]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
             try:
                 lines = iter(watch.stdout or [])
@@ -91,7 +93,7 @@ def main() -> None:
                 page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
                 page.goto(url)
                 page.evaluate(NOTE_CARDS)
-                push = f"-re -r {FPS} -f h264 -i - -c copy -f flv {address}"
+                push = f"-re -r {FPS} -probesize 32 -f h264 -i - -c copy -f flv {address}"
                 start_s, memories_mb = time.time(), []
                 with subprocess.Popen([*FFMPEG, *push.split()], stdin=subprocess.PIPE) as sender:
                     Thread(target=send, args=(sender.stdin, clip, turns)).start()

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::Level;
 
+use crate::system::set_when_stopped;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn start_logging(verbose: bool) {
@@ -32,10 +34,7 @@ impl Write for Log {
 /// Set by SIGTERM or Ctrl-C.
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [signal_hook::consts::SIGTERM, signal_hook::consts::SIGINT] {
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
+    set_when_stopped(stop.clone()).map(|()| stop)
 }
 
 /// Shown only on a terminal.

@@ -15,6 +15,7 @@ mod quality;
 mod red_tint;
 mod scale;
 mod thermal;
+mod video_levels;
 mod ycc;
 
 pub use appearance::Appearance;
@@ -29,3 +30,4 @@ pub use picture::{MAX_MEGAPIXELS, Picture, SCENE, check_size};
 pub use quality::Quality;
 pub use scale::{overview, scaled};
 pub use thermal::{stretched, stretched_bytes};
+pub use video_levels::VideoLevels;

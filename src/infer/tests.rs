@@ -222,6 +222,7 @@ fn the_expected_kernel_is_chosen() {
     let cpu = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let by_flag = [
         ("avx512_vnni", "avx512-vnni"),
+        ("avx_vnni", "avx-vnni"),
         ("avx2", "avx2"),
         ("asimddp", "neon-sdot"),
         ("asimd", "neon"),

@@ -3,6 +3,7 @@
 //! They keep their very pixels while the ground moves behind them. Someone who comes into view is
 //! in no earlier picture, so nothing here can delay their alert.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use glam::DVec2;
@@ -21,6 +22,8 @@ const KEPT_SHARE_OF_LINE: f32 = 0.3;
 const DRAWN_STEP: f32 = 110.0;
 /// Controllers keep their text within this share of the picture from its edges.
 const BORDER_SHARE: f64 = 0.16;
+/// A line of text shifts when a number gains a digit, so its place is remembered for this many frames.
+const REMEMBERED_FRAMES: u64 = 8;
 
 #[derive(Default)]
 pub struct Overlay {
@@ -29,11 +32,16 @@ pub struct Overlay {
     /// This is the latest picture that is known to show other ground.
     elsewhere: Option<Arc<Picture>>,
     is_first: bool,
+    frames: u64,
+    /// Text was found to stay in each of these places, in the frame of that number.
+    lines: RefCell<Vec<(BBox, u64)>>,
 }
 
 impl Overlay {
     /// Takes each frame, before any question about it.
     pub fn push(&mut self, frame: &Frame) {
+        self.frames += 1;
+        self.lines.get_mut().retain(|(_, number)| self.frames - number <= REMEMBERED_FRAMES);
         let Ok(small) = overview(&frame.picture) else { return };
         let (size_px, features) = (frame.size_px(), Features::of(&small, frame.size_px()));
         let recent = self.recent.take().filter(|(_, own)| own.size_px == size_px);
@@ -65,9 +73,15 @@ impl Overlay {
             return self.is_first
                 || may_be_text && share.min(1.0 - share).min_element() < BORDER_SHARE;
         }
-        own.kept_share >= KEPT_SHARE
-            || may_be_text
-                && around([width + 4.0 * height, height]).kept_share >= KEPT_SHARE_OF_LINE
+        if !may_be_text {
+            return own.kept_share >= KEPT_SHARE;
+        }
+        let (line, mut lines) =
+            (BBox::around(bbox.centre(), [width + 4.0 * height, height]), self.lines.borrow_mut());
+        let has_stayed =
+            own.kept_share >= KEPT_SHARE || around(line.size()).kept_share >= KEPT_SHARE_OF_LINE;
+        lines.extend(has_stayed.then_some((line, self.frames)));
+        lines.iter().any(|(line, _)| line.shared_area(bbox) > bbox.area() / 3.0)
     }
 }
 

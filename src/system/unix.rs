@@ -4,11 +4,14 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::{env, fs, io};
 
 use memmap2::MmapMut;
 use rustix::process::{Pid, Signal, kill_process};
 use sd_notify::NotifyState;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::ServiceNews;
 
@@ -24,6 +27,13 @@ pub fn capture_input(name: &str) -> String {
     name.to_owned()
 }
 
+/// Has Ctrl-C or SIGTERM set the flag, and no longer end the program.
+pub fn set_when_stopped(stop: Arc<AtomicBool>) -> io::Result<()> {
+    [SIGTERM, SIGINT]
+        .into_iter()
+        .try_for_each(|own| signal_hook::flag::register(own, stop.clone()).map(drop))
+}
+
 /// Gives false if the program could not be asked, and so can only be killed.
 pub fn ask_to_end(process: &Child) -> bool {
     kill_process(Pid::from_child(process), Signal::INT).is_ok()
@@ -36,6 +46,11 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
 /// Gives a folder's absolute path, in a form that a C library can open files below.
 pub fn path_for_library(folder: &Path) -> io::Result<PathBuf> {
     std::path::absolute(folder)
+}
+
+/// Gives an absolute path without `.` or `..`, so that each folder in it has its name.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
 }
 
 pub fn prefer_huge_pages(_pages: &MmapMut) {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use memmap2::MmapMut;
 use windows_sys::Win32::System::Console::GetConsoleProcessList;
@@ -20,6 +22,10 @@ pub fn capture_input(name: &str) -> String {
     format!("video={name}")
 }
 
+pub fn set_when_stopped(stop: Arc<AtomicBool>) -> io::Result<()> {
+    ctrlc::set_handler(move || stop.store(true, Ordering::Relaxed)).map_err(io::Error::other)
+}
+
 /// Ctrl-C can only be sent to every program on the console.
 pub fn ask_to_end(_: &Child) -> bool {
     false
@@ -29,10 +35,21 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// A canonical path has the prefix that lifts the limit on its length. Some drivers cannot give one.
+/// The standard library lifts the limit on a path's length with a prefix, which C libraries need too.
 pub fn path_for_library(folder: &Path) -> io::Result<PathBuf> {
     let whole = std::path::absolute(folder)?;
-    if whole.as_os_str().len() > LONGEST_PLAIN_PATH { whole.canonicalize() } else { Ok(whole) }
+    let long =
+        whole.to_str().filter(|own| own.len() > LONGEST_PLAIN_PATH && !own.starts_with(r"\\?\"));
+    let prefixed = long.map(|own| match own.strip_prefix(r"\\") {
+        Some(share) => format!(r"\\?\UNC\{share}"),
+        None => format!(r"\\?\{own}"),
+    });
+    Ok(prefixed.map_or(whole, PathBuf::from))
+}
+
+/// Some drives cannot give a canonical path.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    std::path::absolute(path)
 }
 
 pub fn prefer_huge_pages(_: &MmapMut) {}

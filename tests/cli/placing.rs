@@ -62,7 +62,7 @@ fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_
     folder.write("flight.SRT", subtitles(start_s + 7240.0));
     folder.run("place mission --log flight.SRT").exits(1).logs("has stopped");
     watch.stop();
-    assert!(folder.alerts("mission")[0]["no_position"].to_string().contains("sarspot place"));
+    assert!(folder.alerts("mission")[0]["position_note"].to_string().contains("sarspot place"));
 
     folder.write("other.srt", subtitles(start_s - 3.0 * 86_400.0));
     folder.run("place mission --log other.srt").exits(1).logs("nothing was changed");

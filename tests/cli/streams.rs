@@ -119,10 +119,10 @@ fn a_pushed_stream_is_one_alert_and_outlasts_strangers_a_cut_and_a_crash() {
     watch.warns("THE STREAM HAS STOPPED");
     let _second = Background::of(&folder, sender(&folder, &address));
     watch.searches_more(12);
+    let mission = watch.page.first_mission();
     let best = format!(
-        "GET {}/frames/{}",
-        watch.page.first_mission(),
-        watch.page.json("/api/alerts")["alerts"][0]["frame_id"]
+        "GET {mission}/frames/{}",
+        watch.page.json(&format!("{mission}/alerts/1/sightings"))[0]["frame_id"]
     );
     assert_eq!(watch.page.ask(&best, &[], "").0, 200);
     drop(watch);
@@ -259,7 +259,7 @@ fn a_source_or_flag_that_cannot_work_is_refused_with_the_cause_and_leaves_no_mis
         ("rtmp://127.0.0.1/live", 2, "a key of your choice"),
         (&format!("rtmp://{}/live/a", taken.local_addr().unwrap()), 1, "a free port"),
         ("missing.mp4", 1, "is not a file"),
-        ("notes.mp4", 1, "not a video"),
+        ("notes.mp4", 1, "cannot play notes.mp4"),
         ("capture", 1, "capture:USB Video"),
         ("notes.mp4 --log a.csv", 1, "sarspot place"),
     ] {

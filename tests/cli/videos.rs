@@ -116,6 +116,39 @@ fn every_container_gives_true_frame_numbers_and_times() {
 }
 
 #[test]
+fn each_colour_standard_and_range_gives_the_pictures_own_colours() {
+    let (Some(_), folder) = (program("ffmpeg"), Folder::new()) else { return };
+    let colour = image::Rgb([200, 60, 40]);
+    folder.write(
+        "red.png",
+        scene::encode(&RgbImage::from_pixel(64, 48, colour), image::ImageFormat::Png),
+    );
+    let kinds = [
+        "-pix_fmt yuv420p",
+        "-pix_fmt yuvj420p",
+        "-pix_fmt yuv420p -vf scale=out_color_matrix=bt709 -colorspace bt709",
+        "-pix_fmt yuvj420p -vf scale=out_color_matrix=bt709 -colorspace bt709",
+        "-pix_fmt yuv420p10le -vf scale=out_color_matrix=bt709 -colorspace bt709",
+    ];
+    std::fs::create_dir(folder.path("card")).unwrap();
+    kinds
+        .iter()
+        .enumerate()
+        .for_each(|(at, kind)| ffmpeg(&folder, &format!("-i red.png {kind} -crf 5 card/{at}.mp4")));
+    folder.run("scan card --out mission --effort quick").exits(0);
+    let review =
+        crate::background::Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    let (page, frames) = (review.page(), review.page().json("/api/frames"));
+    for (at, kind) in kinds.iter().enumerate() {
+        let request =
+            format!("GET /api/missions/{}/frames/{}", frames[0]["uid"].as_str().unwrap(), at + 1);
+        let shown =
+            image::load_from_memory(&page.ask(&request, &[], "").2).unwrap().into_rgb8()[(30, 20)];
+        assert!((0..3).all(|at| shown[at].abs_diff(colour[at]) <= 4), "{kind}: {shown:?}");
+    }
+}
+
+#[test]
 fn frames_that_come_in_bursts_are_no_damage() {
     let Some(folder) = with_video() else { return };
     let in_pairs = "scale=160:120,settb=1/1000,setpts=floor(N/2)*200+mod(N\\,2)*7";

@@ -8,6 +8,7 @@ use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
 use super::read_small_file;
+use crate::system::real_path;
 
 /// In order of preference.
 const NAME_FILES: &[&str] =
@@ -40,7 +41,7 @@ pub fn name_of<'a>(class: &'a str, names: Option<&'a Names>) -> Result<&'a str> 
 
 /// Looks in `folder`, in its `labels` folder, and just above it.
 pub fn find(folder: &Path) -> Result<Option<Names>> {
-    let folder = folder.join(".").canonicalize()?;
+    let folder = real_path(&folder.join("."))?;
     let labels = folder.join("labels");
     let mut folders: Vec<&Path> = folder.ancestors().take(1 + FOLDERS_UP).collect();
     folders.insert(1, &labels);

@@ -6,7 +6,7 @@ use super::{Strip, cover_strip};
 use crate::infer::packing::BLOCK_CHANNELS;
 
 /// The hardware's own prefetching stops at the end of each page.
-const FETCHED_AHEAD_GROUPS: usize = 32;
+pub(super) const FETCHED_AHEAD_GROUPS: usize = 32;
 
 /// # Safety
 /// The CPU has AVX2 and the strip is in bounds.
@@ -21,9 +21,7 @@ pub(super) unsafe fn convolve(strip: &mut Strip) {
 #[inline]
 #[target_feature(enable = "avx2")]
 unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first: usize) {
-    let conv = strip.conv;
-    let block = &conv.blocks[block_index];
-    let (windows, targets) = (&strip.windows[first..][..PIXELS], &strip.targets[first..][..PIXELS]);
+    let (block, windows) = (&strip.conv.blocks[block_index], &strip.windows[first..][..PIXELS]);
     // SAFETY: window + tap + 4 and target + channels are in bounds by the caller's contract, and a
     // block has one group for each tap; the other loads cover whole arrays.
     unsafe {
@@ -61,8 +59,26 @@ unsafe fn tile<const PIXELS: usize>(strip: &mut Strip, block_index: usize, first
                 ));
             }
         }
+        store(strip, block_index, first, &sums);
+    }
+}
 
-        let multipliers = block.multipliers.as_ptr();
+/// Requantizes a tile's sums into the output.
+///
+/// # Safety
+/// The strip is in bounds.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) unsafe fn store<const PIXELS: usize>(
+    strip: &mut Strip,
+    block_index: usize,
+    first: usize,
+    sums: &[[__m256i; 2]; PIXELS],
+) {
+    let (conv, targets) = (strip.conv, &strip.targets[first..][..PIXELS]);
+    // SAFETY: target + channels is in bounds by the caller's contract, and the loads cover a whole array.
+    unsafe {
+        let multipliers = conv.blocks[block_index].multipliers.as_ptr();
         let multipliers = [_mm256_loadu_ps(multipliers), _mm256_loadu_ps(multipliers.add(8))];
         let zero = _mm256_set1_epi16(conv.output.zero.into());
         let (low, high) =

@@ -6,6 +6,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512_vnni;
+#[cfg(target_arch = "x86_64")]
+mod avx_vnni;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(all(target_arch = "arm", target_os = "linux", target_abi = "eabihf"))]
@@ -91,6 +93,9 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             kernels.push(Kernel::new("avx2", Some(2), avx2::convolve));
+            if is_x86_feature_detected!("avxvnni") {
+                kernels.push(Kernel::new("avx-vnni", None, avx_vnni::convolve));
+            }
             if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni") {
                 kernels.push(Kernel::new("avx512-vnni", None, avx512_vnni::convolve));
             }

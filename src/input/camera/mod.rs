@@ -71,6 +71,7 @@ pub enum Content {
     Photo(Source),
     Decoded(Box<Frame>),
     /// The driver says that it is corrupt.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only V4L2 says so"))]
     Spoilt,
 }
 

@@ -9,13 +9,13 @@ use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use regex::Regex;
 
 use super::ffmpeg::{ffmpeg, require_ffmpeg};
 use crate::domain::VideoMoment;
-use crate::imaging::{Buffer, Picture, check_size, stretched_bytes};
+use crate::imaging::{Buffer, Picture, VideoLevels, check_size, stretched_bytes};
 
 /// Far more than ffmpeg can be ahead of the pipe.
 const QUEUED_FRAMES: usize = 4096;
@@ -26,6 +26,18 @@ const LOG_TIMEOUT: Duration = Duration::from_secs(60);
 const HARMLESS_ERRORS: [&str; 2] =
     ["unable to decode APP fields", "non monotonically increasing dts"];
 
+/// The form in which pixels leave ffmpeg.
+#[derive(Clone, Copy, Default)]
+pub enum Pixels {
+    /// ffmpeg can make this of any video.
+    #[default]
+    Rgb,
+    /// Thermal cameras record grey of more than 8 bits.
+    DeepGrey,
+    /// These are the video's own 4:2:0 planes, with ffmpeg's name for them, so that it converts nothing.
+    Planes(&'static str, VideoLevels),
+}
+
 pub struct FfmpegFrames {
     pixels: BufReader<ChildStdout>,
     announced: Receiver<(VideoMoment, [u32; 2])>,
@@ -34,7 +46,7 @@ pub struct FfmpegFrames {
     size: Option<[u32; 2]>,
     /// The last frame had another size before that.
     pub is_rescaled: bool,
-    is_deep_grey: bool,
+    form: Pixels,
 }
 
 #[derive(Default)]
@@ -55,11 +67,15 @@ impl FfmpegFrames {
     }
 
     /// Gives the frames for which the expression `wanted` is true.
-    pub fn start(mut command: Command, wanted: &str, is_deep_grey: bool) -> Result<(Child, Self)> {
+    pub fn start(mut command: Command, wanted: &str, form: Pixels) -> Result<(Child, Self)> {
         let installed = require_ffmpeg()?;
         let show = if installed.is_old { "showinfo" } else { "showinfo=checksum=0" };
         let filters = format!("settb=AVTB,setsar=1,{show},select='{wanted}',setsar=2,{show}");
-        let format = if is_deep_grey { "gray16le" } else { "rgb24" };
+        let format = match form {
+            Pixels::Rgb => "rgb24",
+            Pixels::DeepGrey => "gray16le",
+            Pixels::Planes(name, _) => name,
+        };
         command.args([
             "-map",
             "0:V:0",
@@ -78,10 +94,7 @@ impl FfmpegFrames {
         let (announce, announced) = bounded(QUEUED_FRAMES);
         let log = Some(std::thread::spawn(move || read_log(stderr, &frame_line, &announce)));
         let pixels = BufReader::new(stdout);
-        Ok((
-            process,
-            FfmpegFrames { pixels, announced, log, size: None, is_rescaled: false, is_deep_grey },
-        ))
+        Ok((process, FfmpegFrames { pixels, announced, log, size: None, is_rescaled: false, form }))
     }
 
     pub fn next(&mut self) -> Result<Option<(VideoMoment, Picture)>> {
@@ -94,12 +107,26 @@ impl FfmpegFrames {
         let [width, height] = *self.size.get_or_insert(size);
         self.is_rescaled = size != [width, height];
         check_size(width.into(), height.into())?;
-        let row_bytes = width as usize * if self.is_deep_grey { 2 } else { 3 };
-        let mut bytes = Buffer::stale(row_bytes * height as usize);
+        let (columns, count) = (width as usize, width as usize * height as usize);
+        let mut bytes = Buffer::stale(match self.form {
+            Pixels::Rgb => 3 * count,
+            Pixels::DeepGrey => 2 * count,
+            Pixels::Planes(..) => 3 * count / 2,
+        });
         self.pixels.read_exact(&mut bytes).context("ffmpeg stopped in the middle of a frame")?;
-        let picture = match self.is_deep_grey {
-            true => stretched_bytes([width, height], row_bytes.max(1), &bytes).into(),
-            false => Picture::from_rgb([width, height], bytes),
+        let picture = match self.form {
+            Pixels::Rgb => Picture::from_rgb([width, height], bytes),
+            Pixels::DeepGrey => {
+                stretched_bytes([width, height], (2 * columns).max(1), &bytes).into()
+            }
+            Pixels::Planes(_, levels) => {
+                ensure!(
+                    count > 0 && (width | height).is_multiple_of(2),
+                    "its frames are not of the size that it states"
+                );
+                levels.to_jpegs(columns, &mut bytes);
+                Picture::from_planes([width, height], 2, bytes)
+            }
         };
         Ok(Some((moment, picture)))
     }

@@ -20,7 +20,7 @@ mod video_decoder;
 pub use camera_names::NamedCamera;
 pub use decode::{photo_size, read_photo, read_picture};
 pub use ffmpeg::{ffmpeg, file_url, input, require_ffmpeg};
-pub use ffmpeg_frames::{FfmpegFrames, by_time};
+pub use ffmpeg_frames::{FfmpegFrames, Pixels, by_time};
 pub use files::{files_below, has_extension, name_below};
 pub use frames::{FootageFrame, Trouble, read_footage};
 pub use jpeg::is_padding;

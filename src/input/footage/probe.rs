@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::ffmpeg::{input, require_ffmpeg};
+use super::ffmpeg_frames::Pixels;
 use super::lent_settings::find_recovery;
 use super::recovery::Recovery;
 use crate::domain::find_moment_s;
+use crate::imaging::VideoLevels;
 
 #[derive(Default)]
 pub struct Probe {
@@ -19,15 +21,14 @@ pub struct Probe {
     pub has_subtitles: bool,
     /// Raw streams have neither an index nor times.
     pub is_raw: bool,
-    /// Grey of more than 8 bits, as thermal cameras record.
-    pub is_deep_grey: bool,
+    pub pixels: Pixels,
     /// The file has lost its index, and can be read this way.
     pub recovery: Option<Recovery>,
 }
 
 pub fn probe(path: &Path) -> Result<Probe> {
     require_ffmpeg()?;
-    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt";
+    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
     let output = Command::new("ffprobe")
         .args(["-v", "error", "-of", "json", "-show_entries", entries])
         .args(input(path))
@@ -53,7 +54,26 @@ pub fn probe(path: &Path) -> Result<Probe> {
         created_s: facts["format"]["tags"]["creation_time"].as_str().and_then(find_moment_s),
         has_subtitles: stream("subtitle").is_some(),
         is_raw,
-        is_deep_grey: video["pix_fmt"].as_str().is_some_and(|name| name.starts_with("gray1")),
+        pixels: pixels_of(video),
         recovery: None,
     })
+}
+
+/// As ffmpeg does, it takes a video that names no colour standard for BT.601.
+fn pixels_of(video: &Value) -> Pixels {
+    let text = |key: &str| video[key].as_str().unwrap_or("unknown");
+    let is_even =
+        ["width", "height"].iter().all(|key| video[key].as_u64().is_some_and(|own| own % 2 == 0));
+    let is_usual =
+        is_even && ["unknown", "bt709", "bt470bg", "smpte170m"].contains(&text("color_space"));
+    let levels =
+        |is_full_range| VideoLevels { is_full_range, is_bt709: text("color_space") == "bt709" };
+    match text("pix_fmt") {
+        "yuv420p" if is_usual && text("color_range") != "pc" => {
+            Pixels::Planes("yuv420p", levels(false))
+        }
+        "yuvj420p" if is_usual => Pixels::Planes("yuvj420p", levels(true)),
+        name if name.starts_with("gray1") => Pixels::DeepGrey,
+        _ => Pixels::Rgb,
+    }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::ffmpeg::{ffmpeg, input};
+use super::ffmpeg_frames::Pixels;
 use super::files::has_extension;
 use super::probe::{Probe, probe};
 use super::video_decoder::{Sampling, VideoDecoder};
@@ -66,8 +67,10 @@ pub fn read_video(
             ),
         };
         capture.taken_s = start_s.map(|start_s| start_s + moment.time_s);
-        (capture.stream_s, capture.band) =
-            (Some(moment.time_s), probe.is_deep_grey.then_some(Band::Thermal));
+        (capture.stream_s, capture.band) = (
+            Some(moment.time_s),
+            matches!(probe.pixels, Pixels::DeepGrey).then_some(Band::Thermal),
+        );
         let frame = Frame { picture: Arc::new(picture), capture, damage: None };
         passed_over = None;
         if settings.sampling.every.is_none() && !chooser.wants(moment, &frame)? {

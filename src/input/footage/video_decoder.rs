@@ -82,7 +82,7 @@ impl VideoDecoder {
             None => command.args(input(path)),
         };
         let (mut process, frames) =
-            FfmpegFrames::start(command, &format!("({wanted})*{from}"), probe.is_deep_grey)?;
+            FfmpegFrames::start(command, &format!("({wanted})*{from}"), probe.pixels)?;
         if let Some((recovery, pipe)) = probe.recovery.clone().zip(process.stdin.take()) {
             let path = path.to_owned();
             // It ends with the file, or when ffmpeg does.

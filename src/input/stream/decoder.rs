@@ -11,7 +11,7 @@ use super::rtmp::Feed;
 use crate::domain::VideoMoment;
 use crate::imaging::Picture;
 use crate::input::camera::end_program;
-use crate::input::footage::{FfmpegFrames, by_time};
+use crate::input::footage::{FfmpegFrames, Pixels, by_time};
 
 pub struct Decoder {
     process: Child,
@@ -22,7 +22,8 @@ pub struct Decoder {
 impl Decoder {
     /// `command` has its input, which `feed` fills if it is a pipe. The threads end when ffmpeg does.
     pub fn start(command: Command, feed: Option<Feed>, most_fps: u32) -> Result<Self> {
-        let (mut process, mut source) = FfmpegFrames::start(command, &by_time(most_fps), false)?;
+        let (mut process, mut source) =
+            FfmpegFrames::start(command, &by_time(most_fps), Pixels::Rgb)?;
         if let Some((feed, mut pipe)) = feed.zip(process.stdin.take()) {
             thread::spawn(move || feed.iter().try_for_each(|bytes| pipe.write_all(&bytes)));
         }

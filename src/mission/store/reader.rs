@@ -18,6 +18,7 @@ use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
 use crate::geo::{Footprint, LatLon, SearchArea};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameFacts, ResumeState};
+use crate::system::real_path;
 
 const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
     FROM sightings JOIN frames ON frames.id = frame_id";
@@ -50,7 +51,7 @@ impl Mission {
                 "it has no {DATABASE_FILE}; give the folder that `sarspot scan`, `fly` or `ground` wrote"
             );
             let database = open_existing(folder, may_migrate)?;
-            let name = folder.canonicalize()?.file_name().unwrap_or_default().display().to_string();
+            let name = real_path(folder)?.file_name().unwrap_or_default().display().to_string();
             let sql = "SELECT uid, kind, run, is_finished, settings ->> 'video_fps' FROM mission";
             let (uid, Json(kind), run, is_finished, video_fps) =
                 database.query_row(sql, [], |row| row.try_into())?;

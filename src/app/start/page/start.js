@@ -21,7 +21,8 @@ let [scan, hasQuit, isUnanswered] = [null, false, false];
 /** Wraps something that the user does, so that they are told if it fails. */
 const attempt = (act) => async (event) => {
   event.preventDefault();
-  await act().then(() => showText(byId("trouble")), (error) => showText(byId("trouble"), error.message));
+  const trouble = byId("trouble");
+  await act().then(() => showText(trouble), (error) => showText(trouble, error.message));
 };
 
 function setInputs(chosen) {

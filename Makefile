@@ -1,8 +1,9 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build dev-build demo packages test test-guest test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models lint bench bench-arm tools peers
+.PHONY: build dev-build demo packages test test-guest test-slow test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
+PYTEST := cd models && SARSPOT=$(CURDIR)/target/debug/sarspot ../$(TRAINING)/bin/python -m pytest
 
 build: tools
 	cargo build --release --locked
@@ -24,9 +25,14 @@ test: dev-build
 	@$(MAKE) --no-print-directory peers || echo "going on without some peers"
 	cargo test --locked
 
-# V4L2 and the packaged service, in a guest under qemu. For x86-64 Debian, as root.
+# V4L2, in a guest under qemu. For x86-64 Debian, as root.
 test-guest: dev-build
-	cargo test --locked --test cli -- --ignored the_kernels_test_camera in_a_guest
+	cargo test --locked --test cli -- --ignored the_kernels_test_camera
+
+# These do not fit in CI's hour: the packaged service in such a guest, and most quantized models of other makers.
+test-slow: dev-build $(TRAINING)/installed
+	cargo test --locked --test cli -- --ignored in_a_guest
+	$(PYTEST) -m slow
 
 # The aarch64 package and its kernels, as a Pi Zero 2 and a Pi 5 run them. For x86-64 Debian.
 test-arm: tools arm-build
@@ -58,7 +64,7 @@ test-install: tools
 	tests/install.sh dist/sarspot_amd64.deb
 
 test-training: dev-build $(TRAINING)/installed
-	cd models && SARSPOT=$(CURDIR)/target/debug/sarspot ../$(TRAINING)/bin/python -m pytest
+	$(PYTEST) -m 'not slow'
 
 # The shipped models, from public data and pretrained weights. models/README.md says what it takes.
 DATA := ../shared/data

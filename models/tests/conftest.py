@@ -9,3 +9,7 @@ os.environ |= {
     "YOLO_CONFIG_DIR": tempfile.mkdtemp(),
     "YOLOV5_CONFIG_DIR": tempfile.mkdtemp(),
 }
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: only `make test-slow` runs it")

@@ -81,7 +81,9 @@ def test_a_float_graph_gives_the_boxes_that_onnx_runtime_does(name, exported, tm
     assert_agrees(*exported(name), tmp_path, score_tolerance=1e-3, least_iou=0.98)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(own, marks=[] if own == "yolo_v8" else pytest.mark.slow) for own in NAMES]
+)
 def test_a_quantized_graph_does_too(name, exported, tmp_path):
     detector, path = exported(name)
     int8 = quantized(detector, path, "int8.onnx", op_types_to_quantize=["Conv"], per_channel=True)
@@ -153,6 +155,7 @@ def test_a_manifest_that_does_not_fit_is_refused_with_the_cause(
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_yolo_whose_scores_were_quantized_away_is_refused(exported, tmp_path):
     """Its boxes and scores share one output, so one step of it is more than any score."""
     detector, path = exported("yolo_v8")

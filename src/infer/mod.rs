@@ -53,10 +53,7 @@ pub struct Output {
 impl Network {
     /// Fuses the graph if it can, and logs the reason if it cannot.
     pub fn load(name: &str, onnx: &[u8], kernel: Kernel) -> Result<Self> {
-        // glibc keeps a thread's memory apart. So once the parsed file is dropped it goes back to the
-        // system, where it would otherwise leave holes among the packed weights.
-        let parsed = std::thread::scope(|scope| scope.spawn(|| parse(onnx)).join());
-        let model = parsed.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let model = parse(onnx)?;
         match Fused::recognise(model.graph.as_ref().context("it holds no graph")?, kernel) {
             Ok(network) => {
                 tracing::debug!("{name} runs fused, on the {} kernel", kernel.name);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::background::{Background, wait_until};
 use crate::flight::{HEIGHT_M, Spot, World, assert_one_alert_each, degrees};
-use crate::needs::program;
+use crate::needs::{in_repository, program};
 use crate::program::{Folder, number};
 use crate::scene;
 
@@ -42,9 +42,11 @@ fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_
         .write("ground.jpg", scene::jpeg(&World::with(&[PERSON]).picture([0.0; 2], 0.0, HEIGHT_M)));
     let flown = "crop=640:480:'30+125*clip(t-3,0,4)':210,noise=alls=3:allf=t";
     folder.tool(ffmpeg, &format!("-v error -loop 1 -r 10 -i ground.jpg -t {SECONDS} -vf {flown} -preset ultrafast -crf 18 -pix_fmt yuv420p a.mp4"));
+    // The small model leaves enough frames to tie the clocks, even on a busy computer.
+    folder.link("small", &in_repository("tests/fixtures/model-2"));
     let watch = Background::start(
         &folder,
-        "watch --source a.mp4 --out mission --listen 127.0.0.1:0 --fps 10",
+        "watch --source a.mp4 --out mission --listen 127.0.0.1:0 --fps 10 --model small",
     );
     let page = watch.page();
     wait_until(|| watch.output().contains("PERSON #1"), || watch.output());

@@ -135,7 +135,7 @@ fn serial_port_to(autopilot: &Autopilot) -> u16 {
 }
 
 #[test]
-#[ignore = "it needs a guest kernel; run `make test-guest`"]
+#[ignore = "it needs a guest kernel; run `make test-slow`"]
 fn in_a_guest_the_packaged_service_gets_ready_and_is_restarted_when_it_hangs() {
     let (folder, autopilot) = (Folder::new(), Autopilot::start());
     // Low, since the guest's frames are small.

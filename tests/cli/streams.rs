@@ -193,13 +193,13 @@ fn an_rtsp_stream_is_joined_again_and_a_full_disk_stops_only_its_recording() {
 #[test]
 fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
     let Some(folder) = with_clip() else { return };
-    let mut icons = RgbImage::from_pixel(110, 240, Rgb([90, 95, 70]));
+    let mut icons = RgbImage::from_pixel(110, 170, Rgb([90, 95, 70]));
     imageops::replace(&mut icons, &scene::close_up([110, 110], [55.0, 55.0]), 0, 0);
-    imageops::replace(&mut icons, &RgbImage::from_pixel(14, 14, Rgb([230, 20, 20])), 40, 180);
+    imageops::replace(&mut icons, &RgbImage::from_pixel(14, 14, Rgb([230, 20, 20])), 40, 140);
     folder.write("icons.jpg", scene::jpeg(&icons));
     let text = "drawtext=text='H_%{n}m_N_Mode_RC':fontcolor=white:fontsize=20:x=200:y=440";
     let draw = format!(
-        "-v error -i clip.flv -i icons.jpg -an -filter_complex overlay=0:100,{text} {H264} screen.mp4"
+        "-v error -i clip.flv -i icons.jpg -an -filter_complex overlay=0:310,{text} {H264} screen.mp4"
     );
     folder.tool(Command::new("ffmpeg"), &draw);
     for (options, label) in [("--colour red", "person"), ("--model thermal", "")] {
@@ -208,8 +208,7 @@ fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
         watch.warns("THE VIDEO HAS ENDED");
         watch.program.stop();
         let frames = folder.frames("mission");
-        let is_drawn =
-            |own: &&Value| number(&own["box"][2]) < 115.0 || number(&own["box"][1]) > 425.0;
+        let is_drawn = |own: &&Value| number(&own["box"][1]) > 260.0;
         let drawn = || frames.iter().skip(1).flat_map(detections).filter(is_drawn);
         assert!(
             drawn().any(|own| own["label"] == "overlay")

@@ -16,13 +16,13 @@ pub struct LivePicture {
     picture: Arc<Picture>,
     /// Their edges are shares of the picture's sides.
     pub boxes: Vec<Value>,
-    /// This is the time from the frame's arrival to the end of its search.
-    pub search_s: f64,
+    /// Its search ended this long after the frame was due here.
+    pub behind_s: f64,
     jpeg: OnceLock<Option<Vec<u8>>>,
 }
 
 impl LivePicture {
-    pub fn new(frame: &Frame, searched: &SearchedFrame, search_s: f64) -> Self {
+    pub fn new(frame: &Frame, searched: &SearchedFrame, behind_s: f64) -> Self {
         let alerts = searched.alerting.iter().map(|own| &searched.detections[own.detection_index]);
         let on_screen = searched.detections.iter().filter(|own| own.label == OVERLAY_LABEL);
         let boxes = alerts.chain(on_screen).take(MOST_BOXES).map(|own| {
@@ -34,7 +34,7 @@ impl LivePicture {
         LivePicture {
             picture: frame.picture.clone(),
             boxes: boxes.collect(),
-            search_s,
+            behind_s,
             jpeg: OnceLock::new(),
         }
     }

@@ -153,7 +153,7 @@ impl StatusLoop {
             }
             (_, None) => "NO STREAM YET, so nothing is being searched",
         };
-        let behind_s = stream.late_s + self.live.picture().map_or(0.0, |own| own.1.search_s);
+        let behind_s = stream.late_s.max(self.live.picture().map_or(0.0, |own| own.1.behind_s));
         let troubles = [
             (!is_running).then(|| stopped.to_owned()),
             camera.trouble,

@@ -4,8 +4,7 @@ use multiversion::multiversion;
 
 use super::floats::{LANES, exp, sum_of};
 
-/// A product is worked out this many rows and columns at a time, in registers.
-const TILE_ROWS: usize = 2;
+/// A product is worked out two rows and this many columns at a time, in registers.
 pub const TILE_COLUMNS: usize = 4 * LANES;
 
 /// One thread's memory.
@@ -52,25 +51,26 @@ impl Attention {
 }
 
 /// The sizes are the rows of `left`, the rows of `right`, and the columns of `right`.
+///
+/// The loops are plain, since with iterators it vectorises in some builds and not in others.
 #[multiversion(targets("x86_64+avx2"))]
 fn multiply(left: Rows, right: Rows, sizes: [usize; 3], output: &mut [f32], stride: usize) {
     let [rows, inner, columns] = sizes;
-    for first_row in (0..rows).step_by(TILE_ROWS) {
-        let places: [usize; TILE_ROWS] = std::array::from_fn(|at| (first_row + at).min(rows - 1));
-        let factors = places.map(|row| &left.values[row * left.stride..][..inner]);
+    for upper in (0..rows).step_by(2) {
+        let lower = (upper + 1).min(rows - 1);
+        let uppers = &left.values[upper * left.stride..][..inner];
+        let lowers = &left.values[lower * left.stride..][..inner];
         for column in (0..columns).step_by(TILE_COLUMNS) {
-            let mut sums = [[0.0; TILE_COLUMNS]; TILE_ROWS];
+            let (mut upper_sums, mut lower_sums) = ([0.0; TILE_COLUMNS], [0.0; TILE_COLUMNS]);
             for at in 0..inner {
                 let terms = &right.values[at * right.stride + column..][..TILE_COLUMNS];
-                for (sums, factors) in sums.iter_mut().zip(factors) {
-                    for (sum, term) in sums.iter_mut().zip(terms) {
-                        *sum += factors[at] * term;
-                    }
+                for lane in 0..TILE_COLUMNS {
+                    upper_sums[lane] += uppers[at] * terms[lane];
+                    lower_sums[lane] += lowers[at] * terms[lane];
                 }
             }
-            for (row, sums) in places.into_iter().zip(sums) {
-                output[row * stride + column..][..TILE_COLUMNS].copy_from_slice(&sums);
-            }
+            output[upper * stride + column..][..TILE_COLUMNS].copy_from_slice(&upper_sums);
+            output[lower * stride + column..][..TILE_COLUMNS].copy_from_slice(&lower_sums);
         }
     }
 }

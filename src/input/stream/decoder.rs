@@ -21,7 +21,12 @@ pub struct Decoder {
 
 impl Decoder {
     /// `command` has its input, which `feed` fills if it is a pipe. The threads end when ffmpeg does.
-    pub fn start(command: Command, feed: Option<Feed>, most_fps: u32) -> Result<Self> {
+    pub fn start(
+        command: Command,
+        feed: Option<Feed>,
+        most_fps: u32,
+        is_file: bool,
+    ) -> Result<Self> {
         let (mut process, mut source) =
             FfmpegFrames::start(command, &by_time(most_fps), Pixels::Rgb)?;
         if let Some((feed, mut pipe)) = feed.zip(process.stdin.take()) {
@@ -31,8 +36,8 @@ impl Decoder {
         thread::spawn(move || {
             while let Some(frame) = source.next().transpose() {
                 let has_failed = frame.is_err();
-                // A new run gives the new size, where this one would stretch the picture.
-                if source.is_rescaled || decoded.send(frame).is_err() || has_failed {
+                // A new run gives the new size, where this one would stretch the picture. A file would start over.
+                if source.is_rescaled && !is_file || decoded.send(frame).is_err() || has_failed {
                     return;
                 }
             }

@@ -102,7 +102,12 @@ impl Stream {
             own.add_output(&mut command, matches!(origin, Origin::Capture(_)));
         }
         Ok(Running {
-            decoder: Decoder::start(command, feed, LEAST_FPS.max(fps.ceil() as u32))?,
+            decoder: Decoder::start(
+                command,
+                feed,
+                LEAST_FPS.max(fps.ceil() as u32),
+                matches!(origin, Origin::File(_)),
+            )?,
             recording,
             recording_checked: Timer::default(),
             lateness: Lateness::default(),
@@ -139,14 +144,13 @@ impl Stream {
         (running.frames, running.stalled_at_s) = (moment.index + 1, now_s + STALL_S);
         self.running = Some(running).filter(|_| !is_too_late && !is_full);
 
-        let frame = Frame {
-            picture: Arc::new(picture),
-            capture: Capture::without_pose(NO_POSE),
-            damage: None,
-        };
+        // A network hands frames over in bursts, and the stream's own times even them out.
+        let due_s = now_s - late_s.min(MOST_LATE_S);
+        let capture = Capture { stream_s: Some(due_s), ..Capture::without_pose(NO_POSE) };
+        let frame = Frame { picture: Arc::new(picture), capture, damage: None };
         Exposure {
             content: Content::Decoded(Box::new(frame)),
-            captured_s: now_s - self.settings.delay_s,
+            captured_s: due_s - self.settings.delay_s,
             timing_error_s: self.settings.delay_s.max(LEAST_TIMING_ERROR_S) + late_s,
         }
     }
@@ -154,6 +158,12 @@ impl Stream {
     /// `cause` is what ffmpeg said, if anything.
     fn stopped(&self, cause: Option<String>) -> Result<Next> {
         self.state.lock().last_frame_s = None;
+        if let (Origin::File(path), Some(cause)) = (&self.settings.origin, &cause) {
+            tracing::warn!(
+                "{} may have been played only in part; ffmpeg says: {cause}",
+                path.display()
+            );
+        }
         let cause = cause.unwrap_or_else(|| "it gives no pictures".to_owned());
         match &self.settings.origin {
             Origin::File(_) => Ok(Next::Ended),

@@ -56,7 +56,7 @@ export class StreamPicture {
 function draw(canvas, picture, boxes) {
   const { width, height } = picture;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const [pen, unit] = [canvas.getContext("2d"), Math.max(width, height) / 400];
+  const [pen, unit] = [canvas.getContext("2d"), Math.max(width, height) / 300];
   pen.drawImage(picture, 0, 0);
   for (const { box: [left, top, right, bottom], is_alert } of boxes) {
     // The box stands off, so that it hides none of the person.

@@ -37,6 +37,13 @@ def scan(footage: Path, *options: str) -> Cost:
         return measure(SARSPOT, "scan", footage, "--out", out, *options)
 
 
+def kernels_like(fastest: str) -> list[str]:
+    """Gives the fastest kernel, and those of lesser x86 CPUs that this one can run too."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    lesser = [own for own in ("avx-vnni", "avx2") if own.replace("-", "_") in flags]
+    return list(dict.fromkeys([fastest, *lesser]))
+
+
 def jpegs_in(folder: str) -> list[Path]:
     """For argparse."""
     found = sorted(p for p in Path(folder).rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import REPOSITORY, SARSPOT
+from common import REPOSITORY, SARSPOT, kernels_like
 from engines import Network, Run, in_ncnn, onnx_runtime, onnx_runtime_in_float
 
 SECONDS_A_TURN = 0.15
@@ -67,7 +67,7 @@ def main() -> None:
     times_ms: dict[str, dict[str, list[float]]] = {file: defaultdict(list) for file in runs}
     # The engines take turns, so that a busy moment cannot favour one.
     for _ in range(rounds):
-        for kernel in [engine, "avx2"] if engine == "avx512-vnni" else [engine]:
+        for kernel in kernels_like(engine):
             for own in bench("--kernel", kernel):
                 times_ms[own["file"]][f"sarspot, {kernel}"].append(own["tuned_ms"])
                 times_ms[own["file"]]["stock tract"].append(own["stock_ms"])

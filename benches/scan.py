@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import SARSPOT, fill, jpegs_in, measure, scan
+from common import SARSPOT, fill, jpegs_in, kernels_like, measure, scan
 
 QUICK = "--effort=quick"
 ROUNDS = 7
@@ -19,7 +19,7 @@ def compare_with_djpeg(card: Path) -> None:
     photos = sorted(card.iterdir())
     bench = json.loads(subprocess.check_output([SARSPOT, "bench", "--json", "--rounds", "1"]))
     engine = bench["networks"][0]["engine"]
-    kernels = [engine, "avx2"] if engine == "avx512-vnni" else [engine]
+    kernels = kernels_like(engine)
     ways = [(effort, kernel) for effort in ("quick", "thorough") for kernel in kernels]
     options = [
         ("--threads=1", f"--effort={effort}", f"--kernel={kernel}") for effort, kernel in ways

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import REPOSITORY, SARSPOT
+from common import REPOSITORY, SARSPOT, measure, scan
 
 CLIP_S = 20
 SPEED_PX_S, PX_M = 100, 0.022
@@ -33,6 +33,13 @@ def write_flight(video: Path, minutes: int, fps: int) -> None:
             print(f"{start},000 --> {start},999\n{pose} [gb_yaw: 0 gb_pitch: -90]\n", file=file)
 
 
+def compare_with_decoding(video: Path) -> None:
+    """A scan's CPU time includes that of its own ffmpeg."""
+    decoding_s = measure("ffmpeg", "-nostdin", "-i", video, "-f", "null", "-").cpu_s
+    quick_s = scan(video, "--effort=quick").cpu_s
+    print(f"CPU: quick {quick_s:.1f} s; ffmpeg {decoding_s:.1f} s; {quick_s / decoding_s:.2f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=25)
@@ -40,10 +47,11 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
         write_flight(video := Path(scratch, "flight.mp4"), args.minutes, args.fps)
-        scan = subprocess.Popen([SARSPOT, "scan", video, "--out", f"{scratch}/out"], stdout=output)
+        compare_with_decoding(video.with_name("clip.mp4"))
+        run = subprocess.Popen([SARSPOT, "scan", video, "--out", f"{scratch}/out"], stdout=output)
         peaks_mb = []
-        while scan.poll() is None:
-            status = Path(f"/proc/{scan.pid}/status").read_text()
+        while run.poll() is None:
+            status = Path(f"/proc/{run.pid}/status").read_text()
             peaks_mb += [int(kib) * 1024 / 1e6 for kib in re.findall(r"VmHWM:\s*(\d+)", status)]
             time.sleep(0.2)
         output.seek(0)

@@ -1,7 +1,7 @@
 """Pushes a 1080p stream to `sarspot watch` with its page open, and times each alert. Linux only.
 
 A person appears once in every turn of the clip. The time runs from that frame's place in the
-stream, counted from when the sender was started, until the alert's card is in the page.
+stream, counted from when the sender was started, until the page has the alert.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from math import inf
 from pathlib import Path
 from statistics import median
 from threading import Thread
@@ -22,13 +23,13 @@ from playwright.sync_api import sync_playwright
 TURN_S, APPEARS_S, FPS = 20, 10, 30
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin"]
 QUIET = ["--disable-background-networking", "--disable-component-update"]
-NOTE_CARDS = """() => {
-  window.cardsS = [];
-  const gallery = document.querySelector("#gallery ol");
+NOTE_ALERTS = """() => {
+  window.alertsS = [];
+  const counts = document.querySelector("#counts");
   const note = () => {
-    while (cardsS.length < gallery.children.length) cardsS.push(Date.now() / 1000);
+    while (alertsS.length < parseInt(counts.textContent)) alertsS.push(Date.now() / 1000);
   };
-  new MutationObserver(note).observe(gallery, { childList: true });
+  new MutationObserver(note).observe(counts, { childList: true });
 }"""
 
 
@@ -60,11 +61,11 @@ def memory_mb(pid: int) -> list[float]:
     return [int(kib) * 1024 / 1e6 for own in statuses for kib in re.findall(r"VmRSS:\s*(\d+)", own)]
 
 
-def report(cards_s: list[float], memories_mb: list[list[float]]) -> None:
+def report(alerts_s: list[float], memories_mb: list[list[float]]) -> None:
     turns = len(memories_mb)
     appeared_s = [APPEARS_S + TURN_S * turn for turn in range(turns)]
-    delays_s = [min((at - own for at in cards_s if at >= own), default=1e9) for own in appeared_s]
-    print(f"{turns} people, {len(cards_s)} alerts")
+    delays_s = [min((at - own for at in alerts_s if at >= own), default=inf) for own in appeared_s]
+    print(f"{turns} people, {len(alerts_s)} alerts")
     part = max(1, turns // 6)
     for first in range(0, turns, part):
         own = delays_s[first : first + part]
@@ -79,9 +80,12 @@ def main() -> None:
     parser.add_argument("ground", type=Path, help="a photo of ground with nobody on it")
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--fps", help="for `sarspot watch`, in place of its default")
+    parser.add_argument("--after", type=Path, help="go on in a copy of this mission")
     options = parser.parse_args()
     clip, turns = clip_of(options.ground), 60 * options.minutes // TURN_S
     with tempfile.TemporaryDirectory() as out, sync_playwright() as playwright:
+        if options.after:
+            shutil.copytree(options.after, out, dirs_exist_ok=True)
         flags = f"--out {out} --listen 127.0.0.1:0 --source rtmp://127.0.0.1:0/live/drone"
         rate = ["--fps", options.fps] if options.fps else []
         command = [str(SARSPOT), "watch", *flags.split(), *rate]
@@ -92,7 +96,7 @@ def main() -> None:
                 chromium = shutil.which("chromium")
                 page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
                 page.goto(url)
-                page.evaluate(NOTE_CARDS)
+                page.evaluate(NOTE_ALERTS)
                 push = f"-re -r {FPS} -probesize 32 -f h264 -i - -c copy -f flv {address}"
                 start_s, memories_mb = time.time(), []
                 with subprocess.Popen([*FFMPEG, *push.split()], stdin=subprocess.PIPE) as sender:
@@ -101,7 +105,7 @@ def main() -> None:
                         page.wait_for_timeout(1e3 * (start_s + TURN_S * turn - 2 - time.time()))
                         memories_mb.append(memory_mb(watch.pid))
                     print(json.dumps(page.request.get(f"{url}api/changes").json()["live"]))
-                report([own - start_s for own in page.evaluate("cardsS")], memories_mb)
+                report([own - start_s for own in page.evaluate("alertsS")], memories_mb)
             finally:
                 watch.terminate()
 

@@ -13,7 +13,7 @@ fn listed(folder: &Folder, arguments: &str) -> Vec<Value> {
 }
 
 fn file_name(frame: &Value) -> &str {
-    frame["frame"].as_str().unwrap().rsplit('/').next().unwrap()
+    frame["frame"].as_str().unwrap().rsplit(['/', '\\']).next().unwrap()
 }
 
 #[test]

@@ -9,13 +9,21 @@ use crate::scene;
 
 const NOTE: &str = "=1+1, \"red\" <b>jacket</b> & dog]]>\n\u{1}é";
 
+/// Windows allows no angle brackets in a name.
+fn odd_name() -> &'static str {
+    if crate::program::windows_program().is_some() { "@a&b.jpg" } else { "@<a&b>.jpg" }
+}
+
 /// A confirmed alert 5 m north of home, and one without a position. Gives each export as `out.*`.
 fn with_exports() -> Folder {
     let (folder, picture) = (
         Folder::new(),
         scene::jpeg(&World::with(&[[5.0, 0.0]]).picture([0.0, 0.0], 0.0, HEIGHT_M)),
     );
-    folder.write("card/@<a&b>.jpg", Record::dji(HOME, HEIGHT_M, [0.0, -90.0, 0.0]).on(&picture));
+    folder.write(
+        &format!("card/{}", odd_name()),
+        Record::dji(HOME, HEIGHT_M, [0.0, -90.0, 0.0]).on(&picture),
+    );
     folder.write("card/bare.jpg", picture);
     folder.run("scan card --out mission").exits(0);
     let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
@@ -88,7 +96,7 @@ fn gpx_cot_and_csv_read_back_with_their_text_intact() {
             let row: Value = serde_json::from_str(text).unwrap();
             assert_eq!(
                 (alerts.len(), ["note", "frame", "verdict"].map(|key| row[key].as_str().unwrap())),
-                (2, [&*format!("'{NOTE}"), "'@<a&b>.jpg", "confirmed"])
+                (2, [&*format!("'{NOTE}"), &format!("'{}", odd_name()), "confirmed"])
             );
         } else {
             assert!(

@@ -162,7 +162,7 @@ def quick_fingers():
     expect(card(page, 0)).to_contain_text("confirmed")
     expect(page.locator("#counts")).to_have_text("2 unreviewed, 1 confirmed, 2 dismissed")
     canvas = phone.locator("#map canvas").bounding_box()
-    for button in phone.locator("#map button").all():
+    for button in phone.locator("#map button:visible").all():
         assert button.bounding_box()["y"] + button.bounding_box()["height"] <= canvas["y"]
 
     page.select_option("#filter", "")

@@ -14,7 +14,7 @@ use super::recovery::{Codec, Recovery, START_CODE};
 const MOST_CLIPS_TRIED: usize = 8;
 const MOST_FILES_LISTED: usize = 20_000;
 /// This holds the first few frames of any camera.
-const TRIED_BYTES: u64 = 12 << 20;
+pub const TRIED_BYTES: u64 = 12 << 20;
 
 pub fn find_recovery(path: &Path) -> Result<Recovery> {
     let lent =

@@ -1,5 +1,6 @@
 //! Asks ffprobe about a video.
 
+use std::io::Seek;
 use std::path::Path;
 use std::process::Command;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 
 use super::ffmpeg::{input, require_ffmpeg};
 use super::ffmpeg_frames::Pixels;
-use super::lent_settings::find_recovery;
+use super::lent_settings::{TRIED_BYTES, find_recovery};
 use super::recovery::Recovery;
 use crate::domain::find_moment_s;
 use crate::imaging::VideoLevels;
@@ -28,15 +29,12 @@ pub struct Probe {
 
 pub fn probe(path: &Path) -> Result<Probe> {
     require_ffmpeg()?;
-    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
-    let output = Command::new("ffprobe")
-        .args(["-v", "error", "-of", "json", "-show_entries", entries])
-        .args(input(path))
-        .output()?;
+    let output = ffprobe().args(input(path)).output()?;
     let log = String::from_utf8_lossy(&output.stderr);
     if log.contains("moov atom not found") {
-        let recovery = Some(find_recovery(path)?);
-        return Ok(Probe { recovery, is_raw: true, ..Probe::default() });
+        let recovery = find_recovery(path)?;
+        let pixels = recovered_pixels(path, &recovery)?;
+        return Ok(Probe { recovery: Some(recovery), pixels, is_raw: true, ..Probe::default() });
     }
     let facts: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let stream = |kind: &str| {
@@ -57,6 +55,23 @@ pub fn probe(path: &Path) -> Result<Probe> {
         pixels: pixels_of(video),
         recovery: None,
     })
+}
+
+fn ffprobe() -> Command {
+    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
+    let mut command = Command::new("ffprobe");
+    command.args(["-v", "error", "-of", "json", "-show_entries", entries]);
+    command
+}
+
+/// A recovered video gives the very pixels that it would have given whole.
+fn recovered_pixels(path: &Path, recovery: &Recovery) -> Result<Pixels> {
+    let mut start = tempfile::tempfile()?;
+    recovery.write_stream(path, TRIED_BYTES, &mut start)?;
+    start.rewind()?;
+    let output = ffprobe().args(["-f", recovery.codec.name(), "pipe:0"]).stdin(start).output()?;
+    let facts: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    Ok(pixels_of(&facts["streams"][0]))
 }
 
 /// As ffmpeg does, it takes a video that names no colour standard for BT.601.

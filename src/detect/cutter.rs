@@ -74,7 +74,11 @@ impl Cutter {
             sums.resize(length, 0);
         };
         match view.picture.planes() {
-            Some(planes) if SHRINK > 1 => {
+            _ if SHRINK == 1 => {
+                let row = view.picture.row(y, xs, &mut self.converted);
+                keep_top_bits(row, view.bits, output.as_flattened_mut());
+            }
+            Some(planes) => {
                 self.pair_sums.iter_mut().for_each(|sums| zero(sums, xs.len() / 2));
                 ys.for_each(|y| planes.row(y).add_pairs(xs.start / 2, &mut self.pair_sums));
                 let [reds, greens, blues] = &self.pair_sums;
@@ -85,7 +89,7 @@ impl Cutter {
                     _ => average_pairs::<8>(reds, greens, blues, view.bits, output),
                 }
             }
-            _ => {
+            None => {
                 zero(&mut self.column_sums, xs.len() * RGB_CHANNELS);
                 for y in ys {
                     let row = view.picture.row(y, xs.clone(), &mut self.converted);
@@ -123,6 +127,11 @@ fn average_pairs<const PAIRS: usize>(
             *byte = mean(total, 2 * PAIRS, bits);
         }
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn keep_top_bits(row: &[u8], bits: u32, output: &mut [u8]) {
+    output.iter_mut().zip(row).for_each(|(own, &byte)| *own = byte >> (u8::BITS - bits));
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -49,7 +49,7 @@ struct ActivationFacts {
 }
 
 struct Fuser<'a> {
-    constants: Constants<'a>,
+    constants: Constants,
     readers: HashMap<&'a str, usize>,
     values: HashMap<&'a str, Value<'a>>,
     activations: Vec<ActivationFacts>,
@@ -57,12 +57,13 @@ struct Fuser<'a> {
 }
 
 /// For a graph whose one input is `[batch, rows, columns, input_channels]` bytes.
-pub fn fuse(graph: &GraphProto, input_channels: usize) -> Result<QuantizedNetwork> {
+pub fn fuse(mut graph: GraphProto, input_channels: usize) -> Result<QuantizedNetwork> {
+    let constants = Constants::take_from(&mut graph);
     let ([input], [output]) = (&graph.input[..], &graph.output[..]) else {
         bail!("it has more than one input or output");
     };
     let mut fuser = Fuser {
-        constants: Constants::of(graph),
+        constants,
         readers: HashMap::from([(output.name.as_str(), 1)]),
         values: HashMap::new(),
         activations: vec![ActivationFacts {

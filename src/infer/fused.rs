@@ -26,8 +26,8 @@ pub struct Scratch {
 
 impl Fused {
     /// The error says why the graph is of neither kind.
-    pub fn recognise(graph: &GraphProto, kernel: Kernel) -> Result<Self> {
-        Ok(if is_transformer(graph) {
+    pub fn recognise(graph: GraphProto, kernel: Kernel) -> Result<Self> {
+        Ok(if is_transformer(&graph) {
             Fused::Transformer(Box::new(Transformer::read(graph, kernel)?))
         } else {
             Fused::Convolutions(Program::new(&fuse(graph, RGB_CHANNELS)?, kernel))

@@ -22,6 +22,7 @@ mod transformer;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use prost::Message;
 use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 
@@ -31,8 +32,8 @@ pub use input::Normalization;
 pub use kernel::Kernel;
 
 pub const RGB_CHANNELS: usize = 3;
-/// A frame is searched at up to four scales, each with its own size of tile.
-const KEPT_PLANS: usize = 4;
+/// A frame is searched at up to five scales, each with its own size of tile.
+const KEPT_PLANS: usize = 5;
 
 /// Batch, rows, columns, channels.
 pub type Shape = [usize; 4];
@@ -53,8 +54,7 @@ pub struct Output {
 impl Network {
     /// Fuses the graph if it can, and logs the reason if it cannot.
     pub fn load(name: &str, onnx: &[u8], kernel: Kernel) -> Result<Self> {
-        let model = parse(onnx)?;
-        match Fused::recognise(model.graph.as_ref().context("it holds no graph")?, kernel) {
+        match Fused::recognise(parse(onnx)?.graph.context("it holds no graph")?, kernel) {
             Ok(network) => {
                 tracing::debug!("{name} runs fused, on the {} kernel", kernel.name);
                 Ok(Network::Fused(Arc::new(network)))
@@ -63,7 +63,7 @@ impl Network {
                 tracing::warn!(
                     "{name} runs on stock tract, several times slower than the int8 path: {reason:#}"
                 );
-                Ok(Network::Stock(Arc::new(model), Input::BYTES))
+                Ok(Network::Stock(Arc::new(parse(onnx)?), Input::BYTES))
             }
         }
     }
@@ -134,8 +134,9 @@ impl Network {
     }
 }
 
-fn parse(mut onnx: &[u8]) -> Result<ModelProto> {
-    tract_onnx::onnx().proto_model_for_read(&mut onnx).context("it is not an ONNX file")
+/// tract's own reader would copy the whole file first.
+fn parse(onnx: &[u8]) -> Result<ModelProto> {
+    ModelProto::decode(onnx).context("it is not an ONNX file")
 }
 
 /// One thread's use of a network. It keeps its plans, with their buffers, for the latest shapes.

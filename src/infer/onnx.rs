@@ -12,7 +12,7 @@ use super::quantized::Window;
 /// The largest window, stride or padding on the int8 path.
 const MAX_WINDOW_PX: usize = 64;
 
-pub struct Constants<'a>(HashMap<&'a str, &'a TensorProto>);
+pub struct Constants(HashMap<String, TensorProto>);
 
 /// Symmetrically quantized weights or biases, with a scale for each output channel.
 pub struct Parameter<T> {
@@ -21,9 +21,14 @@ pub struct Parameter<T> {
     pub scales: Vec<f32>,
 }
 
-impl<'a> Constants<'a> {
-    pub fn of(graph: &'a GraphProto) -> Self {
-        Constants(graph.initializer.iter().map(|tensor| (tensor.name.as_str(), tensor)).collect())
+impl Constants {
+    pub fn take_from(graph: &mut GraphProto) -> Self {
+        Constants(graph.initializer.drain(..).map(|tensor| (tensor.name.clone(), tensor)).collect())
+    }
+
+    /// Frees a node's input once it has been read, so that its packed form can use the memory.
+    pub fn release(&mut self, node: &NodeProto, index: usize) {
+        node.input.get(index).and_then(|name| self.0.remove(name));
     }
 
     /// The shape and values of a node's input, or `None` where the node leaves it out.

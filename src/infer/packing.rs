@@ -1,6 +1,8 @@
 //! Lays a convolution's weights out in the order that the kernels read them.
 
-use super::quantized::{Conv, MAX_ACTIVATION, Operation, OutputRange, Residual, Window};
+use std::array::from_fn;
+
+use super::quantized::{Conv, MAX_ACTIVATION, Matrix, Operation, OutputRange, Residual, Window};
 
 pub const BLOCK_CHANNELS: usize = 16;
 pub const GROUP_BYTES: usize = 4;
@@ -43,16 +45,7 @@ impl PackedConv {
     pub fn new(conv: &Conv, pixel_bytes: usize, narrow_lane_bytes: Option<usize>) -> Self {
         let [rows, columns] = conv.window.size;
         let groups_per_row = (columns * pixel_bytes).div_ceil(GROUP_BYTES);
-        let groups = rows * groups_per_row;
-        let channels = conv.bias.len();
-        let mut blocks: Vec<Block> = (0..channels.div_ceil(BLOCK_CHANNELS))
-            .map(|_| Block {
-                groups: vec![Group([[0; GROUP_BYTES]; BLOCK_CHANNELS]); groups],
-                runs: Vec::new(),
-                bias: [0; BLOCK_CHANNELS],
-                multipliers: [0.0; BLOCK_CHANNELS],
-            })
-            .collect();
+        let mut blocks = blocks_for(&conv.bias, &conv.multipliers, rows * groups_per_row);
         let row_bytes = groups_per_row * GROUP_BYTES;
         let place = |index: usize| {
             let (input_channel, tap) = (index / (rows * columns), index % (rows * columns));
@@ -67,23 +60,48 @@ impl PackedConv {
                 group.0[lane] = *weights;
             }
             let total: i32 = filter.iter().copied().map(i32::from).sum();
-            block.bias[lane] = conv.bias[channel] - total * i32::from(conv.input_zero);
-            block.multipliers[lane] = conv.multipliers[channel];
-        }
-        for block in &mut blocks {
-            block.runs = match narrow_lane_bytes {
-                None => vec![groups],
-                Some(1) => narrow_runs::<1>(&block.groups),
-                Some(_) => narrow_runs::<2>(&block.groups),
-            };
+            block.bias[lane] -= total * i32::from(conv.input_zero);
         }
         PackedConv {
             window: conv.window,
             input_zero: conv.input_zero,
+            channels: conv.bias.len(),
+            groups_per_row,
+            blocks: with_runs(blocks, narrow_lane_bytes),
+            output: conv.output,
+        }
+    }
+
+    /// As a 1x1 convolution. A transformer has tens of millions of weights, so they are moved only once.
+    pub fn of_matrix(
+        matrix: &Matrix,
+        output: OutputRange,
+        narrow_lane_bytes: Option<usize>,
+    ) -> Self {
+        let channels = matrix.bias.len();
+        let fours = matrix.weights.chunks(GROUP_BYTES * channels);
+        let groups_per_row = fours.len();
+        let mut blocks = blocks_for(&matrix.bias, &matrix.multipliers, groups_per_row);
+        let zeros = vec![0; channels];
+        let mut interleaved = vec![[0; GROUP_BYTES]; blocks.len() * BLOCK_CHANNELS];
+        for (index, four) in fours.enumerate() {
+            let mut rows = four.chunks(channels);
+            let [a, b, c, d] =
+                [(); GROUP_BYTES].map(|()| &rows.next().unwrap_or(&zeros)[..channels]);
+            for (at, weights) in interleaved[..channels].iter_mut().enumerate() {
+                *weights = [a[at], b[at], c[at], d[at]];
+            }
+            for (block, &weights) in blocks.iter_mut().zip(interleaved.as_chunks().0) {
+                block.groups[index] = Group(weights);
+            }
+        }
+        PackedConv {
+            window: Window { size: [1; 2], stride: [1; 2], pad_before: [0; 2], pad_after: [0; 2] },
+            input_zero: 0,
             channels,
             groups_per_row,
-            blocks,
-            output: conv.output,
+            blocks: with_runs(blocks, narrow_lane_bytes),
+            output,
         }
     }
 
@@ -119,6 +137,28 @@ impl Operation<PackedConv> {
             Operation::MaxPool(_) => None,
         }
     }
+}
+
+/// Their weights are still zero.
+fn blocks_for(bias: &[i32], multipliers: &[f32], groups: usize) -> Vec<Block> {
+    let block = |(bias, multipliers): (&[i32], &[f32])| Block {
+        groups: vec![Group([[0; GROUP_BYTES]; BLOCK_CHANNELS]); groups],
+        runs: Vec::new(),
+        bias: from_fn(|lane| bias.get(lane).copied().unwrap_or(0)),
+        multipliers: from_fn(|lane| multipliers.get(lane).copied().unwrap_or(0.0)),
+    };
+    bias.chunks(BLOCK_CHANNELS).zip(multipliers.chunks(BLOCK_CHANNELS)).map(block).collect()
+}
+
+fn with_runs(mut blocks: Vec<Block>, narrow_lane_bytes: Option<usize>) -> Vec<Block> {
+    for block in &mut blocks {
+        block.runs = match narrow_lane_bytes {
+            None => vec![block.groups.len()],
+            Some(1) => narrow_runs::<1>(&block.groups),
+            Some(_) => narrow_runs::<2>(&block.groups),
+        };
+    }
+    blocks
 }
 
 /// Widening to 32 bits costs as much as multiplying, so kernels without a dot product put it off

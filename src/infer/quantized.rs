@@ -66,6 +66,14 @@ pub struct Conv {
     pub output: OutputRange,
 }
 
+/// A product with bytes whose zero point is 0.
+pub struct Matrix {
+    /// `[input, output]`, as in ONNX.
+    pub weights: Vec<i8>,
+    pub bias: Vec<i32>,
+    pub multipliers: Vec<f32>,
+}
+
 /// Adds an earlier activation to a convolution's bytes. Gains are scales over the sum's scale.
 #[derive(Clone, Copy, Debug)]
 pub struct Residual {

@@ -335,7 +335,11 @@ fn a_transformer_with_any_node_rewired_is_not_fused() {
     // The patches and the first block.
     for at in 1..84 {
         let input = std::mem::replace(&mut graph.node[at].input[0], "pixels".into());
-        assert!(Fused::recognise(&graph, Kernel::fastest()).is_err(), "{}", graph.node[at].name);
+        assert!(
+            Fused::recognise(graph.clone(), Kernel::fastest()).is_err(),
+            "{}",
+            graph.node[at].name
+        );
         graph.node[at].input[0] = input;
     }
 }
@@ -345,7 +349,7 @@ fn a_graph_that_could_saturate_runs_on_stock_tract() {
     let mut model = parse(SHIPPED[0].0).unwrap();
     let graph = model.graph.as_mut().unwrap();
     graph.node.iter_mut().rfind(|node| node.op_type == "Clip").unwrap().input.truncate(2);
-    let reason = format!("{:#}", fuse::fuse(graph, RGB_CHANNELS).unwrap_err());
+    let reason = format!("{:#}", fuse::fuse(graph.clone(), RGB_CHANNELS).unwrap_err());
     assert!(reason.contains("not clipped to 127"), "{reason}");
 }
 

@@ -4,7 +4,7 @@ use multiversion::multiversion;
 
 use crate::infer::kernel::{Kernel, Layer, Walk};
 use crate::infer::packing::{LOAD_BYTES, PackedConv};
-use crate::infer::quantized::{Conv, MAX_ACTIVATION, OutputRange, Window};
+use crate::infer::quantized::{MAX_ACTIVATION, Matrix, OutputRange};
 
 pub const INPUT_RANGE: OutputRange = OutputRange { zero: 0, low: 0, high: MAX_ACTIVATION };
 pub const OUTPUT_RANGE: OutputRange = OutputRange { zero: 128, low: 0, high: u8::MAX };
@@ -32,33 +32,17 @@ pub struct Bytes {
     output: Vec<u8>,
 }
 
-/// `weights` are `[output, input]`.
-pub struct Matrix {
-    pub weights: Vec<i8>,
-    pub bias: Vec<i32>,
-    pub multipliers: Vec<f32>,
-}
-
 impl Linear {
     /// For `rows` tokens.
     pub fn new(
         kernel: Kernel,
         rows: usize,
         into_bytes: Affine,
-        Matrix { weights, bias, multipliers }: Matrix,
+        matrix: &Matrix,
         from_bytes: Affine,
     ) -> Self {
         let inputs = into_bytes.gains.len();
-        let conv = Conv {
-            window: Window { size: [1; 2], stride: [1; 2], pad_before: [0; 2], pad_after: [0; 2] },
-            input_channels: inputs,
-            input_zero: INPUT_RANGE.zero,
-            weights,
-            bias,
-            multipliers,
-            output: OUTPUT_RANGE,
-        };
-        let matrix = PackedConv::new(&conv, inputs, kernel.narrow_lane_bytes);
+        let matrix = PackedConv::of_matrix(matrix, OUTPUT_RANGE, kernel.narrow_lane_bytes);
         Linear {
             rows,
             walk: Walk::along_row(&matrix, rows, inputs),

@@ -9,12 +9,12 @@ use tract_onnx::prelude::Datum;
 
 use super::attention::TILE_COLUMNS;
 use super::floats::NORM_EPSILON;
-use super::linear::{Affine, INPUT_RANGE, Linear, Matrix, OUTPUT_RANGE};
+use super::linear::{Affine, INPUT_RANGE, Linear, OUTPUT_RANGE};
 use super::{Block, Transformer};
 use crate::infer::RGB_CHANNELS;
 use crate::infer::kernel::Kernel;
 use crate::infer::onnx::Constants;
-use crate::infer::quantized::fits_32_bits;
+use crate::infer::quantized::{Matrix, fits_32_bits};
 
 /// The largest length that a graph may name. DINOv2's widest layer has 1,536 channels.
 const MAX_LENGTH: i64 = 1 << 13;
@@ -24,7 +24,7 @@ pub fn is_transformer(graph: &GraphProto) -> bool {
 }
 
 struct Reader<'a> {
-    constants: Constants<'a>,
+    constants: Constants,
     nodes: Iter<'a, NodeProto>,
     kernel: Kernel,
     /// The tensor that the next node must take.
@@ -32,12 +32,13 @@ struct Reader<'a> {
 }
 
 impl Transformer {
-    pub fn read(graph: &GraphProto, kernel: Kernel) -> Result<Self> {
+    pub fn read(mut graph: GraphProto, kernel: Kernel) -> Result<Self> {
+        let constants = Constants::take_from(&mut graph);
         let ([input], [output]) = (&graph.input[..], &graph.output[..]) else {
             anyhow::bail!("it has more than one input or output");
         };
-        let (constants, nodes) = (Constants::of(graph), graph.node.iter());
-        let mut reader = Reader { constants, nodes, kernel, latest: &input.name };
+        let mut reader =
+            Reader { constants, nodes: graph.node.iter(), kernel, latest: &input.name };
         reader.cast_to_floats()?;
         let [side, patch_px, columns, patch_bytes] = reader.reshape()?;
         ensure!(
@@ -174,9 +175,10 @@ impl<'a> Reader<'a> {
             "its input is not clipped to {limits:?}"
         );
         let product = self.next("MatMulInteger")?;
-        let (shape, by_input) =
+        let (shape, weights) =
             self.constants.input::<i8>(product, 1)?.context("it has no weights")?;
-        let outputs = by_input.len() / inputs;
+        self.constants.release(product, 1);
+        let outputs = weights.len() / inputs;
         ensure!(
             product.input.len() == 2 && outputs > 0 && shape == [inputs, outputs],
             "its weights are not a symmetric matrix for {inputs} inputs"
@@ -187,8 +189,8 @@ impl<'a> Reader<'a> {
         ensure!(fits_32_bits(inputs, &bias, &multipliers), "its sums could overflow 32 bits");
         self.rounding("QuantizeLinear", OUTPUT_RANGE.zero)?;
         self.rounding("DequantizeLinear", OUTPUT_RANGE.zero)?;
-        let matrix = Matrix { weights: transposed(&by_input, outputs), bias, multipliers };
-        Ok(Linear::new(self.kernel, rows, into_bytes, matrix, self.affine(outputs)?))
+        let matrix = Matrix { weights, bias, multipliers };
+        Ok(Linear::new(self.kernel, rows, into_bytes, &matrix, self.affine(outputs)?))
     }
 
     fn perceptron(&mut self, rows: usize, inputs: usize) -> Result<[Linear; 2]> {
@@ -240,11 +242,4 @@ impl<'a> Reader<'a> {
         ensure!(widths == [3 * width, width, width], "it changes the tokens' width");
         Ok(Block { heads, into_attention, from_attention, widen, narrow })
     }
-}
-
-fn transposed(values: &[i8], columns: usize) -> Vec<i8> {
-    let rows = values.len() / columns;
-    let mut result = vec![0; values.len()];
-    transpose::transpose(values, &mut result, columns, rows);
-    result
 }

@@ -9,6 +9,7 @@ import json
 import math
 import queue
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -47,6 +48,15 @@ def off_track_m(place: dict[str, float], track: list[tuple[float, float]]) -> fl
     ]
     legs = [(a, b - a) for a, b in pairwise(points) if a != b]
     return min(abs(a + leg * min(1, max(0, -(a / leg).real))) for a, leg in legs)
+
+
+def has_crop(database: Path, number: int) -> bool:
+    """The page shows whatever this table holds, which is a preview at first."""
+    if not database.exists():
+        return False
+    with contextlib.closing(sqlite3.connect(database)) as mission:
+        found = mission.execute("SELECT 1 FROM crops WHERE sighting_id = ?", [number])
+        return found.fetchone() is not None
 
 
 class Rig:
@@ -96,7 +106,10 @@ class Rig:
         self.show(jpeg)
         text_s, text = self.await_text(f"PERSON #{number} ")
         crop = self.folder / f"ground/aircraft-1-flight-1/crops/{number:04}.jpg"
+        preview_s = math.inf
         for step in range(50 * PATIENCE_S):
+            if preview_s == math.inf and has_crop(crop.parent.with_name("mission.db"), number):
+                preview_s = time.monotonic() - shown_s
             if crop.exists() and crop.stat().st_size:
                 break
             if step % 25 == 0:
@@ -108,6 +121,7 @@ class Rig:
         return {
             "text": text,
             "text_s": text_s - shown_s,
+            "preview_s": preview_s,
             "thumbnail_s": thumbnail_s,
             "thumbnail_bytes": crop.stat().st_size,
             "off_track_m": off_track_m(record["camera"], self.autopilot.track),
@@ -135,7 +149,7 @@ def main() -> None:
     busiest = max(sum(size for at, size in sent if start <= at < start + 5) for start, _ in sent)
     if args.json:
         return print(json.dumps({"alerts": alerts, "commands": sorted(rig.autopilot.commands)}))
-    for key in ("text_s", "thumbnail_s", "thumbnail_bytes", "off_track_m"):
+    for key in ("text_s", "preview_s", "thumbnail_s", "thumbnail_bytes", "off_track_m"):
         values = sorted(alert[key] for alert in alerts)
         print(f"{key}: median {values[len(values) // 2]:.2f}, worst {values[-1]:.2f}")
     print(f"Busiest 5 s: {busiest / 5:.0f} B/s. SIGTERM to exit: {stop_s:.2f} s.")

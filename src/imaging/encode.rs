@@ -44,7 +44,7 @@ pub fn encode_recording(picture: &Picture) -> Result<Vec<u8>> {
 }
 
 /// The middle of `crop` round `person`, as fine as fits `most_bytes`. `context` is how many of the
-/// person's lengths it spans at most.
+/// person's lengths it spans at most. The JPEG is progressive, so that its start gives a preview.
 pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Result<Crop> {
     let whole = Picture::from(image::load_from_memory(&crop.jpeg)?.into_rgb8());
     let ([x, y], [width, height]) = (person.centre(), person.size());
@@ -60,7 +60,7 @@ pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Res
             let mut compressor = turbojpeg::Compressor::new()?;
             compressor.set_quality(quality)?;
             compressor.set_subsamp(Subsamp::Sub2x2)?;
-            compressor.set_optimize(true)?;
+            compressor.set_progressive(true)?;
             let jpeg = compressor.compress_to_vec(as_image(&picture))?;
             if jpeg.len() <= most_bytes {
                 return Ok(Crop { view, jpeg });

@@ -11,6 +11,7 @@ mod encode;
 mod motion;
 mod palette;
 mod picture;
+mod progressive;
 mod quality;
 mod red_tint;
 mod scale;
@@ -27,6 +28,7 @@ pub use encode::{Crop, alert_crop, encode_jpeg, encode_overview, encode_recordin
 pub use motion::{Features, Motion, Similarity};
 pub use palette::Palette;
 pub use picture::{MAX_MEGAPIXELS, Picture, SCENE, check_size};
+pub use progressive::preview;
 pub use quality::Quality;
 pub use scale::{overview, scaled};
 pub use thermal::{stretched, stretched_bytes};

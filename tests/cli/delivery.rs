@@ -265,6 +265,7 @@ fn alerts_pass_through_pymavlink_and_mavproxy_over_serial_ports() {
             && number(&alert["thumbnail_bytes"]) > 500.0,
         "{result}"
     );
+    assert!(number(&alert["preview_s"]) < number(&alert["thumbnail_s"]), "{result}");
     assert!(number(&alert["off_track_m"]) < 2.0, "{result}");
     assert_eq!(result["commands"], serde_json::json!([511]));
 }

@@ -111,6 +111,12 @@ impl GroundStore for ReceivedFlights {
         });
     }
 
+    fn add_preview(&mut self, key: AlertKey, preview: &RadioPicture) {
+        self.write(0, key.run, |flight| {
+            flight.add_preview(key.id as usize, preview.person(), &preview.crop())
+        });
+    }
+
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]) {
         self.write(system, run, |flight| {
             flight.add_coverage(&swaths.iter().map(Swath::footprint).collect::<Vec<_>>())

@@ -33,6 +33,7 @@ pub fn alerts(review: &Review, missions: &[Mission]) -> Result<Value> {
             let (size, pass) = received[alert.mission_index].get(&alert.id).copied().unzip();
             listed["picture_pass"] = json!(pass);
             listed["picture"] = size.map_or(json!("awaited"), |size| json!(size));
+            listed["has_preview"] = json!(size.is_none() && alert.boxes.is_some());
         }
         listed
     };

@@ -33,6 +33,8 @@ pub trait GroundStore {
     fn swaths_stored(&self, run: Run) -> u32;
     fn add_alert(&mut self, system: u8, message: &AlertMessage);
     fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture);
+    /// This is shown until the picture is whole. It does not count as stored.
+    fn add_preview(&mut self, key: AlertKey, preview: &RadioPicture);
     /// These follow on from those that it has stored.
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]);
 }
@@ -202,7 +204,12 @@ impl Inbox {
                         store.add_picture(key, size, &picture);
                         (key, now_s)
                     }
-                    None => (key, now_s + PIECES_ACK_DELAY_S),
+                    None => {
+                        if let Some(preview) = self.pictures.take_preview(key) {
+                            store.add_preview(key, &preview);
+                        }
+                        (key, now_s + PIECES_ACK_DELAY_S)
+                    }
                 }
             }
         };

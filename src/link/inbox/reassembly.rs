@@ -11,6 +11,7 @@ struct Partial {
     key: AlertKey,
     digest: [u8; 4],
     pieces: Vec<Option<Vec<u8>>>,
+    has_given_preview: bool,
 }
 
 /// At most one picture for each alert, with the latest last.
@@ -30,7 +31,12 @@ impl Reassembly {
             self.0.iter().position(|partial| partial.key == key).and_then(|at| self.0.remove(at));
         let mut partial = earlier
             .filter(|partial| partial.digest == whole && partial.pieces.len() == usize::from(count))
-            .unwrap_or_else(|| Partial { key, digest: whole, pieces: vec![None; count.into()] });
+            .unwrap_or_else(|| Partial {
+                key,
+                digest: whole,
+                pieces: vec![None; count.into()],
+                has_given_preview: false,
+            });
         partial.pieces[usize::from(index)] = Some(bytes);
         if partial.pieces.iter().any(Option::is_none) {
             self.0.drain(..self.0.len().saturating_sub(MAX_PICTURES - 1));
@@ -39,6 +45,14 @@ impl Reassembly {
         }
         let bytes: Vec<u8> = partial.pieces.into_iter().flatten().flatten().collect();
         decode(&bytes).filter(|_| digest(&bytes) == whole)
+    }
+
+    /// Gives a rough picture once, as soon as enough of the first pieces have come.
+    pub fn take_preview(&mut self, key: AlertKey) -> Option<RadioPicture> {
+        let partial = self.0.iter_mut().find(|own| own.key == key && !own.has_given_preview)?;
+        let start: Vec<u8> =
+            partial.pieces.iter().map_while(Option::as_ref).flatten().copied().collect();
+        RadioPicture::preview(&start).inspect(|_| partial.has_given_preview = true)
     }
 
     /// Gives the picture's digest, and a bit for each piece.
@@ -55,6 +69,48 @@ impl Reassembly {
 mod tests {
     use super::*;
     use crate::domain::{PictureSize, Run};
+    use crate::imaging::{BBox, Picture, SCENE, alert_crop};
+    use crate::link::protocol::encode;
+
+    #[test]
+    fn about_half_of_a_thumbnail_gives_one_preview_that_has_its_shapes_and_colours() {
+        let decoded = |jpeg: &[u8]| image::load_from_memory(jpeg).unwrap().into_rgb8();
+        let (scene, size) = (Picture::from(decoded(SCENE)), PictureSize::Thumbnail);
+        for seed in 0..30 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let centre = [(); 2].map(|()| rng.u32(100..900).into());
+            let person = BBox::around(centre, [rng.u32(20..150).into(); 2]);
+            let whole =
+                RadioPicture::fitted(person, &alert_crop(&scene, person).unwrap(), size).unwrap();
+            let (bytes, key) = (encode(&whole), AlertKey { run: Run::default(), id: 1 });
+            let (count, mut reassembly) =
+                (bytes.chunks(PIECE_BYTES).len() as u8, Reassembly::default());
+            let (mut previews, mut last) = (Vec::new(), None);
+            for (index, own) in (0..).zip(bytes.chunks(PIECE_BYTES)) {
+                last = reassembly.add(Piece {
+                    key,
+                    size,
+                    digest: digest(&bytes),
+                    index,
+                    count,
+                    bytes: own.to_vec(),
+                });
+                previews.extend(reassembly.take_preview(key).map(|preview| (index + 1, preview)));
+            }
+            let [(pieces, preview)] = &previews[..] else { panic!("seed {seed}: {previews:?}") };
+            assert!(*pieces <= 12, "seed {seed}: {pieces}");
+            assert_eq!(
+                (preview.person(), preview.crop().view),
+                (whole.person(), whole.crop().view)
+            );
+            // A preview lacks the fine grain, so the two are compared without it.
+            let [rough, sharp] =
+                [preview, &whole].map(|own| image::imageops::thumbnail(&decoded(&own.jpeg), 8, 8));
+            let errors = rough.iter().zip(sharp.iter()).map(|(a, &b)| usize::from(a.abs_diff(b)));
+            assert!(errors.sum::<usize>() < 4 * sharp.len(), "seed {seed}");
+            assert_eq!(last, Some(whole));
+        }
+    }
 
     #[test]
     fn pieces_that_never_add_up_take_bounded_memory() {

@@ -7,7 +7,7 @@ use super::alert::AlertKey;
 use super::body::Message;
 use super::units::{bbox, pixels};
 use crate::domain::PictureSize;
-use crate::imaging::{BBox, Crop, shrink};
+use crate::imaging::{BBox, Crop, preview, shrink};
 
 pub const PIECE_BYTES: usize = 92;
 /// A thumbnail spans this many of the person's lengths.
@@ -44,6 +44,13 @@ impl RadioPicture {
         let context = if size == PictureSize::Thumbnail { THUMBNAIL_CONTEXT } else { 100.0 };
         let small = shrink(crop, person, context, size.most_jpeg_bytes())?;
         Ok(Self::new(person, small.view, small.jpeg))
+    }
+
+    /// Gives a rough picture from the start of an encoded one, if that is long enough.
+    pub fn preview(start: &[u8]) -> Option<Self> {
+        let ((box_px, view_px, _length), jpeg): ((_, _, usize), _) =
+            postcard::take_from_bytes(start).ok()?;
+        Some(RadioPicture { box_px, view_px, jpeg: preview(jpeg)? })
     }
 
     pub fn person(&self) -> BBox {

@@ -81,6 +81,8 @@ impl GroundStore for Memory {
         self.pictures.insert(key, (size, picture.clone()));
     }
 
+    fn add_preview(&mut self, _: AlertKey, _: &RadioPicture) {}
+
     fn add_swaths(&mut self, _: u8, run: Run, swaths: &[Swath]) {
         self.swaths.entry(run).or_default().extend(swaths);
     }

@@ -127,6 +127,17 @@ impl GroundWriter {
         Ok(fs::write(crop_path(&self.mission.folder, alert_id), &crop.jpeg)?)
     }
 
+    /// A preview never takes the place of a whole picture, even one from an earlier pass.
+    pub fn add_preview(&mut self, alert_id: usize, person: BBox, crop: &Crop) -> Result<()> {
+        in_transaction(&mut self.mission.database, |database| {
+            let sql = "SELECT count(*) FROM pictures WHERE alert_id = ?";
+            match database.query_row(sql, [alert_id as i64], |row| row.get(0))? {
+                true => Ok(()),
+                false => write_crop(database, alert_id as i64, person, crop),
+            }
+        })
+    }
+
     /// Each footprint comes with its camera's place. One that made no sense is `None`, and still
     /// counts, since the aircraft numbers them.
     pub fn add_coverage(&mut self, footprints: &[Option<(LatLon, Footprint)>]) -> Result<()> {

@@ -133,7 +133,8 @@ function ignoreDoubleTaps() {
   addEventListener("click", check, { capture: true });
 }
 
-function passesInWords({ verdict, is_reopened, passes, picture, picture_pass }) {
+function passesInWords({ verdict, is_reopened, passes, picture, picture_pass, has_preview }) {
+  if (has_preview) return "This is a rough preview. Wait for the sharp picture before you dismiss it.";
   if (picture_pass && picture_pass < passes && verdict !== "confirmed") return "Found again since this picture. A new one is on its way.";
   if (is_reopened && verdict === "unreviewed") return "Found again since it was dismissed. This may be someone else.";
   return passes > 1 && !picture ? `Found on ${passes} passes. Look at each picture before you dismiss it.` : "";

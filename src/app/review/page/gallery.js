@@ -67,7 +67,7 @@ function fill(card, alert) {
   card.ariaCurrent = alert === state.chosen || null;
 }
 
-/** Over the radio a picture comes after its alert, and may be followed by a larger one. */
-export function cropUrl({ uid, sighting_id, picture, picture_pass }, sightingId = sighting_id) {
-  return picture === "awaited" ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture_pass}-${picture}` : ""}`;
+/** Over the radio a picture comes after its alert, first as a preview, and may be followed by a larger one. */
+export function cropUrl({ uid, sighting_id, picture, picture_pass, has_preview }, sightingId = sighting_id) {
+  return picture === "awaited" && !has_preview ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture_pass}-${picture}` : ""}`;
 }

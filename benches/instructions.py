@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common import REPOSITORY
+from common import REPOSITORY, fill
 
 BINARIES = {"a76": "aarch64", "a72": "aarch64", "a7": "armv7"}
 
@@ -40,26 +40,32 @@ def report_network(plugin: Path, cpu: str, place: int, engine: list[str]) -> Non
 
 
 def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
-    """With the start, since a second photo under qemu would take as long again."""
-    with tempfile.TemporaryDirectory() as out:
-        count, _ = counted(
-            plugin, cpu, "scan", photo, "--out", out, "--effort=quick", "--threads", "4"
-        )
-    print(f"{cpu}, a whole scan of {photo.name}: {count / 1e6:.0f} million", flush=True)
+    counts = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for copies in (1, 2):
+            card, out = fill(Path(scratch, f"card-{copies}"), [photo], copies), f"{scratch}/{copies}"
+            options = ["--out", out, "--effort=quick", "--threads", "4"]
+            counts.append(counted(plugin, cpu, "scan", card, *options)[0])
+    print(
+        f"{cpu}, a whole scan of {photo.name}: {counts[0] / 1e6:.0f} million, "
+        f"and {(counts[1] - counts[0]) / 1e6:.0f} million for each further copy",
+        flush=True,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpus", nargs="*", choices=BINARIES, default=list(BINARIES))
     parser.add_argument("--photo", type=Path, help="count a scan of this too")
+    parser.add_argument("--stock", action="store_true", help="count stock tract too")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         plugin, source = Path(scratch, "count.so"), REPOSITORY / "benches/count-instructions.c"
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", plugin], check=True)
         for cpu in args.cpus:
-            for engine in ([], ["--stock"]):
-                report_network(plugin, cpu, 1, engine)
-                report_network(plugin, cpu, 2, engine)
+            for engine in ([], ["--stock"]) if args.stock else ([],):
+                for place in (1, 2, 3):
+                    report_network(plugin, cpu, place, engine)
             if args.photo:
                 report_photo(plugin, cpu, args.photo)
 

@@ -33,11 +33,23 @@ def write_flight(video: Path, minutes: int, fps: int) -> None:
             print(f"{start},000 --> {start},999\n{pose} [gb_yaw: 0 gb_pitch: -90]\n", file=file)
 
 
-def compare_with_decoding(video: Path) -> None:
+def with_camera_bit_rate(clip: Path) -> Path:
+    """A sensor's noise fills the 100 Mbit/s at which drones record 4K. A short part is repeated."""
+    part, noisy = clip.with_name("part.mp4"), clip.with_name("noisy.mp4")
+    rate = "-t 4 -vf noise=alls=6:allf=t -preset veryfast -b:v 100M -maxrate 100M -bufsize 100M"
+    measure("ffmpeg", "-nostdin", "-i", clip, *rate.split(), part)
+    measure("ffmpeg", "-nostdin", "-stream_loop", "4", "-i", part, "-c", "copy", noisy)
+    return noisy
+
+
+def compare_with_decoding(clip: Path) -> None:
     """A scan's CPU time includes that of its own ffmpeg."""
-    decoding_s = measure("ffmpeg", "-nostdin", "-i", video, "-f", "null", "-").cpu_s
-    quick_s = scan(video, "--effort=quick").cpu_s
-    print(f"CPU: quick {quick_s:.1f} s; ffmpeg {decoding_s:.1f} s; {quick_s / decoding_s:.2f}x")
+    decoding_s = measure("ffmpeg", "-nostdin", "-i", clip, "-f", "null", "-").cpu_s
+    quick_s = scan(clip, "--effort=quick").cpu_s
+    print(
+        f"CPU at {8e-6 * clip.stat().st_size / CLIP_S:.0f} Mbit/s: quick {quick_s:.1f} s; "
+        f"ffmpeg {decoding_s:.1f} s; {quick_s / decoding_s:.2f}x"
+    )
 
 
 def main() -> None:
@@ -47,8 +59,10 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
         write_flight(video := Path(scratch, "flight.mp4"), args.minutes, args.fps)
-        compare_with_decoding(video.with_name("clip.mp4"))
-        run = subprocess.Popen([SARSPOT, "scan", video, "--out", f"{scratch}/out"], stdout=output)
+        compare_with_decoding(clip := video.with_name("clip.mp4"))
+        compare_with_decoding(with_camera_bit_rate(clip))
+        options = ["--effort=quick", "--out", f"{scratch}/out"]
+        run = subprocess.Popen([SARSPOT, "scan", video, *options], stdout=output)
         peaks_mb = []
         while run.poll() is None:
             status = Path(f"/proc/{run.pid}/status").read_text()

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::pace::Pace;
 use crate::domain::Detection;
 use crate::imaging::Picture;
 
@@ -18,6 +19,7 @@ pub trait Detector: Send + Sync {
         photo: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
+        pace: Pace,
         work: &mut Work,
     ) -> Result<Vec<Detection>>;
 }

@@ -88,8 +88,13 @@ impl Manifest {
                         !first_pass.again_at_half_scale,
                         "`again_at_half_scale` is for two-stage models; use `halvings`"
                     );
-                    let stages = if effort == Effort::Quick { quick } else { thorough };
-                    Design::Cascade(cascade::Settings { label, first_pass, head, close_up, stages })
+                    let (spare_look, stages) = match effort {
+                        Effort::Quick => (quick.last_look_as_far_as(&thorough), quick),
+                        Effort::Thorough => (None, thorough),
+                    };
+                    Design::Cascade(cascade::Settings {
+                        label, first_pass, head, close_up, stages, spare_look,
+                    })
                 });
                 Manifest { effort: Some(effort), ..manifest }
             }

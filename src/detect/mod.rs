@@ -18,6 +18,7 @@ mod manifest;
 pub mod merge;
 mod model;
 mod one_stage;
+mod pace;
 mod rarity;
 mod region;
 mod two_stage;
@@ -27,3 +28,4 @@ pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, colour_names, 
 pub use detector::{Detector, Work};
 pub use effort::Effort;
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
+pub use pace::Pace;

@@ -11,7 +11,7 @@ use super::locator::Resolution;
 use super::overlay::{OVERLAY_LABEL, Overlay};
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
-use crate::detect::{COLOUR_LABEL, ColourFinder, ColourFinds, Detector, Model, Work};
+use crate::detect::{COLOUR_LABEL, ColourFinder, ColourFinds, Detector, Model, Pace, Work};
 use crate::domain::{Detection, Frame, Progress, timed};
 use crate::imaging::Palette;
 
@@ -130,6 +130,15 @@ impl Search {
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
+        self.search_at(Pace::Usual, frame, resolution)
+    }
+
+    pub fn search_at(
+        &self,
+        pace: Pace,
+        frame: &Frame,
+        resolution: Option<Resolution>,
+    ) -> Result<SearchResult> {
         let undone =
             self.is_thermal.then(|| Palette::of(&frame.picture).undone(&frame.picture)).flatten();
         let picture = undone.map_or_else(|| frame.picture.clone(), |grey| Arc::new(grey.into()));
@@ -147,6 +156,7 @@ impl Search {
                 &picture,
                 zoom / enlargement,
                 self.list_threshold,
+                pace,
                 &mut work,
             )?);
         }

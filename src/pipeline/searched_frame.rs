@@ -9,7 +9,7 @@ use super::locator::{Located, Locator};
 use super::pixel_sample::PixelSample;
 use super::recall::left_by;
 use super::search::Search;
-use crate::detect::{COLOUR_LABEL, is_worn};
+use crate::detect::{COLOUR_LABEL, Pace, is_worn};
 use crate::domain::{Detection, Frame};
 use crate::geo::{NoPosition, View};
 use crate::imaging::{Appearance, Crop, alert_crop, overview};
@@ -48,6 +48,7 @@ impl SearchedFrame {
         FootageFrame { source, name, moment, frame }: FootageFrame,
         search: &Search,
         locator: &Locator,
+        pace: Pace,
         is_stored: bool,
     ) -> Self {
         let mut searched = SearchedFrame {
@@ -63,7 +64,7 @@ impl SearchedFrame {
             is_stored,
         };
         let damage = match frame {
-            Ok(frame) => searched.search(&frame, search, locator).map(|()| frame.damage),
+            Ok(frame) => searched.search(&frame, search, locator, pace).map(|()| frame.damage),
             Err(Trouble::DamagedVideo(damage)) => Ok(Some(damage)),
             Err(Trouble::Unreadable(error)) => Err(error),
         };
@@ -83,7 +84,13 @@ impl SearchedFrame {
         searched
     }
 
-    fn search(&mut self, frame: &Frame, search: &Search, locator: &Locator) -> Result<()> {
+    fn search(
+        &mut self,
+        frame: &Frame,
+        search: &Search,
+        locator: &Locator,
+        pace: Pace,
+    ) -> Result<()> {
         let (picture, Located { camera, view, resolution }) =
             (&frame.picture, locator.locate(frame));
         (self.facts.camera, self.facts.taken_s, self.view) = (camera, frame.capture.taken_s, view);
@@ -97,7 +104,7 @@ impl SearchedFrame {
         self.in_video =
             self.in_video.or(frame.capture.stream_s.map(|time_s| (LIVE_CAMERA, time_s)));
         if !self.is_stored {
-            let result = search.search(frame, resolution)?;
+            let result = search.search_at(pace, frame, resolution)?;
             self.facts.model = Some(search.model_name.clone());
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);

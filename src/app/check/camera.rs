@@ -12,6 +12,7 @@ use crate::app::fly::{
     start_camera,
 };
 use crate::detect::Model;
+use crate::detect::Pace;
 use crate::domain::{Fault, uptime_s};
 use crate::input::camera::{CameraSettings, Next, open};
 use crate::mission::store::is_own_output;
@@ -107,7 +108,7 @@ fn search_some(
                 first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
                 let before =
                     last.take().map_or_else(FrameCondition::default, |last| last.condition);
-                last = Some(searcher.search(decoded, "check", &before));
+                last = Some(searcher.search(decoded, "check", &before, Pace::Usual));
                 (frames, done_s) = (frames + 1, uptime_s());
             }
             Next::NotYet => match trouble {

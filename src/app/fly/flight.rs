@@ -209,6 +209,7 @@ impl Flight {
             searcher: FrameSearcher { search, locator, autopilot: Some(autopilot.clone()), hold },
             number: history.frames + 1,
             is_recording,
+            is_paced: true,
             recording_period_s: 0.0,
             recorded: Timer::default(),
             on_searched: None,

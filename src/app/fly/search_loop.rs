@@ -15,6 +15,7 @@ use super::frame_condition::FrameCondition;
 use super::health::Health;
 use super::hold::Hold;
 use super::recorder::file_name;
+use crate::detect::Pace;
 use crate::domain::{Fault, Frame, Timer, now_s, uptime_s};
 use crate::geo::{Attitude, GPS_ERROR_M, Lens};
 use crate::imaging::encode_recording;
@@ -64,6 +65,8 @@ pub struct SearchLoop {
     /// The next frame gets this number.
     pub number: u32,
     pub is_recording: bool,
+    /// The search fits its time to the ground speed.
+    pub is_paced: bool,
     /// Frames without a new look at someone are recorded at most this often.
     pub recording_period_s: f64,
     pub recorded: Timer,
@@ -95,8 +98,11 @@ impl SearchLoop {
     /// Says whether the search failed on a sound frame. It gives `None` if the alert writer has gone.
     pub fn turn(&mut self, decoded: Decoded) -> Option<bool> {
         let was_decoded = decoded.frame.is_ok();
+        // A folder's photos are never skipped, so spare looks would only make them queue.
+        let is_paced = self.is_paced && decoded.photo.is_none();
+        let pace = if is_paced { self.before.next_pace(uptime_s()) } else { Pace::Usual };
         let SearchedExposure { mut searched, mut condition, frame, .. } =
-            self.searcher.search(decoded, &format!("{:07}", self.number), &self.before);
+            self.searcher.search(decoded, &format!("{:07}", self.number), &self.before, pace);
         let has_failed = was_decoded && searched.facts.outcome == Outcome::NotSearched;
         self.health.lock().frame_searched(uptime_s(), &condition);
         let name = file_name(self.number, !searched.alerting.is_empty());
@@ -131,6 +137,7 @@ impl FrameSearcher {
         Decoded { frame, photo, captured_s, timing_error_s, .. }: Decoded,
         name: &str,
         before: &FrameCondition,
+        pace: Pace,
     ) -> SearchedExposure {
         let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
         let _span = tracing::warn_span!("frame", ?name).entered();
@@ -145,12 +152,15 @@ impl FrameSearcher {
             }
             Err(error) => (None, Err(Trouble::Unreadable(error))),
         };
+        let start_s = uptime_s();
         let mut searched = SearchedFrame::new(
             FootageFrame { source: 0, name, moment: None, frame: shown },
             &self.search,
             &self.locator,
+            pace,
             false,
         );
+        condition.search_s = uptime_s() - start_s;
         searched.details.photo_bytes =
             photo.and_then(|photo| Some(photo.path.metadata().ok()?.len()));
         if let Ok(view) = &searched.view {
@@ -174,7 +184,7 @@ impl FrameSearcher {
         {
             condition.symptoms.push(Fault::Black);
         }
-        condition.symptoms.extend(condition.too_fast_after(before));
+        condition.follow(before);
         SearchedExposure {
             searched,
             condition,

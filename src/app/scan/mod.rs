@@ -20,6 +20,7 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use crossbeam_channel::bounded;
 
+use crate::detect::Pace;
 use crate::input::footage::{FootageFrame, Source, Trouble, VideoSettings, read_footage};
 use crate::mission::store::{Mission, MissionWriter};
 use crate::pipeline::{
@@ -108,7 +109,7 @@ impl Scan<'_> {
             Err(_) => self.models.usual(),
         };
         let is_stored = remaining.is_stored(footage.source, &footage.name);
-        SearchedFrame::new(footage, search, self.locator, is_stored)
+        SearchedFrame::new(footage, search, self.locator, Pace::Usual, is_stored)
     }
 }
 

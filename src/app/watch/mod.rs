@@ -34,6 +34,8 @@ pub fn start(
         .map(|own| (RadioLoop::new(Radio::start(own), outbox, Some(autopilot.clone())), autopilot));
     search.searcher.autopilot.take_if(|_| link.is_none());
     search.recording_period_s = RECORDING_PERIOD_S;
+    // Spare looks would delay the live picture.
+    search.is_paced = false;
     let page = live.clone();
     search.on_searched = Some(Box::new(move |frame, searched, condition| {
         page.show_picture(LivePicture::new(

@@ -8,7 +8,7 @@ use crate::detect::Work;
 use crate::detect::cell::CELL_VALUES;
 use crate::detect::region::ScaledPicture;
 use crate::detect::workers::Workers;
-use crate::domain::sigmoid;
+use crate::domain::{sigmoid, uptime_s};
 use crate::imaging::BBox;
 
 pub struct Looker<'a> {
@@ -22,16 +22,22 @@ pub struct Looker<'a> {
 
 impl Look {
     pub fn allowed_misses(&self, megapixels: f64) -> usize {
-        self.misses + (self.misses_per_megapixel * megapixels) as usize
+        self.misses.saturating_add((self.misses_per_megapixel * megapixels) as usize)
+    }
+
+    /// Counts how many of `candidates`, which are best first, score enough to be looked at.
+    pub(super) fn worthy(&self, candidates: &[Candidate]) -> usize {
+        candidates.partition_point(|own| sigmoid(own.logit) >= self.least_score)
     }
 }
 
 impl Looker<'_> {
-    /// Revises the first of `candidates`, and says how many.
+    /// Revises the first of `candidates`, and says how many. It starts no look after `until_s`.
     pub fn revise(
         &self,
         look: &Look,
         candidates: &mut [Candidate],
+        until_s: Option<f64>,
         work: &mut Work,
     ) -> Result<usize> {
         let (network, misses) =
@@ -39,7 +45,12 @@ impl Looker<'_> {
         let (mut done, mut last_hit) = (0, 0);
         loop {
             // These are needed whatever they score, so they can run side by side.
-            let due = (last_hit + misses).min(candidates.len());
+            let due = misses.saturating_add(last_hit).min(candidates.len());
+            let due = match until_s {
+                Some(until_s) if uptime_s() >= until_s => done,
+                Some(_) => due.min(done + self.workers.count()),
+                None => due,
+            };
             let batch = &mut candidates[done..due.min(look.most)];
             if batch.is_empty() {
                 return Ok(done);

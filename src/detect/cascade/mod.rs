@@ -16,6 +16,7 @@ use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
 use super::levels::Levels;
+use super::pace::Pace;
 use super::rarity::Palette;
 use super::region::ScaledPicture;
 use super::workers::Workers;
@@ -29,6 +30,9 @@ pub use settings::{Framing, Look, Settings, Stages};
 const REORDERED: usize = 6;
 /// Bounds the time that a frame of noise can take.
 const MAX_CANDIDATES: usize = 32_768;
+
+/// When the search is behind, a candidate that scores less gets only the first look.
+const LEAST_SCORE_BEHIND: f64 = 0.1;
 
 /// A place that may hold a person, in the photo's pixels.
 struct Candidate {
@@ -50,6 +54,7 @@ impl Detector for Cascade {
         photo: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
+        pace: Pace,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, input, workers) = (&self.settings, self.input, &self.workers);
@@ -57,14 +62,15 @@ impl Detector for Cascade {
         let stages = &settings.stages;
         let megapixels = f64::from(photo.width()) * f64::from(photo.height()) * zoom * zoom / 1e6;
         let (candidates, time) = timed(|| {
-            let views = pyramid(stages, input, photo, zoom * input.scale, megapixels)?;
+            let is_doubled = megapixels <= stages.doubled_up_to_megapixels && pace != Pace::Behind;
+            let views = pyramid(stages, input, photo, zoom * input.scale, is_doubled)?;
             propose(settings, workers, &views, photo, work)
         });
         work.first_pass += time;
         let view =
             &ScaledPicture { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
         let looker = Looker { settings, workers, view, is_grey: input.grey, megapixels };
-        let (candidates, time) = timed(|| look_closer(&looker, candidates?, work));
+        let (candidates, time) = timed(|| look_closer(&looker, candidates?, pace, work));
         work.second_look += time;
         let detection = |Candidate { bbox, logit, .. }| {
             let size = [0, 1].map(|axis| bbox.size()[axis] * stages.box_growth[axis]);
@@ -86,10 +92,10 @@ fn pyramid(
     input: Input,
     photo: &Arc<Picture>,
     scale: f64,
-    megapixels: f64,
+    is_doubled: bool,
 ) -> Result<Vec<ScaledPicture>> {
     // Enlarging adds no detail.
-    let is_doubled = megapixels <= stages.doubled_up_to_megapixels && 2.0 * scale <= 1.0;
+    let is_doubled = is_doubled && 2.0 * scale <= 1.0;
     let halvings = stages.halvings + u32::from(is_doubled);
     let finest = ScaledPicture::at(
         photo,
@@ -136,11 +142,16 @@ fn sort(candidates: &mut [Candidate]) {
 fn look_closer(
     looker: &Looker,
     mut candidates: Vec<Candidate>,
+    pace: Pace,
     work: &mut Work,
 ) -> Result<Vec<Candidate>> {
     let stages = &looker.settings.stages;
     for (index, look) in stages.looks.iter().enumerate() {
-        let worthy = candidates.partition_point(|own| sigmoid(own.logit) >= look.least_score);
+        let mut worthy = look.worthy(&candidates);
+        if index > 0 && pace == Pace::Behind {
+            worthy = candidates[..worthy]
+                .partition_point(|own| sigmoid(own.logit) >= LEAST_SCORE_BEHIND);
+        }
         if index == 0 && stages.rarity_weight > 0.0 {
             let best = worthy.min(REORDERED * look.allowed_misses(looker.megapixels));
             bring_rare_colours_forward(
@@ -149,7 +160,14 @@ fn look_closer(
                 stages.rarity_weight,
             );
         }
-        let revised = looker.revise(look, &mut candidates[..worthy], work)?;
+        let revised = looker.revise(look, &mut candidates[..worthy], None, work)?;
+        if let (Pace::Ahead { until_s }, Some(spare)) = (pace, &looker.settings.spare_look)
+            && index + 1 == stages.looks.len()
+        {
+            let rest = &mut candidates[revised..];
+            let worthy = spare.worthy(rest);
+            looker.revise(spare, &mut rest[..worthy], Some(until_s), work)?;
+        }
         if index == 0 {
             if revised == look.most && worthy > revised {
                 tracing::warn!("only the best {revised} of {worthy} candidates got a second look");
@@ -184,4 +202,35 @@ pub fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Sha
         cell::prove(network, shape, 1, |values| values == 1 || values >= CELL_VALUES)?;
     }
     Ok(shapes.into_iter().max().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::{DEFAULT_MODEL, Effort, Model};
+    use crate::imaging::SCENE;
+    use crate::infer::Kernel;
+
+    #[test]
+    fn spare_time_buys_more_looks_and_haste_saves_work_for_at_most_one_of_five_people() {
+        let model = Model::load(DEFAULT_MODEL.as_ref(), Effort::Quick, Kernel::fastest()).unwrap();
+        let detector = model.start(2.try_into().unwrap(), &Default::default()).unwrap();
+        let scene = Arc::new(image::load_from_memory(SCENE).unwrap().into_rgb8().into());
+        let [without_time, with_time] = [0.0, f64::INFINITY].map(|until_s| Pace::Ahead { until_s });
+        let [behind, usual, without_time, with_time] =
+            [Pace::Behind, Pace::Usual, without_time, with_time].map(|pace| {
+                let mut work = Work::default();
+                let found = detector.detect(&scene, 1.0, 0.3, pace, &mut work).unwrap();
+                (found, work.multiply_adds)
+            });
+        assert!(behind.1 < usual.1 && usual.1 == without_time.1 && usual.1 < with_time.1);
+        let people_in = |found: &[Detection]| {
+            let is_found = |person: &&Detection| {
+                found.iter().any(|own| own.bbox.shared_area(person.bbox) > 0.0)
+            };
+            usual.0.iter().filter(is_found).count()
+        };
+        assert_eq!([usual.0.len(), people_in(&with_time.0)], [5, 5]);
+        assert!(people_in(&behind.0) >= 4);
+    }
 }

@@ -14,6 +14,8 @@ pub struct Settings {
     pub close_up: Framing,
     /// Of the effort that was chosen.
     pub stages: Stages,
+    /// A flight with time to spare goes on with this after the last look.
+    pub spare_look: Option<Look>,
 }
 
 /// A close-up's side is `context` times the longer side of the box, and `margin_px` more.
@@ -83,6 +85,15 @@ pub struct Look {
 }
 
 impl Stages {
+    /// Gives this effort's last look, but at as many candidates as `thorough` shows that network.
+    /// The weights stay, so a score means the same however many candidates there was time for.
+    pub fn last_look_as_far_as(&self, thorough: &Stages) -> Option<Look> {
+        let [_, .., last] = &self.looks[..] else { return None };
+        let &Look { least_score, hit_score, misses, misses_per_megapixel, most, .. } =
+            thorough.looks.iter().find(|look| look.file == last.file)?;
+        Some(Look { least_score, hit_score, misses, misses_per_megapixel, most, ..last.clone() })
+    }
+
     pub fn ranges(&self) -> Vec<Range> {
         let own = [
             ("halvings", self.halvings.into(), 0.0..=3.0),

@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use super::common_keys::{Input, Range};
 use super::detector::{Detector, Work, in_photo};
+use super::pace::Pace;
 use super::region::Region;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
@@ -47,6 +48,7 @@ impl Detector for OneStage {
         photo: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
+        _: Pace,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, workers, view) =

@@ -13,6 +13,7 @@ use super::common_keys::Input;
 use super::detector::{Detector, Work, in_photo};
 use super::duplicates::without_duplicates;
 use super::first_pass::{FIRST_PASS, peaks};
+use super::pace::Pace;
 use super::rarity::Palette;
 use super::region::ScaledPicture;
 use super::workers::Workers;
@@ -39,6 +40,7 @@ impl Detector for TwoStage {
         photo: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
+        _: Pace,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, workers, scale) = (&self.settings, &self.workers, self.input.scale);

@@ -8,7 +8,7 @@ use image::{Rgb, RgbImage};
 use mavlink::dialects::common::*;
 use parking_lot::Mutex;
 
-use crate::detect::{Detector, Work};
+use crate::detect::{Detector, Pace, Work};
 use crate::domain::{Detection, uptime_s};
 use crate::geo::LatLon;
 use crate::imaging::{BBox, Picture};
@@ -51,7 +51,14 @@ pub fn picture(people_m: &[DVec2], time_s: f64) -> RgbImage {
 pub struct JacketDetector;
 
 impl Detector for JacketDetector {
-    fn detect(&self, photo: &Arc<Picture>, _: f64, _: f64, _: &mut Work) -> Result<Vec<Detection>> {
+    fn detect(
+        &self,
+        photo: &Arc<Picture>,
+        _: f64,
+        _: f64,
+        _: Pace,
+        _: &mut Work,
+    ) -> Result<Vec<Detection>> {
         let (picture, side) = (photo.to_rgb(), (PERSON_M / M_PER_PX) as u32);
         let is_jacket = |x, y| picture.get_pixel_checked(x, y) == Some(&Rgb(JACKET));
         let corners = picture

@@ -161,9 +161,12 @@ def quick_fingers():
     phone.tap("[data-verdict=confirmed]")
     expect(card(page, 0)).to_contain_text("confirmed")
     expect(page.locator("#counts")).to_have_text("2 unreviewed, 1 confirmed, 2 dismissed")
-    canvas = phone.locator("#map canvas").bounding_box()
-    for button in phone.locator("#map button:visible").all():
-        assert button.bounding_box()["y"] + button.bounding_box()["height"] <= canvas["y"]
+    # They are measured together, since the page may still be scrolling.
+    *buttons, canvas = phone.evaluate(
+        """() => [...document.querySelectorAll("#map button:not([hidden])"),
+            document.querySelector("#map canvas")].map((own) => own.getBoundingClientRect())"""
+    )
+    assert buttons and all(button["bottom"] <= canvas["top"] for button in buttons)
 
     page.select_option("#filter", "")
     card(page, 1).click()

@@ -164,7 +164,7 @@ impl Search {
             Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),
             None => boxes,
         });
-        tracing::debug!(?zooms, ?work, ?merging, "searched");
+        tracing::debug!(?zooms, ?pace, ?work, ?merging, "searched");
         let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
         let mut overlay = self.overlay.as_ref().map(Mutex::lock);
         overlay.iter_mut().for_each(|own| own.push(frame));

@@ -160,6 +160,16 @@ fn flying_too_fast_or_too_high_is_told_with_the_limit() {
 }
 
 #[test]
+fn a_hovering_flight_has_time_to_spare_once_it_knows_its_speed() {
+    let mut flight = Flight::start("--verbose");
+    let ground = World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M);
+    flight.move_to([0.0; 2], HEIGHT_M);
+    flight.film_until("SARSPOT READY", |flight| flight.film(&ground));
+    (0..4).for_each(|_| flight.film(&ground));
+    flight.sarspot.says("pace=Usual").says("pace=Ahead");
+}
+
+#[test]
 fn a_flight_that_cannot_start_says_so_over_the_radio() {
     let (folder, autopilot) = (Folder::new(), Autopilot::start());
     folder.write("bad.toml", format!("[camera\n\n[link]\nurl = '{}'", autopilot.url));

@@ -224,13 +224,16 @@ mod tests {
                 (found, work.multiply_adds)
             });
         assert!(behind.1 < usual.1 && usual.1 == without_time.1 && usual.1 < with_time.1);
+        let truth: serde_json::Value =
+            serde_json::from_str(include_str!("../../../models/demo/truth.jsonl")).unwrap();
         let people_in = |found: &[Detection]| {
-            let is_found = |person: &&Detection| {
-                found.iter().any(|own| own.bbox.shared_area(person.bbox) > 0.0)
+            let is_found = |person: &&serde_json::Value| {
+                let person: BBox = serde_json::from_value(person["box"].clone()).unwrap();
+                found.iter().any(|own| own.bbox.shared_area(person) > 0.0)
             };
-            usual.0.iter().filter(is_found).count()
+            truth["detections"].as_array().unwrap().iter().filter(is_found).count()
         };
-        assert_eq!([usual.0.len(), people_in(&with_time.0)], [5, 5]);
+        assert_eq!([people_in(&usual.0), people_in(&with_time.0)], [5, 5]);
         assert!(people_in(&behind.0) >= 4);
     }
 }

@@ -43,8 +43,8 @@ def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
     counts = []
     with tempfile.TemporaryDirectory() as scratch:
         for copies in (1, 2):
-            card, out = fill(Path(scratch, f"card-{copies}"), [photo], copies), f"{scratch}/{copies}"
-            options = ["--out", out, "--effort=quick", "--threads", "4"]
+            card = fill(Path(scratch, f"card-{copies}"), [photo], copies)
+            options = ["--out", f"{scratch}/{copies}", "--effort=quick", "--threads", "4"]
             counts.append(counted(plugin, cpu, "scan", card, *options)[0])
     print(
         f"{cpu}, a whole scan of {photo.name}: {counts[0] / 1e6:.0f} million, "

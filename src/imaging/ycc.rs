@@ -112,7 +112,7 @@ fn convert([luma, blue, red]: &[[u8; BATCH_PIXELS]; 3], output: &mut [[u8; 3]]) 
 }
 
 /// Each slice is an argument, so that the compiler knows that none overlaps another.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn add_pairs(
     luma: &[[u8; 2]],
     blue: &[u8],

@@ -1,7 +1,5 @@
 //! Turns RGB bytes into whatever a graph declares as its input.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, bail, ensure};
 use tract_onnx::pb::tensor_proto::DataType;
 use tract_onnx::pb::tensor_shape_proto::dimension;
@@ -86,11 +84,11 @@ impl Input {
         Ok(self.datum.fact(given))
     }
 
-    pub fn tensor(&self, shape: Shape, bytes: &Arc<Tensor>) -> Result<TValue> {
+    pub fn tensor(&self, shape: Shape, bytes: Tensor) -> Result<TValue> {
         let (Normalization { is_bgr, mean, std }, count) =
             (self.normalization, bytes.len() / RGB_CHANNELS);
         if self.datum == DatumType::U8 && !self.is_channels_first && !is_bgr {
-            return Ok(TValue::from_const(bytes.clone()));
+            return Ok(bytes.into());
         }
         let pixels = bytes.try_as_plain_ram()?.as_slice::<u8>()?;
         let mut values = vec![0.0_f32; pixels.len()];

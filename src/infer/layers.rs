@@ -23,7 +23,7 @@ pub fn convolve(
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 pub fn add_skip(add: Residual, skip: &Activation, output: &mut Activation, rows: Range<usize>) {
     // Whole rows vectorise best. Only the network's input has pixels of another length.
     let [own_bytes, skip_bytes] = match [output.layout.pixel_bytes, skip.layout.pixel_bytes] {

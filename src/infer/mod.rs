@@ -147,7 +147,7 @@ pub struct Session {
 }
 
 struct Plan {
-    pixels: Arc<Tensor>,
+    shape: Shape,
     state: TypedSimpleState,
 }
 
@@ -166,23 +166,23 @@ impl Session {
         shape: Shape,
         fill: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<Vec<Output>> {
-        match self.plans.iter().position(|plan| plan.pixels.shape() == shape) {
+        match self.plans.iter().position(|plan| plan.shape == shape) {
             Some(place) => self.plans[..=place].rotate_right(1),
             None => {
                 self.plans.truncate(KEPT_PLANS - 1);
-                let state = self.network.plan(shape)?;
-                self.plans.insert(0, Plan { pixels: Arc::new(Tensor::zero::<u8>(&shape)?), state });
+                self.plans.insert(0, Plan { shape, state: self.network.plan(shape)? });
             }
         }
-        let Plan { pixels, state } = &mut self.plans[0];
-        fill(Arc::make_mut(pixels).try_as_plain_ram_mut()?.as_slice_mut()?)?;
+        // A tile is larger than all else in its plan, so it is not kept with it.
+        let mut pixels = Tensor::zero::<u8>(&shape)?;
+        fill(pixels.try_as_plain_ram_mut()?.as_slice_mut()?)?;
         let (input, names) = match &self.network {
             Network::Fused(_) => (&Input::BYTES, &[][..]),
             Network::Stock(model, input) => {
                 (input, model.graph.as_ref().map_or(&[][..], |graph| &graph.output))
             }
         };
-        let tensors = state.run(tvec![input.tensor(shape, pixels)?])?;
+        let tensors = self.plans[0].state.run(tvec![input.tensor(shape, pixels)?])?;
         ensure!(!tensors.is_empty(), "the network has no output");
         let read = |(index, tensor): (usize, &TValue)| {
             ensure!(

@@ -1,4 +1,4 @@
-//! AVX-512 VNNI: 6 pixels by 64 channels of `vpdpbusd`, or 8 by 32 or 16.
+//! AVX-512 VNNI: 6 pixels by 64 channels of `vpdpbusd`, or 8 by 48, 32 or 16.
 
 use std::arch::x86_64::*;
 use std::array::from_fn;
@@ -28,11 +28,18 @@ unsafe fn cover<const ADJACENT: usize, const COLD: bool>(strip: &mut Strip) {
     let (mut block, blocks) = (0, strip.conv.blocks.len());
     // Four blocks take the fewest loads, if they stay in the L1 cache.
     let widest = if strip.taps.len() <= MOST_WIDE_GROUPS { 4 } else { 2 };
-    while let Some(count) = [widest, 2, 1].into_iter().find(|count| block + count <= blocks) {
+    while block < blocks {
+        // A block on its own needs a load for every product, so none is left over.
+        let count = match blocks - block {
+            rest @ ..=3 => rest,
+            5 => 2,
+            _ => widest,
+        };
         // SAFETY: the caller's contract.
         unsafe {
             match count {
                 4 => cover_strip!(tile::<4, ADJACENT, COLD>, strip, block, [6, 4, 1]),
+                3 => cover_strip!(tile::<3, ADJACENT, COLD>, strip, block, [8, 4, 1]),
                 2 => cover_strip!(tile::<2, ADJACENT, COLD>, strip, block, [8, 4, 1]),
                 _ => cover_strip!(tile::<1, ADJACENT, false>, strip, block, [8, 1]),
             }
@@ -106,16 +113,16 @@ unsafe fn tile<
         // Packing works within quarters, and leaves a part of each of its four inputs in each.
         let order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
         let output = strip.output.as_mut_ptr().add(first_block * BLOCK_CHANNELS);
-        let sums = sums.as_flattened();
-        for start in (0..PIXELS * BLOCKS).step_by(4) {
-            let sum = |index: usize| sums[(start + index).min(PIXELS * BLOCKS - 1)];
+        let room = BLOCKS.next_power_of_two();
+        for start in (0..PIXELS).step_by(4 / room) {
+            let sum = |at: usize| sums[(start + at / room).min(PIXELS - 1)][at % room % BLOCKS];
             let first = _mm512_adds_epi16(_mm512_packs_epi32(sum(0), sum(1)), zero);
             let second = _mm512_adds_epi16(_mm512_packs_epi32(sum(2), sum(3)), zero);
             let bytes = _mm512_permutexvar_epi32(order, _mm512_packus_epi16(first, second));
             let bytes: [[u8; BLOCK_CHANNELS]; 4] =
                 std::mem::transmute(_mm512_min_epu8(_mm512_max_epu8(bytes, low), high));
-            for (pixel, &target) in targets[start / BLOCKS..].iter().take(4 / BLOCKS).enumerate() {
-                let own = bytes[pixel * BLOCKS..].as_ptr().cast::<u8>();
+            for (pixel, &target) in targets[start..].iter().take(4 / room).enumerate() {
+                let own = bytes[pixel * room..].as_ptr().cast::<u8>();
                 own.copy_to_nonoverlapping(output.add(target), BLOCKS * BLOCK_CHANNELS);
             }
         }

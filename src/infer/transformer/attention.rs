@@ -53,7 +53,7 @@ impl Attention {
 /// The sizes are the rows of `left`, the rows of `right`, and the columns of `right`.
 ///
 /// The loops are plain, since with iterators it vectorises in some builds and not in others.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn multiply(left: Rows, right: Rows, sizes: [usize; 3], output: &mut [f32], stride: usize) {
     let [rows, inner, columns] = sizes;
     for upper in (0..rows).step_by(2) {
@@ -76,7 +76,7 @@ fn multiply(left: Rows, right: Rows, sizes: [usize; 3], output: &mut [f32], stri
 }
 
 /// Over the first `tokens` of each row of `padded`.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn softmax(rows: &mut [f32], padded: usize, tokens: usize) {
     for row in rows.chunks_mut(padded) {
         row[tokens..].fill(f32::MIN);

@@ -34,7 +34,7 @@ pub fn sum_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
 }
 
 /// Gives each row of `width` a mean of 0 and a variance of 1.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 pub fn normalise(rows: &[f32], width: usize, output: &mut Vec<f32>) {
     output.resize(rows.len(), 0.0);
     for (row, output) in rows.chunks(width).zip(output.chunks_mut(width)) {
@@ -48,14 +48,14 @@ pub fn normalise(rows: &[f32], width: usize, output: &mut Vec<f32>) {
 }
 
 /// GELU's tanh form, written as the sigmoid that it equals.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 pub fn gelu(values: &mut [f32]) {
     for value in values {
         *value /= 1.0 + exp(*value * (-1.595_769 - 0.071_354_82 * *value * *value));
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 pub fn add(values: &[f32], sums: &mut [f32]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
 }

@@ -84,7 +84,7 @@ impl Linear {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn quantize(values: &[f32], gains: &[f32], offsets: &[f32], bytes: &mut [u8]) {
     for (values, bytes) in values.chunks(gains.len()).zip(bytes.chunks_mut(gains.len())) {
         for (((byte, value), gain), offset) in bytes.iter_mut().zip(values).zip(gains).zip(offsets)
@@ -94,7 +94,7 @@ fn quantize(values: &[f32], gains: &[f32], offsets: &[f32], bytes: &mut [u8]) {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn dequantize(bytes: &[u8], padded: usize, gains: &[f32], offsets: &[f32], values: &mut [f32]) {
     for (values, bytes) in values.chunks_mut(gains.len()).zip(bytes.chunks(padded)) {
         for (((value, &byte), gain), offset) in values.iter_mut().zip(bytes).zip(gains).zip(offsets)

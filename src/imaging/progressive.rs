@@ -2,8 +2,8 @@
 
 const START_OF_SCAN: &[u8] = &[0xFF, 0xDA];
 const END_OF_IMAGE: &[u8] = &[0xFF, 0xD9];
-/// In libjpeg's order of scans, these hold the top bits of every frequency of all three planes.
-const PREVIEW_SCANS: usize = 5;
+/// In libjpeg's order of scans, these hold the top bits of the colours and of the coarse shapes.
+const PREVIEW_SCANS: usize = 4;
 
 /// Gives a whole JPEG, once `start` holds enough scans to show a person.
 pub fn preview(start: &[u8]) -> Option<Vec<u8>> {

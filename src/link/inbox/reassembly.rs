@@ -73,7 +73,7 @@ mod tests {
     use crate::link::protocol::encode;
 
     #[test]
-    fn about_half_of_a_thumbnail_gives_one_preview_that_has_its_shapes_and_colours() {
+    fn under_half_of_a_thumbnail_gives_one_preview_that_has_its_shapes_and_colours() {
         let decoded = |jpeg: &[u8]| image::load_from_memory(jpeg).unwrap().into_rgb8();
         let (scene, size) = (Picture::from(decoded(SCENE)), PictureSize::Thumbnail);
         for seed in 0..30 {
@@ -98,7 +98,7 @@ mod tests {
                 previews.extend(reassembly.take_preview(key).map(|preview| (index + 1, preview)));
             }
             let [(pieces, preview)] = &previews[..] else { panic!("seed {seed}: {previews:?}") };
-            assert!(*pieces <= 12, "seed {seed}: {pieces}");
+            assert!(*pieces <= 10, "seed {seed}: {pieces}");
             assert_eq!(
                 (preview.person(), preview.crop().view),
                 (whole.person(), whole.crop().view)

@@ -68,10 +68,11 @@ test-training: dev-build $(TRAINING)/installed
 
 # The shipped models, from public data and pretrained weights. models/README.md says what it takes.
 DATA := ../shared/data
+RGB_DATA = $(addprefix --data $(DATA)/,rgb/terrain rgb/people rgb/everyday rgb/swimmers thermal/train)
 TRAIN := $(TRAINING)/bin/python -m sarspot_train train --seed 0 --threads 1 --device cpu --tuning-steps 0
 models: build $(TRAINING)/installed
-	$(TRAIN) runs/rgb --first-steps 13000 --judge-crops 40000 --second-steps 5000 \
-		$(addprefix --data $(DATA)/,rgb/terrain rgb/people rgb/everyday rgb/swimmers thermal/train)
+	$(TRAIN) runs/rgb-wide $(RGB_DATA) --first-steps 13000 --judge-crops 40000 --second-steps 5000
+	$(TRAIN) runs/rgb $(RGB_DATA) --slim --start-from runs/rgb-wide/int8 --first-steps 20000 --second-steps 5000
 	@# The second turn raises the learning rate again, and gives tighter boxes.
 	for steps in 2000 4000; do \
 		$(TRAIN) runs/thermal --recipe thermal --first-steps 11000 --second-steps $$steps \

@@ -15,6 +15,7 @@ from .recipes import RECIPES, RETINANET
 from .retinanet.network import DEPTHS
 from .retinanet.training import Size, train_retinanet
 from .run import Amounts, Run
+from .slim.training import train_slim
 from .stock import gather_stock
 
 log = logging.getLogger(__package__)
@@ -34,6 +35,8 @@ def train(args: argparse.Namespace) -> None:
     recipe = RECIPES[args.recipe]
     if recipe is RETINANET and args.start_from:
         raise ValueError("--start-from is for rgb and thermal; RetinaNet resumes from its run")
+    if args.slim and not args.start_from:
+        raise ValueError("--slim narrows a trained model; name that with --start-from")
     if args.threads:
         torch.set_num_threads(args.threads)
         cv2.setNumThreads(args.threads)
@@ -42,7 +45,7 @@ def train(args: argparse.Namespace) -> None:
         name=args.name or recipe.name,
         seed=args.seed,
         rounds=args.rounds,
-        device=_device(args.device),
+        device="cpu" if args.slim else _device(args.device),
         pretrained=not (args.start_from or args.random_start),
         start_from=args.start_from,
         validation=args.validate,
@@ -66,9 +69,11 @@ def train(args: argparse.Namespace) -> None:
             if args.judge_crops is None
             else args.judge_crops
         )
-        train_cascade(
-            stock, run, Amounts(args.first_steps, crops, args.second_steps, args.tuning_steps)
-        )
+        amounts = Amounts(args.first_steps, crops, args.second_steps, args.tuning_steps)
+        if args.slim:
+            train_slim(stock, run, args.start_from, amounts)
+        else:
+            train_cascade(stock, run, amounts)
         run.check_int8()
     model = run.folder / ("float" if recipe is RETINANET else "int8")
     log.info("done; try it with: sarspot scan PHOTOS --out DIR --model %s", model)
@@ -105,6 +110,7 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("rgb and thermal").add_argument
     add("--start-from", type=Path, metavar="MODEL", help="fine-tune this model folder")
+    add("--slim", action="store_true", help="halve that model's work instead, on the CPU")
     add("--first-steps", type=count, default=30_000)
     add(
         "--judge-crops",

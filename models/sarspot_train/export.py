@@ -40,11 +40,11 @@ def export(stock: Stock, run: Run, spots: list[Spot], trained: Trained, tuning_s
         write_manifest(run.folder / folder, templates, stock.recipe, name=name, **fields)
         if trained.judge:
             (run.folder / folder / JUDGE_FILE).write_bytes(trained.judge)
-    rng = np.random.default_rng(run.seed)
-    for file, original, sample in (
-        ("first-pass.onnx", trained.first_pass, partial(sample_scenes, stock, rng)),
-        ("second-look.onnx", trained.second_look, partial(sample_close_ups, stock, spots, rng)),
+    for file, original, draw in (
+        ("first-pass.onnx", trained.first_pass, partial(sample_scenes, stock)),
+        ("second-look.onnx", trained.second_look, partial(sample_close_ups, stock, spots)),
     ):
+        sample = partial(draw, np.random.default_rng(run.seed))
         network = deepcopy(original).cpu()
         layers = tuned(network, quantize(network, sample(run.sample_size)), sample, tuning_steps)
         (run.folder / "int8" / file).write_bytes(int8_onnx(network, layers))

@@ -79,13 +79,31 @@ class Network(nn.Module):
         self.steps[: self.frozen].eval()
         return self
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """From `to_input` to [batch, values, rows, columns]."""
+    def with_widths(self, widths: list[int]) -> "Network":
+        """Untrained, and with these counts of channels in the input and each step's output."""
+        steps: list[nn.Module] = []
+        for index, step in enumerate(self.steps, start=1):
+            if isinstance(step, Conv):
+                own, has_norm = step.conv, isinstance(step.norm, nn.BatchNorm2d)
+                channels = widths[index + step.source], widths[index]
+                shape = own.kernel_size[0], own.stride[0], int(own.padding[0])
+                conv = nn.Conv2d(*channels, *shape, bias=not has_norm)
+                norm = nn.BatchNorm2d(widths[index]) if has_norm else nn.Identity()
+                step = Conv(conv, norm, step.relu, step.source, step.skip)
+            steps.append(step)
+        return Network(steps)
+
+    def values(self, pixels: Tensor, is_rough: bool = False) -> list[Tensor]:
+        """`pixels`, and then each step's output. Rough ones are quicker, in bfloat16."""
         values = [pixels.to(next(self.parameters()).device)]
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and HAS_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_rough and HAS_BFLOAT16):
             for step in self.steps:
                 values.append(step(values))
-        return values[-1].float()
+        return values
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """From `to_input` to [batch, values, rows, columns]."""
+        return self.values(pixels, is_rough=self.training)[-1].float()
 
     def cells(self, picture: Array) -> Tensor:
         """[5, rows, columns], for one uint8 picture."""

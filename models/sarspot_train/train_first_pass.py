@@ -87,15 +87,12 @@ def _varied(rng: Rng, picture: Array, is_grey: bool) -> Array:
     return cv2.transform(picture, np.c_[mix, np.full(3, 40 * (1 - contrast))])
 
 
-def first_pass_loss(
-    network: Network, stock: Stock, spots: list[Spot], seed: int
-) -> Callable[[int], Tensor]:
-    """The loss at each step. A quarter of the scenes have one of `spots` in view."""
+def scene_batches(stock: Stock, spots: list[Spot]) -> Callable[[Rng], tuple[Array, Tensor]]:
+    """Pictures and their targets. A quarter of the scenes have one of `spots` in view."""
     # Drawing a scene costs as much as learning from it, so each is used several times.
     pool: deque[Labelled] = deque(maxlen=KEPT_SCENES)
 
-    def loss_at(step: int) -> Tensor:
-        rng = np.random.default_rng([seed, step])
+    def batch(rng: Rng) -> tuple[Array, Tensor]:
         scenes = Scenes(stock, rng)
         for index in range(FRESH_SCENES if len(pool) > 40 * BATCH else BATCH):
             spot = spots[rng.integers(len(spots))] if spots and index % 4 == 1 else None
@@ -107,8 +104,20 @@ def first_pass_loss(
             )
             pictures.append(_varied(rng, picture, stock.recipe.grey))
             wanted.append(targets(boxes[: len(people)], boxes[len(people) :]))
-        output = network(to_input(np.stack(pictures))).cpu()
-        return heat_map_loss(output, torch.from_numpy(np.stack(wanted)).permute(0, 3, 1, 2))
+        return np.stack(pictures), torch.from_numpy(np.stack(wanted)).permute(0, 3, 1, 2)
+
+    return batch
+
+
+def first_pass_loss(
+    network: Network, stock: Stock, spots: list[Spot], seed: int
+) -> Callable[[int], Tensor]:
+    """The loss at each step."""
+    batch = scene_batches(stock, spots)
+
+    def loss_at(step: int) -> Tensor:
+        pictures, wanted = batch(np.random.default_rng([seed, step]))
+        return heat_map_loss(network(to_input(pictures)).cpu(), wanted)
 
     return loss_at
 

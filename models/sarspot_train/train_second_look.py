@@ -7,6 +7,7 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -90,18 +91,27 @@ def second_look_loss(
     return loss_at
 
 
+def exported_second_look(
+    model: Path, stock: Stock, run: Run, spots: list[Spot], least_values: int
+) -> Network | None:
+    """`None` if the model's second look has other layers than this package trains."""
+    path = model / "second-look.onnx"
+    for own in (CELL_VALUES + APPEARANCE_VALUES, CELL_VALUES):
+        if own >= least_values and fits(network := second_look(False, own), path):
+            rng = np.random.default_rng(run.seed)
+            load_export(network, path, sample_close_ups(stock, spots, rng, run.sample_size))
+            return network
+    return None
+
+
 def _starting_network(stock: Stock, run: Run, spots: list[Spot], values: int) -> Network:
     torch.manual_seed(run.seed)
     if not run.start_from:
         return second_look(run.pretrained, values)
-    path = run.start_from / "second-look.onnx"
-    for own in (CELL_VALUES + APPEARANCE_VALUES, CELL_VALUES):
-        if own >= values and fits(network := second_look(False, own), path):
-            rng = np.random.default_rng(run.seed)
-            load_export(network, path, sample_close_ups(stock, spots, rng, run.sample_size))
-            network.freeze(FROZEN_STEPS)
-            return network
-    log.warning("%s has other layers, so the second look starts from DETR's weights", path)
+    if network := exported_second_look(run.start_from, stock, run, spots, values):
+        network.freeze(FROZEN_STEPS)
+        return network
+    log.warning("%s has another kind of second look, so DETR's is taken", run.start_from)
     return second_look(True, values)
 
 

@@ -30,34 +30,58 @@ def _convolutions(path: Path) -> list[list[Tensor]]:
     ]
 
 
+def _widths(network: Network, path: Path) -> list[int] | None:
+    """The file's counts of channels, if its layers are those of `network` in all else."""
+    shapes = [weights.shape for weights, _ in _convolutions(path)]
+    own = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
+    if [shape[2:] for shape in shapes] != [shape[2:] for shape in own]:
+        return None
+    widths, unread = [own[0][1]], iter(shapes)
+    for index, step in enumerate(network.steps, start=1):
+        if not isinstance(step, Conv):
+            widths.append(widths[-1])
+            continue
+        filters, inputs = next(unread)[:2]
+        if inputs != widths[index + step.source]:
+            return None
+        widths.append(filters)
+    return widths if widths[-1] == own[-1][0] else None
+
+
 def fits(network: Network, path: Path) -> bool:
-    shapes = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
-    return shapes == [weights.shape for weights, _ in _convolutions(path)]
+    return _widths(network, path) is not None
 
 
 @torch.no_grad()
 def load_export(network: Network, path: Path, pictures: Array) -> None:
-    """Makes `network` compute what the ONNX file does.
+    """Makes `network` compute what the ONNX file does, with as many channels as that has.
 
     An export has its batch norms folded away. They come back with the statistics of `pictures`,
     and with a scale and shift that undo them.
     """
-    network.eval()
-    convolutions = _convolutions(path)
-    if not fits(network, path):
+    convolutions, widths = _convolutions(path), _widths(network, path)
+    if widths is None:
         raise ValueError(
             f"{path} has other layers than this package trains; leave out --start-from"
         )
+    network.steps = network.with_widths(widths).steps
+    network.freeze(network.frozen)
+    network.eval()
     outputs = [to_input(pictures)]
     for step in network.steps:
         if isinstance(step, Conv):
             weights, bias = convolutions.pop(0)
-            if isinstance(step.norm, nn.BatchNorm2d):
-                _unfold(step.conv, step.norm, weights, bias, outputs[step.source])
-            else:
-                step.conv.load_state_dict({"weight": weights, "bias": bias})
+            load_convolution(step, weights, bias, outputs[step.source])
         outputs.append(step(outputs))
     network.train()
+
+
+def load_convolution(step: Conv, weights: Tensor, bias: Tensor, sample: Tensor) -> None:
+    """Makes the step's convolution and norm together compute these. `sample` is its input."""
+    if isinstance(step.norm, nn.BatchNorm2d):
+        _unfold(step.conv, step.norm, weights, bias, sample)
+    else:
+        step.conv.load_state_dict({"weight": weights, "bias": bias})
 
 
 def _unfold(

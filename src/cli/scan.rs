@@ -101,6 +101,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         run: Some(run),
         model: model.manifest.name.clone(),
         model_sha256: model.sha256(),
+        replaced_sha256: model.replaces(),
         settings: serde_json::json!({
             "threshold": search.alert_threshold(),
             "merge": method,

@@ -21,6 +21,9 @@ use crate::infer::{Kernel, Network, Shape};
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
 const MAX_NETWORK_MIB: u64 = 1024;
+/// Of the default model before it was narrowed. Its scores mean the same as today's.
+const REPLACED_SHA256: [&str; 1] =
+    ["ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719"];
 
 struct BuiltIn {
     name: &'static str,
@@ -77,6 +80,12 @@ impl Model {
         let mut hash = Sha256::new().chain_update(&self.manifest.text);
         self.networks.iter().for_each(|file| hash.update(&file.onnx));
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The SHA-256 of each model whose unfinished scans this one may take over.
+    pub fn replaces(&self) -> &'static [&'static str] {
+        let is_default = self.is_built_in() && self.manifest.name == DEFAULT_MODEL;
+        if is_default { &REPLACED_SHA256 } else { &[] }
     }
 
     pub fn is_built_in(&self) -> bool {

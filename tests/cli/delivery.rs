@@ -46,10 +46,11 @@ pub fn wait_for_pictures(page: &Page, count: usize) {
 fn facts(mut alerts: Vec<Value>) -> Vec<String> {
     alerts.sort_by_key(|alert| alert["id"].as_u64());
     let of = |alert: &Value| {
+        // The radio carries a score in ten-thousandths.
         format!(
-            "{:?} {:.2}",
+            "{:?} {}",
             ["id", "lat", "lon", "radius_m", "sightings"].map(|key| &alert[key]),
-            number(&alert["peak"])
+            (1e4 * number(&alert["peak"])).round()
         )
     };
     alerts.iter().map(of).collect()

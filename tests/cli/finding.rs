@@ -124,8 +124,7 @@ fn the_real_flight_raises_its_people_and_few_false_alerts() {
     let Some(photos) = shared("data/flight") else { return };
     let folder = Folder::new();
     folder.link("flight", &photos);
-    // At two false alerts a photo, only two cyclists who stand against another are in no box.
-    let cases = [("--threshold 0.15", 12, 18), ("", 11, 8), ("--effort quick", 9, 7)];
+    let cases = [("--threshold 0.15", 14, 18), ("", 14, 7), ("--effort quick", 9, 7)];
     for (out, (flags, least_found, most_false)) in cases.into_iter().enumerate() {
         folder.run(&format!("scan flight --out {out} {flags}")).exits(0);
         let frames = folder.frames(&out.to_string());

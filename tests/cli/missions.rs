@@ -76,6 +76,14 @@ fn a_second_scan_is_refused_and_only_the_same_one_may_resume() {
         .run("scan card/DJI_0001.JPG --out mission")
         .exits(1)
         .logs("unfinished scan with other files");
+    let began_with = |sha256: &str| {
+        let mission = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
+        mission.execute("UPDATE mission SET model_sha256 = ?", [sha256]).unwrap();
+    };
+    began_with(&"0".repeat(64));
+    folder.run("scan card --out mission").exits(1).logs("unfinished scan with another model");
+    // The built-in model of 5139abb, which an upgrade takes away.
+    began_with("ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719");
     std::fs::rename(folder.path("card"), folder.path("remounted")).unwrap();
     folder.run("scan remounted --out mission").exits(0).prints(": 4 alerts.");
 }

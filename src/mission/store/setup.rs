@@ -30,6 +30,8 @@ pub struct MissionSetup {
     pub run: Option<Run>,
     pub model: String,
     pub model_sha256: String,
+    /// A scan that one of these models began may go on with this one.
+    pub replaced_sha256: &'static [&'static str],
     /// This records all else that shapes the results. A scan resumes only with the same.
     pub settings: serde_json::Value,
     /// Each has a name and a path.
@@ -111,7 +113,10 @@ impl MissionSetup {
                     && stored.iter().zip(self.source_sizes()).all(is_same),
                 "other files".to_owned(),
             ),
-            (sha256 == self.model_sha256, "another model".to_owned()),
+            (
+                sha256 == self.model_sha256 || self.replaced_sha256.contains(&sha256.as_str()),
+                "another model".to_owned(),
+            ),
             (settings == self.settings, format!("the settings {settings}")),
         ];
         let may_retry =

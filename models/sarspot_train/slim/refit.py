@@ -18,8 +18,8 @@ def _fitted(conv: nn.Conv2d, inputs: Tensor, wanted: Tensor, earlier: Tensor) ->
     """By least squares, as [filter, weight and then bias]."""
     products = torch.zeros(earlier.shape[1], earlier.shape[1], dtype=torch.double)
     targets = torch.zeros(earlier.shape[1], len(earlier), dtype=torch.double)
-    for own, outputs in zip(inputs.split(BATCH), wanted.split(BATCH), strict=True):
-        windows = unfold(own, conv.kernel_size, 1, conv.padding, conv.stride)
+    for own, outputs in zip(torch.split(inputs, BATCH), torch.split(wanted, BATCH), strict=True):
+        windows = unfold(own, conv.kernel_size, 1, int(conv.padding[0]), conv.stride)
         windows = pad(windows.transpose(1, 2).flatten(0, 1), (0, 1), value=1)
         products += windows.T @ windows
         targets += windows.T @ outputs.permute(0, 2, 3, 1).flatten(0, 2)

@@ -30,9 +30,9 @@ def _convolutions(path: Path) -> list[list[Tensor]]:
     ]
 
 
-def _widths(network: Network, path: Path) -> list[int] | None:
-    """The file's counts of channels, if its layers are those of `network` in all else."""
-    shapes = [weights.shape for weights, _ in _convolutions(path)]
+def _widths(network: Network, convolutions: list[list[Tensor]]) -> list[int] | None:
+    """Their counts of channels, if they are those of `network` in all else."""
+    shapes = [weights.shape for weights, _ in convolutions]
     own = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
     if [shape[2:] for shape in shapes] != [shape[2:] for shape in own]:
         return None
@@ -49,7 +49,7 @@ def _widths(network: Network, path: Path) -> list[int] | None:
 
 
 def fits(network: Network, path: Path) -> bool:
-    return _widths(network, path) is not None
+    return _widths(network, _convolutions(path)) is not None
 
 
 @torch.no_grad()
@@ -59,7 +59,8 @@ def load_export(network: Network, path: Path, pictures: Array) -> None:
     An export has its batch norms folded away. They come back with the statistics of `pictures`,
     and with a scale and shift that undo them.
     """
-    convolutions, widths = _convolutions(path), _widths(network, path)
+    convolutions = _convolutions(path)
+    widths = _widths(network, convolutions)
     if widths is None:
         raise ValueError(
             f"{path} has other layers than this package trains; leave out --start-from"

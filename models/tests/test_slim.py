@@ -10,7 +10,6 @@ from sarspot_train import networks, run
 from sarspot_train.__main__ import main
 from sarspot_train.program import sarspot
 from sarspot_train.slim.channels import kept_channels
-from sarspot_train.slim.imitation import concern
 from sarspot_train.slim.refit import narrowed
 from torch import nn
 
@@ -32,7 +31,7 @@ def test_channels_that_others_repeat_are_removed_without_changing_the_answer(see
     steps = [with_twins(3), networks.Pool(), with_twins(32), with_twins(32, skip=-2), head]
     wide = networks.Network(steps).eval()
     seen, unseen = np.random.default_rng(seed).integers(256, size=(2, 256, 32, 32, 3), dtype="u1")
-    kept = kept_channels(wide, seen, concern, 0.2)
+    kept = kept_channels(wide, seen, 0.2)
     assert [len(own) for own in kept] == [3, 16, 16, 16, 16, 5]
     with torch.no_grad():
         wanted, own = (

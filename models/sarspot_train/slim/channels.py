@@ -1,13 +1,13 @@
 """Chooses which channels of a network to keep, for a share of its multiply-adds."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 from ..draw.basics import Array
 from ..networks import Conv, Network, to_input
+from .imitation import concern
 
 # The kernels compute this many channels at once, so a part of a block saves nothing.
 BLOCK_CHANNELS = 16
@@ -32,9 +32,7 @@ def _read_values(network: Network) -> set[int]:
     return {index + step.source for index, step in steps if isinstance(step, Conv)}
 
 
-def _statistics(
-    network: Network, pictures: Array, concern: Callable[[Tensor], Tensor]
-) -> tuple[dict[int, Tensor], dict[int, Tensor]]:
+def _statistics(network: Network, pictures: Array) -> tuple[dict[int, Tensor], dict[int, Tensor]]:
     """For each group, its channels' covariance, and how strongly the answer depends on each."""
     groups, read = _groups(network), sorted(_read_values(network) - {0})
     covariances: dict[int, Tensor] = defaultdict(lambda: torch.zeros(()))
@@ -70,12 +68,10 @@ def _removals(covariance: Tensor, effects: Tensor) -> tuple[list[int], list[floa
     return order, harms
 
 
-def kept_channels(
-    network: Network, pictures: Array, concern: Callable[[Tensor], Tensor], share: float
-) -> list[Tensor]:
-    """For the input and each step's output. `concern` says how much each output matters."""
+def kept_channels(network: Network, pictures: Array, share: float) -> list[Tensor]:
+    """For the input and each step's output."""
     groups, values = _groups(network), network.values(to_input(pictures[:1]))
-    covariances, effects = _statistics(network, pictures, concern)
+    covariances, effects = _statistics(network, pictures)
     removals = {group: _removals(covariances[group], effects[group]) for group in effects}
 
     def multiply_adds(widths: dict[int, int]) -> int:

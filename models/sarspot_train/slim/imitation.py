@@ -16,7 +16,6 @@ from ..train_first_pass import heat_map_loss, scene_batches
 BOX_CONCERN, APPEARANCE_CONCERN = 0.3, 0.3
 # Below about this logit, a cell of the first pass is never looked at again.
 LEAST_TELLING_LOGIT = -2.5
-INNER_WEIGHT = 1.0
 BATCH = 32
 
 
@@ -77,7 +76,7 @@ def second_look_imitation(
         for index in ends:
             theirs = wanted[index].permute(0, 2, 3, 1)[..., kept[index]].permute(0, 3, 1, 2)
             error = (own[index] - theirs).square().mean() / theirs.square().mean()
-            loss = loss + INNER_WEIGHT * error / len(ends)
+            loss = loss + error / len(ends)
         return loss
 
     return loss_at

@@ -23,7 +23,7 @@ from ..train_first_pass import sample_scenes
 from ..train_second_look import exported_second_look, sample_close_ups
 from ..warm_start import load_export
 from .channels import kept_channels
-from .imitation import concern, first_pass_imitation, second_look_imitation
+from .imitation import first_pass_imitation, second_look_imitation
 from .refit import narrowed
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ BLENDED_SHARE = 0.25
 
 def _narrowed(wide: Network, pictures: Array, share: float) -> tuple[Network, list[Tensor]]:
     torch.manual_seed(0)
-    channels = kept_channels(wide, pictures, concern, share)
+    channels = kept_channels(wide, pictures, share)
     log.info("narrowed to %s channels", [len(own) for own in channels[1:]])
     return narrowed(wide, channels, pictures), channels
 

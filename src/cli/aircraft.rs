@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::areas::AreaOptions;
 use super::config::{CameraConfig, Config, FlightSettings, LinkConfig, OnboardConfig};
-use super::options::{ColourOptions, SearchOptions, fraction};
+use super::options::{ColourOptions, SearchOptions, ThresholdOptions};
 use crate::input::pose::Mount;
 use crate::link::{Connection, LinkUrl};
 use crate::pipeline::Locator;
@@ -22,9 +22,8 @@ pub struct AircraftOptions {
     vehicle: Option<NonZeroU8>,
     #[command(flatten)]
     pub search: SearchOptions,
-    /// The least score that raises an alert, from 0 to 1 [default: the model's]
-    #[arg(long, value_name = "T", value_parser = fraction)]
-    pub threshold: Option<f64>,
+    #[command(flatten)]
+    pub thresholds: ThresholdOptions,
     #[command(flatten)]
     pub colours: ColourOptions,
     #[command(flatten)]

@@ -41,7 +41,13 @@ pub fn run(Args { recall, false_alerts, scoring }: &Args) -> Result<ExitCode> {
         );
     }
     let goal = recall.map_or(Goal::FalseAlertsPerPhoto(*false_alerts), Goal::Recall);
-    let calibration = Calibration::new(&set, scheme, goal, scoring.search.merge(&config));
+    let calibration = Calibration::new(
+        &set,
+        scheme,
+        goal,
+        scoring.search.merge(&config),
+        scoring.is_thermal(&config)?,
+    );
     scoring.write_report(|| calibration_page(&calibration))?;
     let mut stdout = io::stdout().lock();
     if scoring.json {

@@ -46,26 +46,33 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
 
     let onboard = options.onboard.or(&config.onboard);
     let system_id = options.system_id(&config);
-    let started = options.search.start(&config, Effort::Quick, options.threshold).and_then(
-        |(model, mut search)| {
-            options.colours.add_to(&mut search, &mut json!({}), &config)?;
-            Ok((model, search))
+    let started = options.search.start(&config, Effort::Quick, options.thresholds).and_then(
+        |(model, mut models)| {
+            options.colours.add_to(&mut models.usual, &mut json!({}), &config)?;
+            Ok((model, models))
         },
     );
+    let mut rate = None;
     match started {
-        Ok((model, search)) => {
-            tell("model", check_model(&model, &search));
-            let autopilot = Arc::new(Mutex::new(Autopilot::new(system_id, mount)));
-            let searcher =
-                FrameSearcher { search, locator, autopilot: Some(autopilot), hold: onboard.hold };
-            let (camera, speed) =
-                check_camera(&options.camera.or(&config.camera), &searcher, &model);
+        Ok((model, models)) => {
+            tell("model", check_model(&model, &models.usual));
+            let autopilot = Some(Arc::new(Mutex::new(Autopilot::new(system_id, mount))));
+            // A parked aircraft's stream is still, so only a picture that repeats exactly counts as frozen.
+            let mut searcher =
+                FrameSearcher { models, locator, autopilot, hold: onboard.hold, is_stream: false };
+            let model_for =
+                |is_thermal| options.search.model.load_for(is_thermal, &config, Effort::Quick);
+            let (camera, measured) =
+                check_camera(&options.camera.or(&config.camera), &mut searcher, model_for);
             tell("camera", camera);
-            speed.into_iter().for_each(|speed| tell("speed", Ok(speed)));
+            if let Some((speed, own)) = measured {
+                tell("speed", Ok(speed));
+                rate = Some(own);
+            }
         }
         Err(error) => tell("model", Err(error.context("without it, the camera is not tried"))),
     }
-    tell("disk", check_disk(&onboard.out, onboard.quota_bytes));
+    tell("disk", check_disk(&onboard.out, onboard.quota_bytes, rate));
     let [autopilot, alert] =
         check_link(options.connection(&config), &link, Autopilot::new(system_id, mount));
     tell("autopilot", autopilot);

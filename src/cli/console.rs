@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::Level;
 
+use crate::domain::Alert;
+use crate::link::status_text;
 use crate::system::set_when_stopped;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -47,6 +49,12 @@ pub fn progress_bar(files: usize) -> ProgressBar {
 /// Prints one line of a scan's results. A closed output does not end the scan.
 pub fn say(line: &str) {
     _ = BARS.suspend(|| writeln!(io::stdout(), "{}", printable(line)));
+}
+
+/// Gives an alert's text, with its mark if the pilot is not shown it.
+pub fn alert_line(alert: &Alert) -> String {
+    let mark = if alert.is_near_launch { "  near launch, so its text is held back" } else { "" };
+    status_text(alert) + mark
 }
 
 /// A name from a file must not be able to move the cursor or forge a line.

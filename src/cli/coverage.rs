@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
     let SearchedGround { areas, assumptions, warnings, far_areas, .. } =
-        SearchedGround::of(&Mission::open_all(&args.missions)?, &given)?;
+        SearchedGround::of(&Mission::open_searches(&args.missions)?, &given)?;
     if let Some(swapped) = far_areas.iter().find(|own| own.is_swapped) {
         bail!("{}; these formats put longitude first", swapped.warning);
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::console::say;
+use super::console::{count, say};
 use crate::mission::export::{Written, write_dataset};
 use crate::mission::store::Mission;
 
@@ -20,16 +20,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let Written { confirmed, dismissed } =
-        write_dataset(&Mission::open_all(&args.missions)?, &args.out)?;
+    let Written { confirmed, dismissed, left_out } =
+        write_dataset(&Mission::open_searches(&args.missions)?, &args.out)?;
     say(&format!(
         "{} holds pictures of alerts: {confirmed} confirmed and {dismissed} dismissed.",
         args.out.display()
     ));
-    if dismissed > 0 {
-        say(
-            "Before training, delete any dismissed picture that shows a person, such as a searcher.",
-        );
+    if left_out > 0 {
+        say(&format!(
+            "Left out, being disputed or not dismissed as \"not a person\": {}.",
+            count(left_out, "alert")
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -10,23 +10,22 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::config::{Config, LinkConfig, Listen};
-use super::console::{count, say, stop_flag};
-use super::options::SearchOptions;
+use super::console::{alert_line, count, say, stop_flag};
+use super::options::{SearchOptions, ThresholdOptions};
 use super::review::PageOptions;
 use crate::app::demo::{FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, SimulatedCamera, World, connect};
-use crate::app::fly::{Flight, FlightFolder, Hold, start_disk};
+use crate::app::fly::{Flight, FlightFolder, Hold, NO_QUOTA, start_disk};
 use crate::app::ground::GroundLoop;
 use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
-use crate::link::{LinkSettings, status_text};
+use crate::link::LinkSettings;
 use crate::mission::export::{GivenAreas, SearchedGround, ranked_alerts};
 use crate::mission::store::{Mission, MissionSetup};
 use crate::pipeline::{LensSetting, Locator};
 
 /// After the last lane, the radio gets this long to catch up.
 const LONGEST_WAIT_S: f64 = 180.0;
-const RECORDING_QUOTA_BYTES: u64 = 30_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,9 +73,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (link, route, received) =
         (args.radio.or(&config.link)?, Route { start_s: uptime_s() }, out.join("ground"));
     let [on_board, on_ground] = connect(route);
-    let ground = GroundLoop::open(&received, vec![on_ground], &link, |_, alert| {
-        tell("ground  ", alert, "")
-    })?;
+    let ground =
+        GroundLoop::open(&received, vec![on_ground], &link, |_, alert| tell("ground  ", alert))?;
     let page = |address| {
         args.page.clone().listen(
             vec![received.clone()],
@@ -117,7 +115,7 @@ fn flight(
     out: &Path,
     link: LinkSettings,
 ) -> Result<Flight> {
-    let (model, search) = options.start(config, Effort::Quick, None)?;
+    let (model, models) = options.start(config, Effort::Quick, ThresholdOptions::default())?;
     let (model_sha256, settings) = (model.sha256(), json!({ "is_simulated": true }));
     let setup = MissionSetup {
         model: model.manifest.name,
@@ -125,11 +123,11 @@ fn flight(
         settings,
         ..MissionSetup::default()
     };
-    let storage =
-        start_disk(FlightFolder::new(out.join("aircraft"), setup, RECORDING_QUOTA_BYTES))?;
+    let storage = start_disk(FlightFolder::new(out.join("aircraft"), setup, NO_QUOTA))?;
     Ok(Flight {
         fps: None,
-        search,
+        models,
+        is_stream: false,
         locator: Locator {
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
@@ -139,20 +137,20 @@ fn flight(
         link,
         system_id: Some(1),
         storage,
-        on_alert: |alert, is_held| {
-            tell("aircraft", alert, if is_held { "  held back, at the launch point" } else { "" })
-        },
+        on_alert: |alert| tell("aircraft", alert),
     })
 }
 
-fn tell(who: &str, alert: &Alert, remark: &str) {
-    say(&format!("{:4.0} s  {who}  {}{remark}", uptime_s(), status_text(alert)));
+fn tell(who: &str, alert: &Alert) {
+    say(&format!("{:4.0} s  {who}  {}", uptime_s(), alert_line(alert)));
 }
 
 /// From what the ground has stored.
 fn print_score(received: &Path) -> Result<()> {
     let missions = Mission::open_all(&[received.to_owned()])?;
     let (mut alerts, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
+    // The one at the launch point is the pilot.
+    alerts.retain(|own| !own.is_near_launch);
     for person in World::LOST_M.map(|spot_m| Route::LAUNCH.moved(spot_m)) {
         let within = alerts.iter().enumerate().filter_map(|(index, own)| {
             let error_m = own.place()?.distance_m(person);

@@ -10,6 +10,7 @@ use super::areas::AreaOptions;
 use super::config::Config;
 use crate::mission::export::{Format, Only, export, unsearched};
 use crate::mission::store::Mission;
+use crate::pipeline::NamedProblem;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,9 +20,9 @@ pub struct Args {
     /// What to write to standard output
     #[arg(long, value_enum, ignore_case = true)]
     format: Format,
-    /// Which alerts to write
-    #[arg(long, value_enum, ignore_case = true, default_value = "all")]
-    only: Only,
+    /// Which alerts to write [default: open]
+    #[arg(long, value_enum, ignore_case = true)]
+    only: Option<Only>,
     #[command(flatten)]
     areas: AreaOptions,
 }
@@ -35,17 +36,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         "this format has only alerts, so an area has no effect on it; give --format debrief, html, coverage or pod"
     );
     anyhow::ensure!(
-        args.only == Only::All || !matches!(args.format, Format::Coverage | Format::Pod),
+        args.only.is_none_or(|own| own == Only::All)
+            || !matches!(args.format, Format::Coverage | Format::Pod),
         "this format has no alerts, so --only has no effect on it; leave it out"
     );
-    let missions = Mission::open_all(&args.missions)?;
-    for mission in missions.iter().filter(|mission| !mission.is_finished) {
-        tracing::warn!("{:?} is unfinished, so there may be more alerts than these", mission.name);
-    }
-    unsearched(&missions)?
-        .iter()
-        .filter(|line| !line.contains("UNFINISHED"))
-        .for_each(|line| tracing::warn!("{line}"));
-    io::stdout().write_all(export(&missions, &given, args.format, args.only)?.as_bytes())?;
+    let missions = Mission::open_searches(&args.missions)?;
+    unsearched(&missions, NamedProblem::in_full)?.iter().for_each(|line| tracing::warn!("{line}"));
+    let text = export(&missions, &given, args.format, args.only.unwrap_or_default())?;
+    io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

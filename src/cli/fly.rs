@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::aircraft::AircraftOptions;
 use super::config::{Config, FlightSettings};
-use super::console::{say, stop_flag};
+use super::console::{alert_line, say, stop_flag};
 use super::service::Service;
 use crate::app::fly::{Flight, FlightFolder, announce_failure, start_disk};
 use crate::detect::merge::MethodName;
@@ -17,7 +17,7 @@ use crate::detect::{Effort, Model};
 use crate::domain::Alert;
 use crate::input::camera::{self, FrameSource};
 use crate::input::footage::Source;
-use crate::link::{Connection, status_text};
+use crate::link::Connection;
 use crate::mission::store::{MissionSetup, is_own_output};
 use crate::pipeline::Search;
 
@@ -33,7 +33,7 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let (flight, source, connection) = prepare(options).inspect_err(|error| {
         let config = (options.search.config())
             .unwrap_or_else(|_| Config::salvage_link(options.search.config_path()));
-        let link = options.link.or(&config.link).unwrap_or_default();
+        let link = options.link.for_failure(&config.link);
         let remedy = error.downcast_ref().map_or("run sarspot check", |Remedy(remedy)| remedy);
         announce_failure(options.connection(&config), &link, options.system_id(&config), remedy);
     })?;
@@ -51,17 +51,18 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
     let link = options.link.or(&config.link).context(Remedy("fix the key file"))?;
     let (locator, mount, flight) =
         options.locator(&config).context(Remedy("fix the terrain settings"))?;
-    let (model, mut search) = options
+    let (model, mut models) = options
         .search
-        .start(&config, Effort::Quick, options.threshold)
+        .start(&config, Effort::Quick, options.thresholds)
         .context(Remedy("fix the model"))?;
     let (camera, onboard) =
         (options.camera.or(&config.camera), options.onboard.or(&config.onboard));
-    let mut setup = setup_of(&model, &search, options.search.merge(&config), &flight);
+    let mut setup = setup_of(&model, &models.usual, options.search.merge(&config), &flight);
+    options.thresholds.add_to(&mut setup.settings, &config);
     setup.areas = options.areas.to_keep(&config).context(Remedy("fix the search area"))?;
     options
         .colours
-        .add_to(&mut search, &mut setup.settings, &config)
+        .add_to(&mut models.usual, &mut setup.settings, &config)
         .context(Remedy("fix the colour"))?;
     let storage = start_disk(FlightFolder::new(onboard.out.clone(), setup, onboard.quota_bytes))
         .context(Remedy("fix the mission folder"))?;
@@ -88,7 +89,8 @@ fn prepare(options: &AircraftOptions) -> Result<(Flight, Box<dyn FrameSource>, C
     );
     let flight = Flight {
         fps: camera.fps.or((!source.is_live()).then_some(FOLDER_FPS)),
-        search,
+        models,
+        is_stream: camera.is_stream(),
         locator,
         mount,
         hold: onboard.hold,
@@ -116,14 +118,11 @@ pub fn setup_of(
             "flight": flight,
             "effort": model.manifest.effort,
         }),
+        terrain: flight.terrain.clone(),
         ..MissionSetup::default()
     }
 }
 
-pub fn print_alert(alert: &Alert, is_held: bool) {
-    say(&format!(
-        "{}{}",
-        status_text(alert),
-        if is_held { "  held back: low, or at the launch point" } else { "" }
-    ));
+fn print_alert(alert: &Alert) {
+    say(&alert_line(alert));
 }

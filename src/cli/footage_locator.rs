@@ -1,11 +1,11 @@
 //! Fits the position settings to the footage that `scan` or `locate` is given.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::config::FlightSettings;
-use crate::geo::Band;
-use crate::input::footage::{Source, find_subtitles, probe, stamps};
-use crate::input::pose::{FlightLog, Mount, Stamp, find_clock_offset};
+use crate::geo::{Band, LatLon, Pose};
+use crate::input::footage::{Source, find_subtitles, probe, sampled_poses, stamps};
+use crate::input::pose::{FlightLog, Mount, Stamp, find_clock_offset, find_launch, lacks_launch};
 use crate::pipeline::Locator;
 
 /// `settings` are the `flags` with the config's beneath them. Only a flag must take effect, since
@@ -41,6 +41,8 @@ pub fn footage_locator(
     let has = |band| sources.iter().any(|source| source.named_band() == Some(band));
     locator.is_lens_visible_only = has(Band::Thermal) && has(Band::Visible);
 
+    locator.ground.launch = launch_for(&locator, sources)?;
+
     // A start that the user gives is on the log's clock unless they say otherwise.
     if let Some(log) =
         locator.log.as_ref().filter(|_| !settings.has_clock_offset() && video_start_s.is_none())
@@ -54,10 +56,35 @@ pub fn footage_locator(
                 );
                 locator.clock_offset = offset;
             }
-            None => warn_of_clock(log, &stamps),
+            None => {
+                warn_of_clock(log, &stamps);
+                locator.clock_offset.error_s = None;
+            }
         }
     }
     Ok(locator)
+}
+
+/// Heights above the launch point mean nothing on an elevation model without that point.
+fn launch_for(Locator { ground, log, .. }: &Locator, sources: &[Source]) -> Result<Option<LatLon>> {
+    let is_settled = ground.launch.is_some() || ground.height_m.is_some();
+    let Some(terrain) = ground.terrain.as_ref().filter(|_| !is_settled) else {
+        return Ok(ground.launch);
+    };
+    let logged: Vec<Pose> =
+        log.iter().flat_map(|own| own.poses.samples()).map(|own| own.1).collect();
+    let own = sampled_poses(sources);
+    let is_needed = |pose: &Pose| lacks_launch(pose) && terrain.elevation_m(pose.place).is_some();
+    // A log may name its home only after its first positions.
+    let has_home = logged.iter().any(|pose| pose.launch.is_some());
+    if !own.iter().chain(logged.iter().filter(|_| !has_home)).any(is_needed) {
+        return Ok(None);
+    }
+    let launch = find_launch(&[logged, own]).filter(|&own| terrain.elevation_m(own).is_some()).context(
+        "the heights are counted from a launch point that the flight does not record, so they cannot be put on the elevation model; give --launch LAT,LON",
+    )?;
+    tracing::info!("the flight took off at {:.5}, {:.5}", launch.lat, launch.lon);
+    Ok(Some(launch))
 }
 
 fn warn_of_clock(log: &FlightLog, stamps: &[Stamp]) {
@@ -68,9 +95,16 @@ fn warn_of_clock(log: &FlightLog, stamps: &[Stamp]) {
         stamps.iter().filter(is_within).count()
     };
     let advice = match (-14..=14).max_by_key(|&hours| (within(hours), hours == 0)) {
-        Some(hours) if hours != 0 && within(hours) > 0 => format!("the pictures fit it with about --clock-offset {hours}h, plus the seconds by which the camera is fast"),
-        _ if within(0) > 0 => "it is taken to show UTC exactly, and each second of error moves the pins by a second's flight; give --clock-offset".to_owned(),
+        Some(hours) if hours != 0 && within(hours) > 0 => format!(
+            "the pictures fit it with about --clock-offset {hours}h, plus the seconds by which the camera is fast"
+        ),
+        _ if within(0) > 0 => {
+            "give --clock-offset with the seconds by which the camera is fast, or 0 if it is right"
+                .to_owned()
+        }
         _ => "check that the log is of this flight, and give --clock-offset".to_owned(),
     };
-    tracing::warn!("the offset of the camera's clock cannot be found from the log; {advice}");
+    tracing::warn!(
+        "the offset of the camera's clock cannot be found from the log, so pins from the log hold the whole flight, and their ground does not count as searched; {advice}"
+    );
 }

@@ -8,12 +8,12 @@ use anyhow::Result;
 
 use super::areas::AreaOptions;
 use super::config::{Config, GroundConfig, LinkConfig};
-use super::console::{say, stop_flag};
+use super::console::{alert_line, say, stop_flag};
 use super::review::PageOptions;
 use super::service::Service;
 use crate::app::ground::GroundLoop;
 use crate::domain::Alert;
-use crate::link::{Connection, status_text};
+use crate::link::Connection;
 use crate::mission::export::GivenAreas;
 
 #[derive(clap::Args)]
@@ -62,5 +62,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn print_alert(flight: &str, alert: &Alert) {
-    say(&format!("{}  {flight}", status_text(alert)));
+    say(&format!("{}  {flight}", alert_line(alert)));
 }

@@ -38,7 +38,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 /// Finds people in drone photos and radios the alerts to the search team.
 ///
-/// Exit status: 0 done, 1 failed, 2 bad usage, 3 done but some frames were damaged or unreadable.
+/// Exit status: 0 done, 1 failed, 2 bad usage, 3 done but some footage was not searched.
 #[derive(Parser)]
 #[command(version, bin_name = "sarspot")]
 struct Cli {

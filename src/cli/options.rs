@@ -9,11 +9,13 @@ use super::config::{Config, Fraction, Threads};
 use crate::detect::merge::MethodName;
 use crate::detect::{Colour, ColourFinder, DEFAULT_MODEL, Effort, Model};
 use crate::infer::Kernel;
-use crate::pipeline::{Search, all_cores, recall_of};
+use crate::pipeline::{ModelChoice, Search, StartThermal, all_cores, recall_of};
+
+const THERMAL_MODEL: &str = "thermal";
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: rgb; scan chooses for each picture]
+    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: chosen for each picture; rgb where there are none]
     #[arg(long, value_name = "FILE|NAME")]
     model: Option<PathBuf>,
     /// How hard to look [default: thorough for scan, eval and calibrate; quick for the others]
@@ -32,15 +34,21 @@ impl ModelOptions {
     /// `usual` is the command's own effort.
     pub fn load(&self, config: &Config, usual: Effort) -> Result<Model> {
         let name = self.model.as_deref().or(config.search.model.as_deref());
-        self.load_named(name.unwrap_or(DEFAULT_MODEL.as_ref()), config, usual)
+        self.loader(config, usual)(name.unwrap_or(DEFAULT_MODEL.as_ref()))
     }
 
-    fn load_named(&self, name: &Path, config: &Config, usual: Effort) -> Result<Model> {
-        Model::load(
-            name,
-            self.effort.or(config.search.effort).unwrap_or(usual),
-            self.kernel.unwrap_or_else(Kernel::fastest),
-        )
+    /// Gives the model that searches a thermal picture, or any other.
+    pub fn load_for(&self, is_thermal: bool, config: &Config, usual: Effort) -> Result<Model> {
+        if is_thermal && !self.is_chosen(config) {
+            return self.loader(config, usual)(THERMAL_MODEL.as_ref());
+        }
+        self.load(config, usual)
+    }
+
+    fn loader(&self, config: &Config, usual: Effort) -> impl Fn(&Path) -> Result<Model> + use<> {
+        let effort = self.effort.or(config.search.effort).unwrap_or(usual);
+        let kernel = self.kernel.unwrap_or_else(Kernel::fastest);
+        move |name| Model::load(name, effort, kernel)
     }
 }
 
@@ -68,42 +76,48 @@ impl SearchOptions {
         self.config.as_deref()
     }
 
-    /// `usual` is the command's own effort, and `threshold` is a flag's.
+    /// Also gives the model that the user chose, or else the daylight one. `usual` is the command's own effort.
+    ///
+    /// Each model scores in its own way, so `threshold` and `recall` are that one's alone.
     pub fn start(
         &self,
         config: &Config,
         usual: Effort,
-        threshold: Option<f64>,
-    ) -> Result<(Model, Search)> {
-        let model = self.model.load(config, usual)?;
-        self.search_with(&model, config, threshold).map(|search| (model, search))
-    }
-
-    pub fn start_thermal(
-        &self,
-        config: &Config,
-        usual: Effort,
-        threshold: Option<f64>,
-    ) -> Result<Search> {
-        self.search_with(
-            &self.model.load_named("thermal".as_ref(), config, usual)?,
-            config,
-            threshold,
-        )
-    }
-
-    fn search_with(
-        &self,
-        model: &Model,
-        config: &Config,
-        threshold: Option<f64>,
-    ) -> Result<Search> {
-        let threshold = threshold.or(config.search.threshold.map(|threshold| threshold.0));
+        flags: ThresholdOptions,
+    ) -> Result<(Model, ModelChoice)> {
+        let (model, threads, file) =
+            (self.model.load(config, usual)?, self.threads(config), &config.search);
+        let number = |own: Option<Fraction>| own.map(|own| own.0);
+        let (thermal_threshold, thermal_recall) =
+            (flags.of_thermal(config), number(file.thermal_recall));
+        let if_thermal = |own: Option<f64>| own.filter(|_| model.manifest.input.grey);
+        let threshold = (if_thermal(flags.thermal_threshold).or(flags.threshold))
+            .or(if_thermal(thermal_threshold))
+            .or(number(file.threshold));
         let mut search =
-            Search::new(model, self.threads(config), Some(self.merge(config).method()), threshold)?;
-        search.recall =
-            recall_of(model, search.alert_threshold(), config.search.recall.map(|own| own.0));
-        Ok(search)
+            Search::new(&model, threads, Some(self.merge(config).method()), threshold)?;
+        search.recall = recall_of(
+            &model,
+            search.alert_threshold(),
+            if_thermal(thermal_recall).or(number(file.recall)),
+        );
+
+        let load = self.model.loader(config, usual);
+        let start_thermal: StartThermal = Box::new(move |daylight| {
+            let model = load(THERMAL_MODEL.as_ref())?;
+            let mut search = daylight.beside(&model, threads, thermal_threshold)?;
+            search.recall = recall_of(&model, search.alert_threshold(), thermal_recall);
+            tracing::info!(
+                "heat pictures are searched with model {}, at its own threshold of {}, which --thermal-threshold sets",
+                model.title(),
+                search.alert_threshold()
+            );
+            Ok(search)
+        });
+        Ok((
+            model,
+            ModelChoice::new(search, (!self.model.is_chosen(config)).then_some(start_thermal)),
+        ))
     }
 
     pub fn threads(&self, config: &Config) -> NonZeroUsize {
@@ -112,6 +126,29 @@ impl SearchOptions {
 
     pub fn merge(&self, config: &Config) -> MethodName {
         self.merge.or(config.search.merge).unwrap_or(MethodName::Mob)
+    }
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct ThresholdOptions {
+    /// The least score that raises an alert, from 0 to 1, for --model or else the daylight model [default: the model's]
+    #[arg(long, value_name = "T", value_parser = fraction)]
+    threshold: Option<f64>,
+    /// The same for the thermal model
+    #[arg(long, value_name = "T", value_parser = fraction)]
+    thermal_threshold: Option<f64>,
+}
+
+impl ThresholdOptions {
+    fn of_thermal(self, config: &Config) -> Option<f64> {
+        self.thermal_threshold.or(config.search.thermal_threshold.map(|own| own.0))
+    }
+
+    /// Notes the thermal model's threshold in a mission's `settings`, if the user set one.
+    pub fn add_to(self, settings: &mut serde_json::Value, config: &Config) {
+        if let Some(threshold) = self.of_thermal(config) {
+            settings["thermal_threshold"] = threshold.into();
+        }
     }
 }
 

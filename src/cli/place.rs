@@ -18,6 +18,8 @@ use crate::pipeline::UnplacedFrame;
 const GIVEN_ERROR_S: f64 = 1.0;
 /// A laptop that was last online some days ago is out by less.
 const UNCHECKED_ERROR_S: f64 = 5.0;
+/// A frame within this of the log is of its flight, and loses any place that a worse offset gave it.
+const OWN_FLIGHT_S: f64 = 30.0;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +48,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let shifts: Vec<_> =
         placer.frames.iter().filter_map(|own| Some((own.taken_s, own.kept.shift_per_s?))).collect();
     let offset = if settings.has_clock_offset() {
-        ClockOffset { error_s: GIVEN_ERROR_S, ..locator.clock_offset }
+        ClockOffset { error_s: Some(GIVEN_ERROR_S), ..locator.clock_offset }
     } else if let Some(found) = find_offset_by_motion(log, &shifts) {
         say(&format!(
             "By the picture's motion, the stream's clock is {:+.1} s from the log's.",
@@ -59,11 +61,19 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "the picture's motion does not tie the two clocks, so they are taken to be right within {UNCHECKED_ERROR_S} s, and no ground counts as searched; check this computer's clock, and give --clock-offset {ahead_s}, plus the seconds by which it is fast"
         );
         placer.frames.iter_mut().for_each(|own| own.is_sound = false);
-        ClockOffset { ahead_s, error_s: UNCHECKED_ERROR_S }
+        ClockOffset { ahead_s, error_s: Some(UNCHECKED_ERROR_S) }
     };
     let (placed, all) = (frames_within(log, &placer.frames, offset.ahead_s), placer.frames.len());
     ensure!(placed > 0, mismatch(log, &placer.frames));
+    // Frames of the mission's other flights keep what their own logs gave them.
+    let [first_s, last_s] = log.span_s().unwrap_or_default().map(|own| own + offset.ahead_s);
+    placer
+        .frames
+        .retain(|own| (first_s - OWN_FLIGHT_S..=last_s + OWN_FLIGHT_S).contains(&own.taken_s));
     locator.clock_offset = offset;
+    locator.is_lens_visible_only = [true, false]
+        .iter()
+        .all(|&kind| placer.frames.iter().any(|own| own.kept.is_thermal == kind));
     placer.store(|frame| {
         let lens = subtitles.iter().find_map(|own| {
             own.capture(frame.taken_s - offset.ahead_s - own.start_s?, frame.size_px.into()).lens

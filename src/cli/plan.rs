@@ -7,15 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::areas::AreaOptions;
-use super::config::{Config, Coordinates, Within};
+use super::config::{Config, Within};
 use super::options::{ModelOptions, fraction};
 use crate::detect::Effort;
+use crate::geo::LatLon;
 use crate::input::camera::FrameSize;
-use crate::input::pose::read_terrain;
-use crate::mission::export::GivenAreas;
 use crate::mission::store::Mission;
 use crate::pipeline::recall_of;
-use crate::plan::{Camera, Limits, Pattern, PlanFormat, Request};
+use crate::plan::{Camera, GivenSite, Limits, Pattern, PlanFormat, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,18 +30,21 @@ pub struct Args {
     /// Earlier missions; only what they left unseen or poorly seen is flown, with a close look at each undecided alert
     #[arg(long, value_name = "DIR", num_args = 1..)]
     after: Vec<PathBuf>,
-    /// Ground with a probability of detection up to this is flown again
+    /// Ground with a probability of detection up to this, with its cover factor, is flown again
     #[arg(long, value_name = "P", value_parser = fraction, default_value_t = Request::USUAL_LEAST_POD, requires = "after")]
     least_pod: f64,
     /// Plan only for the area of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     segment: Vec<String>,
-    /// Where the aircraft takes off [default: at the first waypoint]
+    /// Where the aircraft takes off [default: where the latest mission did, or else at the first waypoint]
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
-    launch: Option<Coordinates>,
-    /// An elevation model to follow, as SRTM .hgt or GeoTIFF; may be repeated [default: level ground]
+    launch: Option<LatLon>,
+    /// An elevation model to follow, as SRTM .hgt or GeoTIFF; may be repeated [default: what the missions keep]
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
     terrain: Vec<PathBuf>,
+    /// Your word that the whole area is level with the launch point, so that no terrain is needed
+    #[arg(long, conflicts_with = "terrain")]
+    level_ground: bool,
     /// The most height above the ground, in metres [default: 120]
     #[arg(long, value_name = "M")]
     max_height: Option<Within<500, 100_000>>,
@@ -55,7 +57,7 @@ pub struct Args {
     /// The minutes that one battery may be flown, with your reserve taken off [default: 20]
     #[arg(long, value_name = "MINUTES")]
     battery: Option<Within<100, 100_000>>,
-    /// Write only this battery's flight, counting from 1 [default: the whole route]
+    /// Which battery's flight to write, counting from 1; needed if the route takes more than one
     #[arg(long, value_name = "N")]
     flight: Option<usize>,
     #[command(flatten)]
@@ -69,7 +71,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         args.format != PlanFormat::Kmz || !io::stdout().is_terminal(),
         "a KMZ is not text; add `> plan.kmz`"
     );
-    let (config, after) = (Config::default(), Mission::open_all(&args.after)?);
+    let (config, after) = (Config::default(), Mission::open_searches(&args.after)?);
     let all = args.areas.read(&config)?.or_kept_by(&after)?;
     let named = |name: &String| {
         let names = || all.iter().map(|own| own.name.as_str()).collect::<Vec<_>>().join(", ");
@@ -83,7 +85,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     } else {
         args.segment.iter().map(named).collect::<Result<_>>()?
     };
-    let terrain = (!args.terrain.is_empty()).then(|| read_terrain(&args.terrain)).transpose()?;
+    let given =
+        GivenSite { launch: args.launch, terrain: &args.terrain, is_level: args.level_ground };
+    let site = given.or_kept_by(&after, &areas)?;
     let model = args.model.load(&config, Effort::Thorough)?;
     let camera = Camera {
         fov_deg: args.fov.0,
@@ -94,29 +98,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         height_m: args.max_height.map_or(Limits::USUAL.height_m, |own| own.0),
         speed_m_per_s: args.speed.map_or(Limits::USUAL.speed_m_per_s, |own| own.0),
     };
+    let recall = recall_of(&model, 0.0, None);
     let request = Request {
-        areas: &GivenAreas { areas, cover_factor: None },
+        areas: &areas,
         after: &after,
         least_pod: args.least_pod,
-        pattern: Pattern::new(
-            camera,
-            &model,
-            recall_of(&model, 0.0, None),
-            limits,
-            terrain.is_some(),
-        ),
+        pattern: Pattern::new(camera, &model, recall, limits, site.terrain().is_some())?,
         battery_s: args.battery.map_or(Request::USUAL_BATTERY_S, |own| 60.0 * own.0),
-        launch: args.launch.map(|own| own.0),
-        terrain: terrain.as_ref(),
+        site,
     };
     let plan = request.plan()?;
     io::stdout().write_all(&plan.file(args.format, args.flight)?)?;
-    plan.summary.iter().for_each(|line| eprintln!("{line}"));
-    if plan.flights.len() > 1 && args.flight.is_none() && args.format != PlanFormat::Geojson {
-        tracing::warn!(
-            "this file is too long for one battery; write each flight's own with --flight 1 to {}",
-            plan.flights.len()
-        );
-    }
+    plan.summary(args.flight)?.iter().for_each(|line| eprintln!("{line}"));
     Ok(ExitCode::SUCCESS)
 }

@@ -11,16 +11,17 @@ use super::areas::AreaOptions;
 use super::config::{Config, FlightSettings, LinkConfig, Within};
 use super::console::{count, progress_bar};
 use super::footage_locator::footage_locator;
-use super::options::{ColourOptions, SearchOptions, fraction};
+use super::options::{ColourOptions, SearchOptions, ThresholdOptions};
 use super::scan_output::{footage_in_words, print_summary};
 use crate::app::scan::{Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
 use crate::link::{LinkUrl, Severity};
-use crate::mission::export::{GivenAreas, SearchedGround};
-use crate::mission::store::{ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output};
-use crate::pipeline::ModelChoice;
+use crate::mission::export::{GivenAreas, SearchedGround, passed_over};
+use crate::mission::store::{
+    ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output, recording_gaps,
+};
 
 pub const SOME_UNREADABLE: u8 = 3;
 
@@ -40,9 +41,8 @@ pub struct Args {
 struct Options {
     #[command(flatten)]
     search: SearchOptions,
-    /// The least score that raises an alert, from 0 to 1 [default: the model's]
-    #[arg(long, value_name = "T", value_parser = fraction)]
-    threshold: Option<f64>,
+    #[command(flatten)]
+    thresholds: ThresholdOptions,
     #[command(flatten)]
     colours: ColourOptions,
     /// Send alerts as MAVLink: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
@@ -87,9 +87,8 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let video = options.video(sources)?;
     let flight = options.flight.or(&config.flight);
     let locator = &footage_locator(&options.flight, &flight, sources, options.video_start)?;
-    let (model, mut search) = options.search.start(&config, Effort::Thorough, options.threshold)?;
-    let start_thermal =
-        || options.search.start_thermal(&config, Effort::Thorough, options.threshold);
+    let (model, mut models) =
+        options.search.start(&config, Effort::Thorough, options.thresholds)?;
     let may_choose = !options.search.model.is_chosen(&config);
     let (threads, method) =
         (options.search.threads(&config), options.search.merge(&config).method());
@@ -103,7 +102,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         model_sha256: model.sha256(),
         replaced_sha256: model.replaces(),
         settings: serde_json::json!({
-            "threshold": search.alert_threshold(),
+            "threshold": models.usual.alert_threshold(),
             "merge": method,
             "every": options.every,
             "video_fps": options.video_fps,
@@ -111,15 +110,17 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
             "flight": flight,
         }),
         sources: sources.iter().map(|source| (source.name.clone(), source.path.clone())).collect(),
-        unsupported: listing.unsearched_names(),
+        unsupported: listing.unsupported.iter().map(|own| own.name.clone()).collect(),
+        unrecorded: recording_gaps(sources.iter().map(|own| own.path.as_path()))?,
+        terrain: flight.terrain.clone(),
         areas: options.areas.to_keep(&config)?,
     };
     // Without the key, a scan that an earlier release began with a user's model still resumes.
     if let Some(effort) = model.manifest.effort {
         setup.settings["effort"] = effort.name().into();
     }
-    options.colours.add_to(&mut search, &mut setup.settings, &config)?;
-    let models = ModelChoice::new(&search, may_choose.then_some(&start_thermal));
+    options.thresholds.add_to(&mut setup.settings, &config);
+    options.colours.add_to(&mut models.usual, &mut setup.settings, &config)?;
     let mut store = MissionWriter::open(out, &setup)?;
 
     let (footage, engine) = (footage_in_words(sources), model.engine());
@@ -133,9 +134,12 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
     let summary = Scan { sources, video, locator, models, threads, link }.run(&mut store, &bar);
     bar.finish_and_clear();
     let (summary, mission) = (summary?, [store.mission()?]);
+    let passed_over = passed_over(&mission[0])?;
+    let is_whole = passed_over.is_empty() && summary.frames.unsearched().next().is_none();
     print_summary(
         &summary,
         &listing,
+        passed_over,
         &SearchedGround::of(&mission, &GivenAreas::default())?,
         start.elapsed(),
         out,
@@ -158,7 +162,6 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         count(unsent, "alert"),
         out.display()
     );
-    let is_whole = summary.frames.damaged.is_empty() && summary.frames.not_searched.is_empty();
     Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::from(SOME_UNREADABLE) })
 }
 

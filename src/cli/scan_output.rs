@@ -11,7 +11,7 @@ use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
 use crate::mission::export::SearchedGround;
-use crate::pipeline::{FrameFacts, name_some};
+use crate::pipeline::{FrameFacts, NamedProblem};
 
 impl Observer for ProgressBar {
     fn alert(&self, alert: &Alert, crop: &Path) {
@@ -47,9 +47,11 @@ pub fn footage_in_words(sources: &[Source]) -> String {
     kinds.map(|(number, noun)| count(number, noun)).collect::<Vec<_>>().join(" and ")
 }
 
+/// `passed_over` is the footage that never reached the search.
 pub fn print_summary(
     summary: &Summary,
     listing: &Listing,
+    passed_over: Vec<NamedProblem>,
     ground: &SearchedGround,
     elapsed: Duration,
     out: &Path,
@@ -63,9 +65,15 @@ pub fn print_summary(
         String::new()
     };
     say("");
+    let extent = match listing.unsupported.len() {
+        _ if passed_over.is_empty() => {
+            format!("{whole} of {} in full", footage_in_words(&listing.sources))
+        }
+        0 => format!("ONLY PART of the flight, in {}", count(whole, "file")),
+        others => format!("ONLY {whole} of {} files", listing.sources.len() + others),
+    };
     say(&format!(
-        "Searched {whole} of {} in full{video_frames}, in {:.1} s: {}.",
-        footage_in_words(&listing.sources),
+        "Searched {extent}{video_frames}, in {:.1} s: {}.",
         elapsed.as_secs_f64(),
         count(summary.alerts, "alert")
     ));
@@ -85,12 +93,8 @@ pub fn print_summary(
     }
     ground.areas.iter().filter(|_| ground.has_areas).for_each(|area| say(&area.in_words()));
     ground.far_areas.iter().for_each(|own| say(&own.warning));
-    let unsupported: Vec<String> =
-        listing.unsupported.iter().map(|path| path.display().to_string()).collect();
-    name_some("NOT SEARCHED, another format", &unsupported)
-        .into_iter()
-        .chain(frames.warnings())
-        .for_each(|warning| say(&warning));
+    let unsearched = passed_over.into_iter().chain(frames.unsearched()).map(|own| own.in_full());
+    unsearched.chain(frames.doubts()).for_each(|warning| say(&warning));
     if whole < listing.sources.len() {
         say("To try those files again, put the card back and run the same command.");
     }

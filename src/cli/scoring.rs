@@ -52,9 +52,12 @@ pub struct ScoringOptions {
     /// Treat one class as another; may be repeated. `human` is `person` already
     #[arg(long = "class", value_name = "FROM=TO", value_parser = rename, help_heading = "Rules")]
     renames: Vec<(String, String)>,
-    /// Leave out photos that the labels do not mention, instead of taking them as empty
+    /// Leave out photos without labels under YOLO too, where a missing file otherwise means nobody
     #[arg(long, help_heading = "Rules")]
     labelled_only: bool,
+    /// Take photos that the labels do not mention to have nobody in them, instead of leaving them out
+    #[arg(long, help_heading = "Rules", conflicts_with = "labelled_only")]
+    unlabelled_as_empty: bool,
     /// Also write a self-contained HTML report to this file
     #[arg(long, visible_alias = "html", value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -91,6 +94,12 @@ impl ScoringOptions {
         }
     }
 
+    /// Says whether the boxes come from a thermal model.
+    pub fn is_thermal(&self, config: &Config) -> Result<bool> {
+        Ok(self.detections.is_none()
+            && self.search.model.load(config, Effort::Thorough)?.manifest.input.grey)
+    }
+
     /// A model's boxes are merged by `method`, or left as they are without one.
     pub fn load(&self, config: &Config, method: Option<Method>) -> Result<Loaded> {
         self.check_report_path()?;
@@ -125,7 +134,7 @@ impl ScoringOptions {
         let how = Joining {
             classes: &Classes::new(&self.renames),
             pictures: &pictures,
-            labelled_only: self.labelled_only,
+            labelled_only: self.labelled_only || !self.unlabelled_as_empty && !truth.in_fractions(),
         };
         Ok(Loaded { set: TestSet::join(truth, detections, &how)?, seconds_per_photo, exit })
     }

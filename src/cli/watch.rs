@@ -12,11 +12,11 @@ use super::areas::AreaOptions;
 use super::config::{Config, FlightSettings, LinkConfig, Listen, Within};
 use super::console::{say, stop_flag};
 use super::fly::setup_of;
-use super::options::{ColourOptions, SearchOptions, fraction};
+use super::options::{ColourOptions, SearchOptions, ThresholdOptions};
 use super::review::PageOptions;
-use crate::app::fly::{Flight, FlightFolder, Hold, start_disk};
+use crate::app::fly::{Flight, FlightFolder, Hold, NO_QUOTA, start_disk};
 use crate::app::review::Live;
-use crate::app::watch::{self, addresses_for};
+use crate::app::watch::{self, StreamKey, addresses_for};
 use crate::detect::Effort;
 use crate::input::camera::FrameSize;
 use crate::input::stream::{Origin, Stream, StreamSettings};
@@ -24,11 +24,9 @@ use crate::link::{Connection, LinkUrl, status_text};
 use crate::mission::export::GivenAreas;
 use crate::mission::store::RECORDING_FOLDER;
 
-const FRAMES_QUOTA_BYTES: u64 = 4_000_000_000;
-
 #[derive(clap::Args)]
 pub struct Args {
-    /// rtmp://0.0.0.0:1935/live/KEY to wait for a controller, an rtsp:// address, capture:NAME, or a video
+    /// rtmp://0.0.0.0:1935/live to wait for a controller, with a key made up unless you add /YOUR-KEY; an rtsp:// address, capture:NAME, or a video
     #[arg(long)]
     source: Origin,
     /// The mission folder; an earlier one is added to
@@ -41,9 +39,8 @@ pub struct Args {
     page: PageOptions,
     #[command(flatten)]
     search: SearchOptions,
-    /// The least score that raises an alert, from 0 to 1 [default: the model's]
-    #[arg(long, value_name = "T", value_parser = fraction)]
-    threshold: Option<f64>,
+    #[command(flatten)]
+    thresholds: ThresholdOptions,
     #[command(flatten)]
     colours: ColourOptions,
     /// The aircraft's MAVLink, for positions: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
@@ -73,14 +70,19 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, args.search.config()?);
     args.check()?;
+    let (mut origin, mut key) = (args.source.clone(), None);
+    if let Some(path) = origin.path_without_key() {
+        *path = format!("{path}/{}", key.insert(StreamKey::of(&args.out)?).text);
+    }
     let stream = Stream::open(StreamSettings {
-        origin: args.source.clone(),
+        origin,
         fps: args.fps.0,
         size_px: args.size.map(|own| own.0),
         delay_s: args.delay_ms.map_or(args.source.usual_delay_s(), |own| own.0 / 1e3),
         recording_folder: (!args.no_recording).then(|| args.out.join(RECORDING_FOLDER)),
     })?;
     let (flight, live) = (args.flight(&config)?, Arc::<Live>::default());
+    key.as_ref().map_or(Ok(()), StreamKey::keep)?;
     let page = |address| {
         args.page.clone().listen(
             vec![args.out.clone()],
@@ -134,11 +136,13 @@ impl Args {
         let mut settings = self.flight.or(&config.flight);
         settings.tlog.clear();
         let (locator, link) = (settings.locator()?, LinkConfig::default().or(&config.link)?);
-        let (model, mut search) = self.search.start(config, Effort::Quick, self.threshold)?;
-        let mut setup = setup_of(&model, &search, self.search.merge(config), &settings);
+        let (model, mut models) = self.search.start(config, Effort::Quick, self.thresholds)?;
+        let mut setup = setup_of(&model, &models.usual, self.search.merge(config), &settings);
+        self.thresholds.add_to(&mut setup.settings, config);
         setup.areas = self.areas.to_keep(config)?;
-        self.colours.add_to(&mut search, &mut setup.settings, config)?;
-        let storage = start_disk(FlightFolder::new(self.out.clone(), setup, FRAMES_QUOTA_BYTES))?;
+        self.colours.add_to(&mut models.usual, &mut setup.settings, config)?;
+        let storage =
+            start_disk(FlightFolder::new(self.out.clone(), setup, NO_QUOTA).into_only_record())?;
         storage.disk.claim()?;
         tracing::info!(
             "searching with model {} on {}, into {}",
@@ -148,15 +152,16 @@ impl Args {
         );
         Ok(Flight {
             fps: Some(self.fps.0),
-            search,
+            models,
+            is_stream: true,
             locator,
             mount: settings.mount(),
-            // No radio is spared by holding the crew back, and the page lists them anyway.
+            // There is no radio or pilot to spare, so the crew needs no mark.
             hold: Hold { below_m: 0.0, launch_radius_m: 0.0 },
             link,
             system_id: self.system_id.or(config.link.system_id).map(NonZeroU8::get),
             storage,
-            on_alert: |alert, _| say(&status_text(alert)),
+            on_alert: |alert| say(&status_text(alert)),
         })
     }
 }

@@ -7,6 +7,10 @@ use crate::imaging::{Appearance, BBox};
 const SIGHTINGS_THAT_COUNT: usize = 10;
 /// The right colour counts as much as the most sightings do.
 const COLOUR_ODDS: f64 = 10.0;
+/// These odds put the plainest alert at the launch point below any other.
+const NEAR_LAUNCH_ODDS: f64 = 1e-12;
+/// The alert that `sarspot check` sends has this label.
+pub const TEST_LABEL: &str = "test";
 
 /// A detection that is strong enough to tell the team about, with its position.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,15 +41,32 @@ pub struct Alert {
     pub passes: u32,
     /// Some sighting has a colour that is being searched for.
     pub has_colour: bool,
+    /// Every sighting was at the launch point, where the crew stands.
+    pub is_near_launch: bool,
     /// This comes from all the sightings together.
     pub position: Option<Position>,
 }
 
 impl Alert {
+    /// Gives the alert that one sighting makes.
+    pub fn first(id: usize, sighting: Sighting) -> Self {
+        let (has_colour, position) = (sighting.has_colour, sighting.position.clone().ok());
+        Alert {
+            id,
+            best: sighting,
+            sightings: 1,
+            passes: 1,
+            has_colour,
+            is_near_launch: false,
+            position,
+        }
+    }
+
     /// What alerts are ranked by: the odds of the best sighting, times the number of sightings.
     pub fn strength(&self) -> f64 {
         let colour = if self.has_colour { COLOUR_ODDS } else { 1.0 };
-        colour * self.best.peak / (1.001 - self.best.peak)
+        let place = if self.is_near_launch { NEAR_LAUNCH_ODDS } else { 1.0 };
+        colour * place * self.best.peak / (1.001 - self.best.peak)
             * self.sightings.min(SIGHTINGS_THAT_COUNT) as f64
     }
 }

@@ -29,12 +29,22 @@ pub enum Fault {
     },
     GpsLost,
     SeveralAircraft,
+    WrongModel,
+    LittleRoom {
+        minutes: u8,
+    },
+    NotRecording,
     /// The radio gave a number that this release has no name for.
     #[serde(other)]
     Unknown,
 }
 
 impl Fault {
+    /// Says whether the aircraft is fit to search in spite of it.
+    pub fn allows_ready(self) -> bool {
+        matches!(self, Fault::NoLens | Fault::LittleRoom { .. })
+    }
+
     /// Says whether they are the same fault, whatever their numbers.
     pub fn is_like(self, other: Fault) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)
@@ -61,9 +71,14 @@ impl fmt::Display for Fault {
             Fault::LowPower => "CPU POWER LOW: check its supply",
             Fault::GpsLost => "GPS LOST: no pins, and no ground searched",
             Fault::SeveralAircraft => "OTHER AIRCRAFT, no pins: set system_id",
+            Fault::WrongModel => "WRONG MODEL for this camera, blind: fix it",
+            Fault::NotRecording => "DISK FULL: not recording; alerts go on",
             Fault::Unknown => "UNKNOWN FAULT: upgrade sarspot ground",
             Fault::TooFast { top_m_per_s } => {
                 return write!(out, "TOO FAST, missing ground: slow to {top_m_per_s} m/s");
+            }
+            Fault::LittleRoom { minutes } => {
+                return write!(out, "DISK LOW: room to record {minutes} min");
             }
             Fault::TooHigh { top_m } => {
                 return write!(out, "TOO HIGH to see people: descend to {top_m} m");

@@ -69,7 +69,13 @@ pub struct Trial {
 }
 
 impl Calibration {
-    pub fn new(set: &TestSet, scheme: Scheme, goal: Goal, merge: MethodName) -> Self {
+    pub fn new(
+        set: &TestSet,
+        scheme: Scheme,
+        goal: Goal,
+        merge: MethodName,
+        is_thermal: bool,
+    ) -> Self {
         let voc = Scheme { inclusive_pixels: scheme.inclusive_pixels, ..SchemeName::Voc.preset() };
         let schemes = if scheme.name == SchemeName::Voc { vec![scheme] } else { vec![scheme, voc] };
         let as_scan = Evaluation::new(
@@ -89,8 +95,9 @@ impl Calibration {
             recommended,
             config: recommended.map(|point| {
                 format!(
-                    "[search]\nmerge = \"{}\"\nthreshold = {:?}",
+                    "[search]\nmerge = \"{}\"\n{}threshold = {:?}",
                     merge.title().to_lowercase(),
+                    if is_thermal { "thermal_" } else { "" },
                     point.threshold
                 )
             }),

@@ -130,7 +130,7 @@ type Pick = fn(&Pair) -> Option<&BoxFile>;
 
 fn notes(pairs: &[Pair], labelled_only: bool) -> Vec<String> {
     let unlabelled = if labelled_only {
-        "not in the truth, and left out"
+        "not in the truth, and left out (--unlabelled-as-empty counts them)"
     } else {
         "not in the truth, and taken to have nobody in them (--labelled-only leaves them out)"
     };

@@ -126,8 +126,11 @@ impl Ground {
             let launch_m = terrain.elevation_m(self.launch.or(pose.launch)?)?;
             Some((launch_m + pose.heights.above_launch_m?, HeightSource::AboveLaunch))
         };
-        let from_sea =
-            pose.heights.above_sea_m.map(|altitude_m| (altitude_m, HeightSource::AboveSea));
+        // Its datum may be far out, so it is used only if there is no other height and it could be right.
+        let above_sea_m = (pose.heights.above_sea_m).filter(|&own| {
+            pose.heights.above_launch_m.is_none() && own >= below_m + LEAST_HEIGHT_M
+        });
+        let from_sea = above_sea_m.map(|altitude_m| (altitude_m, HeightSource::AboveSea));
         let (altitude_m, source) =
             set.map(from_below).or_else(from_launch).or(sensed.map(from_below)).or(from_sea)?;
         let own_error_m =

@@ -5,6 +5,7 @@
 //! Vectors in the world run north, east and down. In the camera they run forward, right and down.
 
 mod area;
+mod cells;
 mod footprint;
 mod ground;
 mod hidden;
@@ -16,9 +17,11 @@ mod pose;
 mod terrain;
 #[cfg(test)]
 mod tests;
+mod typed;
 mod view;
 
 pub use area::{Plane, Polygons, SearchArea};
+pub use cells::for_each_run;
 pub use footprint::{Footprint, Sightlines};
 pub use ground::{Ground, Height, HeightSource};
 pub use kept_view::KeptView;
@@ -26,4 +29,5 @@ pub use latlon::{LatLon, METRES_A_DEGREE};
 pub use lens::{Distortion, Lens};
 pub use pose::{Attitude, Band, Capture, Facing, GPS_ERROR_M, Heights, Pose, rotation_of};
 pub use terrain::{Grid, Terrain};
+pub use typed::typed_numbers;
 pub use view::{Basis, NoPosition, Position, View};

@@ -44,6 +44,8 @@ pub enum Basis {
 pub enum NoPosition {
     #[error("{0}")]
     NoPose(String),
+    #[error("the camera was frozen")]
+    Frozen,
     #[error("the focal length is not recorded; give --focal-35mm or --fov")]
     NoLens,
     #[error("this pixel looks too near the horizon to be placed on the ground")]
@@ -60,9 +62,7 @@ pub enum NoPosition {
         "the recorded height is {0:.1} m, so the ground's level is unknown; give --terrain and --launch, or --height"
     )]
     TooLow(f64),
-    #[error(
-        "the recorded altitude is below the elevation model, so their datums differ; give --launch"
-    )]
+    #[error("the recorded height puts the camera below the elevation model; check --launch")]
     BelowTerrain,
     #[error("this pixel looks past the edge of the elevation model, or into a void in it")]
     OffTerrain,

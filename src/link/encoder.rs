@@ -31,8 +31,10 @@ pub enum Notice {
     Ready,
     Fault(Fault),
     CannotStart(String),
-    /// This many alerts are stored and not sent.
-    Held(u32),
+    /// This many alerts are at the launch point, and so have no text of their own.
+    NearLaunch(u32),
+    /// The last search's mission has been put aside, with this many alerts that no ground had.
+    NewMission(usize),
 }
 
 impl Notice {
@@ -40,7 +42,7 @@ impl Notice {
     pub fn is_like(&self, other: &Notice) -> bool {
         match (self, other) {
             (Notice::Fault(own), Notice::Fault(other)) => own.is_like(*other),
-            (Notice::Held(_), Notice::Held(_)) => true,
+            (Notice::NearLaunch(_), Notice::NearLaunch(_)) => true,
             _ => self == other,
         }
     }
@@ -49,7 +51,11 @@ impl Notice {
         match self {
             Notice::Ready => "SARSPOT READY".to_owned(),
             Notice::Fault(fault) => format!("SARSPOT {fault}"),
-            Notice::Held(count) => format!("SARSPOT HOLDING BACK alerts at launch point: {count}"),
+            Notice::NearLaunch(count) => format!("SARSPOT HOLDING BACK texts near launch: {count}"),
+            Notice::NewMission(0) => "SARSPOT NEW MISSION".to_owned(),
+            Notice::NewMission(unsent) => {
+                format!("SARSPOT NEW MISSION; old alerts unsent: {unsent}")
+            }
             Notice::CannotStart(cause) => format!("SARSPOT FAILED: {cause}"),
         }
     }
@@ -139,7 +145,7 @@ impl Encoder {
 
     pub fn notice(&mut self, notice: &Notice) -> Vec<u8> {
         let severity = match notice {
-            Notice::Ready | Notice::Held(_) => self.severities.ready,
+            Notice::Ready | Notice::NearLaunch(_) | Notice::NewMission(_) => self.severities.ready,
             Notice::Fault(_) | Notice::CannotStart(_) => self.severities.fault,
         };
         self.text(severity, &notice.text())

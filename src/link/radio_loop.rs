@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, TryRecvError};
 use parking_lot::Mutex;
 
+use super::encoder::Notice;
 use super::outbox::Outbox;
 use super::protocol::{RadioPicture, Swath};
 use super::radio::Radio;
@@ -23,6 +24,10 @@ pub enum ToRadio {
     /// The disk failed to give this alert's picture.
     PictureUnread(u32),
     Swath(Swath),
+    /// The alerts of earlier runs are of this search, as far as is known.
+    SendEarlier,
+    /// They are of another search.
+    ForgetEarlier,
 }
 
 pub struct RadioLoop {
@@ -77,6 +82,11 @@ impl RadioLoop {
                 Ok(ToRadio::Picture(id, size, picture)) => self.outbox.supply(id, size, picture),
                 Ok(ToRadio::PictureUnread(id)) => self.outbox.postpone_picture(uptime_s(), id),
                 Ok(ToRadio::Swath(swath)) => self.outbox.add_swath(swath),
+                Ok(ToRadio::SendEarlier) => self.outbox.let_all_go(),
+                Ok(ToRadio::ForgetEarlier) => {
+                    let notice = Notice::NewMission(self.outbox.forget_earlier());
+                    self.outbox.announce(notice);
+                }
                 Err(error) => return error == TryRecvError::Empty,
             }
         }

@@ -36,7 +36,7 @@ impl FromStr for Severity {
 pub struct Severities {
     pub alert: Severity,
     pub fault: Severity,
-    /// This is for READY, and for the count of alerts that are held back.
+    /// This is for READY, and for other news that is no fault.
     pub ready: Severity,
 }
 

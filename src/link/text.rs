@@ -53,7 +53,7 @@ mod tests {
             camera,
             position,
         };
-        Alert { id, best, sightings: 1, passes: 1, has_colour: false, position: None }
+        Alert::first(id, best)
     }
 
     fn placed(id: usize, place: LatLon, radius_m: f64) -> Alert {

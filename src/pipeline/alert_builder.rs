@@ -116,6 +116,8 @@ impl AlertBuilder {
                 coarsest_cm_per_px: rounded(frame.coarsest_cm_per_px),
                 best_chance: rounded(frame.best_chance),
                 shift_per_s: shift.zip(video_gap_s).map(|(shift, gap_s)| rounded(shift / gap_s)),
+                is_thermal: details.is_thermal,
+                still_for_s: details.still_for_s.map(rounded),
             });
         }
         // Nothing says which part of a damaged picture is sound.

@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
-use geo::{Area, BoundingRect, Coord, LinesIter, MultiPolygon, Rect, unary_union};
+use geo::{Area, Coord, MultiPolygon, Rect, unary_union};
 use glam::dvec2;
 
 use super::recall::{ASSUMED_RECALL, chance_at};
-use crate::geo::Sightlines;
+use crate::geo::{Sightlines, for_each_run};
 
 const LEAST_CELL_M: f64 = 0.5;
 /// Cells grow until all the footprints together have no more than this many.
@@ -31,28 +31,6 @@ pub struct ChanceMap {
     cell_m: f64,
     /// Only tiles with searched ground exist, so missions far apart cost no more than near ones.
     tiles: HashMap<[i64; 2], Vec<u8>>,
-}
-
-/// Hands `take` each row and run of columns whose cells have their middles inside the shape.
-fn for_each_run(
-    shape: &MultiPolygon,
-    cell_m: f64,
-    mut take: impl FnMut(i64, std::ops::Range<i64>),
-) {
-    let cell = |length_m: f64| (length_m / cell_m - 0.5).ceil() as i64;
-    let Some(bounds) = shape.bounding_rect() else { return };
-    let first = cell(bounds.min().y);
-    let mut crossings = vec![Vec::new(); (cell(bounds.max().y) - first).max(0) as usize];
-    for edge in shape.lines_iter() {
-        for row in cell(edge.start.y.min(edge.end.y))..cell(edge.start.y.max(edge.end.y)) {
-            let share = ((row as f64 + 0.5) * cell_m - edge.start.y) / edge.dy();
-            crossings[(row - first) as usize].push(cell(edge.start.x + share * edge.dx()));
-        }
-    }
-    for (row, mut columns) in (first..).zip(crossings) {
-        columns.sort_unstable();
-        columns.as_chunks().0.iter().for_each(|&[from, to]| take(row, from..to));
-    }
 }
 
 /// Cuts a run at the tiles' edges. Each piece has its tile, its first column and its cells there.

@@ -12,6 +12,8 @@ pub enum Outcome {
     Searched,
     /// It was searched, but is black or burnt out, so its ground does not count.
     Blank,
+    /// It was searched by a model for the other kind of camera, so its ground does not count.
+    Unsuited,
     Damaged,
     NotSearched,
 }
@@ -69,6 +71,9 @@ pub struct FrameDetails {
     pub photo_bytes: Option<u64>,
     /// The camera looks more ahead than down.
     pub is_shallow: bool,
+    pub is_thermal: bool,
+    /// A live picture had not changed for this long.
+    pub still_for_s: Option<f64>,
     pub unplaced: Option<Unplaced>,
     /// This is the stored frame that an earlier try at the same file left.
     pub replaces: Option<usize>,
@@ -81,4 +86,9 @@ pub struct Unplaced {
     pub best_chance: f64,
     /// The middle of the picture moved by this share of its width in a second.
     pub shift_per_s: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_thermal: bool,
+    /// The picture had not changed for this long, so it was frozen if the aircraft moved meanwhile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub still_for_s: Option<f64>,
 }

@@ -13,6 +13,7 @@ pub struct FrameProblems {
     pub damaged: Vec<String>,
     pub not_searched: Vec<String>,
     pub blank: Vec<String>,
+    pub unsuited: Vec<String>,
     /// Frames in which people were too small to find.
     pub coarse: Vec<String>,
     pub wrong_heading: Vec<String>,
@@ -33,6 +34,7 @@ impl FrameProblems {
             (frame.outcome == Outcome::Damaged, &mut self.damaged),
             (frame.outcome == Outcome::NotSearched, &mut self.not_searched),
             (frame.outcome == Outcome::Blank, &mut self.blank),
+            (frame.outcome == Outcome::Unsuited, &mut self.unsuited),
             (frame.is_coarse, &mut self.coarse),
             (frame.heading == Heading::Corrected, &mut self.wrong_heading),
             (frame.heading == Heading::Unknown, &mut self.unknown_heading),
@@ -50,18 +52,22 @@ impl FrameProblems {
     }
 
     /// Names the files that were not searched, or only in part.
-    pub fn unsearched(&self) -> impl Iterator<Item = String> {
+    pub fn unsearched(&self) -> impl Iterator<Item = NamedProblem> {
         let lists = [
             ("DAMAGED, searched only in part", &self.damaged),
             ("NOT SEARCHED, unreadable", &self.not_searched),
         ];
-        lists.into_iter().filter_map(|(problem, names)| name_some(problem, names))
+        lists.into_iter().filter_map(|(problem, names)| NamedProblem::of(problem, names))
     }
 
-    /// What a coordinator must be told, one line each.
-    pub fn warnings(&self) -> Vec<String> {
+    /// What a coordinator must be told of the frames that were searched, one line each.
+    pub fn doubts(&self) -> Vec<String> {
         let lists = [
             ("BLACK OR BURNT OUT, so their ground is not searched", &self.blank),
+            (
+                "WRONG MODEL, which does not suit these pictures, so their ground is not searched; leave out --model",
+                &self.unsuited,
+            ),
             (
                 "TOO COARSE, people would be too small to find; fly lower, or point the camera further down",
                 &self.coarse,
@@ -73,22 +79,38 @@ impl FrameProblems {
             "Frames that were searched but cannot be placed on the map: {}",
             self.without_footprint
         );
-        self.unsearched()
-            .chain(lists.into_iter().filter_map(|(problem, names)| name_some(problem, names)))
+        let named =
+            lists.into_iter().filter_map(|(problem, names)| NamedProblem::of(problem, names));
+        named
+            .map(|own| own.in_brief())
             .chain((self.without_footprint > 0).then_some(unplaced))
             .collect()
     }
 }
 
-/// `None` if there are no names. detections.jsonl has them all.
-pub fn name_some(problem: &str, names: &[String]) -> Option<String> {
-    const NAMES_SHOWN: usize = 10;
-    let more = if names.len() > NAMES_SHOWN { ", ..." } else { "" };
-    (!names.is_empty()).then(|| {
-        format!(
-            "{problem} ({}): {}{more}",
-            names.len(),
-            names[..names.len().min(NAMES_SHOWN)].join(", ")
-        )
-    })
+/// A problem, and the files or frames that have it.
+pub struct NamedProblem {
+    problem: &'static str,
+    names: Vec<String>,
+}
+
+impl NamedProblem {
+    /// Gives `None` if there are no names.
+    pub fn of(problem: &'static str, names: &[String]) -> Option<Self> {
+        (!names.is_empty()).then(|| NamedProblem { problem, names: names.to_vec() })
+    }
+
+    pub fn in_full(&self) -> String {
+        self.naming(&self.names)
+    }
+
+    pub fn in_brief(&self) -> String {
+        const NAMES_SHOWN: usize = 10;
+        self.naming(&self.names[..self.names.len().min(NAMES_SHOWN)])
+    }
+
+    fn naming(&self, shown: &[String]) -> String {
+        let more = if shown.len() < self.names.len() { ", ..." } else { "" };
+        format!("{} ({}): {}{more}", self.problem, self.names.len(), shown.join(", "))
+    }
 }

@@ -14,6 +14,8 @@ const TRIGGER_WITHIN_S: f64 = 0.8;
 const LEAN_DEG: f64 = 8.0;
 /// Two receivers on one aircraft agree better than this if the clocks do.
 const MOST_DISAGREEMENT_M: f64 = 30.0;
+/// A place that is vaguer than this would only mislead.
+const MOST_PLACE_ERROR_M: f64 = 800.0;
 
 #[derive(Clone, Copy)]
 pub enum LensSetting {
@@ -103,6 +105,11 @@ impl Locator {
                         ))
                     }
                     _ => Ok(Pose {
+                        place: if self.clock_offset.error_s.is_some() {
+                            logged.place
+                        } else {
+                            own.place
+                        },
                         heights: logged.heights.or(own.heights),
                         facing: own.facing.filter(|own| own.error_deg < 180.0).or(logged.facing),
                         ..logged
@@ -113,9 +120,13 @@ impl Locator {
                     .inspect_err(|reason| tracing::warn!("{reason}"))
                     .unwrap_or(*own)
             }
+            (Err(_), Some(log)) if self.clock_offset.error_s.is_none() => {
+                return somewhere_in(log, self.logged_pose(log, capture)?);
+            }
             (Err(_), Some(log)) => self.logged_pose(log, capture)?,
             (own, _) => own.clone()?,
         };
+        pose.launch = self.ground.launch.or(pose.launch);
         let on_gimbal = |pitch_deg| Attitude::on_airframe(pose.facing, [0.0, pitch_deg, 0.0]);
         let fixed = |angles_deg| {
             Some(Attitude {
@@ -134,8 +145,10 @@ impl Locator {
         let taken_s = capture.taken_s.ok_or(
             "the frame has no time to look up in the log; for a video, give --video-start",
         )?;
-        let by_clock =
-            (taken_s - self.clock_offset.ahead_s, self.clock_offset.error_s.max(CLOCK_ERROR_S));
+        let by_clock = (
+            taken_s - self.clock_offset.ahead_s,
+            self.clock_offset.error_s.unwrap_or(0.0).max(CLOCK_ERROR_S),
+        );
         let by_trigger =
             log.trigger_near(by_clock.0, TRIGGER_WITHIN_S).filter(|_| capture.stream_s.is_none());
         let (time_s, error_s) = by_trigger.unwrap_or(by_clock);
@@ -147,4 +160,12 @@ impl Locator {
             _ => format!("the log has no fresh position at {} UTC", clock_text(time_s)),
         })
     }
+}
+
+/// The frame may be from any moment of the log, so it has no angles, and its place holds the whole flight.
+fn somewhere_in(log: &FlightLog, guess: Pose) -> Result<Pose, String> {
+    let place_error_m = guess.place_error_m + log.reach_from_m(guess.place);
+    (place_error_m <= MOST_PLACE_ERROR_M)
+        .then_some(Pose { place_error_m, attitude: None, facing: None, ..guess })
+        .ok_or("the camera's clock cannot be matched to the log; give --clock-offset".to_owned())
 }

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::frame_facts::Unplaced;
 use super::heading::{Heading, HeadingCheck, HeadingState};
 use super::locator::{Located, Locator};
-use crate::geo::{Capture, Footprint, LatLon, Lens, NoPosition, View};
+use crate::geo::{Band, Capture, Footprint, GPS_ERROR_M, LatLon, Lens, NoPosition, View};
 
 pub struct UnplacedFrame {
     pub id: usize,
@@ -31,9 +31,19 @@ impl UnplacedFrame {
             lens,
             taken_s: Some(self.taken_s),
             stream_s: Some(0.0),
+            band: self.kept.is_thermal.then_some(Band::Thermal),
             ..Capture::without_pose("")
         };
         let Located { camera, view, resolution } = locator.locate_capture(&capture, self.size_px);
+        let when_it_stopped = |still_for_s: f64| {
+            let earlier = Capture { taken_s: Some(self.taken_s - still_for_s), ..capture.clone() };
+            locator.locate_capture(&earlier, self.size_px).camera
+        };
+        let places = self.kept.still_for_s.and_then(when_it_stopped).zip(camera);
+        let view = match places {
+            Some((then, now)) if then.distance_m(now) > GPS_ERROR_M => Err(NoPosition::Frozen),
+            _ => view,
+        };
         let mut check = HeadingCheck::new(HeadingState::default());
         let checked =
             check.push((), view.clone(), None, true).into_iter().chain(check.finish()).next();

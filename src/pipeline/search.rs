@@ -73,11 +73,32 @@ impl Search {
         method: Option<Method>,
         alert_threshold: Option<f64>,
     ) -> Result<Self> {
+        Self::start(model, threads, method, alert_threshold, Progress::default())
+    }
+
+    /// Starts another model that takes turns with this one, on frames of the same source.
+    pub fn beside(
+        &self,
+        model: &Model,
+        threads: NonZeroUsize,
+        alert_threshold: Option<f64>,
+    ) -> Result<Self> {
+        let search =
+            Self::start(model, threads, self.method, alert_threshold, self.progress.clone())?;
+        Ok(Search { overlay: self.overlay.as_ref().map(|_| Mutex::default()), ..search })
+    }
+
+    fn start(
+        model: &Model,
+        threads: NonZeroUsize,
+        method: Option<Method>,
+        alert_threshold: Option<f64>,
+        progress: Progress,
+    ) -> Result<Self> {
         let thresholds = model.manifest.thresholds;
         let alert_threshold = alert_threshold.unwrap_or(thresholds.alert);
         let (list_threshold, cm_per_px) =
             (thresholds.list.min(alert_threshold), model.manifest.input.ground_cm_per_px);
-        let progress = Progress::default();
         Ok(Search {
             model_name: model.manifest.name.clone(),
             is_thermal: model.manifest.input.grey,

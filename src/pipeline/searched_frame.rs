@@ -11,7 +11,7 @@ use super::recall::left_by;
 use super::search::Search;
 use crate::detect::{COLOUR_LABEL, Pace, is_worn};
 use crate::domain::{Detection, Frame};
-use crate::geo::{NoPosition, View};
+use crate::geo::{Band, NoPosition, View};
 use crate::imaging::{Appearance, Crop, alert_crop, overview};
 use crate::input::footage::{FootageFrame, Trouble};
 
@@ -98,7 +98,11 @@ impl SearchedFrame {
         // Cold ground is dark in a thermal picture, and still shows a person.
         if sample.fault.is_some() || sample.is_mostly_dark && !search.is_thermal {
             self.facts.outcome = Outcome::Blank;
+        } else if frame.capture.band.is_some_and(|own| (own == Band::Thermal) != search.is_thermal)
+        {
+            self.facts.outcome = Outcome::Unsuited;
         }
+        self.details.is_thermal = search.is_thermal;
         self.details.size_px = Some([picture.width(), picture.height()]);
         self.details.cm_per_px = resolution.map(|resolution| resolution.cm_per_px);
         self.in_video =

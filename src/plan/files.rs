@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use minijinja::{Environment, context};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,10 +16,13 @@ const WAYPOINT: u16 = 16;
 const RETURN_TO_LAUNCH: u16 = 20;
 const TAKE_OFF: u16 = 22;
 const CHANGE_SPEED: u16 = 178;
+const POINT_GIMBAL: u16 = 205;
 const PHOTO_EVERY: u16 = 206;
 const ABOVE_SEA: u8 = 0;
 const NO_FRAME: u8 = 2;
 const ABOVE_HOME: u8 = 3;
+/// In this mode a gimbal takes the angles that it is sent.
+const GIMBAL_BY_MAVLINK: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -48,26 +51,40 @@ impl PlanFormat {
 /// A command with its seven parameters. `None` leaves the yaw to the autopilot.
 type Item = (u16, [Option<f64>; 7]);
 
+/// PX4 refuses a command that has no place, unless it has no frame either.
+fn has_place(command: u16) -> bool {
+    matches!(command, WAYPOINT | TAKE_OFF)
+}
+
 impl Plan {
-    /// `flight` counts from 1. Without it, the file has the whole route.
+    /// `flight` counts from 1. Without it, a drawing has every flight.
     pub fn file(&self, format: PlanFormat, flight: Option<usize>) -> Result<Vec<u8>> {
-        let chosen = flight.map(|number| {
-            let own = number.checked_sub(1).and_then(|index| self.flights.get(index));
-            own.ok_or_else(|| {
-                anyhow::anyhow!(
-                    "the plan has no flight {number}; give one from 1 to {}",
-                    self.flights.len()
-                )
-            })
-        });
-        let chosen = chosen.transpose()?;
-        let own = chosen.unwrap_or(&self.whole);
         Ok(match format {
-            PlanFormat::Qgc => serde_json::to_vec_pretty(&self.qgc(own))?,
-            PlanFormat::Waypoints => self.waypoints(own).into(),
-            PlanFormat::Kmz => self.kmz(own)?,
-            PlanFormat::Geojson => format!("{}\n", self.geojson(flight)).into(),
+            PlanFormat::Qgc => serde_json::to_vec_pretty(&self.qgc(self.flyable(flight)?))?,
+            PlanFormat::Waypoints => self.waypoints(self.flyable(flight)?).into(),
+            PlanFormat::Kmz => self.kmz(self.flyable(flight)?)?,
+            PlanFormat::Geojson => format!("{}\n", self.geojson(flight)?).into(),
         })
+    }
+
+    fn flyable(&self, flight: Option<usize>) -> Result<&Flight> {
+        ensure!(
+            self.is_flyable(),
+            "with no terrain the route could run into a hill; give --terrain FILE and --launch LAT,LON, or --level-ground if the whole area is level with the launch point"
+        );
+        match self.chosen(flight)? {
+            [only] => Ok(only),
+            all => bail!(
+                "the route is too long for one battery of {:.0} min; write each flight's own file, with --flight 1 to {}",
+                self.battery_s / 60.0,
+                all.len()
+            ),
+        }
+    }
+
+    /// Over terrain the first waypoint is above the launch point, and may be high up beside a cliff.
+    fn take_off_m(&self, flight: &Flight) -> f64 {
+        flight.waypoints[0].above_launch_m.max(self.pattern.height_m)
     }
 
     fn items(&self, flight: &Flight) -> Vec<Item> {
@@ -90,17 +107,20 @@ impl Plan {
         };
         let take_off = at(
             TAKE_OFF,
-            Waypoint { place: self.launch, above_launch_m: self.pattern.height_m, hold_s: 0.0 },
+            Waypoint { place: self.launch, above_launch_m: self.take_off_m(flight), hold_s: 0.0 },
         );
-        // The speed is over the ground, and leaves the throttle as it is.
+        let photos = order(PHOTO_EVERY, [self.pattern.photo_step_m(), 0.0, 1.0]);
         let start = [
             take_off,
+            // The speed is over the ground, and leaves the throttle as it is.
             order(CHANGE_SPEED, [1.0, self.pattern.speed_m_per_s, -1.0]),
-            order(PHOTO_EVERY, [self.pattern.photo_step_m(), 0.0, 1.0]),
+            // ArduPilot and PX4 both take this command, which is what their stations' surveys send.
+            (POINT_GIMBAL, [-90.0, 0.0, 0.0, 0.0, 0.0, 0.0, GIMBAL_BY_MAVLINK].map(Some)),
+            photos,
         ];
         // A camera that goes by distance would take nothing while the aircraft holds still.
         let waypoint = |&own: &Waypoint| {
-            [at(WAYPOINT, own)].into_iter().chain((own.hold_s > 0.0).then_some(start[2]))
+            [at(WAYPOINT, own)].into_iter().chain((own.hold_s > 0.0).then_some(photos))
         };
         let route = flight.waypoints.iter().flat_map(waypoint);
         start
@@ -116,11 +136,12 @@ impl Plan {
         let line = |(index, (command, parameters)): (usize, Item)| {
             let (is_home, numbers) =
                 (index == 0, parameters.map(|own| own.unwrap_or(0.0).to_string()).join("\t"));
-            format!(
-                "{index}\t{}\t{}\t{command}\t{numbers}\t1\n",
-                u8::from(is_home),
-                if is_home { ABOVE_SEA } else { ABOVE_HOME }
-            )
+            let frame = match (is_home, has_place(command)) {
+                (true, _) => ABOVE_SEA,
+                (false, true) => ABOVE_HOME,
+                (false, false) => NO_FRAME,
+            };
+            format!("{index}\t{}\t{frame}\t{command}\t{numbers}\t1\n", u8::from(is_home))
         };
         "QGC WPL 110\n".to_owned()
             + &[home]
@@ -134,7 +155,7 @@ impl Plan {
     fn qgc(&self, flight: &Flight) -> Value {
         let item = |(number, (command, parameters)): (u32, Item)| {
             let mut item = json!({ "type": "SimpleItem", "autoContinue": true, "command": command, "doJumpId": number, "frame": NO_FRAME, "params": parameters });
-            if matches!(command, WAYPOINT | TAKE_OFF) {
+            if has_place(command) {
                 (item["frame"], item["Altitude"]) = (json!(ABOVE_HOME), json!(parameters[6]));
                 (item["AltitudeMode"], item["AMSLAltAboveTerrain"]) = (json!(1), Value::Null);
             }
@@ -162,15 +183,16 @@ impl Plan {
             context! { at => format!("{:.7},{:.7}", own.place.lon, own.place.lat), height_m => own.above_launch_m, hold_s => own.hold_s }
         };
         let points: Vec<_> = flight.waypoints.iter().map(point).collect();
-        let highest_m = flight
+        let return_m = flight
             .waypoints
             .iter()
             .map(|own| own.above_launch_m)
-            .fold(self.pattern.height_m, f64::max);
+            .fold(flight.return_height_m, f64::max);
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
         for (name, is_template) in [("wpmz/template.kml", true), ("wpmz/waylines.wpml", false)] {
             let values = context! {
-                is_template, highest_m, points => points.clone(),
+                is_template, return_m, points => points.clone(),
+                take_off_m => self.take_off_m(flight), is_thermal => self.pattern.is_thermal,
                 height_m => self.pattern.height_m, speed => self.pattern.speed_m_per_s, photo_step_m => self.pattern.photo_step_m(),
             };
             zip.start_file(name, SimpleFileOptions::default())?;
@@ -183,22 +205,27 @@ impl Plan {
         Ok(zip.finish()?.into_inner())
     }
 
-    fn geojson(&self, only: Option<usize>) -> Value {
+    fn geojson(&self, only: Option<usize>) -> Result<Value> {
         let feature = |(number, flight): (usize, &Flight)| {
             let corner = |own: &Waypoint| [own.place.lon_near(self.launch), own.place.lat];
             let mut corners: Vec<_> = flight.waypoints.iter().map(corner).collect();
             // A line needs two corners, and a single close look has one.
             corners.resize(corners.len().max(2), corners[0]);
-            let properties = json!({
+            let mut properties = json!({
                 "title": format!("Flight {number}"), "flight": number, "stroke": "#0040E0",
                 "length_m": flight.length_m.round(), "time_s": flight.time_s.round(),
                 "height_m": self.pattern.height_m, "speed_m_per_s": self.pattern.speed_m_per_s,
-                "above_launch_m": flight.waypoints.iter().map(|own| own.above_launch_m).collect::<Vec<_>>(),
             });
+            if self.is_flyable() {
+                properties["above_launch_m"] =
+                    flight.waypoints.iter().map(|own| own.above_launch_m).collect();
+                properties["return_height_m"] = json!(flight.return_height_m);
+            }
             json!({ "type": "Feature", "geometry": { "type": "LineString", "coordinates": corners }, "properties": properties })
         };
-        let flights =
-            (1..).zip(&self.flights).filter(|(number, _)| only.is_none_or(|own| own == *number));
-        json!({ "type": "FeatureCollection", "summary": self.summary, "features": flights.map(feature).collect::<Vec<_>>() })
+        let features: Vec<_> = (only.unwrap_or(1)..).zip(self.chosen(only)?).map(feature).collect();
+        Ok(
+            json!({ "type": "FeatureCollection", "summary": self.summary(only)?, "is_flyable": self.is_flyable(), "features": features }),
+        )
     }
 }

@@ -1,6 +1,6 @@
 //! Straight lanes that cover a polygon, and the order in which to fly them.
 
-use geo::{Coord, LinesIter, Polygon};
+use geo::{Coord, Line, LinesIter, MultiPolygon, Polygon};
 use glam::{DVec2, dvec2};
 
 const DIRECTIONS: u32 = 36;
@@ -20,6 +20,33 @@ pub struct Lane {
 impl Lane {
     pub fn close_look(point: Coord, height_m: f64) -> Self {
         Lane { from: point, to: point, close_height_m: Some(height_m) }
+    }
+
+    /// A line that is too short gives none.
+    pub fn along(Line { start: from, end: to }: Line) -> Option<Self> {
+        (distance_m(from, to) >= LEAST_LANE_M).then_some(Lane { from, to, close_height_m: None })
+    }
+
+    /// Cuts it into equal parts of at most `most_m`.
+    pub fn parts(self, most_m: f64) -> impl Iterator<Item = Lane> {
+        let count = (distance_m(self.from, self.to) / most_m).ceil().max(1.0);
+        let point = move |part: u32| self.from + (self.to - self.from) * (f64::from(part) / count);
+        (0..count as u32).map(move |part| Lane { from: point(part), to: point(part + 1), ..self })
+    }
+
+    /// Tells whether `next` starts at its end, and runs the same way.
+    pub fn goes_on_with(&self, next: &Lane) -> bool {
+        let [own, other] = [self, next].map(|lane| DVec2::from((lane.to - lane.from).x_y()));
+        self.to == next.from && own.normalize_or_zero().dot(other.normalize_or_zero()) > 1.0 - 1e-9
+    }
+
+    /// Gives the ground that it sees, which reaches `beyond_m` past each end.
+    pub fn swath(&self, width_m: f64, beyond_m: f64) -> MultiPolygon {
+        let along = (self.to - self.from) / distance_m(self.from, self.to);
+        let (ahead, left) = (along * beyond_m, Coord { x: -along.y, y: along.x } * width_m / 2.0);
+        let (start, end) = (self.from - ahead, self.to + ahead);
+        let corners = vec![start - left, end - left, end + left, start + left];
+        Polygon::new(corners.into(), Vec::new()).into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The height, spacing and speed at which a camera and a model search best.
 
+use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3};
 
 use crate::detect::Model;
@@ -10,8 +11,8 @@ use crate::pipeline::{chance_at, reach_of};
 const SIDE_OVERLAP: f64 = 0.3;
 /// Each spot is in this many frames, and so is seen from as many angles.
 const LOOKS_A_SPOT: f64 = 3.0;
-/// A plan stays this high if the model can still find people from there.
-const TREETOPS_M: f64 = 25.0;
+/// A route stays this far from the ground, unless the user sets a lower limit to its height.
+pub const TREETOPS_M: f64 = 25.0;
 /// Between waypoints, the height above the ground may stray by this share.
 pub const HEIGHT_TOLERANCE: f64 = 0.08;
 
@@ -41,6 +42,9 @@ pub struct Pattern {
     pub speed_m_per_s: f64,
     /// This is the probability of detection on the ground that it flies over.
     pub chance: f64,
+    pub is_thermal: bool,
+    /// The user's limit is on the height above the ground.
+    pub most_height_m: f64,
     lowest_m: f64,
 }
 
@@ -59,17 +63,22 @@ impl Pattern {
         recall: f64,
         limits: Limits,
         follows_terrain: bool,
-    ) -> Self {
+    ) -> Result<Self> {
         let [width_px, height_px] = camera.size_px.map(f64::from);
         let m_per_cm = width_px / 2.0 / (camera.fov_deg / 2.0).to_radians().tan() / 100.0;
         let [finest, coarsest] = model.manifest.input.ground_cm_per_px;
         let ceiling_m =
             limits.height_m / if follows_terrain { 1.0 + HEIGHT_TOLERANCE } else { 1.0 };
-        let floor_m = TREETOPS_M.min(0.9 * coarsest * m_per_cm);
         let height_for =
-            |cm_per_px: f64| (cm_per_px * m_per_cm).max(floor_m).min(ceiling_m).floor().max(1.0);
+            |cm_per_px: f64| (cm_per_px * m_per_cm).max(TREETOPS_M).min(ceiling_m).floor().max(1.0);
         let height_m = height_for((finest * coarsest).sqrt());
         let cm_per_px = height_m / m_per_cm;
+        ensure!(
+            cm_per_px <= coarsest,
+            "from {height_m} m this camera shows {cm_per_px:.1} cm a pixel, and the model needs {coarsest} or finer; \
+             choose the thermal model for a thermal camera, or more pixels, or a height limit of {:.0} m if nothing there stands that high",
+            (0.9 * coarsest * m_per_cm).floor()
+        );
         let [width_m, length_m] = [width_px, height_px].map(|own| own * cm_per_px / 100.0);
         let (spacing_m, reach_m) = ((1.0 - SIDE_OVERLAP) * width_m, reach_of(model) * m_per_cm);
         let lines = Sightlines {
@@ -79,7 +88,7 @@ impl Pattern {
             reach_m,
             best_chance: recall,
         };
-        Pattern {
+        Ok(Pattern {
             height_m,
             cm_per_px,
             width_m,
@@ -88,8 +97,14 @@ impl Pattern {
             speed_m_per_s: ((10.0 * length_m / LOOKS_A_SPOT * camera.fps).floor() / 10.0)
                 .clamp(0.1, limits.speed_m_per_s),
             chance: chance_at(&lines, DVec2::X * spacing_m / 4.0),
+            is_thermal: model.manifest.input.grey,
+            most_height_m: limits.height_m,
             lowest_m: height_for(1.15 * finest),
-        }
+        })
+    }
+
+    pub fn clearance_m(self) -> f64 {
+        self.height_m.min(TREETOPS_M)
     }
 
     /// It is as low as still keeps the whole circle in one frame.

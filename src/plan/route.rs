@@ -1,18 +1,27 @@
 //! Turns lanes into flights: waypoints that follow the ground, within a battery's time.
 
-use anyhow::{Context, Result, ensure};
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
 use geo::Coord;
 
+use super::holes::Holes;
 use super::lanes::{Lane, distance_m};
 use super::pattern::{HEIGHT_TOLERANCE, Pattern};
-use crate::geo::{LatLon, Plane, Terrain};
+use super::relief::{Relief, STEP_M};
+use crate::geo::{LatLon, Plane};
 
 const TURN_S: f64 = 4.0;
 const CLIMB_M_PER_S: f64 = 2.5;
 const CLOSE_LOOK_S: f64 = 4.0;
-const TERRAIN_STEP_M: f64 = 5.0;
-/// A flight may end part of the way along a lane, at a multiple of this.
+/// A flight may end part of the way along a lane, which is cut into parts of at most this length,
 const LANE_PART_M: f64 = 400.0;
+/// and of at most this share of a battery.
+const LANE_PART_SHARE: f64 = 0.1;
+/// Stops that are nearer than this are one.
+const SAME_M: f64 = 0.5;
+/// A return height is typed in by hand, so it is a multiple of this.
+const RETURN_STEP_M: f64 = 5.0;
 
 #[derive(Clone, Copy)]
 pub struct Waypoint {
@@ -26,153 +35,189 @@ pub struct Flight {
     /// These two include the way out and the way home.
     pub length_m: f64,
     pub time_s: f64,
+    /// A failsafe flies level and straight home, and clears the ground from this height up.
+    pub return_height_m: f64,
+    /// A failsafe could fly over a hole in the area.
+    pub returns_over_hole: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Stop {
+    point: Coord,
+    above_launch_m: f64,
+    hold_s: f64,
 }
 
 pub struct Router<'a> {
-    pub plane: Plane,
-    pub launch: LatLon,
-    pub pattern: Pattern,
-    pub terrain: Option<&'a Terrain>,
+    plane: Plane,
+    home: Coord,
+    pattern: Pattern,
+    /// Without it the ground is level.
+    relief: Option<Relief<'a>>,
+    holes: &'a Holes,
+    /// Fitting flights to a battery asks for the same ways many times. They go by their ends' bits.
+    ways: HashMap<[u64; 4], Vec<Stop>>,
 }
 
-/// A point with its height above the ground, and how long to stay there.
-type Stop = (Coord, f64, f64);
+fn length_m(stops: &[Stop]) -> f64 {
+    stops.windows(2).map(|pair| distance_m(pair[0].point, pair[1].point)).sum()
+}
 
-impl Router<'_> {
-    fn stops(&self, lane: &Lane) -> Vec<Stop> {
-        let [from, to] = [lane.from, lane.to].map(|point| (point, self.pattern.height_m, 0.0));
-        // It goes straight down and up again, so that it crosses nothing at the lower height.
-        match lane.close_height_m {
-            Some(height_m) if height_m < self.pattern.height_m => {
-                vec![from, (lane.from, height_m, CLOSE_LOOK_S), to]
-            }
-            Some(height_m) => vec![(lane.from, height_m, CLOSE_LOOK_S)],
-            None => vec![from, to],
-        }
+fn without_repeats(stops: &[Stop]) -> Vec<Stop> {
+    let mut stops = stops.to_vec();
+    stops.dedup_by(|later, earlier| {
+        let is_same = distance_m(later.point, earlier.point) < SAME_M
+            && (later.above_launch_m - earlier.above_launch_m).abs() < SAME_M;
+        earlier.hold_s = if is_same { earlier.hold_s.max(later.hold_s) } else { earlier.hold_s };
+        is_same
+    });
+    stops
+}
+
+impl<'a> Router<'a> {
+    pub fn new(
+        plane: Plane,
+        launch: LatLon,
+        pattern: Pattern,
+        relief: Option<Relief<'a>>,
+        holes: &'a Holes,
+    ) -> Self {
+        Router { plane, home: plane.point(launch), pattern, relief, holes, ways: HashMap::new() }
     }
 
-    /// Gives how far the ground is above the launch point's.
-    fn rise_m(&self, point: Coord) -> Result<f64> {
-        let Some(terrain) = self.terrain else { return Ok(0.0) };
-        let elevation_m = |place: LatLon| {
-            terrain.elevation_m(place).with_context(|| {
-                format!(
-                    "the elevation model does not cover {:.5}, {:.5}, which the route crosses",
-                    place.lat, place.lon
-                )
-            })
+    /// Gives the stop that is `height_m` above the ground, or higher if steep ground is near, and
+    /// the least height there that is clear of the ground.
+    fn stop(&self, point: Coord, height_m: f64) -> Result<(Stop, f64)> {
+        let clearance_m = self.pattern.clearance_m();
+        let [ground_m, clear_m] = match &self.relief {
+            Some(relief) => relief.ground_and_clear_m(point, clearance_m)?,
+            None => [0.0, clearance_m],
         };
-        Ok(elevation_m(self.plane.place(point))? - elevation_m(self.launch)?)
+        Ok((Stop { point, above_launch_m: clear_m.max(ground_m + height_m), hold_s: 0.0 }, clear_m))
     }
 
-    /// Gives the fewest points between the two that keep the height above the ground near its own.
-    fn following_ground(&self, from: Coord, to: Coord) -> Result<Vec<Coord>> {
-        let steps = if self.terrain.is_some() {
-            (distance_m(from, to) / TERRAIN_STEP_M).ceil() as usize
-        } else {
-            0
-        };
-        let point = |step: usize| from + (to - from) * (step as f64 / steps.max(1) as f64);
-        let rises_m: Vec<f64> =
-            (0..=steps).map(|step| self.rise_m(point(step))).collect::<Result<_>>()?;
-        let (mut kept, mut open) = (Vec::new(), vec![(0, steps)]);
+    /// Gives few stops along a straight leg, between which the aircraft keeps near its height.
+    fn following_ground(&self, from: Coord, to: Coord) -> Result<Vec<Stop>> {
+        let steps = self.relief.as_ref().map_or(1.0, |_| (distance_m(from, to) / STEP_M).ceil());
+        let steps = steps.max(1.0) as usize;
+        let point = |step: usize| from + (to - from) * (step as f64 / steps as f64);
+        let samples = (0..=steps).map(|step| self.stop(point(step), self.pattern.height_m));
+        let samples: Vec<(Stop, f64)> = samples.collect::<Result<_>>()?;
+        let [stray_m, dip_m] = [self.pattern.height_m, self.pattern.clearance_m()]
+            .map(|own| 0.9 * HEIGHT_TOLERANCE * own);
+        let (mut kept, mut open) = (vec![0, steps], vec![(0, steps)]);
         while let Some((first, last)) = open.pop() {
-            let line_m = |step: usize| {
-                rises_m[first]
-                    + (rises_m[last] - rises_m[first]) * (step - first) as f64
-                        / (last - first) as f64
+            let [first_m, last_m] = [first, last].map(|step| samples[step].0.above_launch_m);
+            let excess_m = |step: usize| {
+                let (wanted, clear_m) = samples[step];
+                let line_m =
+                    first_m + (last_m - first_m) * (step - first) as f64 / (last - first) as f64;
+                ((wanted.above_launch_m - line_m).abs() - stray_m).max(clear_m - line_m - dip_m)
             };
-            let strays = (first + 1..last).map(|step| (step, (rises_m[step] - line_m(step)).abs()));
-            let worst = strays.max_by(|a, b| a.1.total_cmp(&b.1));
-            if let Some((step, _)) =
-                worst.filter(|(_, own)| *own > 0.9 * HEIGHT_TOLERANCE * self.pattern.height_m)
-            {
+            let excesses = (first + 1..last).map(|step| (step, excess_m(step)));
+            let worst = excesses.max_by(|a, b| a.1.total_cmp(&b.1));
+            if let Some((step, _)) = worst.filter(|(_, excess_m)| *excess_m > 0.0) {
                 kept.push(step);
                 open.extend([(first, step), (step, last)]);
             }
         }
         kept.sort_unstable();
-        Ok(kept.into_iter().map(point).collect())
+        Ok(kept.into_iter().map(|step| samples[step].0).collect())
     }
 
-    fn leg_s(&self, (from, from_m, _): Stop, (to, to_m, hold_s): Stop) -> Result<f64> {
-        let climb_m = (self.rise_m(to)? + to_m - self.rise_m(from)? - from_m).abs();
-        Ok((distance_m(from, to) / self.pattern.speed_m_per_s).max(climb_m / CLIMB_M_PER_S)
-            + TURN_S
-            + hold_s)
+    /// Adds the way from the last of the stops to the point, round the holes and over the hills.
+    fn go_to(&mut self, stops: &mut Vec<Stop>, to: Coord) -> Result<()> {
+        let from = stops[stops.len() - 1].point;
+        let key = [from.x, from.y, to.x, to.y].map(f64::to_bits);
+        if !self.ways.contains_key(&key) {
+            let mut way = Vec::new();
+            for leg in self.holes.way(from, to).windows(2) {
+                way.extend(&self.following_ground(leg[0], leg[1])?[1..]);
+            }
+            self.ways.insert(key, way);
+        }
+        stops.extend(&self.ways[&key]);
+        Ok(())
     }
 
-    fn home(&self, height_m: f64) -> Stop {
-        (self.plane.point(self.launch), height_m, 0.0)
+    /// Gives every stop from the ground at the launch point, and back to it.
+    fn stops(&mut self, parts: &[Lane]) -> Result<Vec<Stop>> {
+        let ground = Stop { point: self.home, above_launch_m: 0.0, hold_s: 0.0 };
+        let mut stops = vec![ground, self.stop(self.home, self.pattern.height_m)?.0];
+        for lane in parts.chunk_by(Lane::goes_on_with) {
+            self.go_to(&mut stops, lane[0].from)?;
+            let over = stops[stops.len() - 1];
+            match lane[0].close_height_m {
+                // It goes straight down and up again, so that it crosses nothing at the lower height.
+                Some(height_m) => stops.extend([
+                    Stop { hold_s: CLOSE_LOOK_S, ..self.stop(over.point, height_m)?.0 },
+                    over,
+                ]),
+                None => self.go_to(&mut stops, lane[lane.len() - 1].to)?,
+            }
+        }
+        self.go_to(&mut stops, self.home)?;
+        stops.push(ground);
+        Ok(stops)
     }
 
-    fn time_s(&self, stops: &[Stop]) -> Result<f64> {
-        stops.windows(2).map(|pair| self.leg_s(pair[0], pair[1])).sum()
+    fn time_s(&self, stops: &[Stop]) -> f64 {
+        let leg_s = |leg: &[Stop]| {
+            let climb_s = (leg[1].above_launch_m - leg[0].above_launch_m).abs() / CLIMB_M_PER_S;
+            (length_m(leg) / self.pattern.speed_m_per_s).max(climb_s) + TURN_S + leg[1].hold_s
+        };
+        without_repeats(stops).windows(2).map(leg_s).sum()
     }
 
     /// Over terrain, the ways out and home are waypoints too: an autopilot's own return flies level.
-    pub fn flight(&self, lanes: &[Lane]) -> Result<Flight> {
-        let (ground, over) = (self.home(0.0), self.home(self.pattern.height_m));
-        let own = lanes.iter().flat_map(|lane| self.stops(lane));
-        let stops: Vec<Stop> =
-            [ground, over].into_iter().chain(own).chain([over, ground]).collect();
-        let left_out = if self.terrain.is_some() { 1 } else { 2 };
-        let (flown, mut points) = (&stops[left_out..stops.len() - left_out], Vec::<Stop>::new());
-        for &stop in flown {
-            let between =
-                points.last().map(|last| self.following_ground(last.0, stop.0)).transpose()?;
-            points.extend(
-                between
-                    .into_iter()
-                    .flatten()
-                    .map(|point| (point, self.pattern.height_m, 0.0))
-                    .chain([stop]),
-            );
-        }
-        points.dedup_by(|later, earlier| {
-            distance_m(later.0, earlier.0) < 0.5 && (later.1, later.2) == (earlier.1, earlier.2)
-        });
-        let waypoint = |(point, height_m, hold_s): Stop| {
-            let above_launch_m = (10.0 * (self.rise_m(point)? + height_m)).round() / 10.0;
-            Ok(Waypoint { place: self.plane.place(point), above_launch_m, hold_s })
+    fn flight(&mut self, parts: &[Lane]) -> Result<Flight> {
+        let stops = self.stops(parts)?;
+        let left_out = if self.relief.is_some() { 1 } else { 2 };
+        let waypoint = |stop: Stop| Waypoint {
+            place: self.plane.place(stop.point),
+            above_launch_m: (10.0 * stop.above_launch_m).round() / 10.0,
+            hold_s: stop.hold_s,
         };
+        let flown = without_repeats(&stops[left_out..stops.len() - left_out]);
+        let route: Vec<Coord> = stops.iter().map(|stop| stop.point).collect();
+        let clear_m = self.relief.as_ref().map(|own| own.return_height_m(&route)).transpose()?;
+        let clear_m = clear_m.map_or(0.0, |own| (own / RETURN_STEP_M).ceil() * RETURN_STEP_M);
         Ok(Flight {
-            waypoints: points.into_iter().map(waypoint).collect::<Result<_>>()?,
-            length_m: stops.windows(2).map(|pair| distance_m(pair[0].0, pair[1].0)).sum(),
-            time_s: self.time_s(&stops)?,
+            waypoints: flown.into_iter().map(waypoint).collect(),
+            length_m: length_m(&stops),
+            time_s: self.time_s(&stops),
+            return_height_m: clear_m.max(self.pattern.height_m),
+            returns_over_hole: route.iter().any(|&own| self.holes.lie_between(own, self.home)),
         })
     }
 
-    pub fn flights(&self, lanes: &[Lane], battery_s: f64) -> Result<Vec<Flight>> {
-        let (ground, over) = (self.home(0.0), self.home(self.pattern.height_m));
-        let start = || anyhow::Ok((Vec::<Lane>::new(), over, self.leg_s(ground, over)?));
-        let (mut flights, (mut own, mut last, mut spent_s)) = (Vec::new(), start()?);
-        for lane in lanes {
-            let parts = (distance_m(lane.from, lane.to) / LANE_PART_M).ceil().max(1.0) as u32;
-            let point = |part: u32| {
-                lane.from + (lane.to - lane.from) * (f64::from(part) / f64::from(parts))
-            };
-            for part in 0..parts {
-                let piece = Lane { from: point(part), to: point(part + 1), ..*lane };
-                let stops = self.stops(&piece);
-                let with = |last: Stop| self.time_s(&[&[last], &stops[..]].concat());
-                let home_s = self.time_s(&[stops[stops.len() - 1], over, ground])?;
-                if !own.is_empty() && spent_s + with(last)? + home_s > battery_s {
-                    flights.push(self.flight(&own)?);
-                    (own, last, spent_s) = start()?;
-                }
-                (spent_s, last) = (spent_s + with(last)?, stops[stops.len() - 1]);
-                ensure!(
-                    spent_s + home_s <= battery_s,
-                    "part of the area is too far from the launch point for one battery; launch nearer to it, or raise --battery"
-                );
-                match own.last_mut().filter(|_| part > 0) {
-                    Some(before) => before.to = piece.to,
-                    None => own.push(piece),
-                }
+    pub fn flights(mut self, lanes: &[Lane], battery_s: f64) -> Result<Vec<Flight>> {
+        let range_m = battery_s * self.pattern.speed_m_per_s;
+        let part_m = LANE_PART_M.min(LANE_PART_SHARE * range_m);
+        let parts: Vec<Lane> = lanes.iter().flat_map(|lane| lane.parts(part_m)).collect();
+        let (mut flights, mut left) = (Vec::new(), &parts[..]);
+        while !left.is_empty() {
+            let lengths_m = left.iter().scan(0.0, |sum_m, part| {
+                *sum_m += distance_m(part.from, part.to);
+                Some(*sum_m)
+            });
+            let (mut fitting, mut most) = (0, lengths_m.take_while(|own| *own <= range_m).count());
+            while fitting < most {
+                let count = (fitting + most).div_ceil(2);
+                let stops = self.stops(&left[..count])?;
+                (fitting, most) = if self.time_s(&stops) <= battery_s {
+                    (count, most)
+                } else {
+                    (fitting, count - 1)
+                };
             }
+            ensure!(
+                fitting > 0,
+                "part of the area is too far from the launch point for one battery; give a launch point nearer to it, or more minutes for a battery"
+            );
+            flights.push(self.flight(&left[..fitting])?);
+            left = &left[fitting..];
         }
-        flights.push(self.flight(&own)?);
         Ok(flights)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::net::{TcpStream, UdpSocket};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
@@ -77,6 +77,11 @@ impl Background {
         self.output()
     }
 
+    /// Gives a path as the process sees it, through its own mounts.
+    pub fn own_view_of(&self, path: &Path) -> PathBuf {
+        format!("/proc/{}/root{}", self.process.id(), path.display()).into()
+    }
+
     pub fn signal(&self, name: &str) {
         Command::new("sh")
             .args(["-c", &format!("kill -{name} {}", self.process.id())])
@@ -141,6 +146,15 @@ impl Page {
     /// Such as `/api/missions/UID`.
     pub fn first_mission(&self) -> String {
         format!("/api/missions/{}", self.json("/api/results")["alerts"][0]["uid"].as_str().unwrap())
+    }
+
+    /// Sends a verdict or a note for an alert of the first mission.
+    #[track_caller]
+    pub fn judge(&self, alert_id: u64, change: Value) {
+        let request = format!("POST {}/alerts/{alert_id}/verdict", self.first_mission());
+        let (status, _, words) =
+            self.ask(&request, &["Content-Type: application/json"], &change.to_string());
+        assert_eq!(status, 204, "{}", String::from_utf8_lossy(&words));
     }
 
     /// False if there is no browser to use.

@@ -25,17 +25,34 @@ fn every_photo_on_a_card_is_searched_once_under_its_own_name() {
         "MISC/DJI_0001.THM",
     ];
     photos.iter().chain(&litter).for_each(|name| folder.write(&format!("card/{name}"), photo()));
-    ["notes.txt", "Thumbs.db", "LICENSE", "DCIM/DJI_0002.DNG"]
+    ["notes.txt", "Thumbs.db", "LICENSE", "DCIM/100MEDIA/dji_0001.dng"]
         .iter()
         .for_each(|name| folder.write(&format!("card/{name}"), "stray"));
     folder.link("card/DCIM/loop", &folder.path("card"));
-    let run = folder
+    folder
         .run("scan card card/DCIM --out mission")
         .exits(0)
         .prints("Searched 3 of 3")
         .prints("3 alerts");
-    run.prints("NOT SEARCHED, another format (1): card/DCIM/DJI_0002.DNG");
     assert_eq!(names(&folder, "mission"), photos);
+}
+
+#[test]
+fn footage_that_cannot_be_searched_gives_status_3_and_is_named_in_full_everywhere() {
+    let folder = Folder::new();
+    folder.write("card/DJI_0000.JPG", photo());
+    let raws = (1..=14).map(|number| format!("DJI_{number:04}.DNG"));
+    let others: Vec<String> = raws.chain(["CAM_1.OSV".into(), "CAM_2.NEW".into()]).collect();
+    for name in others.iter().map(String::as_str).chain(["DJI_0000.DNG"]) {
+        folder.write(&format!("card/{name}"), [0, 1, 2, 255].repeat(500));
+    }
+    let scan = folder.run("scan card --out UNFINISHED-north").exits(3).prints("ONLY 1 of 17 files");
+    let [report, table] = ["html", "csv"]
+        .map(|own| folder.run(&format!("export UNFINISHED-north --format {own}")).exits(0));
+    for text in [scan.stdout, report.stdout, table.stderr] {
+        assert!(others.iter().all(|name| text.contains(name)), "{text}");
+        assert!(!text.contains("DJI_0000.DNG"), "{text}");
+    }
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::background::Background;
 use crate::finding::crowd;
-use crate::program::{Folder, detections, edges, json_lines};
+use crate::program::{Folder, counts, detections, edges, json_lines};
 use crate::scene;
 
 fn listed(folder: &Folder, arguments: &str) -> Vec<Value> {
@@ -73,10 +74,13 @@ fn verdicts_become_a_labelled_folder_and_unjudged_neighbours_are_not_learnt_from
     let mut found = detections(&folder.frames("mission")[0]).to_vec();
     found.retain(|own| own["alert"] == true);
     found.sort_by(|a, b| edges(a)[0].total_cmp(&edges(b)[0]));
-    let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
-    for (place, verdict) in [(0, "confirmed"), (0, "dismissed"), (1, "confirmed")] {
-        let row = (found[place]["alert_id"].as_i64(), verdict);
-        database.execute("INSERT INTO verdicts VALUES (NULL, ?, ?, '', 0)", row).unwrap();
+    let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    for (place, change) in [
+        (0, json!({ "verdict": "confirmed" })),
+        (0, json!({ "verdict": "dismissed", "reason": "not-a-person" })),
+        (1, json!({ "verdict": "confirmed" })),
+    ] {
+        review.page().judge(found[place]["alert_id"].as_u64().unwrap(), change);
     }
     folder.run("dataset mission --out set").exits(0).prints("1 confirmed and 1 dismissed");
     let [confirmed, dismissed] = &listed(&folder, "set")[..] else { panic!() };
@@ -95,4 +99,40 @@ fn verdicts_become_a_labelled_folder_and_unjudged_neighbours_are_not_learnt_from
     assert!((edges(person)[0] - 96.0).abs() <= 1.0, "{person}");
     assert!((edges(person)[1] - edges(&found[1])[1]).abs() <= 1.0, "{person}");
     folder.run("dataset mission --out set").exits(1).logs("is not empty");
+}
+
+#[test]
+fn a_dismissal_is_taught_as_ground_only_if_it_says_that_nobody_is_there() {
+    let folder = Folder::new();
+    folder.scan_scene("mission --effort quick").exits(0).prints("5 alerts");
+    let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    review.page().judge(1, json!({ "verdict": "confirmed" }));
+    review.page().judge(2, json!({ "verdict": "dismissed" }));
+    folder.run("dataset mission --out first").exits(0).prints("1 confirmed and 0 dismissed");
+    for (id, reason) in [(3, "one-of-ours"), (4, "animal"), (5, "not-a-person")] {
+        review.page().judge(id, json!({ "verdict": "dismissed", "reason": reason }));
+    }
+    folder
+        .run("dataset mission --out second")
+        .exits(0)
+        .prints("1 confirmed and 1 dismissed")
+        .prints("3 alerts");
+    assert_eq!(listed(&folder, "second").len(), 2);
+    folder.run("export mission --format csv --only all").prints("dismissed as one of ours");
+}
+
+#[test]
+fn a_photo_that_nobody_labelled_is_not_scored_as_empty() {
+    let folder = Folder::new();
+    folder.write("set/truth.jsonl", scene::TRUTH);
+    for name in ["synthetic-scene.jpg", "unlabelled.jpg"] {
+        folder.write(&format!("set/{name}"), scene::JPEG);
+    }
+    let scores = |more: &str| {
+        counts(
+            &folder.json(&format!("eval --truth set --effort quick {more}")),
+        )
+    };
+    assert_eq!(scores(""), [5, 0, 0]);
+    assert_eq!(scores("--unlabelled-as-empty"), [5, 5, 0]);
 }

@@ -282,11 +282,11 @@ fn the_demo_flies_by_itself_and_its_page_is_live() {
         "held back",
         "Found 4 of 4 people and missed 0, with 0 false",
         "Position error: ",
-        "has 4 pictures",
+        "has 5 pictures",
     ] {
         assert!(output.contains(words), "{output}");
     }
     folder.run("demo --out mission-demo-1").exits(1).logs("already holds results");
     let count = |name: &str| folder.alerts(&format!("mission-demo-1/{name}")).len();
-    assert_eq!([count("aircraft"), count("ground")], [5, 4]);
+    assert_eq!([count("aircraft"), count("ground")], [5, 5]);
 }

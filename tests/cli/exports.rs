@@ -1,8 +1,9 @@
 //! Exports open in other people's readers, with users' text still text.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::flight::{HEIGHT_M, HOME, Record, World, degrees, distance_m};
+use crate::background::Background;
+use crate::flight::{HEIGHT_M, HOME, Record, World, degrees, distance_m, fly_two_lanes};
 use crate::needs::{peer, program};
 use crate::program::{Folder, json_lines, number};
 use crate::scene;
@@ -41,10 +42,7 @@ fn geojson_has_every_alert_with_what_caltopo_reads() {
     let export: Value = serde_json::from_str(&with_exports().read("out.geojson")).unwrap();
     let [placed, bare] = &export["features"].as_array().unwrap()[..] else { panic!("{export}") };
     let properties = &placed["properties"];
-    assert_eq!(
-        placed["geometry"]["coordinates"],
-        serde_json::json!([properties["lon"], properties["lat"]])
-    );
+    assert_eq!(placed["geometry"]["coordinates"], json!([properties["lon"], properties["lat"]]));
     assert!(
         distance_m(properties, degrees([5.0, 0.0])) < 0.3 && number(&properties["radius_m"]) < 7.0
     );
@@ -121,4 +119,30 @@ fn the_report_holds_its_own_map_and_pictures() {
         (1, 2, 2)
     );
     assert!(page.contains("&lt;b&gt;jacket") && page.contains("32T MS "), "{page}");
+}
+
+#[test]
+fn an_export_leaves_out_the_dismissed_unless_someone_still_holds_them_confirmed() {
+    let folder = Folder::new();
+    fly_two_lanes(&folder, "card", 0.0);
+    folder.run("scan card --out mission --effort quick").exits(0);
+    let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    for (id, name, verdict) in
+        [(1, "Ana", "dismissed"), (2, "Ana", "confirmed"), (2, "Bo", "dismissed")]
+    {
+        review
+            .page()
+            .judge(id, json!({ "verdict": verdict, "reviewer": { "id": name, "name": name } }));
+    }
+    for format in ["geojson", "gpx", "kml", "csv", "cot", "html"] {
+        let export =
+            |more: &str| folder.run(&format!("export mission --format {format} {more}")).exits(0);
+        let open = export("")
+            .prints("PERSON #3")
+            .prints("DISPUTED: confirmed by Ana, and dismissed by Bo");
+        assert!(!open.stdout.contains("PERSON #1"), "{format}");
+        export("--only confirmed").prints("PERSON #2");
+        export("--only all").prints("PERSON #1");
+    }
+    folder.run("export mission --format gpx --only all").prints("<name>DISMISSED");
 }

@@ -79,6 +79,10 @@ pub fn dataflash(samples: &[Sample]) -> Vec<u8> {
 }
 
 pub fn ulog(samples: &[Sample]) -> Vec<u8> {
+    ulog_with(samples, &[])
+}
+
+pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
     let mut log = [&b"ULog\x01\x12\x35\x01"[..], &[0; 8]].concat();
     let mut add = |kind: u8, parts: &[&[u8]]| {
         log.extend(
@@ -96,6 +100,10 @@ pub fn ulog(samples: &[Sample]) -> Vec<u8> {
     topics.iter().for_each(|(name, fields)| {
         add(b'F', &[format!("{name}:uint64_t timestamp;{fields}").as_bytes()])
     });
+    for (name, value) in parameters {
+        let key = format!("int32_t {name}");
+        add(b'P', &[&[key.len() as u8], key.as_bytes(), &value.to_le_bytes()]);
+    }
     (0..).zip(topics).for_each(|(id, (name, _))| add(b'A', &[&[0, id, 0], name.as_bytes()]));
     for (index, own) in samples.iter().enumerate() {
         let mut add = |id: u8, fields: &[u8]| add(b'D', &[&[id, 0], &boot_us(own), fields]);

@@ -3,7 +3,9 @@
 use exif::Tag;
 use serde_json::Value;
 
-use crate::flight::{HEIGHT_M, HOME, Record, Spot, World, degrees, distance_m, text};
+use crate::flight::{
+    HEIGHT_M, HOME, Record, Spot, World, degrees, distance_m, fly_two_lanes, text,
+};
 use crate::log_files::{self, Sample, clock};
 use crate::needs::{peer, shared};
 use crate::program::{Folder, detections, json_lines, number};
@@ -134,6 +136,61 @@ fn a_clock_that_cannot_be_found_is_said_to_be_and_gives_no_pins() {
         .logs("cannot be found")
         .logs("--clock-offset 2h");
     assert!(folder.alerts("out").iter().all(|alert| alert["lat"].is_null()));
+}
+
+/// No ground counts, and each alert either has no pin or holds a person.
+#[track_caller]
+fn assert_claims_little(folder: &Folder, flight: &Flight) {
+    let alerts = folder.alerts("out");
+    assert!(!alerts.is_empty());
+    for alert in alerts.iter().filter(|own| own["lat"].is_number()) {
+        let holds = |&own: &Spot| distance_m(alert, degrees(own)) <= number(&alert["radius_m"]);
+        assert!(flight.people.iter().any(holds), "{alert}");
+    }
+    assert_eq!(folder.searched_ha("out"), 0.0);
+}
+
+#[test]
+fn a_clock_that_is_near_the_logs_but_unmatched_gives_wide_pins_and_no_searched_ground() {
+    let (folder, mut flight) = (Folder::new(), Flight::new(1));
+    flight.samples.iter_mut().for_each(|own| own.is_photo = false);
+    flight.write_card(&folder, 5.5, false);
+    folder.write("flight.BIN", log_files::dataflash(&flight.samples));
+    folder.run("scan card --log flight.BIN --out out --effort quick").exits(0);
+    assert_claims_little(&folder, &flight);
+}
+
+#[test]
+fn a_px4_gimbal_that_the_log_does_not_report_is_not_taken_to_look_down() {
+    let (folder, flight) = (Folder::new(), Flight::new(1));
+    flight.write_card(&folder, 0.0, false);
+    folder.write("flight.ulg", log_files::ulog_with(&flight.samples, &[("MNT_MODE_IN", 4)]));
+    let scan = "scan card --log flight.ulg --effort quick";
+    folder.run(&format!("{scan} --out out")).exits(0);
+    assert_claims_little(&folder, &flight);
+    folder.run(&format!("{scan} --out told --gimbal-pitch -90")).exits(0);
+    assert!(folder.searched_ha("told") > 0.1);
+}
+
+#[test]
+fn terrain_takes_its_launch_point_from_a_flight_that_shows_it_and_otherwise_asks() {
+    let (folder, flight) = (Folder::new(), Flight::new(1));
+    folder.write("N46E007.hgt", 1000_i16.to_be_bytes().repeat(1201 * 1201));
+    fly_two_lanes(&folder, "lanes", 0.0);
+    let scan = "scan lanes --out lanes.out --effort quick --terrain N46E007.hgt";
+    folder.run(scan).exits(1).logs("give --launch");
+    assert!(!folder.path("lanes.out").exists());
+
+    let mut samples = flight.samples.clone();
+    samples[..10].iter_mut().for_each(|own| own.height_m = 0.0);
+    flight.write_card(&folder, 0.0, false);
+    folder.write("flight.csv", log_files::airdata(&samples));
+    let scan = "scan card --log flight.csv --effort quick";
+    folder.run(&format!("{scan} --out level")).exits(0);
+    folder.run(&format!("{scan} --out mapped --terrain N46E007.hgt")).exits(0);
+    let [level_ha, mapped_ha] = ["level", "mapped"].map(|own| folder.searched_ha(own));
+    assert!((mapped_ha / level_ha - 1.0).abs() < 0.05, "{mapped_ha} for {level_ha}");
+    assert!(folder.alerts("mapped").iter().all(|own| own["basis"] == "terrain"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the real binary. They make one program, so that it is linked once.
 
+mod aircraft;
 mod autopilot;
 mod background;
 mod flight;
@@ -9,6 +10,7 @@ mod needs;
 mod program;
 #[path = "../fixtures/radio_format_1.rs"]
 mod radio_format_1;
+mod route;
 mod scene;
 
 mod areas;
@@ -25,6 +27,8 @@ mod eval_formats;
 mod eval_references;
 mod exports;
 mod finding;
+mod grounds;
+mod hills;
 mod layout;
 mod library;
 mod links;
@@ -43,6 +47,7 @@ mod places;
 mod placing;
 mod plans;
 mod positions;
+mod recordings;
 mod released;
 mod released_radio;
 mod reports;

@@ -16,8 +16,8 @@ use crate::program::{Folder, Run};
 use crate::scene;
 
 const FIXTURES: [&str; 3] = ["mission-1", "mission-1-flight", "mission-1-received"];
-/// These are the same missions, as the release with schema 2 left them.
-const FIXTURES_2: [&str; 3] = ["mission-2", "mission-2-flight", "mission-2-received"];
+/// The fixtures with later numbers are the same missions, as the release with that schema left them.
+const SCHEMAS: [u32; 4] = [1, 2, 3, 4];
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(in_repository("tests/fixtures").join(name)).unwrap()
@@ -41,13 +41,17 @@ fn version(folder: &Folder, mission: &str) -> u32 {
 
 #[track_caller]
 fn assert_exports_as_released(name: &str, run: impl Fn(&str) -> Run) {
-    let name = name.replace('2', "1");
+    let name = name.replace(char::is_numeric, "1");
     let released = |extension| String::from_utf8(fixture(&format!("{name}.{extension}"))).unwrap();
-    assert_eq!(run("export old --format csv").exits(0).stdout, released("csv"), "{name}");
+    assert_eq!(
+        run("export old --format csv --only all").exits(0).stdout,
+        released("csv"),
+        "{name}"
+    );
     if name != "mission-1" {
         assert_eq!(run("export old --format coverage").exits(0).stdout, released("geojson"));
     }
-    run("export old --format html")
+    run("export old --format html --only all")
         .exits(0)
         .prints("data:image/jpeg;base64,/9j/")
         .prints("Searched (green): 0.");
@@ -65,9 +69,9 @@ fn each_kind_of_mission_exports_the_same_after_migration_and_has_a_new_ones_tabl
         FROM (SELECT name FROM sqlite_schema ORDER BY name) AS own, pragma_table_info(own.name) AS column";
     let new = Folder::new();
     new.scan_scene("new --effort quick").exits(0);
-    for (name, released_version) in
-        FIXTURES.map(|name| (name, 1)).into_iter().chain(FIXTURES_2.map(|name| (name, 2)))
-    {
+    let of_schema = |own: u32| FIXTURES.map(|name| (name.replace('1', &own.to_string()), own));
+    for (name, released_version) in SCHEMAS.into_iter().flat_map(of_schema) {
+        let name = name.as_str();
         let folder = with_old(name);
         let verdicts = || -> String {
             query(
@@ -106,14 +110,22 @@ fn a_migration_that_is_killed_at_any_write_loses_nothing() {
                     "-e",
                     &format!("inject=?{call}:signal=KILL:when={nth}"),
                 ]);
-                traced.args([env!("CARGO_BIN_EXE_sarspot"), "export", "old", "--format", "csv"]);
+                traced.args([
+                    env!("CARGO_BIN_EXE_sarspot"),
+                    "export",
+                    "old",
+                    "--format",
+                    "csv",
+                    "--only",
+                    "all",
+                ]);
                 let traced = traced.current_dir(folder.path("")).output().unwrap();
                 if traced.status.code().is_some() {
                     Run::from(traced).exits(0);
                     break;
                 }
                 kills += 1;
-                let export = folder.run("export old --format csv").exits(0);
+                let export = folder.run("export old --format csv --only all").exits(0);
                 assert!(
                     export.stdout.as_bytes() == fixture(&format!("{name}.csv")),
                     "{name}: {call} {nth}"

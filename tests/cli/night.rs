@@ -5,6 +5,7 @@ use std::path::Path;
 use image::{GrayImage, Rgb, RgbImage, imageops};
 use serde_json::Value;
 
+use crate::areas::{geojson, rectangle};
 use crate::flight::{HEIGHT_M, HOME, Record, World, degrees, distance_m};
 use crate::needs::{program, shared};
 use crate::program::{Folder, counts, detections, edges, json_lines, number};
@@ -80,7 +81,7 @@ fn every_palette_finds_nearly_the_people_that_white_hot_does() {
 }
 
 /// Gives a real frame, and the middle of the person in it who is found most surely.
-fn with_person(frames: &Path, folder: &Folder) -> (GrayImage, [f64; 2]) {
+pub fn with_person(frames: &Path, folder: &Folder) -> (GrayImage, [f64; 2]) {
     let mut pictures: Vec<GrayImage> =
         labelled(frames).into_iter().step_by(7).map(|(_, own)| own).collect();
     (0..).zip(&pictures).for_each(|(index, own)| {
@@ -145,6 +146,30 @@ fn a_mixed_card_needs_no_flags_and_a_person_seen_by_two_cameras_is_one_alert() {
             .exits(0)
             .logs(&format!("looks like a {kind} picture"));
     }
+}
+
+#[test]
+fn each_model_on_a_mixed_card_has_its_own_threshold_and_recall() {
+    let (Some(frames), folder) = (shared("data/thermal/test"), Folder::new()) else { return };
+    let (grey, _) = with_person(&frames, &folder);
+    let record = |north_m| Record::dji(degrees([north_m, 0.0]), HEIGHT_M, [0.0, -90.0, 0.0]);
+    folder.write("card/1_T.JPG", record(0.0).on(&in_palette(&grey, PALETTES[0].1)));
+    folder.write("card/2_W.JPG", record(500.0).on(scene::JPEG));
+    folder.write("a.geojson", geojson(&[("Heat", &[rectangle([-4.0; 2], [4.0; 2])])]));
+    let scan = |out: &str, settings: &str| {
+        folder.write("team.toml", format!("[search]\n{settings}"));
+        folder.run(&format!("scan card --out {out} --config team.toml --area a.geojson")).exits(0);
+        let alerts = folder.frames(out).into_iter().map(|own| scene::alerts(&own).len());
+        (
+            alerts.collect::<Vec<_>>(),
+            number(&folder.json(&format!("coverage {out}"))["areas"][0]["pod"]),
+        )
+    };
+    let (usual, pod) = scan("usual", "");
+    assert!(usual[0] > 0 && usual[1] > 0 && pod > 0.3, "{usual:?} {pod}");
+    assert_eq!(scan("day", "threshold = 1\nrecall = 0.1"), (vec![usual[0], 0], pod));
+    let (alerts, pod) = scan("night", "thermal_threshold = 1\nthermal_recall = 0.1");
+    assert!(alerts == [0, usual[1]] && pod <= 0.1, "{alerts:?} {pod}");
 }
 
 /// As ExifTool describes it: a header, a directory of one entry, and a record of counts.

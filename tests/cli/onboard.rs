@@ -1,70 +1,26 @@
 //! What `fly` and `check` make of the autopilot, and what they tell the pilot.
 
 use std::io::Write;
-use std::process::ChildStdin;
+use std::net::UdpSocket;
 use std::time::Duration;
 
-use image::{Rgb, RgbImage};
+use image::{DynamicImage, Rgb, RgbImage};
 use mavlink::dialects::common::{MavCmd, MavMessage};
+use sha2::{Digest, Sha256};
 
+use crate::aircraft::Flight;
 use crate::autopilot::Autopilot;
 use crate::background::{Background, free_udp_port, wait_until};
 use crate::colours::{RED, paint};
-use crate::delivery::ground;
-use crate::flight::{FOCAL_35MM, HEIGHT_M, Spot, World, assert_one_alert_each};
-use crate::needs::in_repository;
+use crate::delivery::{ground, wait_for_pictures};
+use crate::flight::{HEIGHT_M, World, assert_one_alert_each};
+use crate::needs::{in_repository, shared};
+use crate::night::with_person;
 use crate::program::Folder;
 use crate::scene;
 
-struct Flight {
-    folder: Folder,
-    autopilot: Autopilot,
-    sarspot: Background,
-    camera: ChildStdin,
-}
-
-impl Flight {
-    fn start(more: &str) -> Self {
-        let (folder, autopilot) = (Folder::new(), Autopilot::start());
-        let options = format!(
-            "--source - --out mission --link {} --focal-35mm {FOCAL_35MM} --delay-ms 0 {more}",
-            autopilot.url
-        );
-        let mut sarspot = Background::start(&folder, &format!("fly {options}"));
-        Flight { camera: sarspot.input(), folder, autopilot, sarspot }
-    }
-
-    /// With a little noise, as from a sensor.
-    fn film(&mut self, picture: &RgbImage) {
-        let mut picture = picture.clone();
-        picture.iter_mut().take(50_000).for_each(|level| *level ^= fastrand::u8(..2));
-        self.camera.write_all(&scene::jpeg(&picture)).unwrap();
-        std::thread::sleep(Duration::from_millis(300));
-    }
-
-    #[track_caller]
-    fn film_until(&mut self, words: &str, mut film: impl FnMut(&mut Self)) {
-        let start = std::time::Instant::now();
-        while !self.autopilot.has_shown(words) {
-            assert!(
-                start.elapsed().as_secs() < 120,
-                "no {words:?} in {:#?}",
-                self.autopilot.texts()
-            );
-            film(self);
-        }
-    }
-
-    /// The autopilot is there well before the picture is.
-    fn move_to(&mut self, spot: Spot, height_m: f64) {
-        std::thread::sleep(Duration::from_millis(500));
-        self.autopilot.hover_at(spot, height_m);
-        std::thread::sleep(Duration::from_millis(1000));
-    }
-}
-
 #[test]
-fn the_crew_is_stored_but_not_sent_and_the_lost_are_placed_by_the_autopilots_pose() {
+fn the_crew_gives_the_pilot_no_text_and_the_lost_are_placed_by_the_autopilots_pose() {
     let (mut flight, people) = (Flight::start(""), [[-97.0, 4.0], [-48.0, 3.0], [5.0, -7.0]]);
     let world = World::with(&people);
     flight.autopilot.shows("wait for a GPS fix");
@@ -260,5 +216,60 @@ fn check_passes_on_a_whole_aircraft_and_gives_the_fix_for_each_missing_part() {
         .prints("stored it with its picture")
         .prints("NOT READY");
     wait_until(|| page.json("/api/results")["alerts"][0]["title"] == "TEST #1", String::new);
-    assert!(folder.alerts("ground")[0]["lat"].is_null());
+    assert!(page.json("/api/results")["alerts"][0]["lat"].is_null());
+}
+
+#[test]
+fn the_test_alert_of_a_check_is_in_no_export_and_takes_no_letter() {
+    let (folder, port) = (Folder::new(), free_udp_port());
+    folder.write("card/scene.jpg", scene::JPEG);
+    let (_ground, page) = ground(&folder, port, "");
+    let aircraft = format!("--source card --link udpout:127.0.0.1:{port} --bytes-per-s 5000");
+    folder.run(&format!("check {aircraft}")).prints("stored it with its picture");
+    let _flight = Background::start(&folder, &format!("fly {aircraft} --system-id 1"));
+    wait_for_pictures(&page, 6);
+    let mut titles: Vec<_> =
+        folder.alerts("ground").iter().map(|own| own["title"].to_string()).collect();
+    titles.sort();
+    assert_eq!(titles, (1..=5).map(|id| format!("\"PERSON #{id}\"")).collect::<Vec<_>>());
+    let download = page.ask("GET /api/export/csv", &[], "").2;
+    assert!(!String::from_utf8(download).unwrap().contains("TEST"));
+}
+
+#[test]
+fn a_failure_is_signed_when_the_key_is_in_a_file_and_the_config_is_broken_elsewhere() {
+    let (folder, station) = (Folder::new(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let link = format!("url = 'udpout:{}'", station.local_addr().unwrap());
+    folder.write("site/own.key", "open sesame\r\n");
+    folder.write("site/a.toml", format!("[camera\n[link]\n{link}\nsigning_key_file = 'own.key'"));
+    folder.run("fly --config site/a.toml").exits(1).logs("line 1");
+    station.set_nonblocking(true).unwrap();
+    let (mut bytes, mut failures) = ([0; 300], 0);
+    while let Ok(length) = station.recv(&mut bytes) {
+        // MAVLink's signature is the start of a hash over the key and the rest of the packet.
+        let (signed, signature) = bytes[..length].split_at(length - 6);
+        let hash = Sha256::new_with_prefix(Sha256::digest("open sesame")).chain_update(signed);
+        assert_eq!(&hash.finalize()[..6], signature);
+        failures += usize::from(String::from_utf8_lossy(signed).contains("SARSPOT FAILED"));
+    }
+    assert!(failures > 0);
+}
+
+#[test]
+fn a_thermal_camera_gets_the_thermal_model_and_a_model_that_does_not_suit_is_a_fault() {
+    let Some(frames) = shared("data/thermal/test") else { return };
+    let heat = DynamicImage::from(with_person(&frames, &Folder::new()).0).into_rgb8();
+    let mut flight = Flight::start("");
+    flight.move_to([0.0; 2], 60.0);
+    flight.film_until("PERSON #1", |flight| flight.film(&heat));
+    flight.sarspot.stop();
+    assert_eq!(flight.folder.frames("mission")[0]["model"], "thermal");
+    assert!(flight.folder.searched_ha("mission") > 0.1);
+
+    let mut flight = Flight::start("--model rgb");
+    flight.move_to([0.0; 2], 30.0);
+    flight.film_until("WRONG MODEL", |flight| flight.film(&heat));
+    flight.sarspot.stop();
+    assert!(!flight.autopilot.has_shown("READY"));
+    assert_eq!(flight.folder.searched_ha("mission"), 0.0);
 }

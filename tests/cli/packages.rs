@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::efforts::EFFORTS;
+use crate::flight::{HOME, Record};
 use crate::needs::{in_repository, program, shared, skip};
 use crate::program::{Folder, Run};
 use crate::scene;
@@ -47,14 +48,15 @@ fn the_package_holds_a_working_program_with_its_manual_and_keeps_its_configs() {
 }
 
 #[test]
-fn every_ready_config_is_accepted_and_gives_exact_pins() {
+fn every_ready_config_is_accepted_and_guesses_no_lens() {
     let folder = Folder::new();
     for name in ["pi-csi", "pi-usb", "jetson", "thermal", "ground"] {
         let text = fs::read_to_string(in_repository(&format!("configs/{name}.toml"))).unwrap();
-        assert!(name == "ground" || text.contains("\nfov_deg = "), "{name}");
         folder.write("own.toml", text);
-        folder.write("photo.jpg", scene::jpeg(&scene::close_up([200, 160], [80.0, 80.0])));
+        let record = Record { focal_35mm: None, ..Record::dji(HOME, 3.0, [0.0, -90.0, 0.0]) };
+        folder.write("photo.jpg", record.on(&scene::jpeg(&scene::close_up([200, 160], [80.0; 2]))));
         folder.run(&format!("scan photo.jpg --out {name} --config own.toml")).exits(0);
+        assert_eq!(folder.searched_ha(name), 0.0, "{name}");
     }
 }
 

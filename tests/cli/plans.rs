@@ -1,17 +1,15 @@
 //! `sarspot plan`, read back by pymavlink and flown with a generated camera.
 
-use geo::{Area, BooleanOps, MultiPolygon, Polygon, unary_union};
+use geo::{Area, BooleanOps, Intersects, LineString, MultiPolygon, Polygon, unary_union};
 use image::{Rgb, RgbImage};
 use serde_json::Value;
 
 use crate::areas::{geojson, rectangle, write_terrain};
-use crate::flight::{FOCAL_PX, HOME, Record, SIZE_PX, Spot, World, degrees};
+use crate::flight::{FOCAL_PX, Record, SIZE_PX, Spot, World, degrees};
 use crate::needs::peer;
 use crate::program::{Folder, number};
+use crate::route::{Route, distance_m, spot_of};
 use crate::scene;
-
-/// A waypoint's spot, its height above home, and how long the aircraft stays.
-type Waypoint = (Spot, f64, f64);
 
 fn concave_with_hole(scale: f64) -> [Vec<Spot>; 2] {
     let outline = vec![
@@ -26,84 +24,20 @@ fn concave_with_hole(scale: f64) -> [Vec<Spot>; 2] {
         .map(|ring| ring.into_iter().map(|spot| spot.map(|own| own * scale)).collect())
 }
 
-fn spot_of(lat: f64, lon: f64) -> Spot {
-    let metre = degrees([1.0; 2]);
-    [(lat - HOME[0]) / (metre[0] - HOME[0]), (lon - HOME[1]) / (metre[1] - HOME[1])]
-}
-
-fn distance_m(one: Spot, other: Spot) -> f64 {
-    (one[0] - other[0]).hypot(one[1] - other[1])
-}
-
-struct Route {
-    waypoints: Vec<Waypoint>,
-    photo_step_m: f64,
-}
-
-impl Route {
-    fn planned(folder: &Folder, arguments: &str) -> Option<Self> {
-        folder.write(
-            "a.waypoints",
-            folder.run(&format!("plan --format waypoints {arguments}")).exits(0).stdout,
-        );
-        let items: Vec<Value> =
-            serde_json::from_str(&folder.tool(peer("read_plan.py")?, "a.waypoints")).unwrap();
-        let commands: Vec<_> = items.iter().map(|own| number(&own["command"])).collect();
-        assert_eq!([commands[1], commands[commands.len() - 1]], [22.0, 20.0]);
-        let waypoint = |own: &Value| {
-            assert_eq!(own["frame"], 3);
-            (
-                spot_of(number(&own["x"]), number(&own["y"])),
-                number(&own["z"]),
-                number(&own["param1"]),
-            )
-        };
-        Some(Route {
-            waypoints: items[1..].iter().filter(|own| own["command"] == 16).map(waypoint).collect(),
-            photo_step_m: number(
-                &items.iter().find(|own| own["command"] == 206).unwrap()["param1"],
-            ),
-        })
-    }
-
-    fn length_m(&self) -> f64 {
-        self.waypoints.windows(2).map(|pair| distance_m(pair[0].0, pair[1].0)).sum()
-    }
-
-    /// Gives each photo's spot, heading and height, from a camera that goes by distance.
-    fn photos(&self) -> Vec<(Spot, f64, f64)> {
-        let (mut photos, mut next_m) = (Vec::new(), 0.0);
-        for pair in self.waypoints.windows(2) {
-            let [(from, from_m, _), (to, to_m, _)] = [pair[0], pair[1]];
-            let (length_m, yaw_rad) =
-                (distance_m(from, to), (to[1] - from[1]).atan2(to[0] - from[0]));
-            while next_m < length_m {
-                let share = next_m / length_m;
-                photos.push((
-                    [0, 1].map(|axis| from[axis] + share * (to[axis] - from[axis])),
-                    yaw_rad,
-                    from_m + share * (to_m - from_m),
-                ));
-                next_m += self.photo_step_m;
-            }
-            next_m -= length_m;
-        }
-        photos
-    }
-}
-
 #[test]
-fn a_plans_photos_cover_a_concave_area_with_a_hole_at_a_good_resolution() {
+fn a_plans_photos_cover_a_concave_area_at_a_good_resolution_from_outside_its_hole() {
     let (folder, [outline, hole]) = (Folder::new(), concave_with_hole(1.0));
     folder.write("a.geojson", geojson(&[("L", &concave_with_hole(1.0))]));
-    let area = MultiPolygon::from(Polygon::new(outline.into(), vec![hole.into()]));
+    let area = MultiPolygon::from(Polygon::new(outline.into(), vec![hole.clone().into()]));
     for (fov_deg, size_px, more, most_m) in [
         (72.0, [4000.0, 3000.0], "", 120.0),
         (62.0, [1920.0, 1080.0], "", 120.0),
         (35.0, [8000.0, 6000.0], "--max-height 160", 160.0),
     ] {
-        let camera =
-            format!("--area a.geojson --fov {fov_deg} --size {}x{} {more}", size_px[0], size_px[1]);
+        let camera = format!(
+            "--area a.geojson --level-ground --battery 60 --fov {fov_deg} --size {}x{} {more}",
+            size_px[0], size_px[1]
+        );
         let Some(route) = Route::planned(&folder, &camera) else { return };
         let footprint = |([north, east], yaw_rad, height_m): (Spot, f64, f64)| {
             let m_per_px = height_m * 2.0 * f64::to_radians(fov_deg / 2.0).tan() / size_px[0];
@@ -126,6 +60,8 @@ fn a_plans_photos_cover_a_concave_area_with_a_hole_at_a_good_resolution() {
         let seen = unary_union(&route.photos().into_iter().map(footprint).collect::<Vec<_>>());
         let share = seen.intersection(&area).unsigned_area() / area.unsigned_area();
         assert!(share >= 0.99, "{share} with {camera}");
+        let line: LineString = route.waypoints.iter().map(|own| own.0).collect();
+        assert!(!line.intersects(&Polygon::new(hole.clone().into(), Vec::new())), "{camera}");
     }
 }
 
@@ -134,7 +70,7 @@ fn after_a_camera_dropout_the_next_plan_is_much_shorter_and_closes_the_gap() {
     let folder = Folder::new();
     folder.write("a.geojson", geojson(&[("L", &concave_with_hole(0.4))]));
     let fov_deg = 2.0 * (f64::from(SIZE_PX[0]) / 2.0 / FOCAL_PX).atan().to_degrees();
-    let camera = format!("--area a.geojson --fov {fov_deg:.2} --size 1200x900");
+    let camera = format!("--area a.geojson --level-ground --fov {fov_deg:.2} --size 1200x900");
     let mut random = fastrand::Rng::with_seed(1);
     let bare = scene::jpeg(&RgbImage::from_fn(1200, 900, |_, _| Rgb([random.u8(120..124); 3])));
     let fly = |route: &Route, name: &str, lost: std::ops::Range<usize>| {
@@ -199,7 +135,7 @@ fn a_plan_follows_terrain_under_the_height_limit() {
 fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
     let folder = Folder::new();
     folder.write("a.geojson", geojson(&[("L", &concave_with_hole(2.0))]));
-    let plan = "--area a.geojson --fov 72 --size 4000x3000 --battery 6";
+    let plan = "--area a.geojson --fov 72 --size 4000x3000 --battery 6 --level-ground";
     let run = folder
         .run(&format!("plan {plan} --format geojson"))
         .exits(0)
@@ -212,6 +148,11 @@ fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
             && flights.iter().all(|own| number(&own["properties"]["time_s"]) <= 360.0)
     );
     folder.run(&format!("plan {plan} --format qgc --flight 99")).exits(1).logs("no flight 99");
+    for format in ["qgc", "waypoints", "kmz"] {
+        let run =
+            folder.run(&format!("plan {plan} --format {format}")).exits(1).logs("--flight 1 to");
+        assert!(run.stdout.is_empty());
+    }
 
     let Some(route) = Route::planned(&folder, &format!("{plan} --flight 2")) else { return };
     assert!(route.length_m() / number(&flights[1]["properties"]["speed_m_per_s"]) < 360.0);
@@ -231,4 +172,58 @@ fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
             assert!(distance_m(spot_of(lat, lon), own.0) < 0.05 && height_m == own.1, "{format}");
         }
     }
+}
+
+#[test]
+fn ground_that_trees_hid_is_flown_again() {
+    let folder = Folder::new();
+    folder.write("a.geojson", geojson(&[("Wood", &[rectangle([0.0; 2], [25.0, 20.0])])]));
+    let ground = |spot| scene::jpeg(&World::with(&[]).picture(spot, 0.0, 34.3));
+    for (index, spot) in [[5.0, 10.0], [20.0, 10.0]].into_iter().enumerate() {
+        let record = Record::dji(degrees(spot), 34.3, [0.0, -90.0, 0.0]);
+        folder.write(&format!("card/{index}.jpg"), record.on(&ground(spot)));
+    }
+    folder.run("scan card --out first --area a.geojson").exits(0);
+    let plan = "plan --after first --fov 72 --size 4000x3000 --format geojson";
+    folder.run(plan).exits(1).logs("nothing is left");
+    folder.run(&format!("{plan} --cover-factor 0.3")).exits(0).logs("covers 0.05 of 0.05 ha");
+}
+
+#[test]
+fn a_plan_points_the_camera_down_and_a_thermal_one_saves_the_thermal_picture() {
+    let folder = Folder::new();
+    folder.write("a.geojson", geojson(&[("A", &[rectangle([0.0; 2], [100.0; 2])])]));
+    folder.write("N46E007.hgt", 1000_i16.to_be_bytes().repeat(1201 * 1201));
+    let plan =
+        "plan --area a.geojson --terrain N46E007.hgt --launch 46.55,7.98 --fov 48 --size 640x512";
+    let file = |format: &str| {
+        folder
+            .command(&format!("{plan} --model thermal --format {format}"))
+            .output()
+            .unwrap()
+            .stdout
+    };
+    folder.write("a.waypoints", file("waypoints"));
+    let Some(reader) = peer("read_plan.py") else { return };
+    let items: Vec<Value> = serde_json::from_str(&folder.tool(reader, "a.waypoints")).unwrap();
+    let first = |command: u32| items.iter().position(|own| own["command"] == command).unwrap();
+    let gimbal = &items[first(205)];
+    assert!(first(205) < first(206));
+    assert_eq!(["param1", "z", "frame"].map(|key| number(&gimbal[key])), [-90.0, 2.0, 2.0]);
+    let qgc: Value = serde_json::from_slice(&file("qgc")).unwrap();
+    let points_down = |own: &Value| own["command"] == 205 && own["params"][0] == -90.0;
+    assert!(qgc["mission"]["items"].as_array().unwrap().iter().any(points_down));
+
+    let mut kmz = zip::ZipArchive::new(std::io::Cursor::new(file("kmz"))).unwrap();
+    for (name, tag) in
+        [("wpmz/template.kml", "imageFormat"), ("wpmz/waylines.wpml", "payloadLensIndex")]
+    {
+        let text = std::io::read_to_string(kmz.by_name(name).unwrap()).unwrap();
+        let document = roxmltree::Document::parse(&text).unwrap();
+        let value =
+            |tag: &str| document.descendants().find(|own| own.tag_name().name() == tag)?.text();
+        assert_eq!([tag, "payloadEnumValue"].map(value), [Some("visable,ir"), Some("67")]);
+    }
+    // The daylight model would find nobody with this camera from above the trees.
+    folder.run(&format!("{} --format qgc", plan.replace("48", "72"))).exits(1).logs("cm a pixel");
 }

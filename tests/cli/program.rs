@@ -80,10 +80,10 @@ impl Folder {
         .stdout
     }
 
-    /// Each alert's properties, strongest first.
+    /// Each alert's properties, strongest first, with the dismissed ones.
     pub fn alerts(&self, missions: &str) -> Vec<Value> {
         let export: Value = serde_json::from_str(
-            &self.run(&format!("export {missions} --format geojson")).exits(0).stdout,
+            &self.run(&format!("export {missions} --format geojson --only all")).exits(0).stdout,
         )
         .unwrap();
         export["features"]
@@ -92,6 +92,12 @@ impl Folder {
             .iter()
             .map(|feature| feature["properties"].clone())
             .collect()
+    }
+
+    /// Gives the hectares that the missions call searched.
+    pub fn searched_ha(&self, missions: &str) -> f64 {
+        let areas = self.json(&format!("coverage {missions}"))["areas"].take();
+        areas.as_array().unwrap().iter().map(|own| number(&own["searched_ha"])).sum()
     }
 
     pub fn frames(&self, mission: &str) -> Vec<Value> {

@@ -1,16 +1,19 @@
 //! `sarspot watch`, with ffmpeg as the controller.
 
+use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::os::fd::AsRawFd;
 use std::process::Command;
 
 use image::{Rgb, RgbImage, imageops};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::autopilot::Autopilot;
 use crate::background::{Background, Page, wait_until};
 use crate::flight::{HEIGHT_M, Spot, World, assert_one_alert_each};
-use crate::needs::{peer, program};
+use crate::needs::{mounting, peer, program, shared};
+use crate::night::with_person;
 use crate::program::{Folder, detections, number};
 use crate::scene;
 
@@ -94,14 +97,7 @@ fn a_pushed_stream_is_one_alert_and_outlasts_strangers_a_cut_and_a_crash() {
 
     let first = Background::of(&folder, sender(&folder, &address));
     watch.program.says("PERSON #1");
-    let verdict = format!("POST {}/alerts/1/verdict", watch.page.first_mission());
-    assert_eq!(
-        watch
-            .page
-            .ask(&verdict, &["Content-Type: application/json"], r#"{"verdict":"confirmed"}"#)
-            .0,
-        204
-    );
+    watch.page.judge(1, json!({ "verdict": "confirmed" }));
     assert!(is_refused(&address));
     let _silent = TcpStream::connect(socket).unwrap();
     for seed in 0..20 {
@@ -177,7 +173,7 @@ fn an_rtsp_stream_is_joined_again_and_a_full_disk_stops_only_its_recording() {
     );
     let small = "-t tmpfs -o size=1m tmpfs mission/recording";
     let Some(command) =
-        crate::needs::mounting(&folder.path(""), small, env!("CARGO_BIN_EXE_sarspot"), &arguments)
+        mounting(&folder.path(""), small, env!("CARGO_BIN_EXE_sarspot"), &arguments)
     else {
         return;
     };
@@ -187,6 +183,106 @@ fn an_rtsp_stream_is_joined_again_and_a_full_disk_stops_only_its_recording() {
         .says("PERSON #1")
         .says("NOT BEING RECORDED: the disk is nearly full");
     watch.stop();
+}
+
+#[test]
+fn alerts_on_a_full_disk_are_kept_and_the_recording_goes_on_once_there_is_room() {
+    let Some(folder) = with_clip() else { return };
+    folder.write("disk/mounted", "");
+    let arguments =
+        "watch --out disk/mission --listen 127.0.0.1:0 --source rtmp://127.0.0.1:0/live/a";
+    let mount = "-t tmpfs -o size=640m tmpfs disk";
+    for is_freed in [false, true] {
+        let Some(command) =
+            mounting(&folder.path(""), mount, env!("CARGO_BIN_EXE_sarspot"), arguments)
+        else {
+            return;
+        };
+        let program = Background::of(&folder, command);
+        let watch = Watch { page: program.page(), program };
+        let (address, disk) = (watch.address(), watch.program.own_view_of(&folder.path("disk")));
+        // This keeps the disk within reach after the program has ended.
+        let held = File::open(&disk).unwrap();
+        let mut filler = File::create(disk.join("filler")).unwrap();
+        while filler.write_all(&[1; 1 << 16]).is_ok() {}
+        let _sender = Background::of(&folder, sender(&folder, &address));
+        watch.program.says("PERSON #1").says("NOT BEING RECORDED");
+        if is_freed {
+            filler.set_len(0).unwrap();
+            let pieces =
+                || fs::read_dir(disk.join("mission/recording")).into_iter().flatten().flatten();
+            let is_recorded = || pieces().any(|own| own.metadata().unwrap().len() > 10_000);
+            wait_until(is_recorded, || watch.program.output());
+        }
+        watch.program.stop();
+        let stored = format!("/proc/self/fd/{}/mission/mission.db", held.as_raw_fd());
+        folder.write("copy/mission.db", fs::read(stored).unwrap());
+        assert!(!folder.alerts("copy").is_empty());
+    }
+}
+
+#[test]
+fn a_frozen_picture_at_a_fixed_bit_rate_is_told() {
+    let Some(folder) = with_clip() else { return };
+    let rate = "-b:v 1M -minrate 1M -maxrate 1M -bufsize 1M -x264-params nal-hrd=cbr";
+    let encode = format!("-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 15 {rate} still.mp4");
+    folder.tool(
+        Command::new("ffmpeg"),
+        &format!("-v error -loop 1 -r 15 -i ground.jpg -t 8 {encode}"),
+    );
+    let watch = Watch::start(&folder, "still.mp4 --fps 1");
+    let has_said = |words| watch.stream()["troubles"].to_string().contains(words);
+    let mut is_told = false;
+    wait_until(
+        || {
+            is_told |= has_said("FROZEN");
+            is_told || has_said("ENDED")
+        },
+        || watch.program.output(),
+    );
+    assert!(is_told);
+}
+
+#[test]
+fn the_model_changes_when_the_pilot_switches_to_the_thermal_camera() {
+    let (Some(folder), Some(frames)) = (with_clip(), shared("data/thermal/test")) else { return };
+    with_person(&frames, &folder).0.save(folder.path("heat.png")).unwrap();
+    let join = "[1]crop=640:480:0:16+16*sin(3*t)[heat];[0:v][heat]concat";
+    let inputs = "-i clip.flv -loop 1 -r 15 -t 4 -i heat.png";
+    folder.tool(
+        Command::new("ffmpeg"),
+        &format!("-v error {inputs} -an -filter_complex {join} {H264} both.mp4"),
+    );
+    let watch = Watch::start(&folder, "both.mp4 --fps 2");
+    watch.warns("THE VIDEO HAS ENDED");
+    watch.program.stop();
+    let frames = folder.frames("mission");
+    for (frames, model) in frames.chunk_by(|a, b| a["model"] == b["model"]).zip(["rgb", "thermal"])
+    {
+        assert!(
+            frames.iter().any(|own| own["model"] == model && !scene::alerts(own).is_empty()),
+            "{frames:?}"
+        );
+    }
+    assert_eq!(frames[frames.len() - 1]["model"], "thermal");
+}
+
+#[test]
+fn a_stream_key_is_made_up_unless_it_is_given_and_the_mission_keeps_it() {
+    let Some(folder) = with_clip() else { return };
+    let key_of = |path: &str| {
+        let watch = Watch::start(&folder, &format!("rtmp://127.0.0.1:0/{path}"));
+        let address = watch.address();
+        let (start, key) = address.rsplit_once('/').unwrap();
+        assert!(!sender(&folder, &format!("-t 1 {start}/KEY")).output().unwrap().status.success());
+        assert!(sender(&folder, &format!("-t 1 {address}")).output().unwrap().status.success());
+        watch.program.stop();
+        key.to_owned()
+    };
+    let first = key_of("live/KEY");
+    assert!(first.len() >= 10 && key_of("live") == first, "{first}");
+    fs::remove_dir_all(folder.path("mission")).unwrap();
+    assert_ne!(key_of("live"), first);
 }
 
 /// A figure, a red button and a line of text stay on the screen, while the ground moves behind them.
@@ -203,7 +299,7 @@ fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
     );
     folder.tool(Command::new("ffmpeg"), &draw);
     for (options, label) in [("--colour red", "person"), ("--model thermal", "")] {
-        _ = std::fs::remove_dir_all(folder.path("mission"));
+        _ = fs::remove_dir_all(folder.path("mission"));
         let watch = Watch::start(&folder, &format!("screen.mp4 --fps 2 {options}"));
         watch.warns("THE VIDEO HAS ENDED");
         watch.program.stop();
@@ -255,7 +351,7 @@ fn a_source_or_flag_that_cannot_work_is_refused_with_the_cause_and_leaves_no_mis
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     folder.write("notes.mp4", "no video");
     for (source, status, words) in [
-        ("rtmp://127.0.0.1/live", 2, "a key of your choice"),
+        ("rtmp://laptop/live", 2, "in numbers"),
         (&format!("rtmp://{}/live/a", taken.local_addr().unwrap()), 1, "a free port"),
         ("missing.mp4", 1, "is not a file"),
         ("notes.mp4", 1, "cannot play notes.mp4"),

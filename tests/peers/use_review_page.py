@@ -90,6 +90,11 @@ def second_day(page):
     page.click("#plan summary")
     page.click("text=Draw the plan")
     expect(page.locator("#plan-outcome")).to_contain_text("Expected probability")
+    expect(page.locator("#plan-outcome")).to_contain_text("level with the take-off point?")
+    expect(page.locator("#plan-outcome a")).to_have_count(0)
+    page.get_by_label("level with the take-off point").check()
+    page.click("text=Draw the plan")
+    expect(page.locator("#plan-outcome")).to_contain_text("set the return height to at least")
     with page.expect_download() as download:
         page.click("text=Mission Planner")
     assert Path(download.value.path()).read_text().startswith("QGC WPL 110")

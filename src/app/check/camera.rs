@@ -31,20 +31,33 @@ struct CameraTrial {
     fps: f64,
 }
 
-/// The camera, and the speed if it gave frames.
+/// How fast the camera's frames would fill a disk.
+#[derive(Clone, Copy)]
+pub struct RecordingRate {
+    pub frame_bytes: u64,
+    pub period_s: f64,
+}
+
+/// The camera, and the speed if it gave frames. `model_for` gives the model that searched a thermal or another frame.
 pub fn check_camera(
     settings: &CameraSettings,
-    searcher: &FrameSearcher,
-    model: &Model,
-) -> (Result<CheckResult>, Option<CheckResult>) {
-    let CameraTrial { last, fps } = match try_out(settings, searcher) {
+    searcher: &mut FrameSearcher,
+    model_for: impl FnOnce(bool) -> Result<Model>,
+) -> (Result<CheckResult>, Option<(CheckResult, RecordingRate)>) {
+    let with_model =
+        |trial: CameraTrial| Ok((model_for(trial.last.searched.details.is_thermal)?, trial));
+    let (model, CameraTrial { last, fps }) = match try_out(settings, searcher).and_then(with_model)
+    {
         Ok(trial) => trial,
         Err(error) => return (Err(error), None),
     };
     let ([width, height], fps) =
         (last.searched.size_px().to_array(), fps.min(settings.fps.unwrap_or(f64::INFINITY)));
     let is_blinding = |fault: &&Fault| {
-        matches!(fault, Fault::Black | Fault::BlownOut | Fault::Frozen | Fault::Garbled)
+        matches!(
+            fault,
+            Fault::Black | Fault::BlownOut | Fault::Frozen | Fault::Garbled | Fault::WrongModel
+        )
     };
     if let Some(fault) = last.condition.symptoms.iter().find(is_blinding) {
         let cause =
@@ -74,7 +87,7 @@ pub fn check_camera(
         }
         None => (
             CheckResult::Doubtful(format!(
-                "{width}x{height}, but its lens is unknown, so pins will be vague; set `flight.fov_deg`"
+                "{width}x{height}, but its lens is unknown, so pins will be vague and no ground will count as searched; measure it, and set `flight.fov_deg`"
             )),
             format!(
                 "{rate}: top speed {:.0} m/s at {usual:.1} cm a pixel",
@@ -82,10 +95,11 @@ pub fn check_camera(
             ),
         ),
     };
-    (Ok(camera), Some(CheckResult::Good(speed)))
+    let rate = RecordingRate { frame_bytes: last.condition.recording_bytes, period_s: fps.recip() };
+    (Ok(camera), Some((CheckResult::Good(speed), rate)))
 }
 
-fn try_out(settings: &CameraSettings, searcher: &FrameSearcher) -> Result<CameraTrial> {
+fn try_out(settings: &CameraSettings, searcher: &mut FrameSearcher) -> Result<CameraTrial> {
     let stop = Arc::new(AtomicBool::new(false));
     let camera = start_camera(open(settings, is_own_output, |_| true)?, 0.0, stop.clone());
     let trial = search_some(camera.frames, &camera.state, searcher);
@@ -97,7 +111,7 @@ fn try_out(settings: &CameraSettings, searcher: &FrameSearcher) -> Result<Camera
 fn search_some(
     mut decoded_frames: DecodedFrames,
     camera: &Mutex<CameraState>,
-    searcher: &FrameSearcher,
+    searcher: &mut FrameSearcher,
 ) -> Result<CameraTrial> {
     let (mut last, mut frames, mut first_s, mut done_s) =
         (None::<SearchedExposure>, 0, 0.0, uptime_s());

@@ -7,7 +7,9 @@ use parking_lot::Mutex;
 
 use super::CheckResult;
 use crate::app::demo::scene_people;
-use crate::domain::{Alert, Delivery, Fault, PictureSize, Run, Sighting, now_s, uptime_s};
+use crate::domain::{
+    Alert, Delivery, Fault, PictureSize, Run, Sighting, TEST_LABEL, now_s, uptime_s,
+};
 use crate::imaging::{SCENE, alert_crop};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
@@ -65,7 +67,7 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
     let crop = alert_crop(&read_picture(SCENE)?.picture, bbox)?;
     let best = Sighting {
         frame: "NOT A PERSON".into(),
-        label: "test".into(),
+        label: TEST_LABEL.into(),
         bbox,
         peak: 0.0,
         appearance: None,
@@ -73,10 +75,7 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
         camera: None,
         position: Err(String::new()),
     };
-    Ok((
-        Alert { id: 1, best, sightings: 1, passes: 1, has_colour: false, position: None },
-        RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?,
-    ))
+    Ok((Alert::first(1, best), RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?))
 }
 
 fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<CheckResult> {

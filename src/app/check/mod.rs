@@ -9,13 +9,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::app::demo::scene_people;
-use crate::app::fly::{board_faults, reserve_bytes};
+use crate::app::fly::{ENOUGH_MINUTES, NO_QUOTA, Recorder, board_faults, minutes_that_fit};
 use crate::detect::{DEFAULT_MODEL, Model};
 use crate::imaging::{BBox, SCENE};
 use crate::input::footage::read_picture;
-use crate::mission::store::History;
+use crate::mission::store::{FRAMES_FOLDER, History};
 use crate::pipeline::Search;
-pub use camera::check_camera;
+pub use camera::{RecordingRate, check_camera};
 pub use link::check_link;
 
 pub enum CheckResult {
@@ -48,7 +48,11 @@ pub fn check_model(model: &Model, search: &Search) -> Result<CheckResult> {
 }
 
 /// It leaves nothing behind, not even the folder.
-pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<CheckResult> {
+pub fn check_disk(
+    folder: &Path,
+    quota_bytes: u64,
+    rate: Option<RecordingRate>,
+) -> Result<CheckResult> {
     let tried = || {
         History::read(folder)?;
         let whole = std::path::absolute(folder)?;
@@ -58,17 +62,27 @@ pub fn check_disk(folder: &Path, quota_bytes: u64) -> Result<CheckResult> {
         file.write_all(&vec![0; 1 << 20])
             .and_then(|()| file.sync_all())
             .context("free some space, or change the card")?;
-        let disk = fs4::statvfs(nearest)?;
-        let spare_bytes = disk.available_space().checked_sub(reserve_bytes(disk.total_space()));
-        spare_bytes.context("the disk is nearly full; free some space")
+        Recorder::open(&folder.join(FRAMES_FOLDER), quota_bytes).room_bytes()
     };
-    let spare_bytes =
-        tried().with_context(|| format!("cannot store a flight in {}", folder.display()))?;
-    let words = format!("{} has {} MB to spare", folder.display(), spare_bytes / 1_000_000);
-    Ok(match spare_bytes < quota_bytes {
-        true => CheckResult::Doubtful(format!(
-            "{words}, less than `record_mb`, so fewer frames will be kept; free some space"
+    let name = folder.display();
+    let room_bytes = tried().with_context(|| format!("cannot store a flight in {name}"))?;
+    if quota_bytes == 0 {
+        return Ok(CheckResult::Good(format!("{name} can be written, and no frames are recorded")));
+    }
+    let remedy = if quota_bytes == NO_QUOTA {
+        "copy earlier missions off the disk, and delete them there"
+    } else {
+        "free some space, or leave out `record_mb`"
+    };
+    ensure!(room_bytes > 0, "{name} has no room to record a flight; {remedy}");
+    let words = format!("{name} has {} MB to spare", room_bytes / 1_000_000);
+    Ok(match rate.map(|own| minutes_that_fit(room_bytes, own.frame_bytes, own.period_s).floor()) {
+        Some(minutes) if minutes < ENOUGH_MINUTES => CheckResult::Doubtful(format!(
+            "{words}, for only {minutes} minutes of flight; {remedy}"
         )),
-        false => CheckResult::Good(words),
+        Some(minutes) => {
+            CheckResult::Good(format!("{words}, for {minutes} minutes of flight or more"))
+        }
+        None => CheckResult::Good(words),
     })
 }

@@ -37,7 +37,7 @@ impl Announcer {
         let has_arrived = !std::mem::replace(&mut self.had_station, has_station) && has_station;
         let retells = has_arrived && self.retold.is_due(now_s, READY_AGAIN_S);
         let is_stale = |told: &Told| match told.notice {
-            Notice::Ready => !is_ready && faults.iter().any(|&fault| fault != Fault::NoLens),
+            Notice::Ready => !is_ready && faults.iter().any(|fault| !fault.allows_ready()),
             _ => now_s - told.true_s > FORGOTTEN_S,
         };
         self.told.retain(|told| !is_stale(told));
@@ -45,7 +45,7 @@ impl Announcer {
         let is_settled = self
             .told
             .iter()
-            .all(|told| matches!(told.notice, Notice::Ready | Notice::Fault(Fault::NoLens)));
+            .all(|told| !matches!(told.notice, Notice::Fault(own) if !own.allows_ready()));
         let notices = faults
             .iter()
             .copied()
@@ -63,7 +63,13 @@ impl Announcer {
         let gap_s = match notice {
             _ if told.times == 1 || retells => AGAIN_S,
             Notice::Ready => f64::INFINITY,
-            Notice::Fault(Fault::NoLens | Fault::Disk | Fault::FootageEnded) => RARE_REMINDER_S,
+            Notice::Fault(
+                Fault::NoLens
+                | Fault::Disk
+                | Fault::FootageEnded
+                | Fault::LittleRoom { .. }
+                | Fault::NotRecording,
+            ) => RARE_REMINDER_S,
             _ => REMINDER_S,
         };
         (now_s - told.told_s >= gap_s).then(|| {

@@ -36,13 +36,22 @@ impl Disk {
     pub fn read_history(&mut self) -> Result<History> {
         let history =
             unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::read_history))?;
-        self.numbering = Numbering { last_alert_id: history.last_alert_id, frames: history.frames };
+        self.numbering = Numbering {
+            last_alert_id: history.last_alert_id,
+            frames: history.frames,
+            is_new_search: false,
+        };
         Ok(history)
     }
 
     /// Makes the mission, or takes it over. It too fails only if the folder is someone else's.
     pub fn claim(&self) -> Result<()> {
         unless_refused(self.run_within(OPENING_PATIENCE, FlightFolder::claim))
+    }
+
+    /// The next job that needs the mission puts the last search's aside first.
+    pub(super) fn begin_new_mission(&mut self) {
+        self.numbering.is_new_search = true;
     }
 
     pub(super) fn run<T: Send + 'static>(

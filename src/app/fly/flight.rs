@@ -39,16 +39,18 @@ use super::disk::{Disk, DiskJob};
 use super::flight_folder::FlightFolder;
 use super::flying::{Flying, WatchedThread};
 use super::frame_condition::FrameCondition;
+use super::frame_searcher::FrameSearcher;
 use super::health::Health;
 use super::hold::Hold;
+use super::recording_choice::RecordingChooser;
 use super::reporter::Reporter;
-use super::search_loop::{FrameSearcher, SearchLoop};
-use crate::domain::{Alert, Progress, Run, Timer, uptime_s};
+use super::search_loop::SearchLoop;
+use crate::domain::{Alert, Progress, Run, uptime_s};
 use crate::input::camera::FrameSource;
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Connection, LinkSettings, Outbox, Radio, RadioLoop, StoreRequest, ToRadio};
 use crate::mission::store::History;
-use crate::pipeline::{Locator, Search};
+use crate::pipeline::{Locator, ModelChoice};
 
 /// A searched frame is small, but a recording is megabytes.
 const QUEUED_FOR_ALERT_WRITER: usize = 4;
@@ -58,7 +60,9 @@ const QUEUED_STORE_REQUESTS: usize = 16;
 pub struct Flight {
     /// The flight searches at most this many frames in a second.
     pub fps: Option<f64>,
-    pub search: Search,
+    pub models: ModelChoice,
+    /// The frames have been through a video encoder.
+    pub is_stream: bool,
     pub locator: Locator,
     pub mount: Mount,
     pub hold: Hold,
@@ -66,8 +70,8 @@ pub struct Flight {
     /// Without this, the flight takes the autopilot's.
     pub system_id: Option<u8>,
     pub storage: Storage,
-    /// This is called at an alert's first sighting with whether it is held back, and again if it is let go.
-    pub on_alert: fn(&Alert, bool),
+    /// This is called at an alert's first sighting, and again if it is then seen away from the launch point.
+    pub on_alert: fn(&Alert),
 }
 
 /// The disk's thread, with what it found in the mission folder.
@@ -187,7 +191,13 @@ impl Flight {
         for earlier in &self.storage.history.alerts {
             outbox.raise(earlier.run, &earlier.alert, earlier.taken_s, earlier.delivery);
         }
-        let Searching { search, alert_writer, autopilot, for_radio, to_store } = self.searching();
+        let last_frame = self.storage.history.last_frame;
+        let Searching { search, mut alert_writer, autopilot, for_radio, to_store } =
+            self.searching();
+        if let Some(last) = last_frame {
+            outbox.withhold_all();
+            alert_writer.ask_if_same_search(last, autopilot.clone());
+        }
         let radio_loop = RadioLoop::new(radio, outbox, Some(autopilot.clone()));
         let reporter = Reporter::new(autopilot, search.health.clone(), camera);
         Loops {
@@ -200,18 +210,22 @@ impl Flight {
     pub fn searching(self) -> Searching {
         let health = Arc::new(Mutex::new(Health::new(uptime_s(), self.least_period_s())));
         let autopilot = Arc::new(Mutex::new(Autopilot::new(self.system_id, self.mount)));
-        let Flight { search, locator, hold, on_alert, .. } = self;
+        let Flight { models, is_stream, locator, hold, on_alert, .. } = self;
         let Storage { disk, history, is_recording, .. } = self.storage;
         let (to_alert_writer, searched) = bounded(QUEUED_FOR_ALERT_WRITER);
         let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
         let (to_store, requests) = bounded(QUEUED_STORE_REQUESTS);
         let search = SearchLoop {
-            searcher: FrameSearcher { search, locator, autopilot: Some(autopilot.clone()), hold },
+            searcher: FrameSearcher {
+                models,
+                locator,
+                autopilot: Some(autopilot.clone()),
+                hold,
+                is_stream,
+            },
             number: history.frames + 1,
-            is_recording,
+            chooser: is_recording.then(RecordingChooser::default),
             is_paced: true,
-            recording_period_s: 0.0,
-            recorded: Timer::default(),
             on_searched: None,
             health: health.clone(),
             alert_writer: to_alert_writer,
@@ -232,9 +246,10 @@ impl CameraThreads {
         mut report: impl FnMut() -> bool + Send + 'static,
     ) -> Flying {
         let CameraThreads { frames, camera_loop, decode_loop, stop, .. } = self;
+        let health = search.health.clone();
         let [for_search, for_writer] = [stop.clone(), stop.clone()];
         let search_loop =
-            WatchedThread::start(search.searcher.search.progress().clone(), move |_| {
+            WatchedThread::start(search.searcher.models.usual.progress().clone(), move |_| {
                 search.run(frames, &for_search)
             });
         let alert_writer = WatchedThread::start(alert_writer.progress.clone(), move |_| {
@@ -246,6 +261,6 @@ impl CameraThreads {
             }
         });
         let (searching, vital) = ([decode_loop, search_loop], [alert_writer, last_loop]);
-        Flying { stop, state: Arc::default(), camera_loop, searching, vital }
+        Flying { stop, state: Arc::default(), health, camera_loop, searching, vital }
     }
 }

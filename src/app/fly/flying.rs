@@ -8,11 +8,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
+use super::health::Health;
 use super::reporter::FlightState;
 use crate::domain::{Progress, uptime_s};
 
 /// A frame that is still being searched by then is given up.
 const STOP_WITHIN_S: f64 = 2.5;
+/// Alerts that are not stored yet get this long. systemd waits a little longer.
+const STORE_WITHIN_S: f64 = 8.0;
 
 pub struct WatchedThread {
     handle: JoinHandle<()>,
@@ -38,6 +41,7 @@ impl WatchedThread {
 pub struct Flying {
     pub(super) stop: Arc<AtomicBool>,
     pub(super) state: Arc<Mutex<FlightState>>,
+    pub(super) health: Arc<Mutex<Health>>,
     pub(super) camera_loop: WatchedThread,
     /// The decode loop and the search loop end with the footage, as the camera's does.
     pub(super) searching: [WatchedThread; 2],
@@ -71,9 +75,10 @@ impl Flying {
         while is_whole() && !is_over(&self) {
             thread::sleep(Duration::from_millis(50));
         }
-        let (was_whole, give_up_s) = (is_whole(), uptime_s() + STOP_WITHIN_S);
+        let (was_whole, stopped_s) = (is_whole(), uptime_s());
+        let unstored = || self.health.lock().alerts_unstored;
         self.stop.store(true, Ordering::Relaxed);
-        while uptime_s() < give_up_s
+        while uptime_s() < stopped_s + if unstored() > 0 { STORE_WITHIN_S } else { STOP_WITHIN_S }
             && !self.vital.iter().chain([&self.camera_loop]).all(WatchedThread::has_ended)
         {
             thread::sleep(Duration::from_millis(10));
@@ -81,6 +86,11 @@ impl Flying {
         ensure!(
             was_whole,
             "a flight thread failed; start sarspot again, and it sends what is stored"
+        );
+        ensure!(
+            unstored() == 0 || self.state.lock().has_ground_every_alert,
+            "the disk is full or failing, so the mission lacks {} of the alerts above; free some space",
+            unstored()
         );
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use glam::DVec2;
 
+use super::stillness::Stillness;
 use crate::detect::Pace;
 use crate::domain::Fault;
-use crate::geo::{Footprint, LatLon, Pose};
+use crate::geo::{Footprint, Pose};
 
 /// Between frames, the aircraft should fly at most this share of a footprint's length.
 pub const COVERED_SHARE: f64 = 0.8;
@@ -12,6 +13,7 @@ pub const COVERED_SHARE: f64 = 0.8;
 const LEAST_FRAMES_A_SPOT: f64 = 6.0;
 /// Spare looks delay an alert, so they end this long after the search began.
 const LONGEST_SEARCH_S: f64 = 1.0;
+const WALKING_M_PER_S: f64 = 2.0;
 
 #[derive(Clone, Default)]
 pub struct FrameCondition {
@@ -21,6 +23,10 @@ pub struct FrameCondition {
     pub is_geotagged: bool,
     /// Taking off or landing.
     pub is_low: bool,
+    /// It stands on the ground at its launch point.
+    pub is_landed: bool,
+    /// A recording of such a frame in flight takes about this much.
+    pub recording_bytes: u64,
     /// Its recording is kept only if a reviewer will need it for an alert.
     pub is_recording_optional: bool,
     pub footprint: Option<Footprint>,
@@ -29,13 +35,16 @@ pub struct FrameCondition {
     pub search_s: f64,
     /// What is wrong with this frame, which may not last.
     pub symptoms: Vec<Fault>,
-    /// The last frame that could be told from this one, or this one.
-    pub unchanged_since: Option<(u64, Option<LatLon>)>,
+    pub stillness: Option<Stillness>,
 }
 
 impl FrameCondition {
     /// Works out how fast the ground passes, and whether some went by unseen since the frame before.
     pub fn follow(&mut self, before: &FrameCondition) {
+        // An aircraft that flies off a cliff's edge is as low as a parked one.
+        let flown_m = before.pose.zip(self.pose).map_or(0.0, |(a, b)| a.place.distance_m(b.place));
+        self.is_landed &=
+            flown_m <= WALKING_M_PER_S * (self.captured_s - before.captured_s).max(1.0);
         let Some([flown_m, length_m]) = self.flown_and_footprint_m(before) else { return };
         let period_s = self.captured_s - before.captured_s;
         self.in_view_s = Some(period_s * length_m / flown_m);
@@ -68,6 +77,7 @@ impl FrameCondition {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geo::LatLon;
 
     /// The footprint is 36 m long, and the frames are as far apart as their searches take.
     fn after_flying(m_per_s: f64, search_s: f64) -> FrameCondition {

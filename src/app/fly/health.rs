@@ -2,6 +2,7 @@
 
 use super::camera_loop::CameraState;
 use super::frame_condition::FrameCondition;
+use super::recorder::minutes_that_fit;
 use crate::domain::Fault;
 use crate::link::Status;
 
@@ -11,12 +12,18 @@ const CAMERA_SILENT_S: f64 = 5.0;
 const SEARCH_SILENT_S: f64 = 8.0;
 /// Cameras and autopilots take a moment to start.
 const START_S: f64 = 3.0;
+/// With less room than this, a flight on one battery may not fit.
+pub const ENOUGH_MINUTES: f64 = 20.0;
 
 pub struct Health {
     /// As `--fps` sets it.
     least_period_s: f64,
     pub has_disk_failed: bool,
     pub alerts_held: u32,
+    pub alerts_unstored: usize,
+    /// This much is left for recorded frames. It is `None` if none are wanted.
+    pub room_bytes: Option<u64>,
+    recording_bytes: u64,
     started_s: f64,
     frames: u32,
     searched_s: Option<f64>,
@@ -34,6 +41,9 @@ impl Health {
             least_period_s,
             has_disk_failed: false,
             alerts_held: 0,
+            alerts_unstored: 0,
+            room_bytes: None,
+            recording_bytes: 0,
             started_s: now_s,
             frames: 0,
             searched_s: None,
@@ -51,6 +61,7 @@ impl Health {
         }
         (self.frames, self.effort_s, self.is_geotagged) =
             (self.frames.saturating_add(1), now_s - condition.captured_s, condition.is_geotagged);
+        self.recording_bytes = self.recording_bytes.max(condition.recording_bytes);
         let since_s = |new: Fault| {
             self.symptoms
                 .iter()
@@ -89,15 +100,24 @@ impl Health {
         let pose = pose.filter(|_| !self.is_geotagged);
         let faults: Vec<Fault> = (blindness.into_iter().chain(lasting.map(|&(fault, _)| fault)))
             .chain(pose.filter(|_| has_started))
-            .chain(self.has_disk_failed.then_some(Fault::Disk))
+            .chain(self.has_disk_failed.then_some(Fault::Disk).or_else(|| self.lack_of_room()))
             .chain(board.iter().copied())
             .collect();
         let mut doubts =
             faults.iter().chain(&pose).chain(self.symptoms.iter().map(|(symptom, _)| symptom));
         // One frame cannot show that a camera is frozen.
         let is_ready =
-            self.frames > u32::from(camera.is_live) && doubts.all(|&doubt| doubt == Fault::NoLens);
+            self.frames > u32::from(camera.is_live) && doubts.all(|doubt| doubt.allows_ready());
         (faults, is_ready)
+    }
+
+    fn lack_of_room(&self) -> Option<Fault> {
+        let room_bytes = self.room_bytes?;
+        if room_bytes == 0 {
+            return Some(Fault::NotRecording);
+        }
+        let minutes = minutes_that_fit(room_bytes, self.recording_bytes, self.period_s?);
+        (minutes < ENOUGH_MINUTES).then_some(Fault::LittleRoom { minutes: minutes as u8 })
     }
 
     /// The counts only.

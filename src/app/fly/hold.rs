@@ -1,10 +1,12 @@
-//! Keeps the crew off the radio. What is held back is still stored.
+//! Tells what happens at the launch point, where the crew stands, from the search itself.
 
 use crate::domain::Sighting;
 use crate::geo::Pose;
 
 /// Further away, the launch point's level says nothing about the ground: there may be a valley below.
 const AT_LAUNCH_M: f64 = 60.0;
+/// A parked aircraft's barometer drifts by up to this.
+const LANDED_M: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 pub struct Hold {
@@ -19,6 +21,9 @@ impl Default for Hold {
 }
 
 impl Hold {
+    /// By this, an aircraft is low only if it is on the ground.
+    pub const LANDED: Hold = Hold { below_m: LANDED_M, launch_radius_m: 0.0 };
+
     /// Says whether the aircraft is plainly taking off or landing at its launch point.
     ///
     /// Every height that is known must be low, since a rangefinder alone may be over treetops.

@@ -26,6 +26,7 @@ const FAILURE_TOLD_FOR_S: f64 = 2.0;
 #[derive(Default)]
 pub struct FlightState {
     pub is_delivered: bool,
+    pub has_ground_every_alert: bool,
     pub has_footage_ended: bool,
     pub is_ready: bool,
     pub faults: Vec<Fault>,
@@ -51,7 +52,7 @@ pub struct Reporter {
     board_faults: Vec<Fault>,
     board_checked: Timer,
     reported: Timer,
-    /// The pilot was last told that this many alerts are held back.
+    /// The pilot was last told that this many alerts are near the launch point.
     held_told: u32,
     held_timer: Timer,
 }
@@ -105,7 +106,7 @@ impl Reporter {
         self.held_told = self.held_told.min(counts.alerts_held);
         if counts.alerts_held > self.held_told && self.held_timer.is_due(now_s, HELD_PERIOD_S) {
             self.held_told = counts.alerts_held;
-            outbox.announce(Notice::Held(counts.alerts_held));
+            outbox.announce(Notice::NearLaunch(counts.alerts_held));
         }
         let above_launch_m = pose.and_then(|pose| pose.heights.above_launch_m);
         outbox.set_status(Status {
@@ -116,6 +117,7 @@ impl Reporter {
         });
         *self.state.lock() = FlightState {
             is_delivered: outbox.is_delivered(),
+            has_ground_every_alert: outbox.alerts_waiting() == 0,
             has_footage_ended: camera.has_ended,
             is_ready,
             faults,

@@ -1,4 +1,4 @@
-//! Feeds the alerts to TAK as Cursor-on-Target: each when it changes, and all now and then.
+//! Feeds the alerts to TAK as Cursor-on-Target: each when it changes, and all now and then. A dismissed one is removed.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::domain::{Timer, uptime_s};
 use crate::link::Connection;
-use crate::mission::export::{RankedAlert, events, ranked_alerts};
+use crate::mission::export::{Only, RankedAlert, events, ranked_alerts, removals};
 use crate::mission::store::Mission;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -37,15 +37,26 @@ fn send_changes(
     connection: &mut Connection,
     sent: &mut HashMap<(String, usize), String>,
 ) -> Result<()> {
-    let missions = Mission::open_all(std::slice::from_ref(folder))?;
+    let missions = Mission::open_searches(std::slice::from_ref(folder))?;
     let has_changed = |alert: &RankedAlert| {
-        let now =
-            format!("{:?}", (alert.lat, alert.lon, alert.radius_m, alert.verdict, &alert.note));
+        let now = format!(
+            "{:?}",
+            (
+                alert.lat,
+                alert.lon,
+                alert.radius_m,
+                alert.verdict,
+                &alert.note,
+                alert.exported_remarks()
+            )
+        );
         sent.insert((alert.mission.clone(), alert.id), now.clone()) != Some(now)
     };
-    let changed: Vec<RankedAlert> =
-        ranked_alerts(&missions)?.into_iter().filter(has_changed).collect();
-    if !events(&changed, &missions, &[])?
+    let (open, dismissed): (Vec<_>, Vec<_>) = ranked_alerts(&missions)?
+        .into_iter()
+        .filter(has_changed)
+        .partition(|own| Only::Open.has(own));
+    if !(events(&open, &missions, &[])? + &removals(&dismissed, &missions)?)
         .split_inclusive('\n')
         .all(|event| connection.send(event.as_bytes()))
     {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::domain::{Alert, PictureSize, Run, Stored};
+use crate::domain::{Alert, PictureSize, Run, Stored, TEST_LABEL};
 use crate::geo::SearchArea;
 use crate::link::{AlertKey, AlertMessage, GroundStore, RadioPicture, Swath};
 use crate::mission::store::{GroundWriter, Kind, Mission};
@@ -53,7 +53,7 @@ impl ReceivedFlights {
     fn write(
         &mut self,
         system: u8,
-        run: Run,
+        (run, is_check): (Run, bool),
         write: impl FnOnce(&mut GroundWriter) -> Result<()>,
     ) -> bool {
         let outcome = (|| {
@@ -62,8 +62,10 @@ impl ReceivedFlights {
                     self.flights.len() < MAX_FLIGHTS,
                     "it holds {MAX_FLIGHTS} flights, which is the limit"
                 );
-                self.flights
-                    .insert(run, GroundWriter::create(&self.folder, system, run, &self.areas)?);
+                self.flights.insert(
+                    run,
+                    GroundWriter::create(&self.folder, system, run, is_check, &self.areas)?,
+                );
             }
             self.flights.get_mut(&run).map_or(Ok(()), write)
         })();
@@ -90,7 +92,7 @@ impl GroundStore for ReceivedFlights {
     fn add_alert(&mut self, system: u8, message: &AlertMessage) {
         let alert = message.alert();
         let is_new = self.stored(message.key).revision == 0 && !self.told.contains(&message.key);
-        if !self.write(system, message.key.run, |flight| {
+        if !self.write(system, (message.key.run, alert.best.label == TEST_LABEL), |flight| {
             flight.add_alert(&alert, message.taken_s.map(f64::from))
         }) && self.told.len() < MAX_UNSTORED_TOLD
         {
@@ -106,19 +108,19 @@ impl GroundStore for ReceivedFlights {
     }
 
     fn add_picture(&mut self, key: AlertKey, size: PictureSize, picture: &RadioPicture) {
-        self.write(0, key.run, |flight| {
+        self.write(0, (key.run, false), |flight| {
             flight.add_picture(key.id as usize, size, picture.person(), &picture.crop())
         });
     }
 
     fn add_preview(&mut self, key: AlertKey, preview: &RadioPicture) {
-        self.write(0, key.run, |flight| {
+        self.write(0, (key.run, false), |flight| {
             flight.add_preview(key.id as usize, preview.person(), &preview.crop())
         });
     }
 
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]) {
-        self.write(system, run, |flight| {
+        self.write(system, (run, false), |flight| {
             flight.add_coverage(&swaths.iter().map(Swath::footprint).collect::<Vec<_>>())
         });
     }

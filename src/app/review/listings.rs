@@ -25,7 +25,7 @@ pub fn alerts(review: &Review, missions: &[Mission]) -> Result<Value> {
         (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
         (listed["passes"], listed["is_reopened"]) = (json!(alert.passes), json!(alert.is_reopened));
         (listed["remarks"], listed["is_new"]) = (json!(alert.remarks()), json!(alert.is_new));
-        listed["pin"] = json!(alert.pin);
+        (listed["pin"], listed["is_near_launch"]) = (json!(alert.pin), json!(alert.is_near_launch));
         listed["dismissed_before"] = json!(alert.dismissed_before.map(|own| {
             json!({ "title": own.title, "note": own.note, "uid": missions[own.mission_index].uid, "sighting_id": own.sighting_id })
         }));

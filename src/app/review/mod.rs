@@ -76,6 +76,11 @@ impl Review {
         Ok(missions)
     }
 
+    /// What `sarspot check` sent is shown on the page, and is in no export or plan.
+    fn searches(&self) -> Result<Vec<Mission>> {
+        Mission::open_searches(&self.roots)
+    }
+
     fn mission(&self, uid: &str) -> Result<Option<Mission>> {
         let folder = self.folders.lock().get(uid).cloned();
         folder.map(|folder| Mission::open(&folder)).transpose()

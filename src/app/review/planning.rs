@@ -9,7 +9,7 @@ use crate::input::camera::FrameSize;
 use crate::mission::export::GivenAreas;
 use crate::mission::store::Mission;
 use crate::pipeline::recall_of;
-use crate::plan::{Camera, Limits, Pattern, Plan, Request};
+use crate::plan::{Camera, GivenSite, Limits, NoLaunch, Pattern, Plan, Request};
 
 #[derive(Deserialize)]
 pub struct PlanForm {
@@ -17,9 +17,13 @@ pub struct PlanForm {
     size: String,
     max_height: f64,
     battery: f64,
+    /// Left empty, it is the latest mission's.
+    #[serde(default)]
+    launch: String,
     /// A browser sends a box only if it is ticked.
     after: Option<String>,
     thermal: Option<String>,
+    level_ground: Option<String>,
     pub flight: Option<usize>,
 }
 
@@ -36,14 +40,24 @@ impl PlanForm {
         let model = Model::load(name.as_ref(), Effort::Thorough, Kernel::fastest())?;
         let camera = Camera { fov_deg: self.fov, size_px, fps: Camera::USUAL_FPS };
         let limits = Limits { height_m: self.max_height, ..Limits::USUAL };
+        let typed = Some(self.launch.trim()).filter(|own| !own.is_empty());
+        let launch = typed.map(str::parse).transpose().map_err(|error| anyhow!("{error}"))?;
+        let areas = given.or_kept_by(missions)?;
+        let site = GivenSite { launch, terrain: &[], is_level: self.level_ground.is_some() };
+        let site = site.or_kept_by(missions, &areas).map_err(|error| match error.downcast() {
+            Ok(NoLaunch) => {
+                anyhow!("heights over terrain count from the take-off point; type it in")
+            }
+            Err(other) => other,
+        })?;
+        let recall = recall_of(&model, 0.0, None);
         let request = Request {
-            areas: &GivenAreas { areas: given.or_kept_by(missions)?, cover_factor: None },
+            areas: &areas,
             after: if self.after.is_some() { missions } else { &[] },
             least_pod: Request::USUAL_LEAST_POD,
-            pattern: Pattern::new(camera, &model, recall_of(&model, 0.0, None), limits, false),
+            pattern: Pattern::new(camera, &model, recall, limits, site.terrain().is_some())?,
             battery_s: 60.0 * self.battery,
-            launch: None,
-            terrain: None,
+            site,
         };
         request.plan()
     }

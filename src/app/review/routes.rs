@@ -111,7 +111,7 @@ async fn download(
         [(header::CONTENT_DISPOSITION, format!("attachment; filename={}", format.file_name()))];
     answer(review, move |review| {
         let mark = if for_excel && format == Format::Csv { "\u{feff}" } else { "" };
-        let text = mark.to_owned() + &export(&review.missions()?, &review.areas, format, only)?;
+        let text = mark.to_owned() + &export(&review.searches()?, &review.areas, format, only)?;
         Ok(Some((attachment, text.into_bytes())))
     })
     .await
@@ -182,7 +182,7 @@ async fn plan(
     answer(review, move |review| {
         Ok(Some((
             attachment,
-            form.plan(&review.missions()?, &review.areas)?.file(format, form.flight)?,
+            form.plan(&review.searches()?, &review.areas)?.file(format, form.flight)?,
         )))
     })
     .await

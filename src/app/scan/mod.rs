@@ -21,7 +21,7 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::bounded;
 
 use crate::detect::Pace;
-use crate::input::footage::{FootageFrame, Source, Trouble, VideoSettings, read_footage};
+use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
 use crate::mission::store::{Mission, MissionWriter};
 use crate::pipeline::{
     AlertBuilder, FrameFacts, FrameProblems, Heading, Locator, ModelChoice, SearchedFrame, Tracker,
@@ -39,7 +39,7 @@ pub struct Scan<'a> {
     pub sources: &'a [Source],
     pub video: VideoSettings,
     pub locator: &'a Locator,
-    pub models: ModelChoice<'a>,
+    pub models: ModelChoice,
     pub threads: NonZeroUsize,
     pub link: Option<ScanLink>,
 }
@@ -100,14 +100,7 @@ impl Scan<'_> {
     }
 
     fn search(&self, mut footage: FootageFrame, remaining: &Remaining) -> SearchedFrame {
-        let search = match footage.frame.as_mut().map(|frame| self.models.choose(frame)) {
-            Ok(Ok(search)) => search,
-            Ok(Err(error)) => {
-                footage.frame = Err(Trouble::Unreadable(error));
-                self.models.usual()
-            }
-            Err(_) => self.models.usual(),
-        };
+        let search = self.models.choose(&mut footage.frame);
         let is_stored = remaining.is_stored(footage.source, &footage.name);
         SearchedFrame::new(footage, search, self.locator, Pace::Usual, is_stored)
     }

@@ -9,7 +9,9 @@ use super::sender::Sent;
 use crate::domain::Alert;
 use crate::link::{SwathPicker, ToRadio};
 use crate::mission::store::{AlertRow, MissionWriter};
-use crate::pipeline::{AlertBuilder, FrameFacts, FrameProblems, LocatedFrame, SearchedFrame};
+use crate::pipeline::{
+    AlertBuilder, FrameFacts, FrameProblems, LocatedFrame, Outcome, SearchedFrame,
+};
 
 /// What the person at the keyboard is told while the scan runs.
 pub trait Observer: Sync {
@@ -90,6 +92,12 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
                 "fly lower, or check the height"
             };
             tracing::warn!("people in {:?} would be too small to find; {remedy}", frame.facts.name);
+        }
+        if frame.facts.outcome == Outcome::Unsuited && self.summary.frames.unsuited.is_empty() {
+            tracing::warn!(
+                "the model does not suit {:?}; leave out --model to have one chosen for each picture",
+                frame.facts.name
+            );
         }
         let misses_ground = frame.details.is_shallow && frame.details.cm_per_px.is_none();
         if misses_ground && !std::mem::replace(&mut self.has_told_of_horizon, true) {

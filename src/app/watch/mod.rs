@@ -4,6 +4,7 @@
 //! page how things stand. A link is only listened to, and asked for poses.
 
 mod status_loop;
+mod stream_key;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::input::stream::Stream;
 use crate::link::{Connection, Outbox, Radio, RadioLoop};
 use status_loop::StatusLoop;
 pub use status_loop::addresses_for;
+pub use stream_key::StreamKey;
 
 /// The video has every frame, so only enough are kept as pictures to look through.
 const RECORDING_PERIOD_S: f64 = 2.0;
@@ -24,7 +26,7 @@ pub fn start(
     link: Option<Connection>,
     live: Arc<Live>,
 ) -> Flying {
-    flight.search.expect_overlay();
+    flight.models.usual.expect_overlay();
     let (origin, state, delay_s) =
         (stream.settings().origin.clone(), stream.state.clone(), stream.settings().delay_s);
     let camera = start_camera(Box::new(stream), flight.least_period_s(), Arc::default());
@@ -33,7 +35,7 @@ pub fn start(
     let link = link
         .map(|own| (RadioLoop::new(Radio::start(own), outbox, Some(autopilot.clone())), autopilot));
     search.searcher.autopilot.take_if(|_| link.is_none());
-    search.recording_period_s = RECORDING_PERIOD_S;
+    search.chooser.iter_mut().for_each(|own| own.least_period_s = RECORDING_PERIOD_S);
     // Spare looks would delay the live picture.
     search.is_paced = false;
     let page = live.clone();

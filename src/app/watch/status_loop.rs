@@ -61,11 +61,12 @@ pub fn addresses_for(origin: &Origin) -> Vec<String> {
 fn in_words(fault: Fault) -> Option<String> {
     Some(match fault {
         Fault::NoCamera | Fault::FootageEnded => return None,
-        Fault::Frozen => "THE PICTURE IS FROZEN: check the controller's own picture".to_owned(),
+        Fault::Frozen => "THE PICTURE IS FROZEN, unless the aircraft stands still: check the controller's own picture".to_owned(),
         Fault::Garbled => "THE PICTURE CANNOT BE SEARCHED: see sarspot's messages".to_owned(),
         Fault::SearchStalled => "THE SEARCH HAS STALLED: start sarspot again".to_owned(),
         Fault::NoAutopilot => "NO POSE, no pins: check that MAVLink is forwarded to --link".to_owned(),
-        Fault::NoLens => "NO LENS SET, vague pins: give --fov".to_owned(),
+        Fault::NoLens => "NO LENS SET, vague pins: give --fov, and --thermal-fov for a second, thermal camera".to_owned(),
+        Fault::WrongModel => "WRONG MODEL, which does not suit this picture, so nobody will be found: leave out --model".to_owned(),
         Fault::Disk => "DISK FULL OR BAD, so new alerts show only as boxes and in the terminal: free some space".to_owned(),
         other => other.to_string(),
     })

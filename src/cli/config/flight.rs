@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::values::{Angles, Coordinates, Seconds, Within, as_flag};
-use crate::geo::Ground;
+use super::values::{Angles, Seconds, Within, as_flag};
+use crate::geo::{Ground, LatLon};
 use crate::input::pose::{ClockOffset, GimbalFrame, Mount, read_logs, read_terrain};
 use crate::pipeline::{LensSetting, Locator};
 
@@ -20,10 +20,10 @@ pub struct FlightSettings {
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
     #[serde(serialize_with = "as_text")]
     pub terrain: Vec<PathBuf>,
-    /// Where the aircraft took off, which ties its height to the elevation model
+    /// Where the aircraft took off, which ties its height to the elevation model [default: from the flight]
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
     #[serde(deserialize_with = "as_flag")]
-    launch: Option<Coordinates>,
+    launch: Option<LatLon>,
     /// The height above ground in metres, instead of any that is recorded
     #[arg(long = "height", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
@@ -36,7 +36,7 @@ pub struct FlightSettings {
     #[arg(long = "fov", value_name = "DEG")]
     #[serde(deserialize_with = "as_flag")]
     fov_deg: Option<Within<100, 15_000>>,
-    /// The same for a card's thermal pictures, which have a lens of their own
+    /// The same for thermal pictures beside visible ones, which have a lens of their own
     #[arg(long = "thermal-fov", value_name = "DEG")]
     #[serde(deserialize_with = "as_flag", skip_serializing_if = "Option::is_none")]
     thermal_fov_deg: Option<Within<100, 15_000>>,
@@ -141,7 +141,6 @@ impl FlightSettings {
             ("--log", !self.tlog.is_empty()),
             ("--tlog-system", self.tlog_system.is_some()),
             ("--clock-offset", self.has_clock_offset()),
-            ("--thermal-fov", self.thermal_fov_deg.is_some()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
@@ -172,7 +171,7 @@ impl FlightSettings {
             .then(|| read_terrain(&self.terrain))
             .transpose()?
             .map(Arc::new);
-        let launch = self.launch.map(|launch| launch.0);
+        let launch = self.launch;
         if let Some((terrain, launch)) = terrain.as_ref().zip(launch) {
             anyhow::ensure!(
                 terrain.elevation_m(launch).is_some(),
@@ -198,7 +197,7 @@ impl FlightSettings {
             mount_deg: None,
             clock_offset: ClockOffset {
                 ahead_s: self.clock_offset.map_or(0.0, |offset| offset.0),
-                error_s: 0.0,
+                error_s: Some(0.0),
             },
             gimbal_pitch_deg,
             cm_per_px: self.ground_cm_per_px.map(|size| size.0),

@@ -59,11 +59,23 @@ fn read_key<T: FromStr<Err: fmt::Display>>(path: Option<&PathBuf>) -> Result<Opt
 }
 
 impl LinkConfig {
+    fn signing_key(&self, file: &LinkConfig) -> Result<Option<SigningKey>> {
+        let read = read_key(self.signing_key_file.as_ref().or(file.signing_key_file.as_ref()))?;
+        Ok(read.or(file.signing_key.clone()))
+    }
+
+    /// Gives settings with which a failure can reach the pilot, whichever of these are wrong.
+    pub fn for_failure(&self, file: &LinkConfig) -> LinkSettings {
+        self.or(file).unwrap_or_else(|_| LinkSettings {
+            signing_key: self.signing_key(file).unwrap_or(file.signing_key.clone()),
+            ..LinkSettings::default()
+        })
+    }
+
     /// These, with `file`'s for whatever they leave open.
     pub fn or(&self, file: &LinkConfig) -> Result<LinkSettings> {
         let key: Option<Secret> = read_key(self.key_file.as_ref().or(file.key_file.as_ref()))?;
-        let signing_key =
-            read_key(self.signing_key_file.as_ref().or(file.signing_key_file.as_ref()))?;
+        let signing_key = self.signing_key(file)?;
         let usual = Severities::default();
         let severities = Severities {
             alert: file.alert_severity.unwrap_or(usual.alert),
@@ -80,7 +92,7 @@ impl LinkConfig {
                 .or(file.bytes_per_s)
                 .map_or(LinkSettings::default().bytes_per_s, |rate| rate.0),
             key: key.or(file.key.clone()).map(|secret| secret.0),
-            signing_key: signing_key.or(file.signing_key.clone()),
+            signing_key,
             severities,
         })
     }

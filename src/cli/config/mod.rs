@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use toml::Table;
 
 use crate::detect::merge::MethodName;
 use crate::detect::{Colour, Effort, is_built_in};
@@ -22,7 +23,7 @@ pub use flight::FlightSettings;
 pub use ground::{GroundConfig, Token};
 pub use link::LinkConfig;
 pub use onboard::OnboardConfig;
-pub use values::{Coordinates, Listen, Within};
+pub use values::{Listen, Within};
 
 const MAX_THREADS: usize = 256;
 
@@ -46,6 +47,8 @@ pub struct SearchConfig {
     pub merge: Option<MethodName>,
     pub threads: Option<Threads>,
     pub recall: Option<Fraction>,
+    pub thermal_threshold: Option<Fraction>,
+    pub thermal_recall: Option<Fraction>,
     pub area: Option<PathBuf>,
     #[serde(deserialize_with = "values::as_flags", alias = "color")]
     pub colour: Vec<Colour>,
@@ -84,13 +87,20 @@ impl Config {
     /// Reads only the link's address, system id and signing key, from a config that may be broken anywhere else.
     pub fn salvage_link(path: Option<&Path>) -> Self {
         let text = path.and_then(|path| read_settings(path).ok()).unwrap_or_default();
+        let lines: Vec<Table> = text.lines().filter_map(|line| line.parse().ok()).collect();
         let key = |name: &str| {
-            let mut lines = text.lines().filter(|line| line.trim_start().starts_with(name));
-            lines.find_map(|line| toml::from_str::<LinkConfig>(line).ok()).unwrap_or_default()
+            let of_line = |line: &Table| {
+                let value = line.get(name).or_else(|| line.get("link")?.get(name))?;
+                Table::from_iter([(name.to_owned(), value.clone())]).try_into::<LinkConfig>().ok()
+            };
+            lines.iter().find_map(of_line).unwrap_or_default()
         };
         let mut link = key("url");
         link.system_id = key("system_id").system_id;
         link.signing_key = key("signing_key").signing_key;
+        link.signing_key_file = path
+            .zip(key("signing_key_file").signing_key_file)
+            .map(|(config, own)| config.with_file_name(own));
         Config { link, ..Config::default() }
     }
 }

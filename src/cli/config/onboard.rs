@@ -5,18 +5,16 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::values::{Within, as_flag};
-use crate::app::fly::Hold;
-
-const USUAL_RECORD_MB: f64 = 4000.0;
+use crate::app::fly::{Hold, NO_QUOTA};
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "On board")]
 pub struct OnboardConfig {
-    /// The mission folder; an earlier flight's is added to [default: mission]
+    /// The mission folder; the same search's is added to, and another's is moved aside [default: mission]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Below this height, alerts are stored but not sent [default: 10]
+    /// Below this height at the launch point, alerts go last, and give the pilot no text [default: 10]
     #[arg(long = "hold-below", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
     hold_below_m: Option<Within<0, 10_000>>,
@@ -24,7 +22,7 @@ pub struct OnboardConfig {
     #[arg(long = "hold-radius", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
     hold_radius_m: Option<Within<0, 100_000>>,
-    /// The most disk for recorded frames; 0 records none [default: 4000]
+    /// The most disk for the mission's recorded frames; 0 records none [default: all but a reserve]
     #[arg(long, value_name = "MB")]
     #[serde(deserialize_with = "as_flag")]
     record_mb: Option<Within<0, 1_000_000_000>>,
@@ -49,9 +47,10 @@ impl OnboardConfig {
                     .or(file.hold_radius_m)
                     .map_or(usual.launch_radius_m, |own| own.0),
             },
-            quota_bytes: (1e6
-                * self.record_mb.or(file.record_mb).map_or(USUAL_RECORD_MB, |own| own.0))
-                as u64,
+            quota_bytes: self
+                .record_mb
+                .or(file.record_mb)
+                .map_or(NO_QUOTA, |own| (1e6 * own.0) as u64),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml::Value;
 
 use crate::domain::parse_duration_s;
-use crate::geo::LatLon;
+use crate::geo::typed_numbers;
 
 /// Reads a number, a list or text in the file as the flag of the same name would.
 pub fn as_flag<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
@@ -36,15 +36,6 @@ fn parse<T: FromStr<Err: Display>, E: Error>(value: Value) -> Result<T, E> {
     text.parse().map_err(E::custom)
 }
 
-/// Such as `46.55, 7.98`.
-fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
-    let parts = text.split([',', ';', ' ']).filter(|part| !part.is_empty());
-    let number = |part: &str| {
-        part.trim_end_matches('°').parse().ok().filter(|number: &f64| number.is_finite())
-    };
-    parts.map(number).collect::<Option<Vec<f64>>>()?.try_into().ok()
-}
-
 /// Limits are in hundredths, since a constant cannot be a fraction.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Within<const LOW: i32, const HIGH: i32>(pub f64);
@@ -54,23 +45,10 @@ impl<const LOW: i32, const HIGH: i32> FromStr for Within<LOW, HIGH> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let [low, high] = [LOW, HIGH].map(|hundredths| f64::from(hundredths) / 100.0);
-        let number =
-            numbers(text).map(|[number]| number).filter(|number| (low..=high).contains(number));
+        let number = typed_numbers(text)
+            .map(|[number]| number)
+            .filter(|number| (low..=high).contains(number));
         number.map(Within).ok_or(format!("give a number from {low} to {high}"))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Coordinates(pub LatLon);
-
-impl FromStr for Coordinates {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let place = numbers(text).and_then(|[lat, lon]| LatLon::checked(lat, lon));
-        place
-            .map(Coordinates)
-            .ok_or("give latitude, then longitude, in degrees, such as 46.842,-91.994".into())
     }
 }
 
@@ -81,7 +59,7 @@ impl FromStr for Angles {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        numbers(text)
+        typed_numbers(text)
             .map(Angles)
             .ok_or("give yaw, pitch and roll in degrees, such as 0,-90,0".into())
     }

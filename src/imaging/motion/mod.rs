@@ -48,6 +48,11 @@ impl Motion {
         corners.into_iter().map(|own| self.overall.apply(own).distance(own)).fold(0.0, f64::max)
     }
 
+    /// Says whether the whole picture moved by less than this share of its shorter side.
+    pub fn is_within(&self, share: f64, size_px: DVec2) -> bool {
+        self.is_widespread && self.largest_shift_px(size_px) < share * size_px.min_element()
+    }
+
     fn fitted(matches: &[[DVec2; 2]], size_px: DVec2) -> Option<Motion> {
         if matches.len() < LEAST_TIES {
             return None;

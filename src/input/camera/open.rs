@@ -58,7 +58,7 @@ pub fn open(
             command.args(arguments);
             Box::new(Program::new(command, as_set()?))
         }
-        url if url.contains("://") => {
+        _ if settings.is_stream() => {
             Box::new(Program::new(programs::stream(source, fps)?, mjpeg(STREAM_DELAY_S)))
         }
         _ if is_device(Path::new(source)) => device(source.into(), settings)?,

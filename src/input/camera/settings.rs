@@ -38,6 +38,10 @@ pub struct CameraSettings {
 }
 
 impl CameraSettings {
+    pub fn is_stream(&self) -> bool {
+        self.source.contains("://")
+    }
+
     /// In this long, the ground moves by three pixels of 2 cm.
     pub(super) fn longest_exposure_us(&self) -> u32 {
         const MOST_BLUR_M: f64 = 0.06;

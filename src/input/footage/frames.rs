@@ -25,6 +25,12 @@ pub enum Trouble {
     DamagedVideo(String),
 }
 
+impl From<anyhow::Error> for Trouble {
+    fn from(error: anyhow::Error) -> Self {
+        Trouble::Unreadable(error)
+    }
+}
+
 /// Hands `take`, in order, what `work` makes of each frame of the `wanted` sources. It starts the
 /// first of them at `video.sampling.from_s`.
 pub fn read_footage<T: Send>(

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::camera_names::NamedCamera;
 use super::files::{has_extension, name_below, walk};
+use super::other_files::{may_be_footage, original_of, twin_key};
 use crate::geo::Band;
 use crate::input::area::AREA_EXTENSIONS;
 
@@ -15,11 +16,6 @@ pub const PHOTO_EXTENSIONS: &[&str] =
 pub const VIDEO_EXTENSIONS: &[&str] = &[
     "mp4", "mov", "mkv", "webm", "avi", "m4v", "mts", "ts", "h264", "264", "h265", "hevc", "mjpeg",
     "mjpg",
-];
-/// Footage that someone may believe was searched, so passing over it is said aloud.
-const UNSUPPORTED_EXTENSIONS: &[&str] = &[
-    "dng", "arw", "cr2", "cr3", "nef", "orf", "raf", "rw2", "raw", "iiq", "heic", "heif", "avif",
-    "jxl", "jp2", "bmp", "gif", "ppm", "pgm", "mpg", "mpeg", "wmv", "flv",
 ];
 
 const READABLE: &str = "sarspot reads JPEG, PNG, TIFF, WebP, MP4, MOV, MKV, H.264 and MJPEG";
@@ -51,8 +47,8 @@ fn is_footage(path: &Path) -> bool {
 pub struct Listing {
     /// In the order of the inputs, then by name.
     pub sources: Vec<Source>,
-    /// Raw files and other footage that sarspot cannot read.
-    pub unsupported: Vec<PathBuf>,
+    /// This is footage that sarspot cannot read, and that is no copy of a source.
+    pub unsupported: Vec<Source>,
 }
 
 /// Fails unless every input holds a photo or video. `is_own_output` marks folders to leave out.
@@ -68,7 +64,7 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
                 let passed_over = listing
                     .unsupported
                     .get(unsupported)
-                    .map(|path| format!(", and cannot read {}", path.display()));
+                    .map(|own| format!(", and cannot read {}", own.path.display()));
                 bail!(
                     "{} holds no photos or videos, so nothing was searched; {READABLE}{}",
                     input.display(),
@@ -89,9 +85,12 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
     }
     let mut seen = HashSet::new();
     let mut is_new =
-        |path: &PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
-    listing.sources.retain(|source| is_new(&source.path));
-    listing.unsupported.retain(is_new);
+        |own: &Source| seen.insert(own.path.canonicalize().unwrap_or_else(|_| own.path.clone()));
+    listing.sources.retain(&mut is_new);
+    let originals: HashSet<_> =
+        listing.sources.iter().map(|own| twin_key(&own.path, own.is_video())).collect();
+    let is_copy = |own: &Source| original_of(&own.path).is_some_and(|key| originals.contains(&key));
+    listing.unsupported.retain(|own| !is_copy(own) && is_new(own));
     listing.tell_namesakes_apart();
     Ok(listing)
 }
@@ -102,15 +101,6 @@ impl Listing {
         for folder in self.sources.chunk_by_mut(|a, b| a.path.parent() == b.path.parent()) {
             folder.sort_by_cached_key(|source| NamedCamera::of(&source.path));
         }
-    }
-
-    /// Names the unsupported files, but for raw ones whose JPEG is beside them.
-    pub fn unsearched_names(&self) -> Vec<String> {
-        let searched: HashSet<PathBuf> =
-            self.sources.iter().map(|own| own.path.with_extension("")).collect();
-        let alone =
-            self.unsupported.iter().filter(|path| !searched.contains(&path.with_extension("")));
-        alone.map(|path| name_below(path, path.parent().unwrap_or(path))).collect()
     }
 
     fn add_folder(&mut self, root: &Path, is_own_output: impl Fn(&Path) -> bool) {
@@ -135,14 +125,11 @@ impl Listing {
     }
 
     fn add_file(&mut self, path: &Path, root: &Path) {
-        if has_extension(path, UNSUPPORTED_EXTENSIONS) {
-            self.unsupported.push(path.to_owned());
-        } else if is_footage(path) || path.extension().is_none() && looks_like_a_photo(path) {
-            self.sources.push(Source {
-                name: name_below(path, root),
-                path: path.to_owned(),
-                error: None,
-            });
+        let file = Source { name: name_below(path, root), path: path.to_owned(), error: None };
+        if is_footage(path) || path.extension().is_none() && looks_like_a_photo(path) {
+            self.sources.push(file);
+        } else if may_be_footage(path) {
+            self.unsupported.push(file);
         } else {
             tracing::debug!("{} is not a photo", path.display());
         }
@@ -150,10 +137,10 @@ impl Listing {
 
     /// Two cards may both have a `DCIM/DJI_0001.JPG`. Then every photo goes by its whole path.
     fn tell_namesakes_apart(&mut self) {
-        let names: HashSet<&str> = self.sources.iter().map(|photo| photo.name.as_str()).collect();
-        if names.len() < self.sources.len() {
-            for photo in &mut self.sources {
-                photo.name = name_below(&photo.path, Path::new(""));
+        for files in [&mut self.sources, &mut self.unsupported] {
+            let names: HashSet<&str> = files.iter().map(|own| own.name.as_str()).collect();
+            if names.len() < files.len() {
+                files.iter_mut().for_each(|own| own.name = name_below(&own.path, Path::new("")));
             }
         }
     }

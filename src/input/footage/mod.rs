@@ -10,6 +10,7 @@ mod jpeg;
 mod lanes;
 mod lent_settings;
 mod listing;
+mod other_files;
 mod probe;
 mod radiometric;
 mod recovery;
@@ -27,7 +28,7 @@ pub use jpeg::is_padding;
 pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
 pub use probe::probe;
-pub use stamps::stamps;
+pub use stamps::{sampled_poses, stamps};
 pub use video::{VideoSettings, find_subtitles};
 pub use video_decoder::{CANDIDATES_A_SECOND, Sampling, VideoDecoder};
 

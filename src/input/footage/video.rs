@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::ffmpeg::{ffmpeg, input};
 use super::ffmpeg_frames::Pixels;
@@ -46,6 +46,10 @@ pub fn read_video(
         && probe.recovery.as_ref().is_none_or(|own| own.fps.is_none())
         && settings.sampling.raw_fps.is_none()
     {
+        ensure!(
+            settings.start_s.is_none(),
+            "it has no timestamps to look up in the log; give --video-fps"
+        );
         tracing::warn!(
             "{} has no timestamps; if its times matter, give --video-fps",
             path.display()
@@ -121,13 +125,10 @@ impl Chooser {
     fn wants(&mut self, moment: VideoMoment, frame: &Frame) -> Result<bool> {
         let size_px = frame.size_px();
         let features = Features::of(&overview(&frame.picture)?, size_px);
-        let is_small = |motion: Motion| {
-            motion.is_widespread
-                && motion.largest_shift_px(size_px) < MOST_SHIFT * size_px.min_element()
-        };
         let adds_little = |(chosen_s, chosen): &(f64, Features)| {
             (moment.time_s - chosen_s).abs() < LONGEST_GAP_S
-                && Motion::between(chosen, &features).is_some_and(is_small)
+                && Motion::between(chosen, &features)
+                    .is_some_and(|own| own.is_within(MOST_SHIFT, size_px))
         };
         if self.last_chosen.as_ref().is_some_and(adds_little) {
             return Ok(false);

@@ -27,7 +27,8 @@ pub struct Stamp {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ClockOffset {
     pub ahead_s: f64,
-    pub error_s: f64,
+    /// This is `None` if nothing ties the two clocks, so that a frame may be from any moment of the log.
+    pub error_s: Option<f64>,
 }
 
 /// Also gives what it was found from. It gives `None` unless just one offset fits.
@@ -75,7 +76,7 @@ fn by_places(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
     let rivals = candidates.iter().filter(|(_, worth)| *worth >= best - AS_GOOD_M * in_log);
     let error_s = rivals.map(|(own_s, _)| (own_s - ahead_s).abs()).fold(0.0, f64::max);
     let fits = best >= MISMATCH_M / 2.0 * in_log && in_log >= placed.len().min(3) as f64;
-    (fits && error_s <= MOST_ERROR_S).then_some(ClockOffset { ahead_s, error_s })
+    (fits && error_s <= MOST_ERROR_S).then_some(ClockOffset { ahead_s, error_s: Some(error_s) })
 }
 
 fn by_triggers(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
@@ -112,7 +113,7 @@ fn by_triggers(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
     let (low_s, high_s) = (best().reduce(f64::min)?, best().reduce(f64::max)?);
     let fits = most >= LEAST_TRIGGERS && 5 * most >= 4 * stills_s.len().min(triggers.len());
     (fits && high_s - low_s < TRIGGER_TOLERANCE_S)
-        .then_some(ClockOffset { ahead_s: f64::midpoint(low_s, high_s), error_s: 0.0 })
+        .then_some(ClockOffset { ahead_s: f64::midpoint(low_s, high_s), error_s: Some(0.0) })
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Poses over time, and the pose at any moment between them.
 
-use crate::geo::{Attitude, Facing, Heights, Pose};
+use crate::geo::{Attitude, Facing, Heights, LatLon, Pose};
 
 /// Subtitles come once a second. Over a longer silence, an aircraft can turn a corner unseen.
 pub const MAX_GAP_S: f64 = 3.0;
@@ -75,6 +75,14 @@ impl FlightLog {
 
     pub fn span_s(&self) -> Option<[f64; 2]> {
         Some([self.poses.0.first()?.0, self.poses.0.last()?.0])
+    }
+
+    /// Gives a distance from `place` within which the aircraft stayed throughout.
+    pub fn reach_from_m(&self, place: LatLon) -> f64 {
+        const SAMPLES: usize = 1000;
+        let samples = self.poses.0.iter().step_by(self.poses.0.len() / SAMPLES + 1);
+        // A tenth is added for the way between two of those.
+        1.1 * samples.map(|(_, own)| own.place.distance_m(place)).fold(0.0, f64::max)
     }
 
     /// The errors grow by however much the aircraft moved within `timing_error_s` of the moment.

@@ -48,7 +48,7 @@ pub fn find_offset_by_motion(log: &FlightLog, shifts: &[(f64, f64)]) -> Option<C
     let rivals = fits.iter().filter(|own| score(own) >= score(best) - AS_GOOD);
     let error_s = rivals.map(|own| (own.0 - best.0).abs()).fold(0.0, f64::max);
     (best.1 >= LEAST_CORRELATION && error_s <= MOST_ERROR_S)
-        .then_some(ClockOffset { ahead_s: best.0, error_s: error_s + STEP_S })
+        .then_some(ClockOffset { ahead_s: best.0, error_s: Some(error_s + STEP_S) })
 }
 
 /// The picture moves as the aircraft's speed over its height.
@@ -104,7 +104,10 @@ mod tests {
                 find_offset_by_motion(&log, &(60..540).map(seen).collect::<Vec<_>>())
             };
             let offset = found(&uneven).unwrap();
-            assert!((offset.ahead_s - ahead_s).abs() <= offset.error_s, "seed {seed}: {offset:?}");
+            assert!(
+                (offset.ahead_s - ahead_s).abs() <= offset.error_s.unwrap(),
+                "seed {seed}: {offset:?}"
+            );
             assert!(found(&[8.0]).is_none() && found(&[8.0, 8.0, 0.0]).is_none(), "seed {seed}");
         }
     }

@@ -59,7 +59,11 @@ impl FromStr for GimbalFrame {
 /// A report, and the firmware that sent it if that was the autopilot and not the gimbal itself.
 type Spoken = (GimbalReport, Option<Firmware>);
 
-pub struct Gimbals(BTreeMap<u8, Series<Spoken>>);
+pub struct Gimbals {
+    reports: BTreeMap<u8, Series<Spoken>>,
+    /// There is one, and no report says where it points.
+    pub is_unlogged: bool,
+}
 
 /// Each of these firmwares sends a servo gimbal's angles from the body, under flags that deny it.
 fn may_be_from_body((report, firmware): Spoken) -> bool {
@@ -110,7 +114,11 @@ impl Gimbals {
                 reports.entry(report.id).or_default().push((own.received_s, (report, firmware)));
             }
         }
-        Gimbals(reports.into_iter().map(|(id, own)| (id, Series::new(own))).collect())
+        let has_one = messages.iter().any(|own| matches!(own.message, Message::UnloggedGimbal));
+        Gimbals {
+            is_unlogged: has_one && reports.is_empty(),
+            reports: reports.into_iter().map(|(id, own)| (id, Series::new(own))).collect(),
+        }
     }
 
     /// Gives `None` if the camera's gimbal is silent, or if it may be on any of several.
@@ -121,13 +129,14 @@ impl Gimbals {
             Some(Attitude { rotation: from.rotation.slerp(to.rotation, share), ..from })
         };
         match mount {
-            Mount::Gimbal(id, frame) => on(self.0.get(&id)?, frame),
-            Mount::Unstated(_, frame) if !self.0.is_empty() => {
+            Mount::Gimbal(id, frame) => on(self.reports.get(&id)?, frame),
+            Mount::Unstated(..) if self.is_unlogged => None,
+            Mount::Unstated(_, frame) if !self.reports.is_empty() => {
                 let agreed = |one: Option<Attitude>, other: Option<Attitude>| {
                     let apart_deg = one?.rotation.angle_between(other?.rotation).to_degrees();
                     one.filter(|_| apart_deg <= SAME_GIMBAL_DEG)
                 };
-                self.0.values().map(|reports| on(reports, frame)).reduce(agreed)?
+                self.reports.values().map(|reports| on(reports, frame)).reduce(agreed)?
             }
             Mount::Fixed(angles_deg) | Mount::Unstated(angles_deg, _) => {
                 Attitude::checked(airframe? * rotation_of(angles_deg))
@@ -140,20 +149,20 @@ impl Gimbals {
 
     /// Says what the user should settle about these gimbals, if anything.
     pub fn doubt(&self, mount: Mount) -> Option<String> {
-        let ids = self.0.keys().map(u8::to_string).collect::<Vec<_>>().join(" and ");
+        let ids = self.reports.keys().map(u8::to_string).collect::<Vec<_>>().join(" and ");
         match mount {
-            Mount::Gimbal(id, _) if !self.0.contains_key(&id) => {
+            Mount::Gimbal(id, _) if !self.reports.contains_key(&id) => {
                 let others =
                     if ids.is_empty() { "no other".to_owned() } else { format!("only {ids}") };
                 Some(format!("gimbal {id} is not heard, and {others} is; correct `flight.gimbal`"))
             }
-            Mount::Gimbal(id, None) if may_be_from_body(self.0[&id].samples().first()?.1) => {
+            Mount::Gimbal(id, None) if may_be_from_body(self.reports[&id].samples().first()?.1) => {
                 Some(format!(
                     "gimbal {id} may give its angles from the airframe, so pins are wider; set `flight.gimbal_frame` to body if it has servos, and otherwise to horizon"
                 ))
             }
             Mount::Gimbal(..) => None,
-            _ if self.0.is_empty() => None,
+            _ if self.reports.is_empty() => None,
             Mount::Fixed(_) | Mount::Level(_) => Some(format!(
                 "gimbal {ids} is heard and not used; if the camera is on it, set `flight.gimbal` in place of the camera's angles"
             )),

@@ -20,6 +20,8 @@ pub enum Message {
     Position(Pose),
     Attitude(DQuat),
     Gimbal(GimbalReport),
+    /// The log shows that there is a gimbal, and does not hold its reports.
+    UnloggedGimbal,
     /// Only an autopilot's heartbeat is kept.
     Heartbeat(Firmware),
     /// The first or second receiver has this error, or `None` if it has no fix.

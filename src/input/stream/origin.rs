@@ -16,6 +16,7 @@ pub enum Origin {
     /// A controller sends RTMP here. The path, such as `live/drone`, ends with the stream's key.
     Pushed {
         address: SocketAddr,
+        /// This has only its first part, such as `live`, until a key is made up for it.
         path: String,
     },
     Fetched(String),
@@ -43,10 +44,16 @@ impl FromStr for Origin {
                 let alone = |_| {
                     host.trim_matches(['[', ']']).parse().map(|own: IpAddr| (own, RTMP_PORT).into())
                 };
-                let address = (host.parse().or_else(alone).ok().filter(|_| path.contains('/'))).ok_or(
-                    "give an address of this computer in numbers and a key of your choice, like rtmp://0.0.0.0:1935/live/KEY",
+                let address = (host.parse().or_else(alone).ok()).ok_or(
+                    "give an address of this computer in numbers, like rtmp://0.0.0.0:1935/live",
                 )?;
-                Origin::Pushed { address, path }
+                // Anyone could guess a key that stands in for one in a manual.
+                let path = path.strip_suffix("/KEY").unwrap_or(if path.is_empty() {
+                    "live"
+                } else {
+                    &path
+                });
+                Origin::Pushed { address, path: path.to_owned() }
             }
             (scheme, Some(rest)) if FETCHED_SCHEMES.contains(&scheme) => {
                 Origin::Fetched(format!("{scheme}://{rest}"))
@@ -67,6 +74,14 @@ impl FromStr for Origin {
 }
 
 impl Origin {
+    /// Gives the path that still needs a key, if the user gave none.
+    pub fn path_without_key(&mut self) -> Option<&mut String> {
+        match self {
+            Origin::Pushed { path, .. } if !path.contains('/') => Some(path),
+            _ => None,
+        }
+    }
+
     /// These are guesses at the time from an exposure until its frame is here.
     pub fn usual_delay_s(&self) -> f64 {
         match self {
@@ -129,7 +144,7 @@ mod tests {
         );
         assert_eq!("Capture: USB Video".parse(), Ok(Origin::Capture("USB Video".into())));
         assert_eq!(r"E:\DCIM\a.mp4".parse(), Ok(Origin::File(r"E:\DCIM\a.mp4".into())));
-        for text in ["rtmp://127.0.0.1/live", "rtmp://laptop/live/key", "concat://a|b"] {
+        for text in ["rtmp://laptop/live/key", "concat://a|b"] {
             assert!(text.parse::<Origin>().is_err(), "{text}");
         }
     }

@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 
 /// This much is left for the alerts and their pictures.
 const RESERVE_BYTES: u64 = 500_000_000;
+/// A recording begins only with this much more, since each start and stop interrupts the search.
+const SPARE_BYTES: u64 = 20_000_000;
 const LONGEST_STILL_S: f64 = 10.0;
 /// Neither a failed write nor a slow disk may stop the frames. Each level of options unescapes once.
 const PIECES: &str = r"[onfail=ignore:use_fifo=1:fifo_options=drop_pkts_on_overflow=1\\:queue_size=300:f=segment:segment_time=30:reset_timestamps=1:segment_format_options=flush_packets=1\\:cluster_time_limit=500]";
@@ -33,13 +35,16 @@ impl Recording {
         let last: u32 = files.flatten().filter_map(number).max().unwrap_or(0);
         let recording =
             Recording { folder, number: last.saturating_add(1), written: (0, 0), grew_s: None };
-        recording.check_room().map(|()| recording)
+        ensure!(recording.free_bytes() > RESERVE_BYTES + SPARE_BYTES, "the disk is nearly full");
+        Ok(recording)
     }
 
-    pub fn check_room(&self) -> Result<()> {
-        let free_bytes = fs4::available_space(&self.folder).unwrap_or(u64::MAX);
-        ensure!(free_bytes > RESERVE_BYTES, "the disk is nearly full");
-        Ok(())
+    fn free_bytes(&self) -> u64 {
+        fs4::available_space(&self.folder).unwrap_or(u64::MAX)
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.free_bytes() > RESERVE_BYTES
     }
 
     /// A capture stick's frames are too large to keep as they come, so they are compressed.

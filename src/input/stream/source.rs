@@ -43,11 +43,15 @@ pub struct Stream {
     settings: StreamSettings,
     listener: Option<Listener>,
     running: Option<Running>,
+    /// A file goes on from here if its decoder is started again.
+    played_s: f64,
     pub state: Arc<Mutex<StreamState>>,
 }
 
 struct Running {
     decoder: Decoder,
+    /// It began this far into a file.
+    from_s: f64,
     recording: Option<Recording>,
     recording_checked: Timer,
     lateness: Lateness,
@@ -81,7 +85,7 @@ impl Stream {
             }
             Origin::Fetched(_) => {}
         }
-        Ok(Stream { settings, listener, running: None, state })
+        Ok(Stream { settings, listener, running: None, played_s: 0.0, state })
     }
 
     /// A listener's port is here the one that it really has.
@@ -92,6 +96,10 @@ impl Stream {
     fn start(&self, feed: Option<Feed>) -> Result<Running> {
         let StreamSettings { origin, size_px, fps, recording_folder, .. } = &self.settings;
         let mut command = FfmpegFrames::command()?;
+        let from_s = if matches!(origin, Origin::File(_)) { self.played_s } else { 0.0 };
+        if from_s > 0.0 {
+            command.args(["-ss", &format!("{from_s:.3}")]);
+        }
         // Each further thread would hold a frame back.
         origin.add_input(command.args(["-threads", "2"]), *size_px);
         let recording = recording_folder.clone().map(Recording::begin).transpose();
@@ -108,6 +116,7 @@ impl Stream {
                 LEAST_FPS.max(fps.ceil() as u32),
                 matches!(origin, Origin::File(_)),
             )?,
+            from_s,
             recording,
             recording_checked: Timer::default(),
             lateness: Lateness::default(),
@@ -120,14 +129,21 @@ impl Stream {
     fn take(&mut self, mut running: Running, moment: VideoMoment, picture: Picture) -> Exposure {
         let now_s = uptime_s();
         let late_s = running.lateness.after(now_s, moment.time_s);
-        let (mut is_full, mut trouble) = (false, None);
-        if let Some(recording) = &mut running.recording
+        // ffmpeg has to start again for its recording to end or to begin.
+        let (mut must_restart, mut trouble) = (false, None);
+        if let Some(folder) = &self.settings.recording_folder
             && running.recording_checked.is_due(now_s, RECORDING_CHECK_S)
         {
-            is_full = recording.check_room().is_err();
-            trouble =
-                Some((!recording.is_growing(now_s)).then(|| "its file does not grow".to_owned()));
+            match &mut running.recording {
+                Some(own) => {
+                    must_restart = !own.has_room();
+                    trouble =
+                        Some((!own.is_growing(now_s)).then(|| "its file does not grow".to_owned()));
+                }
+                None => must_restart = Recording::begin(folder.clone()).is_ok(),
+            }
         }
+        self.played_s = running.from_s + moment.time_s;
         let is_too_late =
             late_s > MOST_LATE_S && matches!(self.settings.origin, Origin::Fetched(_));
         {
@@ -142,7 +158,7 @@ impl Stream {
             }
         }
         (running.frames, running.stalled_at_s) = (moment.index + 1, now_s + STALL_S);
-        self.running = Some(running).filter(|_| !is_too_late && !is_full);
+        self.running = Some(running).filter(|_| !is_too_late && !must_restart);
 
         // A network hands frames over in bursts, and the stream's own times even them out.
         let due_s = now_s - late_s.min(MOST_LATE_S);

@@ -1,6 +1,8 @@
 //! The aircraft's end: whenever the budget allows a packet, it picks the most urgent.
 
+mod grounds;
 mod pending_alert;
+mod progress;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -13,20 +15,24 @@ use super::protocol::{
     AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status, Swath, decode, encode,
 };
 use super::text::status_text;
-use crate::domain::{Alert, Delivery, PictureSize, Run, Timer};
+use crate::domain::{Alert, Delivery, PictureSize, Run, Stored, Timer};
 use crate::input::packet::Packet;
+use grounds::{GroundId, Grounds};
 use pending_alert::{Due, Listeners, PendingAlert};
 use transfer::Transfer;
 
-/// Both send once a second. A station's is short, so that few texts are wasted as an outage begins.
+/// It sends once a second. This is short, so that few texts are wasted as an outage begins.
 const STATION_LOST_S: f64 = 3.0;
-const RECEIVER_LOST_S: f64 = 6.0;
 const STATUS_PERIOD_S: f64 = 2.0;
 /// With nobody answering, the status is only a beacon.
 const BEACON_PERIOD_S: f64 = 4.0;
 /// A ground whose heartbeat is heard, and which has not answered yet, is called this often.
 const CALLING_PERIOD_S: f64 = 0.5;
 const SWATH_PERIOD_S: f64 = 2.0;
+/// With a key, a further ground can answer only a knock.
+const INVITATION_PERIOD_S: f64 = 5.0;
+/// One delivered alert goes again this often, for a ground that cannot answer or whose answer was forged.
+const REMINDER_PERIOD_S: f64 = 4.0;
 /// A picture that has not come from the disk by then is asked for again.
 const LOADING_S: f64 = 10.0;
 /// One that the disk failed to give waits this long, so that the others get their turn.
@@ -34,6 +40,9 @@ const REREAD_S: f64 = 10.0;
 const MAX_TRANSFERS: usize = 32;
 /// Everyone on the link, so that the autopilot forwards it without having heard the ground.
 const EVERYONE: [u8; 2] = [0, 0];
+
+/// With a key, only this ground can read the message.
+type Addressed = (GroundId, FromAircraft);
 
 /// What the outbox wants from the mission folder.
 #[derive(Debug, PartialEq)]
@@ -64,13 +73,16 @@ pub struct Outbox {
     loading: Option<(u32, PictureSize, f64)>,
     to_load: Option<StoreRequest>,
     unsaved: BTreeSet<u32>,
-    lost_pictures: BTreeSet<AlertKey>,
+    lost_pictures: BTreeMap<AlertKey, GroundId>,
     notices: VecDeque<Notice>,
     rates_to_ask: VecDeque<(u32, f64)>,
     status: Option<Status>,
     swaths: Vec<Swath>,
-    swaths_stored: usize,
-    receiver: Option<Run>,
+    grounds: Grounds,
+    /// This alert was the last to go again unasked.
+    reminded_id: u32,
+    /// This counts the messages for which the grounds take turns.
+    turn: usize,
     timers: Timers,
     signing_trouble: Option<SigningTrouble>,
 }
@@ -82,7 +94,7 @@ struct Timers {
     status: Timer,
     swaths: Timer,
     station_heard: Timer,
-    receiver_heard: Timer,
+    reminder: Timer,
     ground_heartbeat: Timer,
 }
 
@@ -99,13 +111,14 @@ impl Outbox {
             loading: None,
             to_load: None,
             unsaved: BTreeSet::new(),
-            lost_pictures: BTreeSet::new(),
+            lost_pictures: BTreeMap::new(),
             notices: VecDeque::new(),
             rates_to_ask: VecDeque::new(),
             status: None,
             swaths: Vec::new(),
-            swaths_stored: 0,
-            receiver: None,
+            grounds: Grounds::default(),
+            reminded_id: 0,
+            turn: 0,
             timers: Timers::default(),
             signing_trouble: None,
         }
@@ -143,11 +156,32 @@ impl Outbox {
             .or_insert_with(|| PendingAlert::new(key, alert, taken_s, delivery));
     }
 
+    /// Nothing more goes of the alerts so far, until they are seen again, let go or forgotten.
+    pub fn withhold_all(&mut self) {
+        self.alerts.values_mut().for_each(|pending| pending.is_withheld = true);
+    }
+
+    pub fn let_all_go(&mut self) {
+        self.alerts.values_mut().for_each(|pending| pending.is_withheld = false);
+    }
+
+    /// Forgets the alerts of earlier runs, and gives how many of them no ground has had.
+    pub fn forget_earlier(&mut self) -> usize {
+        let run = self.envelope.run;
+        let earlier = self.alerts.extract_if(.., |_, pending| pending.message.key.run != run);
+        let is_unsent =
+            |own: &PendingAlert| own.delivery.revision == 0 && !own.message.is_near_launch;
+        let unsent = earlier.filter(|(_, pending)| is_unsent(pending)).count();
+        self.transfers.retain(|id, _| self.alerts.contains_key(id));
+        unsent
+    }
+
     pub fn announce(&mut self, notice: Notice) {
         // What is still waiting from an outage may no longer be true.
         let stays = |waiting: &Notice| {
             let both = [waiting, &notice];
-            let is_unrelated = both.iter().any(|own| matches!(own, Notice::Held(_)));
+            let is_unrelated =
+                both.iter().any(|own| matches!(own, Notice::NearLaunch(_) | Notice::NewMission(_)));
             !waiting.is_like(&notice) && (is_unrelated || !both.contains(&&Notice::Ready))
         };
         self.notices.retain(stays);
@@ -162,6 +196,7 @@ impl Outbox {
     pub fn set_status(&mut self, status: Status) {
         if status.has_ended && self.status.as_ref().is_none_or(|last| !last.has_ended) {
             self.timers.status = Timer::default();
+            self.grounds.served_mut().iter_mut().for_each(|own| own.status_sent = Timer::default());
         }
         self.status = Some(status);
     }
@@ -201,18 +236,19 @@ impl Outbox {
         self.single_texts.len()
     }
 
-    /// Counts the alerts that the ground has not acknowledged.
+    /// Counts the alerts that some ground has not acknowledged.
     pub fn alerts_waiting(&self) -> usize {
-        self.alerts.values().filter(|pending| !pending.is_acknowledged()).count()
+        self.alerts.values().filter(|pending| pending.is_waiting(&self.grounds)).count()
     }
 
-    /// Counts the revisions, pictures and swaths that the ground still lacks.
+    /// Counts the revisions, pictures and swaths that some ground still lacks.
     pub fn undelivered_count(&self) -> usize {
         let lacking = |pending: &PendingAlert| {
-            let is_behind = pending.delivery.revision < pending.message.revision;
-            usize::from(is_behind) + usize::from(pending.wanted_picture().is_some())
+            usize::from(pending.is_behind(&self.grounds))
+                + usize::from(pending.wanted_picture(&self.grounds).is_some())
         };
-        let swaths = self.swaths.len().saturating_sub(self.swaths_stored);
+        let stored = self.grounds.served().iter().map(|own| own.swaths_stored).min();
+        let swaths = self.swaths.len().saturating_sub(stored.unwrap_or(0));
         self.alerts.values().map(lacking).sum::<usize>() + swaths
     }
 
@@ -225,7 +261,7 @@ impl Outbox {
     }
 
     pub fn hears_receiver(&self, now_s: f64) -> bool {
-        self.timers.receiver_heard.is_within(now_s, RECEIVER_LOST_S)
+        self.grounds.are_heard(now_s)
     }
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet) {
@@ -247,53 +283,55 @@ impl Outbox {
         if packet.is_station_heartbeat() {
             self.timers.station_heard.start(now_s);
         }
-        let Opened::Message { from, body } = self.envelope.open(Direction::FromGround, packet)
-        else {
-            return;
-        };
-        match decode(&body) {
-            Some(FromGround::Hello { run, swaths }) if run == self.envelope.run => {
-                if swaths as usize > self.swaths_stored && self.swaths.len() > swaths as usize + 2 {
-                    self.timers.swaths = Timer::default();
-                }
-                self.swaths_stored = swaths as usize;
-            }
-            Some(FromGround::Ack { key, revision, picture, pieces }) => {
-                let Some(pending) = self.pending(key) else { return };
-                let before = pending.delivery;
-                pending.acknowledge(revision, picture);
-                let (has_changed, wanted) = (pending.delivery != before, pending.wanted_picture());
-                self.unsaved.extend(has_changed.then_some(key.id));
-                match (self.transfers.get_mut(&key.id), pieces) {
-                    (Some(transfer), _) if wanted != Some(transfer.size) => {
-                        _ = self.transfers.remove(&key.id)
-                    }
-                    (Some(transfer), Some((digest, held))) if digest == transfer.digest => {
-                        transfer.acknowledge(&held)
-                    }
-                    (Some(transfer), _) => transfer.acknowledge(&[]),
-                    (None, _) => {}
-                }
-            }
-            Some(FromGround::SendLarger(key)) => {
-                let Some(pending) = self.pending(key) else { return };
-                pending.is_larger_wanted = true;
-                // The ground has the record, even if its acknowledgement was lost.
-                pending.delivery.revision = pending.delivery.revision.max(1);
-                let is_lost = pending.is_picture_lost;
-                self.lost_pictures.extend(is_lost.then_some(key));
-            }
-            _ => return,
+        if let Opened::Message { from, body } = self.envelope.open(Direction::FromGround, packet)
+            && let Some(message) = decode(&body).filter(|own| self.is_for_us(own))
+        {
+            self.take(now_s, from, message);
         }
-        if !self.hears_receiver(now_s) || self.receiver != Some(from) {
-            self.alerts.values_mut().for_each(PendingAlert::retry_soon);
-        }
-        self.receiver = Some(from);
-        self.timers.receiver_heard.start(now_s);
     }
 
-    fn pending(&mut self, key: AlertKey) -> Option<&mut PendingAlert> {
-        self.alerts.get_mut(&key.id).filter(|pending| pending.message.key == key)
+    fn is_for_us(&self, message: &FromGround) -> bool {
+        match message {
+            FromGround::Hello { run, .. } => *run == self.envelope.run,
+            FromGround::Ack { key, .. } | FromGround::SendLarger(key) => {
+                self.alerts.get(&key.id).is_some_and(|pending| pending.message.key == *key)
+            }
+        }
+    }
+
+    fn take(&mut self, now_s: f64, from: Run, message: FromGround) {
+        let (ground, has_arrived) = self.grounds.hear(from, now_s);
+        let id = ground.id;
+        match message {
+            FromGround::Hello { swaths, .. } => {
+                let swaths = swaths as usize;
+                if swaths > ground.swaths_stored && self.swaths.len() > swaths.saturating_add(2) {
+                    self.timers.swaths = Timer::default();
+                }
+                ground.swaths_stored = swaths;
+            }
+            FromGround::Ack { key, revision, picture, pieces } => {
+                let Some(pending) = self.alerts.get_mut(&key.id) else { return };
+                let before = pending.delivery;
+                pending.acknowledge(id, Stored { revision, picture });
+                self.unsaved.extend((pending.delivery != before).then_some(key.id));
+                if let Some(transfer) = self.transfers.get_mut(&key.id) {
+                    transfer.acknowledge(id, pieces, &self.grounds);
+                }
+            }
+            FromGround::SendLarger(key) => {
+                let Some(pending) = self.alerts.get_mut(&key.id) else { return };
+                let progress = pending.with_ground(id);
+                // The ground has the record, even if its acknowledgement was lost.
+                (progress.wants_larger, progress.stored.revision) =
+                    (true, progress.stored.revision.max(1));
+                self.lost_pictures.extend(pending.is_picture_lost.then_some((key, id)));
+            }
+        }
+        for pending in self.alerts.values_mut().filter(|_| has_arrived) {
+            pending.keep_only(&self.grounds);
+            pending.with_ground(id).retry_soon();
+        }
     }
 
     /// Gives the packet to send now, if there is one and the budget allows it.
@@ -317,51 +355,77 @@ impl Outbox {
         if let Some(text) = self.single_texts.pop_front() {
             return Some(self.encoder.alert(&text));
         }
+        let has_key = self.envelope.has_key();
         let listeners = Listeners {
             wants_texts: self.texts == Texts::Repeated,
             has_station: self.hears_station(now_s),
             has_receiver: self.hears_receiver(now_s),
-            can_address: !self.envelope.has_key() || self.receiver.is_some(),
+            has_key,
+            can_address: !has_key || self.grounds.served().iter().all(|own| own.id.is_some()),
         };
         if let Some(packet) = self.presence(now_s, listeners) {
             return Some(packet);
         }
-        let all_due = self
-            .alerts
-            .values_mut()
-            .filter_map(|pending| Some((pending.due(now_s, listeners)?, pending)));
-        let first =
-            all_due.min_by(|a, b| a.0.cmp(&b.0).then(b.1.strength.total_cmp(&a.1.strength)));
-        if !matches!(first, Some((Due::FirstText, _)))
+        let all_due = self.alerts.iter().filter_map(|(&id, pending)| {
+            Some((pending.due(now_s, listeners, &self.grounds)?, pending.strength, id))
+        });
+        let first = all_due.min_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        if !matches!(first, Some((Due::FirstText, ..)))
             && let Some((message, per_s)) = self.rates_to_ask.pop_front()
         {
             return Some(self.encoder.ask_for(message, per_s));
         }
-        let message = match first {
-            Some((Due::NewAlert | Due::Revision, pending)) => {
-                FromAircraft::Alert(pending.send_message(now_s))
+        let (to, message) = match first {
+            Some((Due::FirstText | Due::FirstHeardText | Due::RepeatedText, _, id)) => {
+                self.unsaved.extend(listeners.has_station.then_some(id));
+                return Some(
+                    self.encoder.alert(self.alerts.get_mut(&id)?.send_text(now_s, listeners)),
+                );
             }
-            Some((_, pending)) => {
-                self.unsaved.extend(listeners.has_station.then_some(pending.message.key.id));
-                return Some(self.encoder.alert(pending.send_text(now_s, listeners)));
+            Some((Due::NewAlert | Due::CatchUp | Due::Revision, _, id)) => {
+                self.alert_message(now_s, listeners, id)?
             }
-            // While the ground lacks an alert, the radio is kept clear for its next try.
-            None => {
-                if !listeners.has_receiver || self.alerts.values().any(PendingAlert::is_unanswered)
-                {
-                    return None;
+            Some((Due::NearLaunch, ..)) | None => {
+                if has_key && self.timers.knock.is_due(now_s, INVITATION_PERIOD_S) {
+                    return Some(self.tunnel(None, &[]));
                 }
-                self.picture(now_s).or_else(|| self.coverage(now_s))?
+                self.least_urgent(now_s, listeners, first.map(|(.., id)| id))?
             }
         };
-        Some(self.tunnel(self.receiver, &encode(&message)))
+        Some(self.tunnel(to, &encode(&message)))
     }
 
-    /// Lets a receiver know that we are here.
+    fn alert_message(&mut self, now_s: f64, listeners: Listeners, id: u32) -> Option<Addressed> {
+        let (to, message) = self.alerts.get_mut(&id)?.send_message(now_s, listeners, &self.grounds);
+        Some((to, FromAircraft::Alert(message)))
+    }
+
+    /// `near_launch` is an alert whose message is due.
+    fn least_urgent(
+        &mut self,
+        now_s: f64,
+        listeners: Listeners,
+        near_launch: Option<u32>,
+    ) -> Option<Addressed> {
+        // While a ground lacks an alert, the radio is kept clear for its next try.
+        if listeners.has_receiver && self.alerts.values().any(|own| own.is_urgent(&self.grounds)) {
+            return None;
+        }
+        let picture = |outbox: &mut Self, is_near_launch| {
+            listeners.has_receiver.then(|| outbox.picture(now_s, is_near_launch))?
+        };
+        picture(self, false)
+            .or_else(|| self.alert_message(now_s, listeners, near_launch?))
+            .or_else(|| listeners.has_receiver.then(|| self.coverage(now_s))?)
+            .or_else(|| self.reminder(now_s, listeners))
+            .or_else(|| picture(self, true))
+    }
+
+    /// Lets each ground know that we are here.
     fn presence(&mut self, now_s: f64, listeners: Listeners) -> Option<Vec<u8>> {
         let is_calling = self.timers.ground_heartbeat.is_within(now_s, STATION_LOST_S);
         let calling_s = is_calling.then_some(CALLING_PERIOD_S);
-        if self.envelope.has_key()
+        if listeners.has_key
             && !listeners.has_receiver
             && self.timers.knock.is_due(now_s, calling_s.unwrap_or(STATUS_PERIOD_S))
         {
@@ -369,62 +433,90 @@ impl Outbox {
         }
         let period_s = match calling_s {
             _ if listeners.has_receiver => STATUS_PERIOD_S,
-            Some(calling_s) if !self.envelope.has_key() => calling_s,
+            Some(calling_s) if !listeners.has_key => calling_s,
             _ => BEACON_PERIOD_S,
         };
-        let status = self
-            .status
-            .as_ref()
-            .filter(|_| listeners.can_address && self.timers.status.is_due(now_s, period_s))?;
+        let status = self.status.as_ref().filter(|_| listeners.can_address)?;
+        let to = if listeners.has_key {
+            let mut grounds = self.grounds.served_mut().iter_mut();
+            grounds.find_map(|own| own.status_sent.is_due(now_s, period_s).then_some(own.id))?
+        } else {
+            self.timers.status.is_due(now_s, period_s).then_some(None)?
+        };
         let status = Status {
             alerts_waiting: self.alerts_waiting() as u32,
             hears_ground: listeners.has_receiver,
             ..status.clone()
         };
-        Some(self.tunnel(self.receiver, &encode(&FromAircraft::Status(status))))
+        Some(self.tunnel(to, &encode(&FromAircraft::Status(status))))
     }
 
-    /// A picture that the operator is waiting for goes first, and then the strongest alert's.
-    fn picture(&mut self, now_s: f64) -> Option<FromAircraft> {
-        if let Some(key) = self.lost_pictures.pop_first() {
-            return Some(FromAircraft::NoPicture(key));
+    /// A picture that an operator is waiting for goes first, and then the strongest alert's.
+    fn picture(&mut self, now_s: f64, with_near_launch: bool) -> Option<Addressed> {
+        if let Some((key, to)) = self.lost_pictures.pop_first() {
+            return Some((to, FromAircraft::NoPicture(key)));
         }
-        let has_work = |id: &u32| match self.transfers.get(id) {
-            Some(transfer) => transfer.due(now_s).is_some(),
+        let (alerts, grounds) = (&self.alerts, &self.grounds);
+        self.transfers.retain(|id, transfer| {
+            alerts.get(id).and_then(|own| own.wanted_picture(grounds)) == Some(transfer.size)
+        });
+        let has_work = |id: &u32, pending: &PendingAlert| match self.transfers.get(id) {
+            Some(own) => own.due(now_s, &pending.grounds_wanting(own.size, grounds)).is_some(),
             None => self.transfers.len() < MAX_TRANSFERS,
         };
-        let wanted = self.alerts.iter().filter(|(id, pending)| {
-            pending.wanted_picture().is_some()
+        let wanted = alerts.iter().filter(|(id, pending)| {
+            pending.wanted_picture(grounds).is_some()
+                && (with_near_launch
+                    || !pending.message.is_near_launch
+                    || pending.is_larger_wanted(grounds))
                 && !pending.read_failed.is_within(now_s, REREAD_S)
-                && has_work(id)
+                && has_work(id, pending)
         });
         let (&id, pending) = wanted.min_by(|(_, a), (_, b)| {
-            b.is_larger_wanted.cmp(&a.is_larger_wanted).then(b.strength.total_cmp(&a.strength))
+            let asked = b.is_larger_wanted(grounds).cmp(&a.is_larger_wanted(grounds));
+            asked.then(b.strength.total_cmp(&a.strength))
         })?;
+        let size = pending.wanted_picture(grounds)?;
         if let Some(transfer) = self.transfers.get_mut(&id) {
-            return transfer.send(now_s, pending.message.key).map(FromAircraft::Piece);
+            let sent =
+                transfer.send(now_s, pending.message.key, pending.grounds_wanting(size, grounds));
+            return sent.map(|(to, piece)| (to, FromAircraft::Piece(piece)));
         }
         if self.loading.is_none_or(|(.., since_s)| now_s - since_s > LOADING_S) {
-            let size = pending.wanted_picture()?;
             (self.loading, self.to_load) =
                 (Some((id, size, now_s)), Some(StoreRequest::Picture(id, size)));
         }
         None
     }
 
-    fn coverage(&mut self, now_s: f64) -> Option<FromAircraft> {
-        let waiting =
-            self.swaths.get(self.swaths_stored..).filter(|waiting| !waiting.is_empty())?;
-        self.timers.swaths.is_due(now_s, SWATH_PERIOD_S).then_some(())?;
-        let first = self.swaths_stored as u32;
+    fn coverage(&mut self, now_s: f64) -> Option<Addressed> {
+        let served = self.grounds.served().iter().map(|own| (own.id, own.swaths_stored));
+        let mut behind: Vec<_> = served.filter(|&(_, stored)| stored < self.swaths.len()).collect();
+        (!behind.is_empty() && self.timers.swaths.is_due(now_s, SWATH_PERIOD_S)).then_some(())?;
+        behind.sort();
+        self.turn += 1;
+        let (to, first) = behind[self.turn % behind.len()];
         let batch = |count| FromAircraft::Swaths {
-            first,
-            swaths: waiting.iter().take(count).copied().collect(),
+            first: first as u32,
+            swaths: self.swaths[first..].iter().take(count).copied().collect(),
         };
-        (1..=4).rev().map(batch).find(|message| encode(message).len() <= MAX_BODY_BYTES)
+        let fitting = (1..=4).rev().map(batch).find(|own| encode(own).len() <= MAX_BODY_BYTES);
+        fitting.map(|message| (to, message))
     }
 
-    fn tunnel(&mut self, to: Option<Run>, body: &[u8]) -> Vec<u8> {
+    /// Without a key, nothing proves who acknowledged, so the alerts that seem delivered take turns to go again.
+    fn reminder(&mut self, now_s: f64, listeners: Listeners) -> Option<Addressed> {
+        (!listeners.has_key && self.timers.reminder.is_due(now_s, REMINDER_PERIOD_S))
+            .then_some(())?;
+        let later = self.alerts.range(self.reminded_id.saturating_add(1)..);
+        let (&id, pending) = later
+            .chain(&self.alerts)
+            .find(|(_, own)| own.delivery.revision > 0 && !own.is_withheld)?;
+        self.reminded_id = id;
+        Some((None, FromAircraft::Alert(pending.message.clone())))
+    }
+
+    fn tunnel(&mut self, to: GroundId, body: &[u8]) -> Vec<u8> {
         let (payload_type, data) = self.envelope.wrap(Direction::FromAircraft, to, body);
         self.encoder.tunnel(EVERYONE, payload_type, &data)
     }

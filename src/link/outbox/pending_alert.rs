@@ -1,6 +1,10 @@
-//! One alert's way to the ground: when its text and its message are next due.
+//! One alert's way to the pilot and to each ground: when its text and its message are next due.
 
-use crate::domain::{Alert, Delivery, PictureSize, Timer};
+use std::collections::BTreeMap;
+
+use super::grounds::{GroundId, Grounds};
+use super::progress::GroundProgress;
+use crate::domain::{Alert, Delivery, PictureSize, Stored, Timer};
 use crate::geo::Position;
 use crate::link::protocol::{AlertKey, AlertMessage};
 use crate::link::text::status_text;
@@ -10,14 +14,6 @@ const TEXT_GAPS_S: [f64; 4] = [0.0, 5.0, 15.0, 45.0];
 /// A pin that moves less than this, or than its radius, is not worth a new text.
 const MOVED_M: f64 = 15.0;
 const MOST_NEW_TEXTS: u8 = 3;
-const FIRST_RETRY_S: f64 = 1.5;
-const LONGEST_RETRY_S: f64 = 24.0;
-/// For a link that only works downwards.
-const TRIES_UNANSWERED: u32 = 3;
-/// Loss alone hardly explains more than this many. Such an alert must not block every picture.
-const URGENT_TRIES: u32 = 12;
-/// Someone in view is seen again in every frame.
-const REVISION_GAP_S: f64 = 5.0;
 
 /// Who is known to be listening.
 #[derive(Clone, Copy)]
@@ -26,6 +22,8 @@ pub struct Listeners {
     pub wants_texts: bool,
     pub has_station: bool,
     pub has_receiver: bool,
+    /// With a key, a message can be read only by the ground that it is addressed to.
+    pub has_key: bool,
     /// With a key, no message can be addressed until a receiver has answered once.
     pub can_address: bool,
 }
@@ -36,46 +34,49 @@ pub enum Due {
     FirstText,
     NewAlert,
     FirstHeardText,
+    /// One ground has it, and another may not.
+    CatchUp,
     Revision,
     RepeatedText,
+    /// This waits for pictures too.
+    NearLaunch,
 }
 
 pub struct PendingAlert {
     pub message: AlertMessage,
     pub strength: f64,
+    /// This is the most that any ground has said.
     pub delivery: Delivery,
-    pub is_larger_wanted: bool,
+    /// It may be of another search, and nothing of it goes until that is known.
+    pub is_withheld: bool,
     pub is_picture_lost: bool,
     pub read_failed: Timer,
+    progress: BTreeMap<GroundId, GroundProgress>,
     text: String,
     /// As the text last gave it.
     told: Option<Position>,
     new_texts: u8,
     unheard_texts: u8,
     text_sent_s: f64,
-    tries: u32,
-    /// This counts the answers in a row in which the ground said that it could not store the alert.
-    refusals: u32,
-    message_sent_s: f64,
 }
 
 impl PendingAlert {
     pub fn new(key: AlertKey, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) -> Self {
+        let picture = delivery.has_picture.then_some(PictureSize::Thumbnail);
+        let earlier = GroundProgress::having(Stored { revision: delivery.revision, picture });
         PendingAlert {
             message: AlertMessage::of(key, alert, taken_s),
             strength: alert.strength(),
             delivery,
-            is_larger_wanted: false,
+            is_withheld: false,
             is_picture_lost: false,
             read_failed: Timer::default(),
+            progress: BTreeMap::from([(None, earlier)]),
             text: status_text(alert),
             told: alert.position,
             new_texts: 0,
             unheard_texts: u8::from(delivery != Delivery::default()),
             text_sent_s: f64::NEG_INFINITY,
-            tries: 0,
-            refusals: 0,
-            message_sent_s: f64::NEG_INFINITY,
         }
     }
 
@@ -85,33 +86,61 @@ impl PendingAlert {
             alert.strength(),
             status_text(alert),
         );
+        self.is_withheld = false;
         let has_moved = alert.position.is_some_and(|now| {
             self.told
                 .is_none_or(|told| told.place.distance_m(now.place) > MOVED_M.max(now.radius_m))
         });
-        if has_moved && self.new_texts < MOST_NEW_TEXTS {
+        if has_moved && self.new_texts < MOST_NEW_TEXTS && !alert.is_near_launch {
             (self.told, self.unheard_texts, self.delivery.heard_texts) = (alert.position, 0, 0);
             self.new_texts += 1;
         }
     }
 
-    pub fn is_acknowledged(&self) -> bool {
-        self.delivery.revision > 0
+    /// Gives how far it has got with each ground that is served, or with none while it is withheld.
+    fn with<'a>(
+        &'a self,
+        grounds: &'a Grounds,
+    ) -> impl Iterator<Item = (GroundId, GroundProgress)> + 'a {
+        let served = grounds.served().iter().filter(|_| !self.is_withheld);
+        served.map(|own| (own.id, self.progress.get(&own.id).copied().unwrap_or_default()))
     }
 
-    /// Says whether the ground lacks it, and is likely to store the next try.
-    pub fn is_unanswered(&self) -> bool {
-        !self.is_acknowledged() && self.failures() == 0
+    pub fn with_ground(&mut self, ground: GroundId) -> &mut GroundProgress {
+        self.progress.entry(ground).or_default()
     }
 
-    /// Counts the tries that failed for some other reason than a lost packet.
-    fn failures(&self) -> u32 {
-        self.refusals.max(self.tries.saturating_sub(URGENT_TRIES))
+    /// Forgets those that `grounds` has, so that strangers cannot fill the memory.
+    pub fn keep_only(&mut self, grounds: &Grounds) {
+        self.progress.retain(|&id, _| grounds.is_known(id));
     }
 
-    pub fn due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
-        let text = self.text_due(now_s, listeners).filter(|_| listeners.wants_texts);
-        [text, self.message_due(now_s, listeners)].into_iter().flatten().min()
+    pub fn is_waiting(&self, grounds: &Grounds) -> bool {
+        self.with(grounds).any(|(_, own)| own.stored.revision == 0)
+    }
+
+    pub fn is_behind(&self, grounds: &Grounds) -> bool {
+        self.with(grounds).any(|(_, own)| own.stored.revision < self.message.revision)
+    }
+
+    /// Says whether the radio is to be kept clear for its next try.
+    pub fn is_urgent(&self, grounds: &Grounds) -> bool {
+        !self.message.is_near_launch && self.with(grounds).any(|(_, own)| own.is_unanswered())
+    }
+
+    pub fn due(&self, now_s: f64, listeners: Listeners, grounds: &Grounds) -> Option<Due> {
+        let lacking = self.due_for(now_s, listeners, grounds).map(|(_, own)| own.stored.revision);
+        if self.message.is_near_launch {
+            return lacking.min().map(|_| Due::NearLaunch);
+        }
+        let message = lacking.min().map(|revision| match (revision, self.delivery.revision) {
+            (0, 0) => Due::NewAlert,
+            (0, _) => Due::CatchUp,
+            _ => Due::Revision,
+        });
+        let text =
+            self.text_due(now_s, listeners).filter(|_| listeners.wants_texts && !self.is_withheld);
+        [text, message].into_iter().flatten().min()
     }
 
     /// Sendings that nobody may have heard are counted apart, so an outage cannot use them all up.
@@ -121,24 +150,24 @@ impl PendingAlert {
         match count {
             0 if self.unheard_texts == 0 && self.new_texts == 0 => Some(Due::FirstText),
             0 => Some(Due::FirstHeardText),
-            _ if self.is_acknowledged() => None,
+            _ if self.delivery.revision > 0 => None,
             _ => (now_s - self.text_sent_s >= *TEXT_GAPS_S.get(usize::from(count))?)
                 .then_some(Due::RepeatedText),
         }
     }
 
-    fn message_due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
-        let may_try =
-            listeners.has_receiver || listeners.can_address && self.tries < TRIES_UNANSWERED;
-        let (due, least_s) = match self.delivery.revision {
-            0 => (Due::NewAlert, 0.0),
-            _ => (Due::Revision, REVISION_GAP_S),
-        };
-        // A ground that is heard has only lost a packet, so the tries slow down only if it refuses.
-        let failures = if listeners.has_receiver { self.failures() } else { self.tries };
-        let backoff_s = FIRST_RETRY_S * f64::from(failures.saturating_sub(1)).exp2();
-        let is_due = now_s - self.message_sent_s >= backoff_s.clamp(least_s, LONGEST_RETRY_S);
-        (self.delivery.revision < self.message.revision && may_try && is_due).then_some(due)
+    /// Gives the grounds that its message may go to now.
+    fn due_for<'a>(
+        &'a self,
+        now_s: f64,
+        listeners: Listeners,
+        grounds: &'a Grounds,
+    ) -> impl Iterator<Item = (GroundId, GroundProgress)> + 'a {
+        self.with(grounds).filter(move |(_, own)| {
+            own.stored.revision < self.message.revision
+                && listeners.can_address
+                && own.may_try(now_s, listeners.has_receiver)
+        })
     }
 
     pub fn send_text(&mut self, now_s: f64, listeners: Listeners) -> &str {
@@ -151,30 +180,41 @@ impl PendingAlert {
         &self.text
     }
 
-    pub fn send_message(&mut self, now_s: f64) -> AlertMessage {
-        (self.tries, self.message_sent_s) = (self.tries.saturating_add(1), now_s);
-        self.message.clone()
+    /// Gives the ground that has waited longest. Without a key, all the others can read it too.
+    pub fn send_message(
+        &mut self,
+        now_s: f64,
+        listeners: Listeners,
+        grounds: &Grounds,
+    ) -> (GroundId, AlertMessage) {
+        let mut due: Vec<_> = self.due_for(now_s, listeners, grounds).collect();
+        due.sort_by(|a, b| {
+            a.1.sent_s.unwrap_or(f64::MIN).total_cmp(&b.1.sent_s.unwrap_or(f64::MIN))
+        });
+        due.truncate(if listeners.has_key { 1 } else { usize::MAX });
+        due.iter().for_each(|&(id, _)| self.with_ground(id).note_try(now_s));
+        (due.first().and_then(|&(id, _)| id), self.message.clone())
     }
 
-    pub fn retry_soon(&mut self) {
-        (self.tries, self.refusals) = (0, 0);
+    pub fn acknowledge(&mut self, ground: GroundId, stored: Stored) {
+        self.with_ground(ground).acknowledge(stored);
+        let all = || self.progress.values().map(|own| own.stored);
+        self.delivery.revision = all().map(|own| own.revision).max().unwrap_or(0);
+        self.delivery.has_picture = all().any(|own| own.picture.is_some());
     }
 
-    /// It is believed even if it says less than the last, since the ground may have a new folder.
-    pub fn acknowledge(&mut self, revision: u32, picture: Option<PictureSize>) {
-        if revision != self.delivery.revision {
-            self.retry_soon();
-        } else if revision == 0 {
-            self.refusals = self.refusals.saturating_add(1);
-        }
-        self.delivery = Delivery { revision, has_picture: picture.is_some(), ..self.delivery };
-        self.is_larger_wanted &= picture < Some(PictureSize::Larger);
+    pub fn is_larger_wanted(&self, grounds: &Grounds) -> bool {
+        self.with(grounds).any(|(_, own)| own.wants_larger)
     }
 
-    pub fn wanted_picture(&self) -> Option<PictureSize> {
-        let thumbnail = (!self.delivery.has_picture).then_some(PictureSize::Thumbnail);
-        thumbnail
-            .or(self.is_larger_wanted.then_some(PictureSize::Larger))
-            .filter(|_| self.is_acknowledged() && !self.is_picture_lost)
+    /// Gives the smallest picture that some ground lacks.
+    pub fn wanted_picture(&self, grounds: &Grounds) -> Option<PictureSize> {
+        let wanted = self.with(grounds).filter_map(|(_, own)| own.wanted_picture());
+        wanted.min().filter(|_| !self.is_picture_lost)
+    }
+
+    pub fn grounds_wanting(&self, size: PictureSize, grounds: &Grounds) -> Vec<GroundId> {
+        let wanting = self.with(grounds).filter(|(_, own)| own.wanted_picture() == Some(size));
+        wanting.map(|(id, _)| id).collect()
     }
 }

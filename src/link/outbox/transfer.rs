@@ -1,5 +1,8 @@
 //! A picture on its way down, in pieces.
 
+use std::collections::BTreeMap;
+
+use super::grounds::{GroundId, Grounds};
 use crate::domain::PictureSize;
 use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, digest, encode};
 
@@ -9,14 +12,15 @@ const MOST_DOUBLINGS: u8 = 3;
 
 pub struct Transfer {
     pub size: PictureSize,
-    pub digest: [u8; 4],
+    digest: [u8; 4],
     bytes: Vec<u8>,
     pieces: Vec<PieceState>,
+    /// Each ground holds the pieces whose bits are set here.
+    held: BTreeMap<GroundId, Vec<u8>>,
 }
 
 #[derive(Clone, Default)]
 struct PieceState {
-    has_arrived: bool,
     sendings: u8,
     due_s: f64,
 }
@@ -30,29 +34,51 @@ impl Transfer {
             digest: digest(&bytes),
             bytes,
             pieces,
+            held: BTreeMap::new(),
         })
     }
 
-    pub fn due(&self, now_s: f64) -> Option<usize> {
-        let pieces = self.pieces.iter().enumerate();
-        let due = pieces.filter(|(_, piece)| !piece.has_arrived && piece.due_s <= now_s);
+    fn lacks(&self, ground: GroundId, index: usize) -> bool {
+        let bits = self.held.get(&ground).and_then(|own| own.get(index / 8));
+        bits.is_none_or(|bits| bits >> (index % 8) & 1 == 0)
+    }
+
+    /// Gives the next piece that one of the grounds that are `wanting` the picture lacks.
+    pub fn due(&self, now_s: f64, wanting: &[GroundId]) -> Option<usize> {
+        let due = self.pieces.iter().enumerate().filter(|&(index, piece)| {
+            piece.due_s <= now_s && wanting.iter().any(|&own| self.lacks(own, index))
+        });
         due.min_by_key(|(_, piece)| piece.sendings).map(|(index, _)| index)
     }
 
-    pub fn send(&mut self, now_s: f64, key: AlertKey) -> Option<Piece> {
-        let (index, count) = (self.due(now_s)?, self.pieces.len() as u8);
+    /// Those that lack the piece take turns to be the one that it is addressed to.
+    pub fn send(
+        &mut self,
+        now_s: f64,
+        key: AlertKey,
+        mut wanting: Vec<GroundId>,
+    ) -> Option<(GroundId, Piece)> {
+        let (index, count) = (self.due(now_s, &wanting)?, self.pieces.len() as u8);
+        wanting.retain(|&own| self.lacks(own, index));
+        wanting.sort();
         let piece = &mut self.pieces[index];
+        let to = wanting[usize::from(piece.sendings) % wanting.len()];
         piece.due_s = now_s + RETRY_S * f64::from(piece.sendings.min(MOST_DOUBLINGS)).exp2();
         piece.sendings = piece.sendings.saturating_add(1);
         let bytes = self.bytes.chunks(PIECE_BYTES).nth(index)?.to_vec();
-        Some(Piece { key, size: self.size, digest: self.digest, index: index as u8, count, bytes })
+        let (size, digest) = (self.size, self.digest);
+        Some((to, Piece { key, size, digest, index: index as u8, count, bytes }))
     }
 
-    /// `held` has a bit for each piece. It replaces what was known, since the ground may have restarted.
-    pub fn acknowledge(&mut self, held: &[u8]) {
-        for (index, piece) in self.pieces.iter_mut().enumerate() {
-            piece.has_arrived =
-                held.get(index / 8).is_some_and(|bits| bits >> (index % 8) & 1 == 1);
-        }
+    /// `pieces` has a picture's digest and a bit for each piece. It replaces what that ground said before.
+    pub fn acknowledge(
+        &mut self,
+        ground: GroundId,
+        pieces: Option<([u8; 4], Vec<u8>)>,
+        all: &Grounds,
+    ) {
+        let held = pieces.filter(|(digest, _)| *digest == self.digest).map(|(_, held)| held);
+        self.held.retain(|&id, _| all.is_known(id));
+        self.held.insert(ground, held.unwrap_or_default());
     }
 }

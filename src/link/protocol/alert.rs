@@ -35,6 +35,8 @@ pub struct AlertMessage {
     pub(super) later_passes: u32,
     #[serde(skip)]
     pub(super) has_colour: bool,
+    #[serde(skip)]
+    pub is_near_launch: bool,
 }
 
 impl AlertMessage {
@@ -57,6 +59,7 @@ impl AlertMessage {
             position: alert.position.map(position),
             later_passes: alert.passes.saturating_sub(1),
             has_colour: alert.has_colour,
+            is_near_launch: alert.is_near_launch,
         }
     }
 
@@ -86,6 +89,7 @@ impl AlertMessage {
             sightings,
             passes,
             has_colour: self.has_colour,
+            is_near_launch: self.is_near_launch,
             position,
         }
     }

@@ -20,6 +20,8 @@ pub enum AddedField {
     LaterPasses(u32),
     /// In an alert: the person wears a colour that is being searched for.
     HasColour,
+    /// In an alert: it has been seen only at the launch point.
+    NearLaunch,
 }
 
 pub trait Message: Serialize + DeserializeOwned {

@@ -61,6 +61,7 @@ impl Message for FromAircraft {
                     (alert.later_passes > 0).then_some(AddedField::LaterPasses(alert.later_passes));
                 passes
                     .into_iter()
+                    .chain(alert.is_near_launch.then_some(AddedField::NearLaunch))
                     .chain(alert.has_colour.then_some(AddedField::HasColour))
                     .collect()
             }
@@ -75,6 +76,7 @@ impl Message for FromAircraft {
                 alert.later_passes = later
             }
             (FromAircraft::Alert(alert), AddedField::HasColour) => alert.has_colour = true,
+            (FromAircraft::Alert(alert), AddedField::NearLaunch) => alert.is_near_launch = true,
             _ => {}
         }
     }

@@ -17,7 +17,7 @@ pub struct Status {
     /// A newer frame replaced each of these before it could be searched.
     pub frames_skipped: u32,
     pub frame_period_ms: u32,
-    /// These are stored on board and not sent, being near the launch point.
+    /// The pilot is given no text for these, since they are near the launch point.
     pub alerts_held: u32,
     /// The ground has not acknowledged these.
     pub alerts_waiting: u32,
@@ -62,7 +62,8 @@ impl From<Fault> for ReportedFault {
             | TooHigh { .. } => own,
             GpsLost => NoFix,
             SeveralAircraft => NoAutopilot,
-            Unknown => SearchStalled,
+            LittleRoom { .. } | NotRecording => Disk,
+            WrongModel | Unknown => SearchStalled,
         };
         ReportedFault { fault, words: (fault != own).then(|| own.to_string()) }
     }
@@ -88,7 +89,7 @@ impl Status {
     pub(super) fn take_field(&mut self, field: AddedField) {
         match field {
             AddedField::HasEnded => self.has_ended = true,
-            AddedField::LaterPasses(_) | AddedField::HasColour => {}
+            AddedField::LaterPasses(_) | AddedField::HasColour | AddedField::NearLaunch => {}
             AddedField::FaultWords { index, words } => {
                 if let Some(reported) = self.faults.get_mut(usize::from(index)) {
                     // The ground prints them, so they must not be able to move its cursor.

@@ -8,6 +8,8 @@ use crate::geo::{Footprint, LatLon};
 
 /// A footprint is worth sending once it has moved by this share of its shorter side.
 const LEAST_STEP: f64 = 1.0 / 3.0;
+/// The ground counts a searched swath as an even chance, so a frame that is much poorer claims nothing.
+const LEAST_CHANCE: f64 = 0.4;
 
 /// A frame's footprint, cut down to four corners.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +23,9 @@ pub struct Swath {
 impl Swath {
     pub fn of(camera: LatLon, footprint: &Footprint) -> Option<Self> {
         // Four corners cannot leave out what a ridge hides, so such a frame claims no ground as searched.
-        let is_coarse = footprint.searched.is_empty() || !footprint.hidden.is_empty();
+        let is_coarse = footprint.searched.is_empty()
+            || !footprint.hidden.is_empty()
+            || footprint.sightlines.is_some_and(|own| own.best_chance < LEAST_CHANCE);
         let outline = if is_coarse { &footprint.seen } else { &footprint.searched };
         let offset_dm =
             |&place| (10.0 * camera.offset_to(place)).round().to_array().map(|dm| dm as i16);

@@ -32,7 +32,7 @@ pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
         camera: Some(place),
         position: Ok(position),
     };
-    Alert { id, best, sightings, passes: 1, has_colour: false, position: Some(position) }
+    Alert { sightings, ..Alert::first(id, best) }
 }
 
 pub fn picture(id: u32, size: PictureSize) -> RadioPicture {

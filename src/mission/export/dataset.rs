@@ -9,7 +9,7 @@ use minijinja::{Environment, context};
 
 use crate::detect::COLOUR_LABEL;
 use crate::imaging::{BBox, encode_jpeg};
-use crate::mission::store::{Mission, SightingRow, Verdict};
+use crate::mission::store::{Judgement, Mission, Reason, SightingRow, Verdict};
 
 /// A hover gives hundreds of sightings that teach nothing new.
 const CROPS_AN_ALERT: usize = 4;
@@ -18,6 +18,17 @@ const CROPS_AN_ALERT: usize = 4;
 pub struct Written {
     pub confirmed: usize,
     pub dismissed: usize,
+    /// These alerts were judged, but may not be learnt from.
+    pub left_out: usize,
+}
+
+/// A searcher is a person, a distant animal looks like one, and in a dispute nobody knows.
+fn taught_verdict(judgement: &Judgement) -> Verdict {
+    match judgement.safest_verdict() {
+        _ if judgement.is_disputed() => Verdict::Unreviewed,
+        Verdict::Dismissed if judgement.reason != Some(Reason::NotAPerson) => Verdict::Unreviewed,
+        verdict => verdict,
+    }
 }
 
 pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
@@ -34,7 +45,7 @@ pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
     }
     ensure!(
         written.confirmed + written.dismissed > 0,
-        "no alert with a picture is confirmed or dismissed; judge some in `sarspot review` first"
+        "no alert with a picture is confirmed, or dismissed as \"not a person\"; judge some in `sarspot review` first"
     );
     Ok(written)
 }
@@ -42,8 +53,10 @@ pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
 fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Result<()> {
     let (judgements, mut sightings) = (mission.judgements()?, mission.sightings_with_added()?);
     let verdict = |row: &SightingRow| {
-        judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, |judgement| judgement.verdict)
+        judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, taught_verdict)
     };
+    let is_left_out = |own: &&Judgement| own.verdict != taught_verdict(own);
+    written.left_out += judgements.values().filter(is_left_out).count();
     // A scrap of cloth is no example of a person, nor of something that only looks like one.
     sightings.retain(|row| row.sighting.label != COLOUR_LABEL);
     sightings.sort_by(|a, b| b.sighting.peak.total_cmp(&a.sighting.peak));
@@ -86,7 +99,7 @@ fn at_full_size(jpeg: Vec<u8>, view: BBox) -> Result<Vec<u8>> {
     encode_jpeg(&resize(&picture, width, height, FilterType::CatmullRom))
 }
 
-/// A neighbour that nobody judged may be a person, so it is `difficult`: not to be learnt from.
+/// A neighbour that is not taught may be a person, so it is `difficult`: not to be learnt from.
 fn labels(name: &str, view: BBox, neighbours: &[(BBox, Verdict)]) -> Result<String> {
     let object = |&(bbox, verdict): &(BBox, Verdict)| {
         let [x, y] = bbox.centre();

@@ -55,7 +55,7 @@ pub fn pages(
             words => area.in_words(),
             map => svg(alerts, only, ground, &bands, Some(area))?,
             counts => VERDICTS.map(|verdict| with(verdict).count()).to_vec(),
-            finds => finds.iter().take(MOST_FINDS).map(|own| context! { row => Serde(own), within_m => own.within_m() }).collect::<Vec<_>>(),
+            finds => finds.iter().take(MOST_FINDS).map(|own| context! { row => Serde(own), within_m => own.within_m(), is_disputed => own.dispute.is_some() }).collect::<Vec<_>>(),
             more_finds => finds.len().saturating_sub(MOST_FINDS),
             gap_count => gaps.len(),
             gaps => gaps.iter().take(MOST_GAPS).filter_map(gap).collect::<Vec<_>>(),

@@ -14,8 +14,14 @@ pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
         properties["marker-color"] = format!("#{}", alert.colour()).into();
         properties["marker-symbol"] = "point".into();
         properties["pin"] = alert.pin.clone().into();
-        if alert.is_new {
-            properties["is_new"] = true.into();
+        let marks = [
+            ("is_new", alert.is_new),
+            ("is_disputed", alert.dispute.is_some()),
+            ("is_near_launch", alert.is_near_launch),
+        ];
+        marks.into_iter().filter(|own| own.1).for_each(|(key, _)| properties[key] = true.into());
+        if let Some(reason) = alert.reason {
+            properties["reason"] = json!(reason);
         }
         if let Some(earlier) = &alert.dismissed_before {
             properties["dismissed_before"] = earlier.title.clone().into();

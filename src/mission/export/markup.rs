@@ -13,6 +13,8 @@ use crate::mission::store::Mission;
 const CIRCLE_STEP_DEG: usize = 15;
 /// TAK takes a marker off the map when it goes stale, and searches run through the night.
 const STALE_AFTER_S: f64 = 48.0 * 3600.0;
+/// A server may drop an event that is stale when it comes.
+const REMOVAL_STALE_AFTER_S: f64 = 20.0;
 
 pub fn document(
     template: &str,
@@ -29,15 +31,28 @@ pub fn document(
     )?) + "\n")
 }
 
-/// Each is a document of its own, as TAK takes them from a stream.
+/// Each puts an alert on TAK's map, and is a document of its own, as TAK takes them from a stream.
 pub fn events(alerts: &[RankedAlert], missions: &[Mission], warnings: &[String]) -> Result<String> {
+    lines(include_str!("event.cot"), STALE_AFTER_S, alerts, missions, warnings)
+}
+
+/// Each takes an alert off TAK's map.
+pub fn removals(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
+    lines(include_str!("removal.cot"), REMOVAL_STALE_AFTER_S, alerts, missions, &[])
+}
+
+fn lines(
+    template: &str,
+    stale_after_s: f64,
+    alerts: &[RankedAlert],
+    missions: &[Mission],
+    warnings: &[String],
+) -> Result<String> {
     let mut templates = Environment::new();
-    templates.add_template_owned(
-        "event.xml",
-        include_str!("event.cot").lines().map(str::trim).collect::<String>(),
-    )?;
+    templates
+        .add_template_owned("event.xml", template.lines().map(str::trim).collect::<String>())?;
     let (template, [now, stale]) =
-        (templates.get_template("event.xml")?, [now_s(), now_s() + STALE_AFTER_S].map(utc_text));
+        (templates.get_template("event.xml")?, [now_s(), now_s() + stale_after_s].map(utc_text));
     let event = |alert: &RankedAlert| {
         let xml = template
             .render(context! { alert => fields(alert, missions), now => &now, stale => &stale, warnings => warnings.join(". ") })?;
@@ -66,6 +81,7 @@ fn fields(alert: &RankedAlert, missions: &[Mission]) -> Value {
         uid => format!("sarspot-{}-{}", missions[alert.mission_index].uid, alert.id),
         description => alert.description(),
         within_m => alert.within_m(),
+        is_disputed => alert.dispute.is_some(),
         circle => alert.place().zip(alert.radius_m).map(circle),
         abgr => format!("ff{}{}{}", &colour[4..], &colour[2..4], &colour[..2]),
         argb => i32::from_str_radix(colour, 16).unwrap_or(0) | -1 << 24,

@@ -16,11 +16,12 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::mission::store::{Mission, Verdict};
+use crate::pipeline::NamedProblem;
 pub use dataset::{Written, write_dataset};
-pub use markup::events;
+pub use markup::{events, removals};
 pub use ranked_alerts::RankedAlert;
 pub use searched_ground::{GivenAreas, SearchedGround};
-pub use unsearched::unsearched;
+pub use unsearched::{passed_over, unsearched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -49,17 +50,17 @@ pub enum Format {
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Only {
-    /// The confirmed alerts
+    /// The alerts that anyone holds confirmed
     Confirmed,
     /// The alerts that are not dismissed
+    #[default]
     Open,
     /// Every alert
-    #[default]
     All,
 }
 
 impl Only {
-    fn has(self, alert: &RankedAlert) -> bool {
+    pub fn has(self, alert: &RankedAlert) -> bool {
         match self {
             Only::Confirmed => alert.verdict == Verdict::Confirmed,
             Only::Open => alert.verdict != Verdict::Dismissed,
@@ -102,13 +103,18 @@ pub fn export(
     let mut alerts = ranked_alerts(missions)?;
     // Printed pages count the alerts that they do not list.
     alerts.retain(|own| only.has(own) || matches!(format, Format::Html | Format::Debrief));
-    let unplaced = alerts.iter().filter(|alert| alert.lat.is_none()).count();
-    if unplaced > 0 && matches!(format, Format::Gpx | Format::Cot) {
-        tracing::warn!(
-            "this format cannot hold an alert without a position, and leaves out {unplaced}; see them in the review page or the report"
-        );
+    // TAK gets the warnings again with every marker.
+    let words = if format == Format::Cot { NamedProblem::in_brief } else { NamedProblem::in_full };
+    let mut warnings = unsearched(missions, words)?;
+    let unplaced = alerts.iter().filter(|own| own.lat.is_none()).map(|own| own.title.clone());
+    let problem = "NOT IN THIS FILE, which cannot hold an alert without a position; see the report";
+    if let Some(left_out) = NamedProblem::of(problem, &unplaced.collect::<Vec<_>>())
+        && matches!(format, Format::Gpx | Format::Cot)
+    {
+        tracing::warn!("{}", left_out.in_brief());
+        warnings.push(words(&left_out));
     }
-    let warnings = &unsearched(missions)?;
+    let warnings = &warnings;
     let ground = || SearchedGround::of(missions, given);
     match format {
         Format::Geojson => geojson::alerts(&alerts, warnings),

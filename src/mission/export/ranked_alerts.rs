@@ -7,7 +7,7 @@ use crate::detect::COLOUR_LABEL;
 use crate::domain::clock_text;
 use crate::geo::{Basis, HeightSource, LatLon};
 use crate::imaging::BBox;
-use crate::mission::store::{AlertRow, Judgement, LAST_DETECTED_ID, Mission, Verdict};
+use crate::mission::store::{AlertRow, Judgement, LAST_DETECTED_ID, Mission, Reason, Verdict};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
@@ -16,6 +16,7 @@ pub struct RankedAlert {
     /// Ranks count from 1, over all the missions.
     pub rank: usize,
     pub title: String,
+    /// It is confirmed for as long as anyone holds it so.
     pub verdict: Verdict,
     pub lat: Option<f64>,
     pub lon: Option<f64>,
@@ -47,6 +48,14 @@ pub struct RankedAlert {
     pub is_reopened: bool,
     #[serde(skip)]
     pub has_colour: bool,
+    #[serde(skip)]
+    pub is_near_launch: bool,
+    /// This says who disagrees with whom.
+    #[serde(skip)]
+    pub dispute: Option<String>,
+    /// It was dismissed for this reason.
+    #[serde(skip)]
+    pub reason: Option<Reason>,
     /// An earlier mission searched its ground, and raised nothing there.
     #[serde(skip)]
     pub is_new: bool,
@@ -72,14 +81,24 @@ pub struct Dismissed {
 /// Letters go by age, so that a new flight changes no earlier one's. R is for reviewers' own alerts.
 fn letters(missions: &[Mission]) -> Result<Vec<String>> {
     const LETTERS: &[u8] = b"ABCDEFGHJKLMNPQSTUVWXYZ";
-    let ages =
-        missions.iter().map(|own| Ok((own.started_s()?, &own.uid))).collect::<Result<Vec<_>>>()?;
-    let letter = |age: &(f64, &String)| {
-        let older = ages.iter().filter(|other| *other < age).count();
-        let times = if missions.len() > 1 { older / LETTERS.len() + 1 } else { 0 };
+    let age = |own: &Mission| Ok((!own.is_check).then_some((own.started_s()?, own.uid.clone())));
+    let ages = missions.iter().map(age).collect::<Result<Vec<_>>>()?;
+    let searches = || ages.iter().flatten();
+    let letter = |age: &(f64, String)| {
+        let older = searches().filter(|other| *other < age).count();
+        let times = if searches().count() > 1 { older / LETTERS.len() + 1 } else { 0 };
         char::from(LETTERS[older % LETTERS.len()]).to_string().repeat(times)
     };
-    Ok(ages.iter().map(letter).collect())
+    Ok(ages.iter().map(|own| own.as_ref().map(letter).unwrap_or_default()).collect())
+}
+
+fn dispute_in_words(judgement: &Judgement) -> Option<String> {
+    let [confirmed, dismissed] = [&judgement.confirmed_by, &judgement.dismissed_by].map(|names| {
+        let named = names.iter().map(|own| if own.is_empty() { "someone" } else { own });
+        named.collect::<Vec<_>>().join(" and ")
+    });
+    let words = || format!("DISPUTED: confirmed by {confirmed}, and dismissed by {dismissed}.");
+    judgement.is_disputed().then(words)
 }
 
 /// The strongest comes first.
@@ -100,11 +119,13 @@ pub fn by_strength(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
 impl RankedAlert {
     fn new(
         AlertRow { alert, best }: AlertRow,
-        Judgement { verdict, note, is_reopened, .. }: Judgement,
+        judgement: Judgement,
         missions: &[Mission],
         mission_index: usize,
         letter: &str,
     ) -> Self {
+        let (verdict, dispute) = (judgement.safest_verdict(), dispute_in_words(&judgement));
+        let Judgement { note, is_reopened, reason, .. } = judgement;
         let (mission, position) = (missions[mission_index].name.clone(), alert.position);
         let camera = alert
             .best
@@ -120,7 +141,8 @@ impl RankedAlert {
         // A GPS unit or a map's label may show nothing but the title.
         let is_cameras = position.is_some_and(|own| own.basis == Basis::Camera);
         let of_camera = if is_cameras { " (camera's position)" } else { "" };
-        let of_mission = if missions.len() > 1 { format!(" ({mission})") } else { String::new() };
+        let at_launch = if alert.is_near_launch { " (near launch)" } else { "" };
+        let of_mission = if letter.is_empty() { String::new() } else { format!(" ({mission})") };
         let pin = match alert.id.saturating_sub(LAST_DETECTED_ID) {
             0 => format!("{letter}{}", alert.id),
             number => format!("{letter}R{number}"),
@@ -128,7 +150,10 @@ impl RankedAlert {
         RankedAlert {
             id: alert.id,
             rank: 0,
-            title: format!("{} #{pin}{of_camera}{of_mission}", alert.best.label.to_uppercase()),
+            title: format!(
+                "{} #{pin}{of_camera}{at_launch}{of_mission}",
+                alert.best.label.to_uppercase()
+            ),
             pin,
             boxes: best.crop_box.map(|view| [alert.best.bbox, view]),
             verdict,
@@ -148,6 +173,9 @@ impl RankedAlert {
             passes: alert.passes,
             is_reopened,
             has_colour: alert.has_colour,
+            is_near_launch: alert.is_near_launch,
+            dispute,
+            reason: reason.filter(|_| verdict == Verdict::Dismissed),
             is_new: false,
             dismissed_before: None,
             sighting_id: best.id,
@@ -170,6 +198,8 @@ impl RankedAlert {
     /// Says what else is known that bears on it, in whole sentences.
     pub fn remarks(&self) -> String {
         let remarks = [
+            self.is_near_launch
+                .then(|| "It was seen only near the launch point, and may be the crew.".to_owned()),
             (self.label == COLOUR_LABEL).then(|| {
                 "This is a patch of the colour that is searched for, and need not be a person."
                     .to_owned()
@@ -183,6 +213,13 @@ impl RankedAlert {
                 .map(|own| format!("{} was dismissed at this spot before.", own.title)),
         ];
         remarks.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Gives those with what the reviewers said, which the review page shows live instead.
+    pub fn exported_remarks(&self) -> String {
+        let reason = self.reason.map(|own| format!("It was dismissed as {}.", own.in_words()));
+        let said = self.dispute.clone().or(reason).unwrap_or_default();
+        format!("{said} {}", self.remarks()).trim().to_owned()
     }
 
     /// For a map's pop-up or a GPS unit.
@@ -202,7 +239,7 @@ impl RankedAlert {
             self.verdict,
             within.unwrap_or_default(),
             self.position_note,
-            format!("{} {}", self.remarks(), self.note).trim_start()
+            format!("{} {}", self.exported_remarks(), self.note).trim_start()
         )
         .trim_end()
         .to_owned()

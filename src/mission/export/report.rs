@@ -43,7 +43,7 @@ pub fn page(
             .transpose()?
             .flatten();
         Ok(context! {
-            row => Serde(alert), remarks => alert.remarks(),
+            row => Serde(alert), remarks => alert.exported_remarks(),
             within_m => alert.within_m(),
             insets => alert.boxes.map(insets),
             degrees => alert.place().map(|place| format!("{:.5}, {:.5}", place.lat, place.lon)),

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::unsearched::passed_over;
+use super::unsearched::unsearched;
 use crate::geo::{Footprint, LatLon, SearchArea};
 use crate::mission::store::{Kind, Mission};
 use crate::pipeline::{
-    ASSUMED_RECALL, AreaCoverage, Coverage, FrameFacts, FrameProblems, GroundMap,
+    ASSUMED_RECALL, AreaCoverage, Coverage, FrameFacts, FrameProblems, GroundMap, NamedProblem,
 };
 
 /// An area that is further than this from every frame is hardly the one that was flown.
@@ -19,7 +19,7 @@ const FAR_M: f64 = 50_000.0;
 #[derive(Clone, Default)]
 pub struct GivenAreas {
     pub areas: Vec<SearchArea>,
-    /// This is for the areas that have none of their own.
+    /// This is for the areas that have none of their own. It also lowers one that a mission keeps.
     pub cover_factor: Option<f64>,
 }
 
@@ -57,7 +57,9 @@ impl GivenAreas {
         for mission in missions.iter().filter(|_| self.areas.is_empty()) {
             for own in mission.areas()? {
                 areas.retain(|other| other.name != own.name);
-                areas.push(own);
+                let cover_factor =
+                    own.cover_factor.map(|kept| kept.min(self.cover_factor.unwrap_or(1.0)));
+                areas.push(SearchArea { cover_factor, ..own });
             }
         }
         areas.iter_mut().for_each(|own| own.cover_factor = own.cover_factor.or(self.cover_factor));
@@ -75,7 +77,7 @@ impl SearchedGround {
         let received: Vec<_> =
             missions.iter().map(Mission::coverage_received).collect::<Result<_>>()?;
         let (mut footprints, mut tracks, mut warnings) =
-            (Vec::new(), Vec::<Vec<LatLon>>::new(), Vec::new());
+            (Vec::new(), Vec::<Vec<LatLon>>::new(), unsearched(missions, NamedProblem::in_full)?);
         for ((mission, frames), received) in missions.iter().zip(&frames).zip(&received) {
             let views = || {
                 let own = frames.values().map(|frame| (frame.camera, frame.footprint.as_ref()));
@@ -83,7 +85,7 @@ impl SearchedGround {
             };
             footprints.push(views().filter_map(|(_, own)| own).collect::<Vec<&Footprint>>());
             tracks.push(views().filter_map(|(camera, _)| camera).collect());
-            let own = passed_over(mission)?.chain(FrameProblems::of(frames.values()).warnings());
+            let own = FrameProblems::of(frames.values()).doubts().into_iter();
             warnings.extend(own.map(|warning| format!("{}: {warning}", mission.name)));
         }
         let areas = given.or_kept_by(missions)?;

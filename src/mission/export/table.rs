@@ -12,6 +12,10 @@ pub fn csv(alerts: Vec<RankedAlert>) -> Result<String> {
     let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     table.write_record(COLUMNS.split(','))?;
     for mut alert in alerts {
+        // Programs count on these columns, so a dispute has none of its own.
+        if let Some(dispute) = &alert.dispute {
+            alert.note = format!("{dispute} {}", alert.note).trim_end().to_owned();
+        }
         for text in [
             &mut alert.title,
             &mut alert.note,

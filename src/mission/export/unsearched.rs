@@ -3,24 +3,29 @@
 use anyhow::Result;
 
 use crate::mission::store::Mission;
-use crate::pipeline::{FrameProblems, name_some};
+use crate::pipeline::{FrameProblems, NamedProblem};
 
-/// Gives a line for each kind of loss in each mission.
-pub fn unsearched(missions: &[Mission]) -> Result<Vec<String>> {
+const UNFINISHED: &str =
+    "UNFINISHED: its scan or flight is unfinished, so there may be more alerts than these";
+
+/// Lists the footage that has no frame in the mission.
+pub fn passed_over(mission: &Mission) -> Result<Vec<NamedProblem>> {
+    let lists = [
+        ("NOT SEARCHED, another format", mission.unsupported()?),
+        ("NOT SEARCHED, missing from the flight's recording", mission.unrecorded()?),
+    ];
+    Ok(lists.iter().filter_map(|(problem, names)| NamedProblem::of(problem, names)).collect())
+}
+
+/// Gives a line for each kind of loss in each mission. `words` says how many of its files to name.
+pub fn unsearched(missions: &[Mission], words: fn(&NamedProblem) -> String) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for mission in missions {
-        let problems = FrameProblems::of(mission.unread_frames()?.values());
-        let own = passed_over(mission)?.chain(problems.unsearched());
+        let unread = FrameProblems::of(mission.unread_frames()?.values());
+        let problems = passed_over(mission)?.into_iter().chain(unread.unsearched());
+        let unfinished = (!mission.is_finished).then(|| UNFINISHED.to_owned());
+        let own = unfinished.into_iter().chain(problems.map(|own| words(&own)));
         lines.extend(own.map(|line| format!("{}: {line}", mission.name)));
     }
     Ok(lines)
-}
-
-/// Gives the lines for footage that has no frame in the mission.
-pub fn passed_over(mission: &Mission) -> Result<impl Iterator<Item = String> + use<>> {
-    let unfinished = (!mission.is_finished)
-        .then(|| "UNFINISHED: its scan or flight is still running, or was interrupted".to_owned());
-    Ok(unfinished
-        .into_iter()
-        .chain(name_some("NOT SEARCHED, another format", &mission.unsupported()?)))
 }

@@ -54,7 +54,7 @@ impl Mission {
         Ok(view.optional()?.flatten())
     }
 
-    /// `watch` records only some of the frames that it searches. This gives the others.
+    /// A flight records only some of the frames that it searches. This gives the others.
     pub fn unrecorded_frames(&self) -> Result<HashSet<usize>> {
         let sql = "SELECT id FROM frames WHERE recording ISNULL
             AND EXISTS (SELECT 1 FROM frames WHERE recording NOT NULL)";
@@ -99,9 +99,7 @@ impl Mission {
         self.review(|database| {
             let sql = "SELECT max(ifnull(max(id), 0), ?) + 1 AS id FROM alerts";
             let id = database.query_row(sql, [LAST_DETECTED_ID as i64], |row| count(row, "id"))?;
-            let position = sighting.position.clone().ok();
-            let alert =
-                Alert { id, best: sighting, sightings: 1, passes: 1, has_colour: false, position };
+            let alert = Alert::first(id, sighting);
             let sighting_id = write_alert(database, &alert, &alert.best, frame_id as i64, None)?;
             write_crop(database, sighting_id, alert.best.bbox, crop)?;
             insert_change(database, id, change).map(|_| id)

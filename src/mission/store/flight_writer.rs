@@ -1,92 +1,36 @@
 //! The mission on board. Every start of `fly` adds to it, and it knows what the ground has received.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Transaction, params};
 
-use super::columns::{count, json};
-use super::folder::{Refusal, has_database, refuse_other_results};
-use super::reader::Mission;
+use super::columns::{Json, count, json, path_value};
+use super::database::in_transaction;
+use super::folder::{DATABASE_FILE, Refusal, crop_path, refuse_other_results};
+use super::rows::LAST_DETECTED_ID;
 use super::setup::{Kind, MissionSetup};
 use super::writer::MissionWriter;
-use crate::domain::{Alert, Delivery, Run};
-use crate::pipeline::{LocatedFrame, RESTART_S};
+use crate::domain::{Delivery, Run, now_s};
+use crate::pipeline::LocatedFrame;
+use crate::system::path_for_library;
 
 pub struct FlightWriter {
     writer: MissionWriter,
-    run: Run,
+    start: Start,
 }
 
-pub struct EarlierAlert {
-    pub run: Run,
-    pub alert: Alert,
-    pub taken_s: Option<f64>,
-    pub delivery: Delivery,
-}
-
-/// What earlier runs left.
+/// One start of the program, with what it changed in the mission that it found.
 #[derive(Default)]
-pub struct History {
-    /// Those that were held back are left out.
-    pub alerts: Vec<EarlierAlert>,
-    pub last_alert_id: usize,
-    /// These were in view shortly before the last run ended, and each comes with when it was last seen.
-    pub recent: Vec<(Alert, f64)>,
-    /// These are the ids of the recent alerts that were held back.
-    pub recent_held: BTreeSet<usize>,
-    pub frames: u32,
-    /// These are the names and sizes of photos that stood in for a camera.
-    pub photos: HashSet<(String, i64)>,
+pub struct Start {
+    run: Run,
+    first_frame_id: i64,
+    was_finished: bool,
+    earlier_areas: String,
 }
 
-impl History {
-    /// It only reads, so that alerts still go from a disk that has since filled up.
-    pub fn read(folder: &Path) -> Result<Self> {
-        if !has_database(folder) {
-            return Ok(History::default());
-        }
-        let mission = Mission::open_with(folder, || false)?;
-        admit(mission.kind)?;
-        let deliveries: HashMap<usize, _> =
-            mission.rows("SELECT * FROM deliveries WHERE NOT is_held", [], |row| {
-                let (revision, has_picture, heard_texts) =
-                    (row.get("revision")?, row.get("has_picture")?, row.get("heard_texts")?);
-                let delivery = Delivery { revision, has_picture, heard_texts };
-                Ok((count(row, "alert_id")?, (Run::from_number(row.get("run")?), delivery)))
-            })?;
-        let rows = mission.alerts()?;
-        let last_alert_id = rows.last().map_or(0, |row| row.alert.id);
-        let last_seen: HashMap<usize, f64> = mission.rows(
-            "SELECT alert_id, max(taken_s) AS seen_s FROM sightings JOIN frames ON frames.id = frame_id
-             GROUP BY alert_id HAVING abs(seen_s
-                - (SELECT taken_s FROM frames WHERE taken_s NOT NULL ORDER BY id DESC LIMIT 1)) <= ?",
-            [RESTART_S],
-            |row| Ok((count(row, "alert_id")?, row.get("seen_s")?)),
-        )?;
-        let recent = rows
-            .iter()
-            .filter_map(|row| Some((row.alert.clone(), *last_seen.get(&row.alert.id)?)))
-            .collect();
-        let recent_held = last_seen.into_keys().filter(|id| !deliveries.contains_key(id)).collect();
-        let alerts = rows.into_iter().filter_map(|row| {
-            let &(run, delivery) = deliveries.get(&row.alert.id)?;
-            Some(EarlierAlert { run, alert: row.alert, taken_s: row.best.taken_s, delivery })
-        });
-        let photos = "SELECT name, photo_bytes FROM frames WHERE photo_bytes NOT NULL";
-        Ok(History {
-            alerts: alerts.collect(),
-            last_alert_id,
-            recent,
-            recent_held,
-            frames: mission.frame_count()?,
-            photos: mission.rows(photos, [], |row| row.try_into())?,
-        })
-    }
-}
-
-fn admit(kind: Kind) -> Result<()> {
+pub(super) fn admit(kind: Kind) -> Result<()> {
     let refusal =
         || Refusal("it already holds results that are not a flight's; give another --out".into());
     ensure!(kind == Kind::Flight, refusal());
@@ -101,28 +45,44 @@ impl FlightWriter {
         run: Run,
         last_alert_id: usize,
     ) -> Result<Self> {
+        let mut start = Start { run, first_frame_id: 1, ..Start::default() };
         let go_on = |database: &Transaction| {
             admit(database.query_row("SELECT kind FROM mission", [], |row| json(row, "kind"))?)?;
-            let sql = "SELECT ifnull(max(id), 0) AS id FROM alerts";
+            let sql = "SELECT ifnull(max(id), 0) AS id FROM alerts WHERE id <= ?";
+            let stored_id =
+                database.query_row(sql, [LAST_DETECTED_ID as i64], |row| count(row, "id"))?;
             ensure!(
-                database.query_row(sql, [], |row| count(row, "id"))? <= last_alert_id,
+                stored_id <= last_alert_id,
                 "it could not be read at the start; restart sarspot"
             );
+            let sql = "SELECT (SELECT ifnull(max(id), 0) + 1 FROM frames), is_finished, areas FROM mission";
+            (start.first_frame_id, start.was_finished, start.earlier_areas) =
+                database.query_row(sql, [], |row| row.try_into())?;
             Ok(database.execute_batch("UPDATE mission SET is_finished = 0")?)
         };
-        refuse_other_results(folder)
+        let failed = || format!("cannot store the flight in {}", folder.display());
+        let writer = refuse_other_results(folder)
             .and_then(|()| MissionWriter::lock_and_open(folder, setup, go_on))
-            .map(|writer| FlightWriter { writer, run })
-            .with_context(|| format!("cannot store the flight in {}", folder.display()))
+            .with_context(failed)?;
+        let MissionSetup { model, model_sha256, settings, .. } = setup;
+        let values = params![
+            run.number(),
+            now_s(),
+            start.first_frame_id,
+            model,
+            model_sha256,
+            Json(settings)
+        ];
+        let sql = "INSERT INTO starts VALUES (?, ?, ?, ?, ?, ?)";
+        writer.database.execute(sql, values).with_context(failed)?;
+        Ok(FlightWriter { writer, start })
     }
 
-    /// An alert is held back until one of its sightings is not. `held` has a flag for each sighting.
-    pub fn commit(&mut self, frame: &LocatedFrame, held: &[bool]) -> Result<()> {
-        let sql = "INSERT INTO deliveries (alert_id, run, is_held) VALUES (?1, ?2, ?3)
-            ON CONFLICT DO UPDATE SET is_held = is_held AND ?3, run = iif(is_held, ?2, run)";
+    pub fn commit(&mut self, frame: &LocatedFrame) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO deliveries (alert_id, run) VALUES (?, ?)";
         self.writer.commit(frame, |database| {
-            for (tracked, is_held) in frame.sightings.iter().zip(held) {
-                let values = params![tracked.alert.id as i64, self.run.number(), is_held];
+            for tracked in &frame.sightings {
+                let values = params![tracked.alert.id as i64, self.start.run.number()];
                 database.prepare_cached(sql)?.execute(values)?;
             }
             Ok(())
@@ -144,5 +104,55 @@ impl FlightWriter {
 
     pub fn finish(self) -> Result<()> {
         self.writer.finish()
+    }
+
+    /// Closes the mission, so that it can be moved.
+    pub fn leave(self) -> Start {
+        self.start
+    }
+
+    /// Moves here what `start` stored in the `earlier` mission before it knew that this is another
+    /// search. That mission is then as the start found it.
+    pub fn take_over(&mut self, earlier: &Path, start: &Start) -> Result<()> {
+        let (first, run) = (start.first_frame_id, start.run.number());
+        let alerts = "alert_id IN (SELECT id FROM main.alerts)";
+        // A row comes after those that it refers to, and is deleted before them.
+        let own_rows = [
+            ("frames", format!("id >= {first}")),
+            ("overviews", format!("frame_id >= {first}")),
+            (
+                "alerts",
+                format!("id IN (SELECT alert_id FROM earlier.deliveries WHERE run = {run})"),
+            ),
+            ("deliveries", alerts.to_owned()),
+            ("sightings", alerts.to_owned()),
+            ("crops", "sighting_id IN (SELECT id FROM main.sightings)".to_owned()),
+        ];
+        let mut left = MissionWriter::lock_and_open(earlier, &MissionSetup::default(), |_| Ok(()))?;
+        let database = &mut self.writer.database;
+        let path = path_value(&path_for_library(earlier)?.join(DATABASE_FILE));
+        database.execute("ATTACH ? AS earlier", [path])?;
+        let moved = in_transaction(database, |database| {
+            for (table, own) in &own_rows {
+                let sql =
+                    format!("INSERT INTO main.{table} SELECT * FROM earlier.{table} WHERE {own}");
+                database.execute(&sql, [])?;
+            }
+            for (table, _) in own_rows.iter().rev() {
+                let sql = format!(
+                    "DELETE FROM earlier.{table} WHERE rowid IN (SELECT rowid FROM main.{table})"
+                );
+                database.execute(&sql, [])?;
+            }
+            database.execute("DELETE FROM earlier.starts WHERE run = ?", [run])?;
+            let sql = "UPDATE earlier.mission SET (is_finished, areas) = (?, ?)";
+            Ok(database.execute(sql, params![start.was_finished, start.earlier_areas])?)
+        });
+        database.execute("DETACH earlier", [])?;
+        moved?;
+        for row in self.writer.mission()?.alerts()? {
+            _ = fs::remove_file(crop_path(earlier, row.alert.id));
+        }
+        left.copy_afresh().and_then(|()| self.writer.copy_afresh())
     }
 }

@@ -11,6 +11,7 @@ pub const CROPS_FOLDER: &str = "crops";
 pub const ANNOTATED_FOLDER: &str = "annotated";
 pub const FRAMES_FOLDER: &str = "frames";
 pub const RECORDING_FOLDER: &str = "recording";
+pub const TERRAIN_FOLDER: &str = "terrain";
 /// The ground makes a mission under this extension, so that a reader never finds half of one.
 pub const UNFINISHED_EXTENSION: &str = "new";
 pub const LEFT_ALONE: &str = "which are left as they are; give another --out, or move them away";
@@ -35,9 +36,10 @@ pub fn is_mission(folder: &Path) -> bool {
     has_database(folder) || folder.join(GROUND_LOCK_FILE).exists()
 }
 
-/// Says whether a folder holds pictures that a scan made, which must not be searched as photos.
+/// Says whether a folder holds a mission's own files, which must not be searched as photos.
 pub fn is_own_output(folder: &Path) -> bool {
-    let has_own_name = folder.ends_with(CROPS_FOLDER) || folder.ends_with(ANNOTATED_FOLDER);
+    let has_own_name =
+        [CROPS_FOLDER, ANNOTATED_FOLDER, TERRAIN_FOLDER].iter().any(|own| folder.ends_with(own));
     has_own_name && folder.with_file_name(DATABASE_FILE).exists()
 }
 
@@ -75,6 +77,19 @@ fn late_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 pub fn free_late_folder(folder: &Path) -> PathBuf {
     late_folders(folder).find(|own| !has_database(own)).unwrap_or_default()
+}
+
+/// Moves the mission to a free name beside its own, such as `mission-2026-06-23`, and gives that.
+pub fn put_aside(folder: &Path, day: &str) -> Result<PathBuf> {
+    let folder = folder.canonicalize()?;
+    let stem = format!("{}-{day}", folder.file_name().unwrap_or_default().display());
+    let names = [stem.clone()].into_iter().chain((2..u32::MAX).map(|own| format!("{stem}-{own}")));
+    let mut paths = names.map(|name| folder.with_file_name(name));
+    let aside = paths.find(|own| !own.exists()).context("no name is free")?;
+    fs::rename(&folder, &aside)?;
+    // A link that led to the mission must lead to the next.
+    _ = fs::create_dir(&folder);
+    Ok(aside)
 }
 
 /// Lists the mission in this folder, and then those of its late flights.

@@ -43,9 +43,11 @@ impl GroundWriter {
         ground_folder: &Path,
         system_id: u8,
         run: Run,
+        is_check: bool,
         areas: &[SearchArea],
     ) -> Result<Self> {
-        let name = |number| ground_folder.join(format!("aircraft-{system_id}-flight-{number}"));
+        let kind = if is_check { "check" } else { "flight" };
+        let name = |number| ground_folder.join(format!("aircraft-{system_id}-{kind}-{number}"));
         let folder =
             (1..u32::MAX).map(name).find(|folder| !folder.exists()).context("no name is free")?;
         let unfinished = folder.with_extension(UNFINISHED_EXTENSION);

@@ -62,12 +62,13 @@ pub fn write_alert(
     sighting_id: Option<i64>,
 ) -> Result<i64> {
     let mut write = database.prepare_cached(
-        "INSERT INTO alerts (id, sightings, lat, lon, radius_m, basis, height_source)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
-         SET (sightings, lat, lon, radius_m, basis, height_source) = (?2, ?3, ?4, ?5, ?6, ?7)",
+        "INSERT INTO alerts (id, sightings, is_near_launch, lat, lon, radius_m, basis, height_source)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+         SET (sightings, is_near_launch, lat, lon, radius_m, basis, height_source)
+            = (?2, ?3, ?4, ?5, ?6, ?7, ?8)",
     )?;
-    let (values, position) =
-        (params![alert.id as i64, alert.sightings as i64], position_values(alert.position));
+    let values = params![alert.id as i64, alert.sightings as i64, alert.is_near_launch];
+    let position = position_values(alert.position);
     write.execute(params_from_iter(
         values.iter().copied().chain(position.iter().map(Box::as_ref)),
     ))?;

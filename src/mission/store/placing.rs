@@ -52,7 +52,7 @@ impl Placer {
         Ok(Placer { frames: mission.rows(sql, [], read)?, writer })
     }
 
-    /// Replaces what any earlier log gave, all at once or not at all.
+    /// Replaces what any earlier log gave these frames, all at once or not at all.
     pub fn store(mut self, place: impl Fn(&UnplacedFrame) -> Placement) -> Result<()> {
         let mut sightings = self.writer.mission()?.sightings_with_added()?;
         let mut by_frame: HashMap<usize, Vec<&mut SightingRow>> = HashMap::new();

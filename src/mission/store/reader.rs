@@ -14,7 +14,7 @@ use super::folder::{
 };
 use super::rows::{AlertRow, LAST_DETECTED_ID, SightingRow, SourceRow};
 use super::setup::Kind;
-use crate::domain::{Alert, PictureSize, Run, Sighting, VideoMoment};
+use crate::domain::{Alert, PictureSize, Run, Sighting, TEST_LABEL, VideoMoment};
 use crate::geo::{Footprint, LatLon, SearchArea};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameFacts, ResumeState};
@@ -34,6 +34,8 @@ pub struct Mission {
     /// This names its alerts on the radio. A flight's alerts each have their own.
     pub run: Option<Run>,
     pub is_finished: bool,
+    /// It holds only the alert that `sarspot check` sent to the ground.
+    pub is_check: bool,
     /// The scan was told this frame rate, for video that has no timestamps.
     pub video_fps: Option<f64>,
 }
@@ -52,11 +54,12 @@ impl Mission {
             );
             let database = open_existing(folder, may_migrate)?;
             let name = real_path(folder)?.file_name().unwrap_or_default().display().to_string();
-            let sql = "SELECT uid, kind, run, is_finished, settings ->> 'video_fps' FROM mission";
-            let (uid, Json(kind), run, is_finished, video_fps) =
-                database.query_row(sql, [], |row| row.try_into())?;
+            let sql = "SELECT uid, kind, run, is_finished, settings ->> 'video_fps',
+                kind = 'received' AND (SELECT label FROM sightings WHERE id = 1) IS ? FROM mission";
+            let (uid, Json(kind), run, is_finished, video_fps, is_check) =
+                database.query_row(sql, [TEST_LABEL], |row| row.try_into())?;
             let (folder, run) = (folder.to_owned(), Option::map(run, Run::from_number));
-            Ok(Mission { database, folder, kind, name, uid, run, is_finished, video_fps })
+            Ok(Mission { database, folder, kind, name, uid, run, is_finished, is_check, video_fps })
         };
         open().with_context(|| format!("cannot open the mission {}", folder.display()))
     }
@@ -80,6 +83,11 @@ impl Mission {
             }
         }
         Ok(missions)
+    }
+
+    /// Does as `open_all`, and leaves out what `sarspot check` sent.
+    pub fn open_searches(folders: &[PathBuf]) -> Result<Vec<Self>> {
+        Ok(Self::open_all(folders)?.into_iter().filter(|own| !own.is_check).collect())
     }
 
     pub(super) fn rows<T, C: FromIterator<T>>(
@@ -111,6 +119,12 @@ impl Mission {
         Ok(self
             .database
             .query_row("SELECT unsupported FROM mission", [], |row| json(row, "unsupported"))?)
+    }
+
+    /// Names the runs of frames that the recording lacked, if this is a scan of one.
+    pub fn unrecorded(&self) -> Result<Vec<String>> {
+        let sql = "SELECT unrecorded FROM mission";
+        Ok(self.database.query_row(sql, [], |row| json(row, "unrecorded"))?)
     }
 
     pub fn areas(&self) -> Result<Vec<SearchArea>> {
@@ -205,12 +219,14 @@ impl Mission {
                     count(row, "sightings")?,
                     row.get("passes")?,
                     row.get("has_colour")?,
+                    row.get("is_near_launch")?,
                     position(row)?,
                 ),
             ))
         })?;
         let join = |best: SightingRow| {
-            let &(sightings, passes, has_colour, position) = totals.get(&best.alert_id)?;
+            let &(sightings, passes, has_colour, is_near_launch, position) =
+                totals.get(&best.alert_id)?;
             Some(AlertRow {
                 alert: Alert {
                     id: best.alert_id,
@@ -218,6 +234,7 @@ impl Mission {
                     sightings,
                     passes,
                     has_colour,
+                    is_near_launch,
                     position,
                 },
                 best,
@@ -245,7 +262,7 @@ impl Mission {
         Ok(self.crop(best.id)?.map(|jpeg| (best.sighting.bbox, Crop { view, jpeg })))
     }
 
-    /// Says where a flight recorded this frame. The quota may have taken the file since.
+    /// Says where a flight recorded this frame. The disk may have had no room for the file.
     pub fn recording(&self, frame_id: usize) -> Result<Option<PathBuf>> {
         let sql = "SELECT recording FROM frames WHERE id = ? AND recording NOT NULL";
         let path: Option<String> =

@@ -38,6 +38,10 @@ pub struct MissionSetup {
     pub sources: Vec<(String, PathBuf)>,
     /// These files are footage of a format that cannot be searched.
     pub unsupported: Vec<String>,
+    /// A flight's recording that is scanned lacks these runs of frames.
+    pub unrecorded: Vec<String>,
+    /// The mission keeps a copy of each of these elevation models.
+    pub terrain: Vec<PathBuf>,
     /// If there are any, they replace those that the mission has.
     pub areas: Vec<SearchArea>,
 }
@@ -51,9 +55,8 @@ impl MissionSetup {
     pub(super) fn insert(&self, database: &Transaction) -> Result<()> {
         database.execute(
             "INSERT INTO mission
-                (uid, sarspot, started_s, model, model_sha256, settings, is_finished, kind, system_id, run,
-                    unsupported)
-             VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (uid, sarspot, started_s, model, model_sha256, settings, is_finished, kind, system_id, run)
+             VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 env!("CARGO_PKG_VERSION"),
                 now_s(),
@@ -64,7 +67,7 @@ impl MissionSetup {
                 self.kind == Kind::Received,
                 Json(self.kind),
                 self.system_id,
-                self.run.map(Run::number), Json(&self.unsupported),
+                self.run.map(Run::number),
             ],
         )?;
         let mut insert =
@@ -83,12 +86,14 @@ impl MissionSetup {
     }
 
     /// The card may be mounted somewhere else than at the last start, and a bad file may have been copied again.
-    pub(super) fn update_paths(&self, database: &Transaction) -> Result<()> {
+    pub(super) fn update_footage(&self, database: &Transaction) -> Result<()> {
         let mut update = database.prepare("UPDATE sources SET path = ?, bytes = ? WHERE id = ?")?;
         for (id, ((_, path), (_, bytes))) in (0..).zip(self.sources.iter().zip(self.source_sizes()))
         {
             update.execute(params![path_value(&std::path::absolute(path)?), bytes, id])?;
         }
+        let sql = "UPDATE mission SET (unsupported, unrecorded) = (?, ?)";
+        database.execute(sql, [Json(&self.unsupported), Json(&self.unrecorded)])?;
         Ok(())
     }
 

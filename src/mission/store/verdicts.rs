@@ -24,6 +24,25 @@ pub enum Verdict {
     Dismissed,
 }
 
+/// Why an alert was dismissed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    NotAPerson,
+    OneOfOurs,
+    Animal,
+}
+
+impl Reason {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Reason::NotAPerson => "not a person",
+            Reason::OneOfOurs => "one of ours",
+            Reason::Animal => "an animal",
+        }
+    }
+}
+
 /// This is what stands for an alert.
 #[derive(Clone, Default, Serialize)]
 pub struct Judgement {
@@ -34,6 +53,24 @@ pub struct Judgement {
     pub is_reopened: bool,
     /// This rises with every change.
     pub version: usize,
+    /// Everyone who holds the alert dismissed gave this reason.
+    pub reason: Option<Reason>,
+    /// These are the names of those whose own latest verdict confirms it.
+    #[serde(skip)]
+    pub confirmed_by: Vec<String>,
+    #[serde(skip)]
+    pub dismissed_by: Vec<String>,
+}
+
+impl Judgement {
+    pub fn is_disputed(&self) -> bool {
+        !self.confirmed_by.is_empty() && !self.dismissed_by.is_empty()
+    }
+
+    /// Outside the review page, an alert counts as confirmed for as long as anyone holds it so.
+    pub fn safest_verdict(&self) -> Verdict {
+        if self.confirmed_by.is_empty() { self.verdict } else { Verdict::Confirmed }
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,6 +85,7 @@ pub struct Reviewer {
 #[serde(default, deny_unknown_fields)]
 pub struct Change {
     pub verdict: Option<Verdict>,
+    pub reason: Option<Reason>,
     pub note: Option<String>,
     pub reviewer: Reviewer,
     /// This is the version that they were looking at. Without it, they are taken to know the latest.
@@ -61,12 +99,17 @@ pub struct Change {
 pub struct Opinion {
     reviewer: Reviewer,
     verdict: Option<Verdict>,
+    reason: Option<Reason>,
     note: Option<String>,
     given_s: f64,
 }
 
 impl Change {
     pub fn check(&self) -> Result<()> {
+        ensure!(
+            self.reason.is_none() || self.verdict == Some(Verdict::Dismissed),
+            "a reason goes only with the verdict `dismissed`"
+        );
         let is_within = |text: &str, most: usize| text.chars().count() <= most;
         ensure!(
             is_within(self.note.as_deref().unwrap_or_default(), MAX_NOTE_CHARACTERS),
@@ -148,7 +191,7 @@ pub(super) fn insert_change(
         return Ok(false);
     }
     let sql = "INSERT INTO verdict_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6 AND 1 IS
-        (SELECT is_reopened FROM changes WHERE alert_id = ?7 AND id < ?1 ORDER BY id DESC LIMIT 1))";
+        (SELECT is_reopened FROM changes WHERE alert_id = ?7 AND id < ?1 ORDER BY id DESC LIMIT 1), ?8)";
     let id = database.last_insert_rowid();
     let values = params![
         id,
@@ -157,7 +200,8 @@ pub(super) fn insert_change(
         verdict.map(Json),
         note,
         standing.is_none(),
-        alert_id
+        alert_id,
+        change.reason.map(Json)
     ];
     Ok(database.execute(sql, values)? == 1)
 }
@@ -166,15 +210,32 @@ impl Mission {
     /// Gives one for each alert that has any.
     pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
         let sql = "SELECT alert_id, verdict, note, is_reopened, max(id) AS version FROM changes GROUP BY alert_id";
-        self.rows(sql, [], |row| {
+        let mut all: HashMap<usize, Judgement> = self.rows(sql, [], |row| {
             let judgement = Judgement {
                 verdict: json(row, "verdict")?,
                 note: row.get("note")?,
                 is_reopened: row.get("is_reopened")?,
                 version: count(row, "version")?,
+                ..Judgement::default()
             };
             Ok((count(row, "alert_id")?, judgement))
-        })
+        })?;
+        let sql = "SELECT alert_id, reviewer, own_verdict, reason, max(id) FROM changes
+            WHERE own_verdict NOT NULL GROUP BY alert_id, reviewer_id ORDER BY 5";
+        let latest: Vec<(usize, String, Verdict, Option<Reason>)> = self.rows(sql, [], |row| {
+            let (name, reason) = (row.get("reviewer")?, optional_json(row, "reason")?);
+            Ok((count(row, "alert_id")?, name, json(row, "own_verdict")?, reason))
+        })?;
+        for (alert_id, name, verdict, reason) in latest {
+            let Some(own) = all.get_mut(&alert_id) else { continue };
+            if verdict == Verdict::Confirmed {
+                own.confirmed_by.push(name);
+            } else if verdict == Verdict::Dismissed {
+                own.reason = reason.filter(|_| own.dismissed_by.is_empty() || own.reason == reason);
+                own.dismissed_by.push(name);
+            }
+        }
+        Ok(all)
     }
 
     /// Each comes with its alert's id, in the order in which they arrived.
@@ -186,6 +247,7 @@ impl Mission {
             let opinion = Opinion {
                 reviewer: Reviewer { id: row.get("reviewer_id")?, name: row.get("reviewer")? },
                 verdict: optional_json(row, "own_verdict")?,
+                reason: optional_json(row, "reason")?,
                 note: row.get("latest_note")?,
                 given_s: row.get("given_s")?,
             };

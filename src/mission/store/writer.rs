@@ -11,6 +11,7 @@ use super::copies::Copies;
 use super::database::{check_version, in_transaction, open_to_write};
 use super::folder::{crop_path, has_database, lock_mission_folder, refuse_other_results};
 use super::inserts::{insert_frame, insert_overview, supersede, write_alert, write_crop};
+use super::kept_ground::keep_terrain;
 use super::reader::Mission;
 use super::setup::MissionSetup;
 use super::verdicts::reopen;
@@ -46,8 +47,13 @@ impl MissionWriter {
         let database = open_to_write(folder, |database, exists| {
             if exists { admit(database) } else { setup.insert(database) }?;
             setup.update_areas(database)?;
-            setup.update_paths(database)
+            setup.update_footage(database)
         })?;
+        if let Err(error) = keep_terrain(folder, &setup.terrain) {
+            tracing::warn!(
+                "the mission cannot keep its elevation model, so `sarspot plan` will ask for it: {error:#}"
+            );
+        }
         let copies = Copies::create(folder)?;
         let mut writer = MissionWriter { folder: folder.to_owned(), database, copies, _lock: lock };
         writer.copy_out()?;

@@ -230,6 +230,7 @@ impl Tracker {
                 sightings: 0,
                 passes: 0,
                 has_colour: false,
+                is_near_launch: false,
                 position: None,
             };
             self.tracks.push(Track { alert, estimate: Estimate::default(), appearance: None });

@@ -1,5 +1,6 @@
 //! Whole flights with one fault each, checked against the rules in docs/design.md.
 
+mod recording;
 mod rig;
 mod world;
 
@@ -7,7 +8,7 @@ use std::num::NonZeroUsize;
 
 use crate::mission::store::Mission;
 use crate::pipeline::all_cores;
-use rig::{Injected, Injected::*, Plan, Rig};
+use rig::{Injected, Injected::*, Plan, Rig, Sortie};
 use world::{M_PER_PX, SIZE_PX, START, aircraft_m, is_in_view};
 
 const FAULTS: [Injected; 16] = [
@@ -45,7 +46,13 @@ fn plan(seed: u64, flights: u64, steps: u32) -> Plan {
     // The steps of the program's start are few, so the first flights take one each.
     let round = seed / FAULTS.len() as u64;
     let spread = ((seed as f64 + rng.f64()) / flights as f64 * f64::from(steps)) as u32;
-    Plan { seed, fault, at_step: if round < 4 { round as u32 } else { spread }, lasts_s }
+    Plan {
+        seed,
+        fault,
+        at_step: if round < 4 { round as u32 } else { spread },
+        lasts_s,
+        sortie: Sortie::SHORT,
+    }
 }
 
 /// Gives the first rule that the flight broke.
@@ -155,7 +162,8 @@ fn broken_rule(plan: Plan) -> Option<String> {
 }
 
 fn fly_all(flights: u64, threads: NonZeroUsize) {
-    let harmless = Plan { seed: 0, fault: DateJump(0.0), at_step: 0, lasts_s: 0.0 };
+    let harmless =
+        Plan { seed: 0, fault: DateJump(0.0), at_step: 0, lasts_s: 0.0, sortie: Sortie::SHORT };
     let steps = Rig::fly(harmless).record.steps_among_people;
     let broken: Vec<String> = std::thread::scope(|scope| {
         let share = |first: usize| {

@@ -23,7 +23,7 @@ use crate::app::fly::decode_loop::decode;
 use crate::app::fly::disk::{Disk, DiskJob};
 use crate::app::fly::flight::{Flight, FlightRadio, Loops, Storage};
 use crate::app::fly::search_loop::SearchLoop;
-use crate::app::fly::{FlightFolder, Hold};
+use crate::app::fly::{FlightFolder, Hold, NO_QUOTA};
 use crate::app::ground::ReceivedFlights;
 use crate::domain::{Progress, Run, SIMULATED_CLOCKS_S, Timer, uptime_s};
 use crate::input::camera::Exposure;
@@ -31,7 +31,7 @@ use crate::input::packet::{Packet, id};
 use crate::input::pose::Mount;
 use crate::link::{Encoder, Inbox, LinkSettings, Radio};
 use crate::mission::store::{Mission, MissionSetup, lock_ground_folder};
-use crate::pipeline::{LensSetting, Locator, Search};
+use crate::pipeline::{LensSetting, Locator, ModelChoice, Search};
 
 const TICK_S: f64 = 0.05;
 /// The people lie along the first part of the flight, so that the last alert has time to arrive.
@@ -66,6 +66,23 @@ pub struct Plan {
     pub at_step: u32,
     /// A full or slow disk may never come back.
     pub lasts_s: f64,
+    pub sortie: Sortie,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sortie {
+    pub frame_period_s: f64,
+    /// The aircraft is at its home and on the ground from the first of these times to the second.
+    pub parked_s: Option<[f64; 2]>,
+    pub quota_bytes: u64,
+}
+
+impl Sortie {
+    pub const SHORT: Sortie = Sortie { frame_period_s: 1.0, parked_s: None, quota_bytes: NO_QUOTA };
+
+    fn lands_s(self) -> f64 {
+        self.parked_s.map_or(f64::INFINITY, |[from_s, _]| from_s)
+    }
 }
 
 /// What happened, for the rules to be checked against.
@@ -186,6 +203,9 @@ impl Rig {
     }
 
     fn is_over(&self) -> bool {
+        if let Some([_, until_s]) = self.plan.sortie.parked_s {
+            return self.time_s > until_s;
+        }
         let is_delivered = |own: &Program| own.radio.reporter.state.lock().is_delivered;
         let lasts_s = if self.plan.lasts_s.is_finite() { self.plan.lasts_s } else { 0.0 };
         let least_s = LEAST_FLIGHT_S.max(self.record.fault_s.unwrap_or(0.0) + lasts_s + 15.0);
@@ -253,7 +273,10 @@ impl Rig {
     }
 
     fn film(&mut self) {
-        if self.filmed.is_due(self.time_s, 0.99) && !self.is(Injected::StalledCamera) {
+        let sortie = self.plan.sortie;
+        if self.filmed.is_due(self.time_s, 0.99 * sortie.frame_period_s)
+            && !self.is(Injected::StalledCamera)
+        {
             let is_black = self.is(Injected::BlackCamera);
             // A frozen camera repeats its last picture.
             let taken_s = if self.is(Injected::FrozenCamera) { self.newest.0 } else { self.time_s };
@@ -261,6 +284,9 @@ impl Rig {
             *self.offer.lock() = match () {
                 _ if self.is(Injected::UnpluggedCamera) => Offer::Error,
                 _ if is_black => Offer::Picture(RgbImage::new(SIZE_PX[0], SIZE_PX[1])),
+                _ if taken_s > sortie.lands_s() => {
+                    Offer::Picture(with_noise(picture(&[], sortie.lands_s()), &mut self.rng))
+                }
                 _ => Offer::Picture(picture(&self.people_m, taken_s)),
             };
         }
@@ -273,7 +299,7 @@ impl Rig {
     /// A search takes 0.3 s, and waits while the alert writer's channel is full.
     fn search(&mut self) {
         let Some(Program { search, exposures, .. }) = &mut self.program else { return };
-        let has_room = search.alert_writer.capacity() >= Some(search.alert_writer.len() + 2);
+        let has_room = search.alert_writer.capacity() >= Some(search.alert_writer.len() + 3);
         if has_room
             && !self.filmed.is_within(self.time_s, 0.3)
             && let Ok(exposure) = exposures.try_recv()
@@ -293,6 +319,7 @@ impl Rig {
                 self.time_s,
                 self.time_s - jumped_s.unwrap_or(-600.0),
                 self.date_s(),
+                self.plan.sortie.lands_s(),
             ) {
                 self.for_aircraft.extend(self.autopilot.encode(&message));
             }
@@ -357,7 +384,7 @@ fn start_program(shared: &Arc<Mutex<Rig>>) -> AlertWriter {
         let mut rig = shared.lock();
         rig.started_s = rig.time_s;
         let setup = MissionSetup { settings: serde_json::json!({}), ..MissionSetup::default() };
-        let folder = FlightFolder::new(rig.path("air"), setup, 100_000);
+        let folder = FlightFolder::new(rig.path("air"), setup, rig.plan.sortie.quota_bytes);
         (rig.flight_folder.insert(folder).run, rig.offer.clone())
     };
     let for_disk = shared.clone();
@@ -366,7 +393,8 @@ fn start_program(shared: &Arc<Mutex<Rig>>) -> AlertWriter {
     storage.disk.claim().unwrap();
     let flight = Flight {
         fps: None,
-        search: Search::with(JacketDetector),
+        models: ModelChoice::new(Search::with(JacketDetector), None),
+        is_stream: false,
         locator: Locator {
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
@@ -376,7 +404,7 @@ fn start_program(shared: &Arc<Mutex<Rig>>) -> AlertWriter {
         link: LinkSettings::default(),
         system_id: Some(1),
         storage,
-        on_alert: |_, _| {},
+        on_alert: |_| {},
     };
     let ((camera, exposures), (radio, carry)) =
         (CameraLoop::new(Box::new(Camera(offer)), Arc::default()), Radio::by_hand());

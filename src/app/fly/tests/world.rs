@@ -47,6 +47,12 @@ pub fn picture(people_m: &[DVec2], time_s: f64) -> RgbImage {
     })
 }
 
+/// A sensor never gives the same picture twice.
+pub fn with_noise(mut picture: RgbImage, rng: &mut fastrand::Rng) -> RgbImage {
+    picture.iter_mut().for_each(|level| *level ^= rng.u8(..4));
+    picture
+}
+
 /// It finds every jacket that is wholly in the picture, so that any miss is the flight's.
 pub struct JacketDetector;
 
@@ -97,12 +103,17 @@ impl FrameSource for Camera {
 }
 
 /// The autopilot's clocks show `boot_s` and `utc_s`. Its GPS is 2 m out, and its compass 2 degrees.
-pub fn autopilot_messages(time_s: f64, boot_s: f64, utc_s: f64) -> [MavMessage; 4] {
+/// The aircraft is at its home, and on the ground, from `lands_s` on.
+pub fn autopilot_messages(time_s: f64, boot_s: f64, utc_s: f64, lands_s: f64) -> Vec<MavMessage> {
     let (place, time_boot_ms) =
-        (START.moved(aircraft_m(time_s) + dvec2(1.6, -1.2)), (1e3 * boot_s) as u32);
+        (START.moved(aircraft_m(time_s.min(lands_s)) + dvec2(1.6, -1.2)), (1e3 * boot_s) as u32);
     let [lat, lon] = [place.lat, place.lon].map(|degrees| (degrees * 1e7) as i32);
-    let (autopilot, relative_alt) = (MavAutopilot::MAV_AUTOPILOT_ARDUPILOTMEGA, 1e3 * HEIGHT_M);
-    [
+    let (autopilot, relative_alt) = (
+        MavAutopilot::MAV_AUTOPILOT_ARDUPILOTMEGA,
+        if time_s > lands_s { 0.0 } else { 1e3 * HEIGHT_M },
+    );
+    let home = HOME_POSITION_DATA { latitude: lat, longitude: lon, ..Default::default() };
+    let always = [
         MavMessage::HEARTBEAT(HEARTBEAT_DATA {
             autopilot,
             mavtype: MavType::MAV_TYPE_QUADROTOR,
@@ -120,5 +131,9 @@ pub fn autopilot_messages(time_s: f64, boot_s: f64, utc_s: f64) -> [MavMessage; 
             time_unix_usec: (1e6 * utc_s) as u64,
             time_boot_ms,
         }),
-    ]
+    ];
+    always
+        .into_iter()
+        .chain((time_s > lands_s).then_some(MavMessage::HOME_POSITION(home)))
+        .collect()
 }

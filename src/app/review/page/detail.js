@@ -3,7 +3,7 @@
 import { ask, byId, element, percent, showText } from "./dom.js";
 import { cropUrl } from "./gallery.js";
 import { isDisputed, lookersInWords, opinionsInWords } from "./opinions.js";
-import { state } from "./state.js";
+import { reasonOf, state } from "./state.js";
 
 /** A click this soon after one that chose another alert, and this near it, is half of a double tap. */
 const DOUBLE_TAP_MS = 700;
@@ -15,11 +15,12 @@ export class Detail {
   #live;
   /** By key, these say when a larger picture was asked for, or why it could not be. */
   #requests = new Map();
+  #verdictButtons = [...byId("verdicts").querySelectorAll("[data-verdict], [data-reason]")].map((button) => ({ button, verdict: "dismissed", reason: null, ...button.dataset }));
 
   constructor(photo) {
     this.photo = photo;
     ignoreDoubleTaps();
-    for (const button of byId("verdicts").querySelectorAll("[data-verdict]")) button.onclick = () => state.judge(button.dataset.verdict);
+    for (const { button, verdict, reason } of this.#verdictButtons) button.onclick = () => state.judge(verdict, reason);
     for (const button of [byId("degrees"), byId("mgrs")]) button.onclick = () => copy(button.textContent);
     byId("undo").onclick = () => state.undo();
     byId("note").oninput = (event) => state.annotate(event.target.value);
@@ -43,7 +44,7 @@ export class Detail {
     showText(byId("dispute"), isDisputed(alert) && `Reviewers disagree. It stands as ${alert.verdict}.`);
     showText(byId("opinions"), opinionsInWords(alert));
     showText(byId("lookers"), lookersInWords(alert));
-    for (const button of byId("verdicts").querySelectorAll("[data-verdict]")) button.ariaPressed = button.dataset.verdict === alert.verdict;
+    for (const { button, verdict, reason } of this.#verdictButtons) button.ariaPressed = verdict === alert.verdict && reason === reasonOf(alert);
     // What is being typed is newer than anything that the server has.
     if (isOther || document.activeElement !== byId("note")) byId("note").value = alert.ownNote;
     this.offerLarger();

@@ -8,7 +8,9 @@ export function listenToKeys({ detail, browser, photo }) {
   const reviewing = {
     ...arrows((steps) => state.move(steps)),
     c: () => state.judge("confirmed"),
-    d: () => state.judge("dismissed"),
+    d: () => state.judge("dismissed", "not-a-person"),
+    o: () => state.judge("dismissed", "one-of-ours"),
+    a: () => state.judge("dismissed", "animal"),
     u: () => state.undo(),
     n: () => byId("note").focus(),
     z: () => detail.toggleZoom(),

@@ -95,7 +95,7 @@ function summary(own) {
     own.fps && `${own.frames_searched} frames searched, ${own.fps.toFixed(1)} a second`,
     own.frames_skipped && `${own.frames_skipped} passed over`,
     own.alerts_waiting && `${own.alerts_waiting} alerts on their way`,
-    own.alerts_held && `${own.alerts_held} held back at launch`,
+    own.alerts_held && `${own.alerts_held} held back from the pilot, as near the launch`,
   ];
   return `Aircraft ${own.system}: ${facts.filter(Boolean).join("; ")}.`;
 }

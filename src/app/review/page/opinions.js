@@ -2,6 +2,7 @@
 
 import { state } from "./state.js";
 
+const REASONS = { "not-a-person": "not a person", "one-of-ours": "one of ours", animal: "an animal" };
 const nameOf = ({ id, name }) => (id === state.reviewer.id ? "You" : name || "Someone");
 
 export function isDisputed({ opinions }) {
@@ -11,8 +12,8 @@ export function isDisputed({ opinions }) {
 
 /** The reviewer's own note is left out, since it stands in its field. */
 export function opinionsInWords({ opinions }) {
-  const words = ({ reviewer, verdict, note, given_s }) => {
-    const said = [verdict === "unreviewed" ? "cleared the verdict" : verdict, reviewer.id !== state.reviewer.id && note].filter(Boolean);
+  const words = ({ reviewer, verdict, reason, note, given_s }) => {
+    const said = [verdict === "unreviewed" ? "cleared the verdict" : verdict, REASONS[reason], reviewer.id !== state.reviewer.id && note].filter(Boolean);
     return said.length && `${new Date(1000 * given_s).toLocaleString([], { weekday: "short", hour: "2-digit", minute: "2-digit" })} ${nameOf(reviewer)}: ${said.join(", ")}`;
   };
   return opinions.toSorted((a, b) => b.given_s - a.given_s).map(words).filter(Boolean).join("\n");

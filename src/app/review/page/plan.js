@@ -3,10 +3,14 @@
 import { element } from "./dom.js";
 
 const FORMATS = { qgc: "QGroundControl", waypoints: "Mission Planner", kmz: "DJI", geojson: "GeoJSON" };
+const NO_TERRAIN =
+  "Is the whole area level with the take-off point? If so, tick that box and draw the plan again. If not, a route could run into a hill, so search with an elevation model first.";
 
 export class Planner {
   constructor(holder, draw) {
     const [form, outcome] = ["form", "#plan-outcome"].map((name) => holder.querySelector(name));
+    // The links must not outlive the answers that they were made for.
+    form.oninput = () => outcome.replaceChildren();
     form.onsubmit = async (event) => {
       event.preventDefault();
       const query = new URLSearchParams(new FormData(form));
@@ -14,8 +18,9 @@ export class Planner {
       try {
         const response = await fetch(`api/plan/geojson?${query}`);
         if (!response.ok) throw new Error(await response.text());
-        const { summary, features } = await response.json();
-        outcome.replaceChildren(element("p", { textContent: summary.join(" ") }), ...features.map((own) => links(own.properties, query)));
+        const { summary, features, is_flyable } = await response.json();
+        const files = is_flyable ? features.map((own) => links(own.properties, query)) : [element("p", { className: "strong", textContent: NO_TERRAIN })];
+        outcome.replaceChildren(...summary.map((textContent) => element("p", { textContent })), ...files);
         draw(features.map((own) => own.geometry.coordinates.map(([lon, lat]) => ({ lat, lon }))));
       } catch (error) {
         outcome.textContent = `No plan: ${error.message}`;

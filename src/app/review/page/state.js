@@ -3,8 +3,11 @@
 import { kept } from "./dom.js";
 import { Saver } from "./saving.js";
 
-const UNJUDGED = { verdict: "unreviewed", note: "", is_reopened: false, version: 0, opinions: [] };
+const UNJUDGED = { verdict: "unreviewed", reason: null, note: "", is_reopened: false, version: 0, opinions: [] };
 const MOST_UNDONE = 200;
+
+/** Only an alert that stands as dismissed has a reason. */
+export const reasonOf = ({ verdict, reason }) => (verdict === "dismissed" ? reason : null);
 
 class State extends EventTarget {
   /** They are by key, and each stays the same object for as long as it is served. */
@@ -62,7 +65,8 @@ class State extends EventTarget {
     const arrived = this.#hasLoaded ? fresh.filter((alert) => alert.verdict === "unreviewed") : [];
     this.arrivals = [...this.arrivals.filter((alert) => this.alerts.has(alert.key)), ...arrived];
     this.#hasLoaded = true;
-    if (arrived.length) this.#tell("arrival");
+    // The crew at the launch point must not teach anyone to ignore the sound.
+    if (arrived.some((alert) => !alert.is_near_launch)) this.#tell("arrival");
     if (!this.alerts.has(this.chosen?.key)) {
       this.chosen = null;
       this.#list();
@@ -101,23 +105,24 @@ class State extends EventTarget {
   }
 
   /** Dismissing moves on. Confirming stays, since the position is wanted next. */
-  judge(verdict) {
+  judge(verdict, reason = null) {
     const alert = this.chosen;
     if (!alert) return;
-    if (verdict !== alert.verdict) this.#acts.value = [...this.#acts.value.slice(-MOST_UNDONE), [alert.key, alert.verdict, alert.seen]];
+    const isChange = verdict !== alert.verdict || reason !== reasonOf(alert);
+    if (isChange) this.#acts.value = [...this.#acts.value.slice(-MOST_UNDONE), [alert.key, alert.verdict, alert.seen, reasonOf(alert)]];
     this.#acts.keep();
-    this.#change(alert, { verdict, seen: alert.seen });
+    this.#change(alert, { verdict, reason, seen: alert.seen });
     const next = verdict === "dismissed" && this.listed[this.listed.indexOf(alert) + 1];
     if (next) this.choose(next);
     else this.#list();
   }
 
   undo() {
-    const [key, verdict, seen] = this.#acts.value.pop() ?? [];
+    const [key, verdict, seen, reason] = this.#acts.value.pop() ?? [];
     const alert = this.alerts.get(key);
     this.#acts.keep();
     if (!alert) return;
-    this.#change(alert, { verdict, seen: alert === this.chosen ? alert.seen : seen });
+    this.#change(alert, { verdict, reason, seen: alert === this.chosen ? alert.seen : seen });
     this.choose(alert);
   }
 
@@ -141,7 +146,7 @@ class State extends EventTarget {
     }
     for (const { key, body } of this.saver.changes) {
       const alert = this.alerts.get(key);
-      if (alert && body.verdict) Object.assign(alert, { verdict: body.verdict, seen: body.seen });
+      if (alert && body.verdict) Object.assign(alert, { verdict: body.verdict, reason: body.reason ?? null, seen: body.seen });
       if (alert && "note" in body) alert.ownNote = body.note;
     }
   }

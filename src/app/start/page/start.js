@@ -8,7 +8,7 @@ const MAX_AREA_MIB = 24;
 const STATES = {
   running: "Searching. You can review the alerts as they come.",
   done: "The search is done.",
-  incomplete: "The search is done, but SOME FILES WERE NOT SEARCHED in full.",
+  incomplete: "SOME FOOTAGE WAS NOT SEARCHED. It is named below.",
   stopped: "The search was stopped. Start it with the same card and name to go on.",
   failed: "THE SEARCH FAILED. The last line below says why.",
 };

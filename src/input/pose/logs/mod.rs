@@ -75,8 +75,13 @@ pub fn read_logs(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
         streams.push((tlog::of_own_aircraft(radioed, system)?, RELAYED_TRIGGER_ERROR_S));
     }
     for (messages, error_s) in streams {
+        let gimbals = Gimbals::of(&messages);
         if !matches!(mount, Mount::Unstated(..)) {
-            Gimbals::of(&messages).doubt(mount).inspect(|doubt| tracing::warn!("{doubt}"));
+            gimbals.doubt(mount).inspect(|doubt| tracing::warn!("{doubt}"));
+        } else if gimbals.is_unlogged {
+            tracing::warn!(
+                "the aircraft has a gimbal whose angles cannot be read from this log, so pins are vague and no ground counts as searched; give --gimbal-pitch, or --mount for a fixed camera"
+            );
         }
         all_poses.extend_from_slice(poses(&messages, mount).samples());
         let photos = messages.iter().filter(|own| matches!(own.message, Message::Trigger));

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, ensure};
 use glam::DQuat;
+use px4_ulog::stream_parser::model::ParameterMessage;
 use px4_ulog::stream_parser::{DataMessage, LogParser, ParseableFieldType};
 
 use super::{Parsed, on_utc};
@@ -13,12 +14,19 @@ use crate::input::pose::pose_messages::{Firmware, GimbalReport, Message, Stamped
 pub const MARK: &[u8] = b"ULog\x01\x12\x35";
 /// The file's header and its first message, which says where any crash dump begins.
 const START_BYTES: usize = 59;
+/// The airframe turns by less than this between two of its own records.
+const SAME_ATTITUDE_DEG: f64 = 10.0;
 
 pub fn read(log: &[u8]) -> Result<Parsed<Vec<StampedMessage>>> {
-    let mut reader = Reader::default();
+    let (mut reader, mut is_driver_on) = (Reader::default(), false);
     let parse = || {
         let mut take = |record: &DataMessage| _ = reader.take(record);
+        let mut take_parameter = |parameter: &ParameterMessage| {
+            // PX4 starts its gimbal driver unless this is -1.
+            is_driver_on |= matches!(parameter, ParameterMessage::Int32("MNT_MODE_IN", 0.., _));
+        };
         let mut parser = LogParser::default();
+        parser.set_parameter_message_callback(&mut take_parameter);
         parser.set_data_message_callback(&mut take);
         let (start, rest) = log.split_at(START_BYTES.min(log.len()));
         parser.consume_bytes(start).ok()?;
@@ -37,6 +45,9 @@ pub fn read(log: &[u8]) -> Result<Parsed<Vec<StampedMessage>>> {
         "it is cut off or damaged before its first position; copy it from the autopilot again"
     );
     reader.messages.push(StampedMessage::logged(0.0, Message::Heartbeat(Firmware::Px4)));
+    if is_driver_on || reader.has_gimbal {
+        reader.messages.push(StampedMessage::logged(0.0, Message::UnloggedGimbal));
+    }
     Ok(Parsed {
         content: on_utc(reader.messages, reader.utc_ahead_s),
         damage: damage.map(str::to_owned),
@@ -48,6 +59,8 @@ struct Reader {
     messages: Vec<StampedMessage>,
     utc_ahead_s: Vec<f64>,
     home_altitude_m: Option<f64>,
+    airframe: Option<DQuat>,
+    has_gimbal: bool,
 }
 
 fn field<T: ParseableFieldType>(record: &DataMessage, name: &str) -> Option<T> {
@@ -73,7 +86,7 @@ impl Reader {
                 let heights = Heights { above_sea_m, above_launch_m, ..Heights::default() };
                 Message::Position(Pose { heights, ..Pose::at(place()?) })
             }
-            "vehicle_attitude" => Message::Attitude(rotation()?),
+            "vehicle_attitude" => Message::Attitude(*self.airframe.insert(rotation()?)),
             "home_position" => {
                 self.home_altitude_m = float("alt");
                 Message::Home(place()?)
@@ -102,7 +115,13 @@ impl Reader {
                 rotation: rotation()?,
                 yaw_from: YawFrom::of_flags(field(record, "device_flags")?),
             }),
-            "camera_capture" | "camera_trigger" => Message::Trigger,
+            "camera_capture" | "camera_trigger" => {
+                // Without a gimbal, PX4 gives the airframe's attitude here.
+                let apart_rad =
+                    rotation().zip(self.airframe).map(|(own, body)| own.angle_between(body));
+                self.has_gimbal |= apart_rad > Some(SAME_ATTITUDE_DEG.to_radians());
+                Message::Trigger
+            }
             _ => return None,
         };
         self.messages.push(StampedMessage::logged(time_s()?, message));

@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Transaction};
 
 /// The step at index `n` turns version `n` into version `n + 1`.
-const STEPS: [&str; 3] = [include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql")];
+const STEPS: [&str; 4] =
+    [include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql"), include_str!("4.sql")];
 pub const SCHEMA_VERSION: u32 = STEPS.len() as u32;
 /// These hold nearly all of a mission's bytes, so a copy reads them from the file. A step that
 /// alters one of them must take it off this list.
@@ -37,7 +38,7 @@ pub fn migrated_copy(path: &Path, mut copy: Connection) -> Result<Connection> {
     copy.execute("ATTACH ? AS stored", [path.as_os_str().as_encoded_bytes()])?;
     let database = copy.transaction()?;
     let listed = "SELECT type, tbl_name, sql FROM stored.sqlite_schema
-        WHERE type IN ('table', 'index') AND name NOT LIKE 'sqlite%' ORDER BY type DESC";
+        WHERE type IN ('table', 'index', 'view') AND name NOT LIKE 'sqlite%' ORDER BY type DESC";
     let parts: Vec<(String, String, String)> =
         database.prepare(listed)?.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
     for (kind, table, create) in parts {

@@ -1,0 +1,142 @@
+//! Chooses the frames to record: all the ground that was seen, from several angles, and no view twice.
+
+use std::cell::OnceCell;
+use std::collections::VecDeque;
+
+use geo::{Contains, Point};
+use glam::DVec2;
+use image::RgbImage;
+
+use super::frame_condition::FrameCondition;
+use crate::domain::Timer;
+use crate::geo::{LatLon, Plane};
+use crate::imaging::{Features, Motion, Patches};
+
+/// A view is new once it has moved by this share of its shorter side. Each spot is then in six frames or so.
+const NEW_VIEW_SHARE: f64 = 0.15;
+/// Ground within this share of the way from a footprint's edge to its middle is within the pose's error.
+const EDGE_SHARE: f64 = 0.03;
+const REMEMBERED_FOOTPRINTS: usize = 16;
+/// New ground is not kept waiting for longer, since the power may go.
+const LONGEST_WAIT_S: f64 = 5.0;
+/// On ground without features, a person changes a patch of this size by more than these levels.
+const PATCH_PX: u32 = 2;
+const NOISE_LEVELS: f32 = 20.0;
+
+/// `T` is what it takes to record a frame.
+pub struct RecordingChooser<T> {
+    /// With this above zero, a video has the ground, and frames are kept only to be looked through.
+    pub least_period_s: f64,
+    recorded: Timer,
+    last: Option<LastRecorded>,
+    recent: VecDeque<Vec<LatLon>>,
+    /// This frame shows ground that no recorded one does. The next may show that too.
+    passed_over: Option<(Vec<LatLon>, T)>,
+}
+
+struct LastRecorded {
+    outline: Option<Vec<LatLon>>,
+    overview: RgbImage,
+    size_px: DVec2,
+    features: OnceCell<Features>,
+}
+
+pub struct Choice<T> {
+    pub is_new_view: bool,
+    /// This is the frame before, which has turned out to be the only one of some ground.
+    pub earlier: Option<T>,
+}
+
+impl<T> Default for RecordingChooser<T> {
+    fn default() -> Self {
+        let (least_period_s, recorded, last, recent, passed_over) = Default::default();
+        RecordingChooser { least_period_s, recorded, last, recent, passed_over }
+    }
+}
+
+impl<T> RecordingChooser<T> {
+    /// Takes each searched frame. `keep` is called if the frame may yet be wanted.
+    pub fn choose(
+        &mut self,
+        condition: &FrameCondition,
+        picture: Option<(&RgbImage, DVec2)>,
+        keep: impl FnOnce() -> T,
+    ) -> Choice<T> {
+        let (now_s, footprint) = (condition.captured_s, condition.footprint.as_ref());
+        let outline = footprint.map(|own| &own.seen).filter(|_| self.least_period_s == 0.0);
+        let earlier = self.passed_over.take().filter(|(own, _)| self.adds_ground(own, outline));
+        let earlier = earlier.map(|(own, frame)| {
+            self.remember(own);
+            frame
+        });
+        if condition.is_landed || self.recorded.is_within(now_s, self.least_period_s) {
+            return Choice { is_new_view: false, earlier };
+        }
+        let new_ground = outline.filter(|own| self.adds_ground(own, None));
+        let is_overdue = new_ground.is_some() && !self.recorded.is_within(now_s, LONGEST_WAIT_S);
+        let is_new_view = is_overdue
+            || self.last.as_ref().zip(picture).is_none_or(|(last, (overview, size_px))| {
+                last.outline.as_ref().zip(outline).is_some_and(|(then, now)| has_moved(then, now))
+                    || !last.looks_like(overview, size_px)
+            });
+        if is_new_view {
+            self.recorded.start(now_s);
+            outline.into_iter().for_each(|own| self.remember(own.clone()));
+            self.last = picture.map(|(overview, size_px)| LastRecorded {
+                outline: outline.cloned(),
+                overview: overview.clone(),
+                size_px,
+                features: OnceCell::new(),
+            });
+        } else {
+            self.passed_over = new_ground.map(|own| (own.clone(), keep()));
+        }
+        Choice { is_new_view, earlier }
+    }
+
+    /// Gives the last frame, if it shows ground that is not recorded.
+    pub fn finish(&mut self) -> Option<T> {
+        self.passed_over.take().map(|(_, frame)| frame)
+    }
+
+    fn remember(&mut self, outline: Vec<LatLon>) {
+        self.recent.truncate(REMEMBERED_FOOTPRINTS - 1);
+        self.recent.push_front(outline);
+    }
+
+    /// Says whether `outline` reaches beyond the recent recordings and `other`.
+    fn adds_ground(&self, outline: &[LatLon], other: Option<&Vec<LatLon>>) -> bool {
+        let Some(plane) = outline.first().map(|&origin| Plane { origin }) else { return false };
+        let mut points: Vec<Point> = outline.iter().map(|&own| plane.point(own).into()).collect();
+        let middle =
+            points.iter().fold(Point::default(), |sum, &own| sum + own) / points.len() as f64;
+        points.iter_mut().for_each(|own| *own += (middle - *own) * EDGE_SHARE);
+        for known in other.into_iter().chain(&self.recent).map(|own| plane.outline(own)) {
+            points.retain(|own| !known.contains(own));
+        }
+        !points.is_empty()
+    }
+}
+
+/// Both outlines go round the picture from the same corner, with as many points on each side.
+fn has_moved(then: &[LatLon], now: &[LatLon]) -> bool {
+    let corners: Vec<LatLon> = now.iter().copied().step_by((now.len() / 4).max(1)).collect();
+    let side_m = corners.windows(2).map(|own| own[0].distance_m(own[1])).fold(f64::MAX, f64::min);
+    then.iter().zip(now).any(|(then, now)| then.distance_m(*now) >= NEW_VIEW_SHARE * side_m)
+}
+
+impl LastRecorded {
+    fn looks_like(&self, overview: &RgbImage, size_px: DVec2) -> bool {
+        let features = self.features.get_or_init(|| Features::of(&self.overview, self.size_px));
+        match Motion::between(features, &Features::of(overview, size_px))
+            .filter(|own| own.is_widespread)
+        {
+            _ if size_px != self.size_px => false,
+            Some(motion) => motion.is_within(NEW_VIEW_SHARE, size_px),
+            None => {
+                let [then, now] = [&self.overview, overview].map(|own| Patches::of(own, PATCH_PX));
+                then.are_within(NOISE_LEVELS, &now)
+            }
+        }
+    }
+}

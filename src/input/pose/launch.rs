@@ -1,0 +1,41 @@
+//! Works out from a flight's own poses where it took off, which ties its heights to the terrain.
+
+use crate::geo::{LatLon, Pose};
+
+/// Homes that are this close together are one.
+const SAME_HOME_M: f64 = 30.0;
+const ON_THE_GROUND_M: f64 = 1.0;
+const CLIMBED_M: f64 = 10.0;
+/// The altitude less the height above launch stays within this in one flight.
+const SAME_LEVEL_M: f64 = 5.0;
+
+/// Says whether this pose's height means nothing on an elevation model without a launch point.
+pub fn lacks_launch(pose: &Pose) -> bool {
+    pose.launch.is_none()
+        && pose.heights.above_launch_m.is_some()
+        && pose.heights.above_ground_m.is_none()
+}
+
+/// Each track has one source's poses in order. It gives `None` unless all may be of one flight.
+pub fn find_launch(tracks: &[Vec<Pose>]) -> Option<LatLon> {
+    let is_one_flight = |track: &Vec<Pose>| {
+        let levels_m = (track.iter().filter(|own| lacks_launch(own)))
+            .filter_map(|own| Some(own.heights.above_sea_m? - own.heights.above_launch_m?));
+        let (low_m, high_m) =
+            levels_m.fold((f64::MAX, f64::MIN), |(a, b), own| (a.min(own), b.max(own)));
+        high_m <= low_m + SAME_LEVEL_M
+    };
+    let mut homes: Vec<LatLon> = tracks.iter().flatten().filter_map(|own| own.launch).collect();
+    homes.dedup();
+    homes.extend(tracks.iter().filter_map(|own| take_off(own)));
+    let first = *homes.first()?;
+    let is_one_home = homes.iter().all(|own| own.distance_m(first) <= SAME_HOME_M);
+    (is_one_home && tracks.iter().all(is_one_flight)).then_some(first)
+}
+
+/// Gives the place of a track that starts on the ground and then climbs.
+fn take_off(track: &[Pose]) -> Option<LatLon> {
+    let first = track.first()?;
+    let has_climbed = track.iter().any(|own| own.heights.above_launch_m > Some(CLIMBED_M));
+    (first.heights.above_launch_m?.abs() <= ON_THE_GROUND_M && has_climbed).then_some(first.place)
+}

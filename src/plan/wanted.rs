@@ -1,0 +1,101 @@
+//! What is left to search: the ground that was not seen well, and the alerts that are undecided.
+
+use anyhow::{Context, Result};
+use geo::{Area, BooleanOps, Distance, Euclidean, MultiPolygon, Point};
+
+use super::holes::Holes;
+use super::lanes::Lane;
+use super::pattern::Pattern;
+use crate::geo::{Plane, SearchArea};
+use crate::mission::export::{GivenAreas, SearchedGround, ranked_alerts};
+use crate::mission::store::{Mission, Verdict};
+use crate::pipeline::union;
+
+/// Smaller gaps are within the error of the footprints themselves.
+const LEAST_GAP_M2: f64 = 10.0;
+/// A vaguer pin cannot be looked at from close by.
+const MOST_CLOSE_LOOK_RADIUS_M: f64 = 60.0;
+
+pub struct Wanted {
+    pub plane: Plane,
+    /// This is all the areas together.
+    pub area: MultiPolygon,
+    /// This part of it is to be flown.
+    pub ground: MultiPolygon,
+    /// This is the area's probability of detection in the open, once that has been flown.
+    pub expected_pod: f64,
+    /// This is the share of people whom trees would not hide, if the team gave any.
+    pub cover_factor: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct CloseLooks {
+    pub lanes: Vec<Lane>,
+    /// These count the undecided alerts that get none.
+    pub too_vague: usize,
+    pub in_holes: usize,
+}
+
+impl Wanted {
+    /// `chance` is the probability of detection that the new flight will give in the open.
+    pub fn of(
+        areas: &[SearchArea],
+        after: &[Mission],
+        least_pod: f64,
+        chance: f64,
+    ) -> Result<Self> {
+        let origin = areas.iter().flat_map(SearchArea::places).next();
+        // The missions' own map may be centred far from the area, and would then distort it.
+        let plane =
+            Plane { origin: origin.context("there is no area to plan for; give --area FILE")? };
+        let given = GivenAreas { areas: areas.to_vec(), cover_factor: None };
+        let map = SearchedGround::of(after, &given)?.map;
+        let mut by_cover: Vec<(f64, MultiPolygon)> = (areas.iter())
+            .map(|own| (own.cover_factor.unwrap_or(1.0), plane.shape(&own.polygons)))
+            .collect();
+        by_cover.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut parts, mut left, mut open_m2) = (Vec::new(), Vec::new(), 0.0);
+        for alike in by_cover.chunk_by(|a, b| a.0 == b.0) {
+            let part = union(&alike.iter().map(|(_, shape)| shape.clone()).collect::<Vec<_>>());
+            let poor = map.chances.between(0.0, least_pod.min(0.9 * chance) / alike[0].0.max(1e-6));
+            let done = plane.shape(&map.plane.polygons(&map.searched.difference(&poor)));
+            open_m2 += alike[0].0 * part.unsigned_area();
+            left.push(part.difference(&done));
+            parts.push(part);
+        }
+        let (area, mut ground) = (union(&parts), union(&left));
+        ground.0.retain(|piece| piece.unsigned_area() >= LEAST_GAP_M2);
+        let before =
+            |shape: &MultiPolygon| map.chances.mean_over(&map.plane.shape(&plane.polygons(shape)));
+        let gain =
+            (chance - before(&ground)).max(0.0) * ground.unsigned_area() / area.unsigned_area();
+        let has_cover = areas.iter().any(|own| own.cover_factor.is_some());
+        let cover_factor =
+            has_cover.then(|| open_m2 / parts.iter().map(Area::unsigned_area).sum::<f64>());
+        Ok(Wanted { plane, expected_pod: before(&area) + gain, area, ground, cover_factor })
+    }
+
+    pub fn close_looks(
+        &self,
+        after: &[Mission],
+        holes: &Holes,
+        pattern: Pattern,
+    ) -> Result<CloseLooks> {
+        let mut looks = CloseLooks::default();
+        for alert in ranked_alerts(after)?.iter().filter(|own| own.verdict == Verdict::Unreviewed) {
+            let circle = alert.place().zip(alert.radius_m);
+            let Some((place, radius_m)) = circle.filter(|own| own.1 <= MOST_CLOSE_LOOK_RADIUS_M)
+            else {
+                looks.too_vague += 1;
+                continue;
+            };
+            let point = self.plane.point(place);
+            if holes.hold(point) {
+                looks.in_holes += 1;
+            } else if Euclidean.distance(&Point(point), &self.area) <= radius_m + pattern.width_m {
+                looks.lanes.push(Lane::close_look(point, pattern.close_height_m(radius_m)));
+            }
+        }
+        Ok(looks)
+    }
+}

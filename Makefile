@@ -80,12 +80,14 @@ models: build $(TRAINING)/installed
 	done
 	for model in rgb thermal; do cp runs/$$model/int8/* models/$$model; done
 
-lint: tools $(TRAINING)/installed
+lint: tools $(TRAINING)/installed node_modules/installed
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	$(TRAINING)/bin/python -m ruff check
 	$(TRAINING)/bin/python -m ruff format --check
 	cd models && ../$(TRAINING)/bin/python -m mypy sarspot_train ../benches
+	npx eslint src
+	npx tsc --project jsconfig.json
 
 # For example: make bench PHOTOS=/media/card TLOG=flight.tlog
 bench: build peers $(TRAINING)/installed
@@ -115,6 +117,11 @@ tools:
 peers:
 	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl
 	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg
+
+node_modules/installed: package.json
+	@scripts/install-missing npm:npm
+	npm install --silent --no-package-lock
+	touch $@
 
 # It is a little older than JetPack 4's, and only conda-forge has it.
 .venv/old-ffmpeg:

@@ -1,5 +1,6 @@
 // Small things that every part of the page needs.
 
+/** @type {(id: string) => any} The id says which kind of element it is, and the checker cannot read the HTML. */
 export const byId = (id) => document.getElementById(id);
 
 export function element(tag, properties, ...children) {
@@ -16,7 +17,11 @@ export function showText(holder, text) {
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** Without `body` it only reads. An error has the server's words and its status. */
+/**
+ * Without `body` it only reads. An error has the server's words and its status.
+ * @param {string} url
+ * @param {{ body?: object, timeoutMs?: number }} [options]
+ */
 export async function ask(url, { body, timeoutMs = 60_000 } = {}) {
   const posted = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(url, { ...posted, signal: AbortSignal.timeout(timeoutMs) });

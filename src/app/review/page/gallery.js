@@ -16,7 +16,9 @@ export class Gallery {
   #mostCards = CARDS_AT_A_TIME;
 
   constructor(holder, choose) {
-    Object.assign(this, { holder, list: holder.querySelector("ol"), onChoose: choose });
+    this.holder = holder;
+    this.list = holder.querySelector("ol");
+    this.onChoose = choose;
     const watcher = new IntersectionObserver((sightings) => {
       if (!sightings.at(-1).isIntersecting || this.#mostCards >= state.listed.length) return;
       this.#mostCards += CARDS_AT_A_TIME;

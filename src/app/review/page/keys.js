@@ -19,10 +19,11 @@ export function listenToKeys({ detail, browser, photo }) {
   const browsing = { ...arrows((steps) => browser.move(steps)), l: () => browser.markLookedThrough() };
 
   addEventListener("keydown", (event) => {
-    const [key, isInField] = [event.key.toLowerCase(), event.target.matches("textarea, select, input")];
+    const target = /** @type {HTMLElement} */ (event.target);
+    const [key, isInField] = [event.key.toLowerCase(), target.matches("textarea, select, input")];
     if (key === "escape") {
-      for (const menu of document.querySelectorAll("details[open]")) menu.open = false;
-      if (isInField) event.target.blur();
+      for (const menu of document.querySelectorAll("details")) menu.open = false;
+      if (isInField) target.blur();
     }
     // No verdict is given while another picture hides the alert.
     const act = (photo.isOpen && !photo.showsChosen ? browsing : reviewing)[key];

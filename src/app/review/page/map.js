@@ -14,6 +14,7 @@ const MOST_PICTURES = 250;
 const KEPT_IMAGES = 600;
 
 export class FlightMap {
+  origin;
   #images = new Map();
   #pictures = [];
   #regions = [];
@@ -141,6 +142,7 @@ export class FlightMap {
     return (this.view.scale * Math.cosh((0.5 - this.view.centre[1]) * 2 * Math.PI)) / EQUATOR_M;
   }
 
+  /** @param {number[]} point */
   #isInView([x, y], marginPx, [width, height] = this.view.size) {
     return x > -marginPx && y > -marginPx && x < width + marginPx && y < height + marginPx;
   }

@@ -7,13 +7,17 @@ import { Viewport } from "./viewport.js";
 export const spotQuery = ([left, top, right, bottom]) => new URLSearchParams({ left, top, right, bottom });
 
 export class Photo {
+  dialog = byId("photo");
+  caption = byId("caption");
+  form = byId("add");
+  frame;
   #shown = null;
   #boxes = [];
   /** This is the box of the alert that is being added. */
   #marked = null;
 
   constructor(added) {
-    Object.assign(this, { added, dialog: byId("photo"), caption: byId("caption"), form: byId("add") });
+    this.added = added;
     this.view = new Viewport(this.dialog, { scales: [0.02, 12], draw: (pen) => this.#draw(pen), tap: (at) => this.#tap(at) });
     byId("pick").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
     byId("close").onclick = () => this.close();
@@ -132,4 +136,5 @@ export class Photo {
 }
 
 const middle = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
+/** @type {(middle: number[], sidePx: number) => number[]} */
 const around = ([x, y], sidePx) => [x - sidePx / 2, y - sidePx / 2, x + sidePx / 2, y + sidePx / 2];

@@ -12,10 +12,11 @@ export function keepPlace() {
     if (!state.chosen) return;
     const hash = `#alert=${state.chosen.key}${state.filter && `&filter=${state.filter}`}`;
     if (hash === location.hash) return;
-    // Safari refuses more than a few entries a second, which a held key would make.
     try {
       history[state.alerts.has(linkedKey()) ? "pushState" : "replaceState"](null, "", hash);
-    } catch {}
+    } catch {
+      // Safari refuses more than a few entries a second, which a held key would make.
+    }
   });
   addEventListener("popstate", () => {
     state.filter = fields().get("filter") ?? "";

@@ -13,7 +13,7 @@ export class Planner {
     form.oninput = () => outcome.replaceChildren();
     form.onsubmit = async (event) => {
       event.preventDefault();
-      const query = new URLSearchParams(new FormData(form));
+      const query = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
       outcome.textContent = "Planning…";
       try {
         const response = await fetch(`api/plan/geojson?${query}`);
@@ -21,6 +21,7 @@ export class Planner {
         const { summary, features, is_flyable } = await response.json();
         const files = is_flyable ? features.map((own) => links(own.properties, query)) : [element("p", { className: "strong", textContent: NO_TERRAIN })];
         outcome.replaceChildren(...summary.map((textContent) => element("p", { textContent })), ...files);
+        outcome.scrollIntoView({ block: "nearest" });
         draw(features.map((own) => own.geometry.coordinates.map(([lon, lat]) => ({ lat, lon }))));
       } catch (error) {
         outcome.textContent = `No plan: ${error.message}`;

@@ -6,7 +6,10 @@ import { Saver } from "./saving.js";
 const UNJUDGED = { verdict: "unreviewed", reason: null, note: "", is_reopened: false, version: 0, opinions: [] };
 const MOST_UNDONE = 200;
 
-/** Only an alert that stands as dismissed has a reason. */
+/**
+ * Only an alert that stands as dismissed has a reason.
+ * @param {{ verdict: string, reason: ?string }} alert
+ */
 export const reasonOf = ({ verdict, reason }) => (verdict === "dismissed" ? reason : null);
 
 class State extends EventTarget {
@@ -104,7 +107,11 @@ class State extends EventTarget {
     this.choose(matching.includes(this.chosen) ? this.chosen : (matching[0] ?? null));
   }
 
-  /** Dismissing moves on. Confirming stays, since the position is wanted next. */
+  /**
+   * Dismissing moves on. Confirming stays, since the position is wanted next.
+   * @param {"confirmed" | "dismissed" | "unreviewed"} verdict
+   * @param {?("not-a-person" | "one-of-ours" | "animal")} reason
+   */
   judge(verdict, reason = null) {
     const alert = this.chosen;
     if (!alert) return;
@@ -138,7 +145,7 @@ class State extends EventTarget {
   }
 
   /** Lays this reviewer's changes that the server has not yet shown over what it has. */
-  #judgeAll(alerts = this.alerts.values()) {
+  #judgeAll(alerts = [...this.alerts.values()]) {
     for (const alert of alerts) {
       Object.assign(alert, UNJUDGED, this.#verdicts[alert.uid]?.[alert.id]);
       alert.ownNote = alert.opinions.findLast((own) => own.reviewer.id === this.reviewer.id && own.note !== null)?.note ?? "";

@@ -61,7 +61,7 @@ function draw(canvas, picture, boxes) {
   for (const { box: [left, top, right, bottom], is_alert } of boxes) {
     // The box stands off, so that it hides none of the person.
     const edges = [left * width - 2 * unit, top * height - 2 * unit, (right - left) * width + 4 * unit, (bottom - top) * height + 4 * unit];
-    for (const [strokeStyle, share] of is_alert ? [["#000", 1.8], ["#ffe600", 1]] : [["#999", 0.5]]) {
+    for (const [strokeStyle, share] of Object.entries(is_alert ? { "#000": 1.8, "#ffe600": 1 } : { "#999": 0.5 })) {
       Object.assign(pen, { strokeStyle, lineWidth: share * unit }).strokeRect(...edges);
     }
   }

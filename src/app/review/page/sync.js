@@ -25,11 +25,13 @@ function follower(url, rests, take, fail) {
 export class Sync {
   #isLive = false;
   #isStream = false;
+  /** @type {(value?: unknown) => void} */
   #wake = () => {};
   #troubles = {};
 
   constructor({ takeAlerts, takeGround, takeLive, showTrouble }) {
-    Object.assign(this, { takeLive, showTrouble });
+    this.takeLive = takeLive;
+    this.showTrouble = showTrouble;
     const follow = (url, rests, take) => follower(url, rests, (answer) => (take(answer), this.#note(url)), (error) => this.#note(url, error));
     // The coverage of a long flight takes seconds to work out, and a live search needs the CPU.
     const groundRests = () => (this.#isStream ? STREAM_GROUND_RESTS : 0);

@@ -12,12 +12,14 @@ export class Viewport {
   #draggedPx = 0;
   #isDrawDue = false;
 
-  constructor(holder, { scales, draw, tap, resize }) {
+  constructor(holder, { scales, draw, tap, resize = () => {} }) {
     const canvas = holder.querySelector("canvas");
-    Object.assign(this, { canvas, scales, draw });
+    this.canvas = canvas;
+    this.scales = scales;
+    this.draw = draw;
     const at = (event) => [event.offsetX, event.offsetY];
     new ResizeObserver(() => {
-      resize?.();
+      resize();
       this.redraw();
     }).observe(canvas);
     for (const button of holder.querySelectorAll("[data-zoom]")) {

@@ -62,7 +62,7 @@ async function upload(file) {
   if (file.size > MAX_AREA_MIB << 20) throw new Error(`${file.name} is over the limit of ${MAX_AREA_MIB} MiB; export only the search area.`);
   const reader = new FileReader();
   await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror: () => onerror(reader.error) }).readAsDataURL(file));
-  return { name: file.name, base64: reader.result.split(",")[1] ?? "" };
+  return { name: file.name, base64: String(reader.result).split(",")[1] ?? "" };
 }
 
 async function review(missions) {

@@ -10,7 +10,7 @@ import torch
 
 from .cascade import train_cascade
 from .demo_scene import draw_demo_scene
-from .folders import read_grounds, training_frames
+from .folders import fingerprint, read_grounds, training_frames
 from .recipes import RECIPES, RETINANET
 from .retinanet.network import DEPTHS
 from .retinanet.training import Size, train_retinanet
@@ -56,9 +56,12 @@ def train(args: argparse.Namespace) -> None:
         raise ValueError("drawn figures are in daylight colours; leave out --figures")
     if recipe.grey and args.judge_crops:
         raise ValueError("the judge knows only daylight; leave out --judge-crops")
-    run.begin({"recipe": recipe.name, "figures": figures, "depth": args.depth, "width": args.width})
+    frames = training_frames(args.data, run.validation, run.classes)
+    settings = {"recipe": recipe.name, "figures": figures, "depth": args.depth, "width": args.width}
+    start_from = args.start_from and str(args.start_from)
+    run.begin(settings | {"start-from": start_from, "slim": args.slim or None}, fingerprint(frames))
     rng = np.random.default_rng(run.seed)
-    real = read_grounds(rng, training_frames(args.data, run.validation, run.classes), recipe)
+    real = read_grounds(rng, frames, recipe)
     stock = gather_stock(rng, recipe, real, figures, run.folder)
     if recipe is RETINANET:
         train_retinanet(stock, run, Size(args.depth, args.width, args.tile), args.steps)

@@ -1,5 +1,6 @@
 """Reads labelled folders into memory, whatever their format and size."""
 
+import hashlib
 import json
 import logging
 from pathlib import Path
@@ -106,6 +107,16 @@ def training_frames(
     people = sum(len(_boxes(frame, difficult=False)) for frame in frames)
     log.info("training on %d photos with %d people", len(frames), people)
     return frames
+
+
+def fingerprint(frames: list[Frame]) -> str:
+    """Changes with any photo or label, and not when the folders are moved."""
+
+    def digest(frame: Frame) -> bytes:
+        labels = json.dumps(frame["detections"], sort_keys=True).encode()
+        return hashlib.sha256(Path(frame["frame"]).read_bytes() + labels).digest()
+
+    return hashlib.sha256(b"".join(sorted(map(digest, frames)))).hexdigest()
 
 
 def read_grounds(rng: Rng, frames: list[Frame], recipe: Recipe) -> list[Ground]:

@@ -41,18 +41,31 @@ class Run:
     # Enough pictures to measure a network's activations on.
     sample_size: ClassVar[int] = 384
 
-    def begin(self, settings: dict[str, Any]) -> None:
-        """Refuses to resume under other `settings` than the run began with."""
+    def begin(self, settings: dict[str, Any], data: str) -> None:
+        """Refuses to resume with other `settings`, or other `data`, than the run began with.
+
+        Its checkpoints would skip the steps that they have done, and learn nothing new.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
         kept = self.folder / "settings.json"
         has_results = any(self.folder.glob("*.pt")) or any(self.folder.glob("*.pickle"))
         earlier = json.loads(kept.read_text("utf-8")) if kept.exists() and has_results else {}
+        is_finished = has_results and (self.folder / "float").exists()
+        # A run that did not note its data may go on only if it has steps left to do.
+        earlier_data = earlier.pop("data", None if is_finished else data)
         for flag, value in earlier.items():
             if settings.get(flag) != value:
+                began = f"without --{flag}" if value is None else f"with --{flag} {value}"
                 raise ValueError(
-                    f"{self.folder} was begun with --{flag} {value}; give that, or a new folder"
+                    f"{self.folder} was begun {began}; do the same, or use a new folder"
                 )
-        kept.write_text(json.dumps(settings), "utf-8")
+        if earlier_data != data:
+            raise ValueError(
+                f"{self.folder} was begun with other --data, and would learn nothing from these "
+                f"photos; train in a new folder, with --start-from {self.folder / 'int8'} "
+                "to keep what it has learned"
+            )
+        kept.write_text(json.dumps(settings | {"data": data}), "utf-8")
 
     def validate(self, model: str, when: str) -> Scores | None:
         """Scores the model in the subfolder `model`, and adds the figures to validation.txt."""

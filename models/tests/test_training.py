@@ -171,6 +171,9 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     with pytest.raises(SystemExit):
         train(folder, "--data", people, "--recipe", "thermal")
     assert "was begun with --recipe rgb" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        train(folder, *options, "--data", as_yolo(tmp_path / "new", SCENE[:, ::-1]))
+    assert "was begun with other --data" in capsys.readouterr().err
 
 
 def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
@@ -207,6 +210,11 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
             database.execute(
                 "INSERT INTO verdicts (alert_id, verdict, note, given_s) VALUES (?, ?, '', 0)",
                 (own["alert_id"], verdict),
+            )
+            database.execute(
+                "INSERT INTO verdict_sources (id, reviewer_id, reviewer, own_verdict, reason,"
+                " is_reopened) VALUES (last_insert_rowid(), '', '', ?, ?, 0)",
+                (verdict, "not-a-person" if own is before[0] else None),
             )
     sarspot("dataset", mission, "--out", tmp_path / "verdicts")
     options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]

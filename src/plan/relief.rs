@@ -1,17 +1,17 @@
 //! The ground's height above the launch point, and the heights that stay clear of it.
 
-use anyhow::{Context, Result};
-use geo::{ConvexHull, Coord, LineString, MultiPolygon};
+use anyhow::{Context, Result, bail};
+use geo::{ConvexHull, Coord, LineString};
 use glam::DVec2;
 
 use super::pattern::TREETOPS_M;
 use crate::geo::{LatLon, METRES_A_DEGREE, Plane, Terrain, for_each_run};
-use crate::pipeline::union;
 
 /// The ground is sampled this finely.
 pub const STEP_M: f64 = 5.0;
 /// The ground beside the aircraft is sampled on rings, at these shares of the clearance.
-const RINGS: [f64; 4] = [0.4, 0.68, 0.88, 1.0];
+/// Each comes with the ring inside it, since a cliff may begin anywhere between the two.
+const RINGS: [[f64; 2]; 4] = [[0.0, 0.35], [0.35, 0.65], [0.65, 0.87], [0.87, 1.0]];
 const DIRECTIONS: u32 = 12;
 
 pub struct Relief<'a> {
@@ -51,50 +51,44 @@ impl<'a> Relief<'a> {
         let ground_m =
             self.rise_m(place).with_context(|| not_covered(place, "which the route crosses"))?;
         let degrees = DVec2::new(1.0, 1.0 / place.lat.to_radians().cos()) / METRES_A_DEGREE;
-        let over = |share: f64, direction: DVec2| {
-            let step = direction * share * clearance_m * degrees;
+        let over = |[inner, outer]: [f64; 2], direction: DVec2| {
+            let step = direction * outer * clearance_m * degrees;
             let beside = LatLon { lat: place.lat + step.x, lon: place.lon + step.y };
-            Some(self.rise_m(beside)? + clearance_m * (1.0 - share * share).sqrt())
+            Some(self.rise_m(beside)? + clearance_m * (1.0 - inner * inner).sqrt())
         };
-        let around = directions().flat_map(|own| RINGS.map(|share| over(share, own))).flatten();
+        let around = directions().flat_map(|own| RINGS.map(|ring| over(ring, own))).flatten();
         Ok([ground_m, around.fold(ground_m + clearance_m, f64::max)])
     }
 
     /// Gives a height at which a level flight home, from anywhere on the route, clears the ground.
     pub fn return_height_m(&self, route: &[Coord]) -> Result<f64> {
-        let (mut highest_m, mut gap) = (self.terrain.error_m(self.launch), None);
-        self.for_each_place(&self.ways_home(route, 0.0), |place| {
-            gap = gap.or(self.rise_m(place).is_none().then_some(place));
-        });
-        if let Some(place) = gap {
-            anyhow::bail!(not_covered(place, "which a straight way home crosses"));
+        if let Some(gap) = self.ways_home(route, 0.0).find(|&own| self.rise_m(own).is_none()) {
+            bail!(not_covered(gap, "which a straight way home crosses"));
         }
-        self.for_each_place(&self.ways_home(route, TREETOPS_M + STEP_M), |place| {
-            let most_m = self.rise_m(place).map(|rise_m| rise_m + self.terrain.error_m(place));
-            highest_m = highest_m.max(most_m.unwrap_or(0.0));
-        });
-        Ok(highest_m + TREETOPS_M)
+        let beside = self.ways_home(route, TREETOPS_M + STEP_M).chain([self.launch]);
+        let tops_m = beside.filter_map(|own| Some(self.rise_m(own)? + self.terrain.error_m(own)));
+        Ok(tops_m.fold(0.0, f64::max) + TREETOPS_M)
     }
 
-    /// Gives the ground within `margin_m` of any straight line from the route to the launch point.
-    fn ways_home(&self, route: &[Coord], margin_m: f64) -> MultiPolygon {
-        let home = self.plane.point(self.launch);
-        let fan = |leg: &[Coord]| {
-            let around = |corner: Coord| {
-                directions().map(move |own| corner + Coord::from((own * margin_m).to_array()))
-            };
-            let corners: LineString = [home, leg[0], leg[1]].into_iter().flat_map(around).collect();
-            MultiPolygon::from(corners.convex_hull())
+    /// Samples the ground within `margin_m` of any straight line from the route to the launch point.
+    ///
+    /// The legs' fans are joined row by row. Their edges nearly coincide, so a union of polygons takes minutes.
+    fn ways_home(&self, route: &[Coord], margin_m: f64) -> impl Iterator<Item = LatLon> {
+        let (home, mut runs) = (self.plane.point(self.launch), Vec::new());
+        let around = |corner: Coord| {
+            directions().map(move |own| corner + Coord::from((own * margin_m).to_array()))
         };
-        union(&route.windows(2).map(fan).collect::<Vec<_>>())
-    }
-
-    fn for_each_place(&self, shape: &MultiPolygon, mut take: impl FnMut(LatLon)) {
-        for_each_run(shape, STEP_M, |row, columns| {
-            for column in columns {
-                let middle = [column, row].map(|own| (own as f64 + 0.5) * STEP_M);
-                take(self.plane.place(middle.into()));
-            }
+        for leg in route.windows(2) {
+            let corners: LineString = [home, leg[0], leg[1]].into_iter().flat_map(around).collect();
+            for_each_run(&corners.convex_hull().into(), STEP_M, |row, own| runs.push((row, own)));
+        }
+        runs.sort_unstable_by_key(|(row, columns)| (*row, columns.start));
+        runs.dedup_by(|(row, later), (own_row, earlier)| {
+            let is_joined = row == own_row && later.start <= earlier.end;
+            earlier.end = if is_joined { earlier.end.max(later.end) } else { earlier.end };
+            is_joined
         });
+        let cells = runs.into_iter().flat_map(|(row, columns)| columns.map(move |own| [own, row]));
+        cells.map(|cell| self.plane.place(cell.map(|own| (own as f64 + 0.5) * STEP_M).into()))
     }
 }

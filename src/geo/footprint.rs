@@ -41,11 +41,17 @@ pub struct Sightlines {
     pub best_chance: f64,
 }
 
+impl Footprint {
+    /// A camera whose place may be this far out, or further, claims no ground.
+    pub const VAGUE_PLACE_M: f64 = 50.0;
+}
+
 impl View {
     /// `None` where too little is known to claim any ground.
     pub fn footprint(&self, coarsest_cm_per_px: f64, best_chance: f64) -> Option<Footprint> {
         let attitude = self.pose.attitude.filter(|attitude| {
             attitude.heading_error_deg <= MAX_HEADING_ERROR_DEG
+                && self.pose.place_error_m < Footprint::VAGUE_PLACE_M
                 && self.height.source != HeightSource::Assumed
         })?;
         let corners: Vec<LatLon> =

@@ -3,7 +3,9 @@
 use glam::DVec2;
 
 use crate::domain::{Frame, clock_text};
-use crate::geo::{Attitude, Band, Capture, Ground, LatLon, Lens, NoPosition, Pose, View};
+use crate::geo::{
+    Attitude, Band, Capture, Facing, Footprint, Ground, LatLon, Lens, NoPosition, Pose, View,
+};
 use crate::input::pose::{ClockOffset, FlightLog};
 
 /// Cameras' clocks count whole seconds, or are set to the second at best.
@@ -121,7 +123,7 @@ impl Locator {
                     .unwrap_or(*own)
             }
             (Err(_), Some(log)) if self.clock_offset.error_s.is_none() => {
-                return somewhere_in(log, self.logged_pose(log, capture)?);
+                somewhere_in(log, self.logged_pose(log, capture)?)?
             }
             (Err(_), Some(log)) => self.logged_pose(log, capture)?,
             (own, _) => own.clone()?,
@@ -162,10 +164,16 @@ impl Locator {
     }
 }
 
-/// The frame may be from any moment of the log, so it has no angles, and its place holds the whole flight.
+/// The frame may be from any moment of the log. So the clocks give the best guess, and its errors
+/// hold the whole flight, with the camera turned any way.
 fn somewhere_in(log: &FlightLog, guess: Pose) -> Result<Pose, String> {
-    let place_error_m = guess.place_error_m + log.reach_from_m(guess.place);
+    let height_m = guess.heights.above_ground_m.or(guess.heights.above_launch_m).unwrap_or(0.0);
+    let place_error_m =
+        (guess.place_error_m + log.reach_from_m(guess.place) + 2.0 * height_m.abs())
+            .max(Footprint::VAGUE_PLACE_M);
+    let attitude = guess.attitude.map(|own| Attitude { heading_error_deg: 180.0, ..own });
+    let facing = guess.facing.map(|own| Facing::by_track(own.heading_deg));
     (place_error_m <= MOST_PLACE_ERROR_M)
-        .then_some(Pose { place_error_m, attitude: None, facing: None, ..guess })
+        .then_some(Pose { place_error_m, attitude, facing, ..guess })
         .ok_or("the camera's clock cannot be matched to the log; give --clock-offset".to_owned())
 }

@@ -303,7 +303,7 @@ fn the_second_day_shows_what_was_dismissed_and_what_is_new_and_the_debrief_fits_
     assert_eq!(marks, [[true, false], [false, true], [false, false]]);
 
     let debrief = folder
-        .run("export monday tuesday --format debrief")
+        .run("export monday tuesday --format debrief --only all")
         .exits(0)
         .prints("a rock")
         .prints("in the open")

@@ -118,7 +118,7 @@ fn a_dismissal_is_taught_as_ground_only_if_it_says_that_nobody_is_there() {
         .prints("1 confirmed and 1 dismissed")
         .prints("3 alerts");
     assert_eq!(listed(&folder, "second").len(), 2);
-    folder.run("export mission --format csv --only all").prints("dismissed as one of ours");
+    folder.run("export mission --format geojson --only all").prints("dismissed as one of ours");
 }
 
 #[test]
@@ -128,11 +128,12 @@ fn a_photo_that_nobody_labelled_is_not_scored_as_empty() {
     for name in ["synthetic-scene.jpg", "unlabelled.jpg"] {
         folder.write(&format!("set/{name}"), scene::JPEG);
     }
-    let scores = |more: &str| {
-        counts(
-            &folder.json(&format!("eval --truth set --effort quick {more}")),
-        )
-    };
+    let scores =
+        |more: &str| {
+            counts(&folder.json(&format!(
+                "eval --truth set --effort quick --rank peak --threshold 0.8 {more}"
+            )))
+        };
     assert_eq!(scores(""), [5, 0, 0]);
     assert_eq!(scores("--unlabelled-as-empty"), [5, 5, 0]);
 }

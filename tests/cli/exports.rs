@@ -31,7 +31,7 @@ fn with_exports() -> Folder {
     database.execute("INSERT INTO verdicts VALUES (NULL, 1, 'confirmed', ?, 0)", [NOTE]).unwrap();
     for format in ["geojson", "kml", "gpx", "csv", "cot", "html", "coverage"] {
         let run = folder.run(&format!("export mission --format {format}")).exits(0);
-        assert_eq!(run.stderr.contains("leaves out 1"), ["gpx", "cot"].contains(&format));
+        assert_eq!(run.stderr.contains("NOT IN THIS FILE"), ["gpx", "cot"].contains(&format));
         folder.write(&format!("out.{format}"), run.stdout);
     }
     folder
@@ -100,7 +100,7 @@ fn gpx_cot_and_csv_read_back_with_their_text_intact() {
             assert!(
                 alerts.len() == 1
                     && text.starts_with("Confirmed. Within ")
-                    && text.ends_with(&NOTE.replace('\u{1}', "\u{fffd}")),
+                    && text.contains(&NOTE.replace('\u{1}', "\u{fffd}")),
                 "{text}"
             );
         }

@@ -113,8 +113,7 @@ fn the_pilot_is_told_of_alerts_that_are_held_and_sees_ready() {
     let (_flight, mut camera) = case.fly();
     let has_shown = |words: &str| case.aircraft.output().contains(words);
     case.film(&mut camera, || {
-        has_shown("\n4 SARSPOT HOLDING BACK alerts at launch point: 1")
-            && has_shown("\n4 SARSPOT READY")
+        has_shown("\n4 SARSPOT HOLDING BACK texts near launch: 1") && has_shown("\n4 SARSPOT READY")
     });
     assert!(!has_shown("PERSON"));
 }

@@ -140,11 +140,10 @@ fn a_mixed_card_needs_no_flags_and_a_person_seen_by_two_cameras_is_one_alert() {
         .filter(|own| distance_m(own, degrees(person)) < 0.5)
         .collect();
     assert!(theirs.len() == 1 && theirs[0]["sightings"] == 2, "{theirs:?}");
-    for (model, kind) in [("rgb", "thermal"), ("thermal", "daylight")] {
-        folder
-            .run(&format!("scan day --out {model}-only --effort quick --model {model}"))
-            .exits(0)
-            .logs(&format!("looks like a {kind} picture"));
+    for (model, other) in [("rgb", "0001_T.JPG"), ("thermal", "0001_W.JPG")] {
+        let run =
+            folder.run(&format!("scan day --out {model}-only --effort quick --model {model}"));
+        run.exits(0).prints("WRONG MODEL").prints(&format!("(1): DJI_20260601_{other}"));
     }
 }
 

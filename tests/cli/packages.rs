@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::efforts::EFFORTS;
-use crate::flight::{HOME, Record};
+use crate::flight::{HOME, Record, World};
 use crate::needs::{in_repository, program, shared, skip};
 use crate::program::{Folder, Run};
 use crate::scene;
@@ -53,8 +53,11 @@ fn every_ready_config_is_accepted_and_guesses_no_lens() {
     for name in ["pi-csi", "pi-usb", "jetson", "thermal", "ground"] {
         let text = fs::read_to_string(in_repository(&format!("configs/{name}.toml"))).unwrap();
         folder.write("own.toml", text);
-        let record = Record { focal_35mm: None, ..Record::dji(HOME, 3.0, [0.0, -90.0, 0.0]) };
-        folder.write("photo.jpg", record.on(&scene::jpeg(&scene::close_up([200, 160], [80.0; 2]))));
+        let record = Record { focal_35mm: None, ..Record::dji(HOME, 20.0, [0.0, -90.0, 0.0]) };
+        folder.write(
+            "photo.jpg",
+            record.on(&scene::jpeg(&World::with(&[]).picture([0.0; 2], 0.0, 20.0))),
+        );
         folder.run(&format!("scan photo.jpg --out {name} --config own.toml")).exits(0);
         assert_eq!(folder.searched_ha(name), 0.0, "{name}");
     }

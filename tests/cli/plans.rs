@@ -89,7 +89,7 @@ fn after_a_camera_dropout_the_next_plan_is_much_shorter_and_closes_the_gap() {
         number(&area["unsearched_ha"]) / number(&area["area_ha"])
     };
     let Some(whole) = Route::planned(&folder, &camera) else { return };
-    fly(&whole, "first", 20..42);
+    fly(&whole, "first", 20..48);
     assert!(left("first") > 0.05, "{}", left("first"));
     let rest = Route::planned(&folder, &format!("{camera} --after first")).unwrap();
     println!("{} m after {} m", rest.length_m(), whole.length_m());

@@ -232,12 +232,12 @@ fn terrain_that_does_not_fit_is_named_and_never_trusted() {
         folder.write(name, 1000_i16.to_be_bytes().repeat(1201 * 1201));
     }
     let with = |flags: &str| locate_in(&folder, &record, [600.0, 450.0], flags);
-    assert!(with("--terrain N46E007.hgt")["reason"].as_str().unwrap().contains("--launch"));
     assert_eq!(with("--terrain N10E010.hgt")["basis"], "level-ground");
     folder
         .write("site/team.toml", "[flight]\nterrain = ['../N46E007.hgt']\nlaunch = [46.5, 7.9]\n");
     assert_eq!(with("--config site/team.toml")["basis"], "terrain");
     let faults = [
+        ("N46E007.hgt", "give --launch"),
         ("hills.hgt", "N46E007.hgt"),
         ("alone/a.jpg", "neither a GeoTIFF"),
         ("N46E007.hgt --launch 7.9,46.5", "latitude comes first"),

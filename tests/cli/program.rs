@@ -82,8 +82,12 @@ impl Folder {
 
     /// Each alert's properties, strongest first, with the dismissed ones.
     pub fn alerts(&self, missions: &str) -> Vec<Value> {
+        self.exported(&format!("{missions} --only all"))
+    }
+
+    pub fn exported(&self, arguments: &str) -> Vec<Value> {
         let export: Value = serde_json::from_str(
-            &self.run(&format!("export {missions} --format geojson --only all")).exits(0).stdout,
+            &self.run(&format!("export {arguments} --format geojson")).exits(0).stdout,
         )
         .unwrap();
         export["features"]

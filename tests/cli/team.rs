@@ -60,7 +60,7 @@ fn every_picture_can_be_looked_through_and_a_click_adds_an_alert_that_exports_an
     fly_two_lanes(&folder, "card", 0.0);
     folder.run("scan card --out north").exits(0);
     let Some(_) = play(&folder, "all_pictures") else { return };
-    let confirmed = folder.alerts("north --only confirmed");
+    let confirmed = folder.exported("north --only confirmed");
     assert_one_alert_each(&confirmed, &[[7.0, 0.0]], 2.5);
     assert_eq!([&confirmed[0]["note"], &confirmed[0]["frame"]], ["a sleeve, cut", "DJI_0001.JPG"]);
     folder.run("dataset north --out taught").exits(0);
@@ -87,7 +87,7 @@ fn an_added_alert_lies_on_the_hillside_without_the_elevation_model_and_is_added_
         server.page().first_mission()
     );
     assert_eq!([0, 1].map(|_| server.page().ask(&add, &JSON, "{}").0), [200; 2]);
-    let [added] = &folder.alerts("mission --only confirmed")[..] else { panic!("not one alert") };
+    let [added] = &folder.exported("mission --only confirmed")[..] else { panic!("not one alert") };
     assert!(
         distance_m(added, ["lat", "lon"].map(|key| number(&right[key]))) < 1.0,
         "{added} {right}"
@@ -113,8 +113,8 @@ fn exports_can_leave_out_the_dismissed_and_notes_have_a_limit() {
     );
     post(2, json!({"verdict": "dismissed"}));
     assert_eq!(
-        ["", "--only open", "--only confirmed"]
-            .map(|only| folder.alerts(&format!("one {only}")).len()),
+        ["--only all", "", "--only confirmed"]
+            .map(|only| folder.exported(&format!("one {only}")).len()),
         [5, 4, 1]
     );
     let report = folder

@@ -28,9 +28,13 @@ recorded() {
   ls mission/frames 2>/dev/null | grep -c jpg
 }
 
-# It has recovered once two more frames are recorded, since one may have been under way.
+searched() {
+  cat mission/detections.jsonl 2>/dev/null | grep -vc '"error"'
+}
+
+# It has recovered once two more frames are searched, since one may have been under way.
 await_frames() {
-  await "[ \$(recorded) -gt $(($(recorded) + 1)) ]"
+  await "[ \$(searched) -gt $(($(searched) + 1)) ]"
 }
 
 for case in 0:YUYV 0:UYVY 0:NV12 0:YU12 0:RGB3 0:BGR3 0:GREY 0:Y16 1:YUYV 1:NV12 1:YU12; do
@@ -43,6 +47,8 @@ done
 
 for device in 0 1; do
   set_control() { v4l2-ctl -d $device -c "$1"; }
+  # Only a new view is recorded, so the bars lie flat until it has recovered.
+  set_control test_pattern=3
   fly /dev/video$device
   await_frames
 
@@ -62,6 +68,10 @@ for device in 0 1; do
   opened=$(grep -c capturing log)
   set_control disconnect=1 || true
   await "[ \$(grep -c capturing log) -gt $opened ]"
+  await_frames
+  before=$(recorded)
+  set_control test_pattern=0
+  await "[ \$(recorded) -gt $before ]"
   await_frames
   stop
   echo "FRAME $device:recovered $(base64 -w0 "mission/frames/$(ls mission/frames | grep jpg | tail -1)")"

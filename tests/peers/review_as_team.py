@@ -58,7 +58,8 @@ def card(page, index):
 
 
 def exported(missions):
-    text = subprocess.check_output([sarspot, "export", *missions.split(), "--format", "geojson"])
+    options = ["--format", "geojson", "--only", "all"]
+    text = subprocess.check_output([sarspot, "export", *missions.split(), *options])
     return [own["properties"] for own in json.loads(text)["features"]]
 
 

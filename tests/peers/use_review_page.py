@@ -57,7 +57,18 @@ def phone(page):
     page.locator("#gallery li").nth(2).tap()
     expect(page.locator("#title")).to_contain_text("rank 3: unreviewed")
     expect(page.locator("#crop")).to_be_in_viewport()
+    # Any sooner, and in the same place, it would be half of a double tap.
+    page.wait_for_timeout(800)
     page.tap("[data-verdict=confirmed]")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.wait_for_timeout(800)
+    page.tap("text=One of ours")
+    page.locator("#gallery li").nth(2).tap()
+    expect(page.locator("#opinions")).to_contain_text("dismissed, one of ours")
+    expect(page.locator("#verdicts [aria-pressed=true]")).to_contain_text("One of ours")
+    page.wait_for_timeout(800)
+    page.tap("#undo")
+    expect(page.locator("#title")).to_contain_text("rank 3: confirmed")
     expect(page.locator("#saved")).to_have_text("Saved")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     for button in page.locator("button:visible").all():
@@ -139,9 +150,9 @@ def live(page):
     expect(page.locator("#sound")).to_have_text("Sound is on")
     page.evaluate("tonesHz = []")
     expect(page.locator("#aircraft")).to_contain_text("1 held back")
-    expect(page.locator("#gallery li")).to_have_count(4, timeout=90_000)
+    expect(page.locator("#gallery li")).to_have_count(5, timeout=90_000)
     expect(page.locator("#searched")).to_contain_text("ha searched")
-    for left in (3, 2, 1):
+    for left in (4, 3, 2, 1):
         expect(page.locator("#new")).to_contain_text(f"{left} new: ")
         page.click("#new")
     expect(page.locator("#new")).to_be_hidden()

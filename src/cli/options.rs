@@ -154,7 +154,7 @@ impl ThresholdOptions {
 
 #[derive(clap::Args)]
 pub struct ColourOptions {
-    /// Also raise alerts for small patches of this colour, such as red or #E04020; may be repeated
+    /// Also raise alerts for small patches of this colour, such as red or #E04020, or `any` for whichever is rare on the ground; may be repeated
     #[arg(long, alias = "color", value_name = "NAME|#RRGGBB")]
     colour: Vec<Colour>,
 }

@@ -36,6 +36,10 @@ const USUAL_CM_PER_PX: f64 = 2.0;
 /// A patch is rare if less than this share of the samples within this many of it are like it.
 const MOST_COMMON: f64 = 0.02;
 const SURROUND_SAMPLES: usize = 40;
+/// A colour that nobody named counts only if less than this share of the whole frame is like it.
+/// Nature has few vivid colours, so the second search may allow more.
+const MOST_COMMON_IN_FRAME: [f64; 2] = [0.0005, 0.005];
+const ANY: &str = "any";
 const MOST_A_FRAME: usize = 3;
 
 const UNLIKE: u8 = 0;
@@ -45,6 +49,12 @@ const MATCH: u8 = 2;
 #[derive(Clone, Debug)]
 pub struct Colour {
     name: String,
+    /// This is `None` for whichever colour is rare on the ground.
+    hues: Option<Hues>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Hues {
     hue_deg: f32,
     within_deg: f32,
     least_saturation: f32,
@@ -64,8 +74,15 @@ fn hue_of([red, green, blue]: [f32; 3]) -> (f32, f32, f32) {
     (60.0 * sixths, chroma / (highest + 8.0), chroma)
 }
 
-pub fn colour_names() -> [&'static str; NAMED.len()] {
-    NAMED.map(|own| own.0)
+pub fn colour_names() -> Vec<&'static str> {
+    NAMED.iter().map(|own| own.0).chain([ANY]).collect()
+}
+
+fn named_hues() -> impl Iterator<Item = (&'static str, Hues)> {
+    let named = |(name, hue_deg, within_deg, least_saturation)| {
+        (name, Hues { hue_deg, within_deg, least_saturation })
+    };
+    NAMED.into_iter().map(named)
 }
 
 impl FromStr for Colour {
@@ -75,10 +92,9 @@ impl FromStr for Colour {
         const DULL: &str = "is too like rock, soil or shadow to search for; give a vivid colour";
         let name =
             text.trim().to_lowercase().replace("violet", "purple").replace("cyan", "turquoise");
-        if let Some(&(_, hue_deg, within_deg, least_saturation)) =
-            NAMED.iter().find(|own| own.0 == name)
-        {
-            return Ok(Colour { name, hue_deg, within_deg, least_saturation });
+        let hues = named_hues().find(|own| own.0 == name).map(|own| own.1);
+        if hues.is_some() || name == ANY {
+            return Ok(Colour { name, hues });
         }
         let mut levels = [0; 3];
         if hex::decode_to_slice(name.trim_start_matches('#'), &mut levels).is_err() {
@@ -95,12 +111,8 @@ impl FromStr for Colour {
         if saturation < LEAST_SATURATION || chroma < LEAST_CHROMA {
             return Err(format!("{name} {DULL}"));
         }
-        Ok(Colour {
-            name,
-            hue_deg,
-            within_deg: 16.0,
-            least_saturation: (0.68 * saturation).max(0.25),
-        })
+        let least_saturation = (0.68 * saturation).max(0.25);
+        Ok(Colour { name, hues: Some(Hues { hue_deg, within_deg: 16.0, least_saturation }) })
     }
 }
 
@@ -110,8 +122,8 @@ impl fmt::Display for Colour {
     }
 }
 
-impl Colour {
-    fn likeness(&self, levels: [f32; 3], more_saturation: f32) -> u8 {
+impl Hues {
+    fn likeness(self, levels: [f32; 3], more_saturation: f32) -> u8 {
         let (hue_deg, saturation, chroma) = hue_of(levels);
         let out_deg = ((hue_deg - self.hue_deg + 540.0) % 360.0 - 180.0).abs() - self.within_deg;
         match (out_deg, saturation - self.least_saturation - more_saturation, chroma / LEAST_CHROMA)
@@ -123,15 +135,22 @@ impl Colour {
     }
 }
 
-/// Each colour has two tables of how like it every pixel is, at five bits a channel.
-pub struct ColourFinder(Vec<Vec<u8>>);
+/// Each colour has two tables.
+pub struct ColourFinder(Vec<Table>);
+
+struct Table {
+    /// This says how like the colour every pixel is, at five bits a channel.
+    likeness: Vec<u8>,
+    /// This is `None` if the team knows that the missing person has the colour.
+    most_in_frame: Option<f64>,
+}
 
 /// What one frame showed.
 #[derive(Default)]
 pub struct ColourFinds {
     /// The surest comes first.
     pub detections: Vec<Detection>,
-    /// These are all the patches, rare or not.
+    /// These are all the patches of a named colour, rare or not.
     patches: Vec<BBox>,
 }
 
@@ -154,14 +173,18 @@ impl ColourFinds {
 
 impl ColourFinder {
     pub fn new(colours: &[Colour]) -> Self {
-        let table = |colour: &Colour, more_saturation: f32| {
+        let table = |(hues, is_named): (Hues, bool), search: usize| {
             let levels =
                 |key: u16| [10, 5, 0].map(|shift| f32::from(key >> shift & 31) * 8.0 + 3.5);
-            (0..1 << 15).map(|key| colour.likeness(levels(key), more_saturation)).collect()
+            let more_saturation = [0.0, VIVID_BY][search];
+            let likeness = (0..1 << 15).map(|key| hues.likeness(levels(key), more_saturation));
+            let most_in_frame = (!is_named).then_some(MOST_COMMON_IN_FRAME[search]);
+            Table { likeness: likeness.collect(), most_in_frame }
         };
-        ColourFinder(
-            colours.iter().flat_map(|own| [table(own, 0.0), table(own, VIVID_BY)]).collect(),
-        )
+        let named = colours.iter().filter_map(|own| Some((own.hues?, true)));
+        let has_any = colours.iter().any(|own| own.hues.is_none());
+        let others = named_hues().filter(|_| has_any).map(|own| (own.1, false));
+        ColourFinder(named.chain(others).flat_map(|own| [table(own, 0), table(own, 1)]).collect())
     }
 
     /// A patch that `is_unwanted` uses up none of the frame's few finds.
@@ -179,7 +202,11 @@ impl ColourFinder {
         let samples = picture.lattice(picture.whole(), step_px);
         let largest_px = LARGEST_CM / cm_per_px.unwrap_or(USUAL_CM_PER_PX);
         for table in &self.0 {
-            let grid = Grid::of(&samples, table);
+            let (grid, mut patches) = (Grid::of(&samples, &table.likeness), 0);
+            let rarity = table.most_in_frame.map_or(1.0, |most| 1.0 - grid.share_like() / most);
+            if rarity <= 0.0 {
+                continue;
+            }
             for (edges, count) in grid.patches().filter(|&(_, count)| count >= LEAST_SAMPLES) {
                 let [left, top, right, bottom] = edges.map(|own| own as f64 * f64::from(step_px));
                 let bbox = BBox { left, top, right, bottom }
@@ -187,15 +214,16 @@ impl ColourFinder {
                 if bbox.size().iter().any(|&side| side > largest_px) {
                     continue;
                 }
-                finds.patches.push(bbox);
+                finds.patches.extend(table.most_in_frame.is_none().then_some(bbox));
+                patches += 1;
                 // A field of flowers would otherwise cost a count of its surroundings for each one.
-                let common =
-                    if finds.patches.len() < 2000 { grid.share_around(edges) } else { 1.0 };
+                let common = if patches < 1000 { grid.share_around(edges) } else { 1.0 };
                 if common < MOST_COMMON {
                     let score = 0.3
                         + 0.4
                             * (count as f64 / 40.0).min(1.0).sqrt()
-                            * (1.0 - common / MOST_COMMON);
+                            * (1.0 - common / MOST_COMMON)
+                            * rarity;
                     finds.detections.push(Detection::new(COLOUR_LABEL, bbox, rounded_score(score)));
                 }
             }
@@ -256,6 +284,10 @@ impl Grid {
             }
             Some((edges, count))
         })
+    }
+
+    fn share_like(&self) -> f64 {
+        self.cells.iter().filter(|&&own| own != UNLIKE).count() as f64 / self.cells.len() as f64
     }
 
     /// The patch's own rim is left out, since its colour fades there.

@@ -1,5 +1,7 @@
 //! `--colour`
 
+use std::path::{Path, PathBuf};
+
 use image::{Rgb, RgbImage};
 
 use crate::flight::{HEIGHT_M, HOME, Record, World, degrees, distance_m};
@@ -18,16 +20,19 @@ pub fn paint(picture: &mut RgbImage, [left, top]: [u32; 2], side_px: u32, colour
     );
 }
 
+fn photos_in(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|own| own.unwrap().path()).collect();
+    paths.retain(|own| own.extension().is_some_and(|own| own.eq_ignore_ascii_case("jpg")));
+    paths.sort();
+    paths
+}
+
 #[test]
 fn a_scrap_of_red_is_found_on_every_terrain_photo_in_sun_and_in_half_the_light() {
     let Some(terrain) = shared("data/rgb/terrain") else { return };
     let (folder, mut random, mut patches) =
         (Folder::new(), fastrand::Rng::with_seed(12), Vec::new());
-    let mut paths: Vec<_> =
-        std::fs::read_dir(terrain).unwrap().map(|own| own.unwrap().path()).collect();
-    paths.retain(|own| own.extension().is_some_and(|own| own.eq_ignore_ascii_case("jpg")));
-    paths.sort();
-    for path in paths {
+    for path in photos_in(&terrain) {
         let mut picture = image::open(path).unwrap().into_rgb8();
         let corner = [picture.width(), picture.height()].map(|side| random.u32(..side - 12));
         paint(&mut picture, corner, 12, RED);
@@ -56,6 +61,36 @@ fn a_scrap_of_red_is_found_on_every_terrain_photo_in_sun_and_in_half_the_light()
     }
     println!("false finds: {false_finds:?}");
     assert!(false_finds.iter().sum::<usize>() <= patches.len(), "{false_finds:?}");
+}
+
+#[test]
+fn any_colour_that_is_rare_on_the_ground_is_found_without_its_name() {
+    let Some(terrain) = shared("data/rgb/terrain") else { return };
+    let colours =
+        [RED.0, [240, 120, 20], [240, 220, 30], [30, 180, 190], [30, 70, 200], [150, 40, 190]];
+    let (folder, mut random, mut middles) =
+        (Folder::new(), fastrand::Rng::with_seed(5), Vec::new());
+    let mut photos = photos_in(&terrain);
+    // These have turquoise boxes and words drawn into them, which are as rare a colour as any jacket.
+    photos.retain(|own| !own.to_string_lossy().contains("heridal-bra"));
+    for (path, colour) in photos.into_iter().zip(colours.into_iter().cycle()) {
+        let mut picture = image::open(path).unwrap().into_rgb8();
+        let corner = [picture.width(), picture.height()].map(|side| random.u32(..side - 16));
+        paint(&mut picture, corner, 16, Rgb(colour));
+        folder.write(&format!("card/{:02}.jpg", middles.len()), scene::jpeg(&picture));
+        middles.push(corner.map(|own| f64::from(own + 8)));
+    }
+    folder.run("scan card --out mission --effort quick --colour any").exits(0);
+    let (mut found, mut all) = (0, 0);
+    for (frame, [x, y]) in folder.frames("mission").iter().zip(&middles) {
+        for own in detections(frame).iter().filter(|own| own["label"] == "colour").map(edges) {
+            found += usize::from((own[0]..own[2]).contains(x) && (own[1]..own[3]).contains(y));
+            all += 1;
+        }
+    }
+    let figures = format!("{found} of {} found, with {} false", middles.len(), all - found);
+    println!("{figures}");
+    assert!(10 * found >= 9 * middles.len() && all - found <= middles.len(), "{figures}");
 }
 
 #[test]
@@ -95,4 +130,5 @@ fn a_person_who_wears_the_colour_ranks_higher_and_stays_one_alert() {
     };
     assert!(rank("a") > 0);
     assert_eq!(rank("b --colour purple"), 0);
+    assert_eq!(rank("c --colour any"), rank("d"));
 }

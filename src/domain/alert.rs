@@ -1,5 +1,6 @@
 //! Sightings, and the alerts that they add up to.
 
+use super::detection::class_of;
 use crate::geo::{LatLon, Position};
 use crate::imaging::{Appearance, BBox};
 
@@ -9,6 +10,10 @@ const SIGHTINGS_THAT_COUNT: usize = 10;
 const COLOUR_ODDS: f64 = 10.0;
 /// These odds put the plainest alert at the launch point below any other.
 const NEAR_LAUNCH_ODDS: f64 = 1e-12;
+/// These put the plainest warm spot below any alert that looks like a person.
+const HEAT_ODDS: f64 = 1e-4;
+/// A warm spot that the model did not take for a person has this label.
+pub const HEAT_LABEL: &str = "heat";
 /// The alert that `sarspot check` sends has this label.
 pub const TEST_LABEL: &str = "test";
 
@@ -47,6 +52,14 @@ pub struct Alert {
     pub position: Option<Position>,
 }
 
+impl Sighting {
+    /// One body may show as a person in one frame, and as mere heat in the next.
+    pub fn is_of_same_kind(&self, other: &Sighting) -> bool {
+        let kind = |label: &str| class_of(if label == HEAT_LABEL { "person" } else { label });
+        kind(&self.label) == kind(&other.label)
+    }
+}
+
 impl Alert {
     /// Gives the alert that one sighting makes.
     pub fn first(id: usize, sighting: Sighting) -> Self {
@@ -66,7 +79,8 @@ impl Alert {
     pub fn strength(&self) -> f64 {
         let colour = if self.has_colour { COLOUR_ODDS } else { 1.0 };
         let place = if self.is_near_launch { NEAR_LAUNCH_ODDS } else { 1.0 };
-        colour * place * self.best.peak / (1.001 - self.best.peak)
+        let kind = if self.best.label == HEAT_LABEL { HEAT_ODDS } else { 1.0 };
+        colour * place * kind * self.best.peak / (1.001 - self.best.peak)
             * self.sightings.min(SIGHTINGS_THAT_COUNT) as f64
     }
 }

@@ -12,7 +12,7 @@ mod text_file;
 mod time;
 mod xml;
 
-pub use alert::{Alert, Sighting, TEST_LABEL};
+pub use alert::{Alert, HEAT_LABEL, Sighting, TEST_LABEL};
 pub use delivery::{Delivery, PictureSize, Run, Stored};
 pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;

@@ -11,9 +11,11 @@ use super::locator::Resolution;
 use super::overlay::{OVERLAY_LABEL, Overlay};
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
-use crate::detect::{COLOUR_LABEL, ColourFinder, ColourFinds, Detector, Model, Pace, Work};
-use crate::domain::{Detection, Frame, Progress, timed};
-use crate::imaging::Palette;
+use crate::detect::{
+    COLOUR_LABEL, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work, find_heat,
+};
+use crate::domain::{Detection, Frame, HEAT_LABEL, Progress, timed};
+use crate::imaging::{BBox, Palette};
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
 /// Enlarging adds no detail, so it stretches the model's range only this far.
@@ -34,6 +36,8 @@ pub struct Search {
     /// Only calibration does without.
     method: Option<Method>,
     alert_threshold: f64,
+    /// It moves with the threshold for people.
+    heat_threshold: f64,
     list_threshold: f64,
     /// The finest and coarsest that the model expects.
     cm_per_px: [f64; 2],
@@ -43,6 +47,8 @@ pub struct SearchResult {
     /// Once merged, highest peak first.
     pub detections: Vec<Detection>,
     pub colours: ColourFinds,
+    /// These are the warm spots on which the model raised no alert.
+    pub heat: Vec<Detection>,
     /// Where the ground is coarser than this, people were too small to find.
     pub coarsest_cm_per_px: f64,
     pub work: Work,
@@ -109,6 +115,7 @@ impl Search {
             progress,
             method,
             alert_threshold,
+            heat_threshold: HEAT_THRESHOLD * alert_threshold / thresholds.alert.max(0.01),
             list_threshold,
             cm_per_px,
         })
@@ -127,6 +134,7 @@ impl Search {
             progress: Progress::default(),
             method: None,
             alert_threshold: 0.0,
+            heat_threshold: 0.0,
             list_threshold: 0.0,
             cm_per_px: [0.1, 100.0],
         }
@@ -146,8 +154,12 @@ impl Search {
     }
 
     pub fn is_alert(&self, detection: &Detection) -> bool {
-        detection.label == COLOUR_LABEL
-            || detection.peak >= self.alert_threshold && detection.label != OVERLAY_LABEL
+        match detection.label.as_str() {
+            COLOUR_LABEL => true,
+            OVERLAY_LABEL => false,
+            HEAT_LABEL => detection.peak >= self.heat_threshold,
+            _ => detection.peak >= self.alert_threshold,
+        }
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
@@ -186,7 +198,7 @@ impl Search {
             None => boxes,
         });
         tracing::debug!(?zooms, ?pace, ?work, ?merging, "searched");
-        let reach = zooms.into_iter().fold(0.0, f64::max).min(ENLARGED_REACH);
+        let reach = zooms.iter().copied().fold(0.0, f64::max).min(ENLARGED_REACH);
         let mut overlay = self.overlay.as_ref().map(Mutex::lock);
         overlay.iter_mut().for_each(|own| own.push(frame));
         let is_overlay = |bbox, takes_text| {
@@ -200,7 +212,22 @@ impl Search {
         }
         let cm_per_px = resolution.map(|own| own.cm_per_px);
         let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));
+        let is_taken = |bbox: BBox| {
+            let is_on = |own: &Detection| {
+                own.bbox.shared_area(bbox) > 0.25 * own.bbox.area().min(bbox.area())
+            };
+            detections.iter().any(|own| self.is_alert(own) && is_on(own))
+        };
+        let sure_cm_per_px = resolution.filter(|own| own.is_trusted).map(|own| own.cm_per_px);
+        let find_warm = || {
+            find_heat(&picture, zooms[0] / enlargement, sure_cm_per_px, |bbox| {
+                is_overlay(bbox, true)
+            })
+        };
+        let mut heat = self.is_thermal.then(find_warm).unwrap_or_default();
+        heat.retain(|own| !is_taken(own.bbox));
         Ok(SearchResult {
+            heat,
             detections,
             colours: (!self.is_thermal).then(find).unwrap_or_default(),
             coarsest_cm_per_px: reach * self.cm_per_px[1] / enlargement,

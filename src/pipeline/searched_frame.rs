@@ -116,7 +116,8 @@ impl SearchedFrame {
             if self.view.is_ok() || self.in_video.is_some_and(|own| own.0 == LIVE_CAMERA) {
                 self.best_chance = search.recall * left_by(picture, search.is_thermal);
             }
-            self.detections = [&result.detections[..], &result.colours.detections].concat();
+            self.detections =
+                [&result.detections[..], &result.colours.detections, &result.heat].concat();
             let people = || result.detections.iter().filter(|own| search.is_alert(own));
             self.alerting = (self.detections.iter().enumerate())
                 .filter(|(_, own)| {

@@ -28,6 +28,7 @@ mod eval_references;
 mod exports;
 mod finding;
 mod grounds;
+mod heat;
 mod hills;
 mod layout;
 mod library;

@@ -8,6 +8,7 @@ use image::imageops::{FilterType, resize};
 use minijinja::{Environment, context};
 
 use crate::detect::COLOUR_LABEL;
+use crate::domain::HEAT_LABEL;
 use crate::imaging::{BBox, encode_jpeg};
 use crate::mission::store::{Judgement, Mission, Reason, SightingRow, Verdict};
 
@@ -57,8 +58,8 @@ fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Res
     };
     let is_left_out = |own: &&Judgement| own.verdict != taught_verdict(own);
     written.left_out += judgements.values().filter(is_left_out).count();
-    // A scrap of cloth is no example of a person, nor of something that only looks like one.
-    sightings.retain(|row| row.sighting.label != COLOUR_LABEL);
+    // A scrap of cloth or a square round a warm spot is no example of a person, nor of something that only looks like one.
+    sightings.retain(|row| ![COLOUR_LABEL, HEAT_LABEL].contains(&row.sighting.label.as_str()));
     sightings.sort_by(|a, b| b.sighting.peak.total_cmp(&a.sighting.peak));
     let mut in_frame: HashMap<usize, Vec<(BBox, Verdict)>> = HashMap::new();
     for row in &sightings {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::detect::COLOUR_LABEL;
-use crate::domain::clock_text;
+use crate::domain::{HEAT_LABEL, clock_text};
 use crate::geo::{Basis, HeightSource, LatLon};
 use crate::imaging::BBox;
 use crate::mission::store::{AlertRow, Judgement, LAST_DETECTED_ID, Mission, Reason, Verdict};
@@ -201,8 +201,11 @@ impl RankedAlert {
             self.is_near_launch
                 .then(|| "It was seen only near the launch point, and may be the crew.".to_owned()),
             (self.label == COLOUR_LABEL).then(|| {
-                "This is a patch of the colour that is searched for, and need not be a person."
+                "This is a patch of a colour that is searched for, and need not be a person."
                     .to_owned()
+            }),
+            (self.label == HEAT_LABEL).then(|| {
+                "This is a warm spot without a person's shape. It may be someone who is curled up or half hidden.".to_owned()
             }),
             (self.id > LAST_DETECTED_ID).then(|| "A reviewer added this alert.".to_owned()),
             self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),

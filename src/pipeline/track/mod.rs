@@ -11,7 +11,7 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Alert, Sighting, class_of};
+use crate::domain::{Alert, Sighting};
 use crate::geo::{LatLon, Position};
 use crate::imaging::{Appearance, Motion};
 pub use estimate::Estimate;
@@ -111,7 +111,7 @@ impl Tracker {
         for (index, sighting) in sightings.iter().enumerate() {
             let is_credible = |link: &Link| {
                 let best = &self.tracks[link.alert].alert.best;
-                class_of(&best.label) == class_of(&sighting.label)
+                best.is_of_same_kind(sighting)
                     && (link.is_same_spot || !look_different(best.appearance, sighting.appearance))
             };
             let own = self.candidates(sighting, step).into_iter().filter(is_credible);

@@ -1,0 +1,111 @@
+//! Warm spots that do not look like a person.
+
+use image::{GrayImage, Luma, imageops};
+use serde_json::Value;
+
+use crate::flight::{HOME, Record};
+use crate::needs::shared;
+use crate::night::with_person;
+use crate::program::{Folder, detections, edges, json_lines};
+use crate::scene;
+
+fn overlap(one: &Value, other: &Value) -> bool {
+    let [a, b] = [one, other].map(edges);
+    a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]
+}
+
+/// Gives the share of people who raised an alert, and the false heat alerts a frame.
+fn search(set: &str, step: usize, is_black_hot: bool) -> Option<(f64, f64)> {
+    let (frames, folder) = (shared(&format!("data/thermal/{set}"))?, Folder::new());
+    let truth = json_lines(&std::fs::read_to_string(frames.join("truth.jsonl")).unwrap());
+    let truth: Vec<Value> = truth.into_iter().step_by(step).collect();
+    for (index, frame) in truth.iter().enumerate() {
+        let mut picture = image::open(frames.join(frame["frame"].as_str().unwrap())).unwrap();
+        is_black_hot.then(|| picture.invert());
+        folder.write(
+            &format!("card/{index:03}_T.png"),
+            scene::encode(&picture.into_rgb8(), image::ImageFormat::Png),
+        );
+    }
+    folder.run("scan card --out mission --effort quick").exits(0);
+    let (mut found, mut people, mut false_heat) = (0, 0, 0);
+    for (truth, frame) in truth.iter().zip(folder.frames("mission")) {
+        let alerts = || detections(&frame).iter().filter(|own| own["alert"] == true);
+        for person in detections(truth).iter().filter(|own| own["difficult"] != true) {
+            (found, people) =
+                (found + u32::from(alerts().any(|own| overlap(own, person))), people + 1);
+        }
+        let is_false = |own: &&Value| !detections(truth).iter().any(|other| overlap(own, other));
+        false_heat += alerts().filter(|own| own["label"] == "heat").filter(is_false).count();
+    }
+    Some((f64::from(found) / f64::from(people.max(1)), false_heat as f64 / truth.len() as f64))
+}
+
+#[test]
+fn people_who_lie_under_trees_raise_alerts_white_hot_or_black_hot() {
+    for is_black_hot in [false, true] {
+        let Some((found, false_heat)) = search("dev-canopy", 2, is_black_hot) else { return };
+        assert!(found >= 0.95 && false_heat <= 0.5, "{found} with {false_heat}, {is_black_hot}");
+    }
+}
+
+#[test]
+fn neither_empty_fields_nor_a_town_flood_the_list() {
+    for (set, step, most) in [("dev-empty", 1, 0.2), ("test", 6, 1.0)] {
+        let Some((_, false_heat)) = search(set, step, false) else { return };
+        assert!(false_heat <= most, "{set}: {false_heat}");
+    }
+}
+
+/// Cold ground, with warm specks round `middle`, as a body shows through branches.
+fn field(middle: Option<[f64; 2]>) -> GrayImage {
+    let mut rng = fastrand::Rng::with_seed(2);
+    GrayImage::from_fn(640, 512, |x, y| {
+        let speck = |[left, top]: [f64; 2]| {
+            (-(f64::from(x) - left).hypot(f64::from(y) - top).powi(2) / 6.0).exp()
+        };
+        let warmth = middle.map_or(0.0, |[x, y]| speck([x, y]) + 0.7 * speck([x + 7.0, y + 3.0]));
+        Luma([(60.0 + f64::from(x) / 30.0 + 90.0 * warmth) as u8 + rng.u8(..4)])
+    })
+}
+
+#[test]
+fn a_warm_spot_is_a_heat_alert_and_a_stuck_pixel_or_a_path_is_none() {
+    let (folder, mut bare) = (Folder::new(), field(None));
+    bare[(100, 100)] = Luma([255]);
+    imageops::replace(&mut bare, &GrayImage::from_pixel(640, 5, Luma([140])), 0, 300);
+    bare.save(folder.path("bare_T.png")).unwrap();
+    field(Some([400.0, 200.0])).save(folder.path("warm_T.png")).unwrap();
+    folder.run("scan bare_T.png --out bare --effort quick").exits(0).prints("0 alerts");
+    folder
+        .run("scan warm_T.png --out warm --effort quick")
+        .exits(0)
+        .prints("HEAT #1")
+        .prints("1 alert");
+    scene::assert_found_once(&folder.frames("warm")[0], &[[400.0, 200.0]]);
+}
+
+#[test]
+fn heat_ranks_below_people_and_becomes_a_person_once_it_shows_one() {
+    let (Some(frames), folder) = (shared("data/thermal/test"), Folder::new()) else { return };
+    let (street, spot) = with_person(&frames, &folder);
+    let on_card = |name: &str, picture: GrayImage, place: [f64; 2]| {
+        let jpeg = scene::jpeg(&image::DynamicImage::from(picture).into_rgb8());
+        folder.write(
+            &format!("card/{name}_T.JPG"),
+            Record::dji(place, 50.0, [0.0, -90.0, 0.0]).on(&jpeg),
+        );
+    };
+    (0..8).for_each(|index| on_card(&format!("1{index}"), field(Some(spot)), [46.56, 7.98]));
+    on_card("2", field(Some(spot)), HOME);
+    on_card("3", street, HOME);
+    folder
+        .run("scan card --out mission --effort quick")
+        .exits(0)
+        .prints("HEAT #1")
+        .prints("HEAT #2");
+    let alerts = folder.alerts("mission");
+    let with_id = |id: u32| alerts.iter().find(|own| own["id"] == id).unwrap();
+    assert!(with_id(2)["title"] == "PERSON #2" && with_id(1)["sightings"] == 8, "{alerts:#?}");
+    assert!(alerts.is_sorted_by_key(|own| own["label"] == "heat"), "{alerts:#?}");
+}

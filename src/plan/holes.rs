@@ -2,9 +2,8 @@
 
 use geo::buffer::{BufferStyle, LineJoin};
 use geo::{
-    Area, BooleanOps, Buffer, Closest, ClosestPoint, Coord, CoordsIter, Distance, Euclidean,
-    Intersects, Line, LineString, LinesIter, MultiLineString, MultiPolygon, Point, Polygon,
-    Simplify,
+    Area, BooleanOps, Buffer, Closest, ClosestPoint, Coord, Distance, Euclidean, Intersects, Line,
+    LineString, LinesIter, MultiLineString, MultiPolygon, Point, Polygon, Simplify,
 };
 use pathfinding::prelude::astar;
 
@@ -21,6 +20,8 @@ const LEAST_AREA_M2: f64 = 1.0;
 /// A way through a hole counts this many times its length, so it is taken only to or from a point
 /// that cannot be reached otherwise.
 const CROSSING_COST: f64 = 1000.0;
+/// A lane that was cut at a rim may end this far inside it.
+const GRAZING_M: f64 = 0.5;
 
 struct Hole {
     /// The route may run along this.
@@ -109,28 +110,47 @@ impl Holes {
     }
 }
 
+/// A point at which a way may turn, with the corners beside it if it is a corner of a rim.
+type Turn = (Coord, Option<[Coord; 2]>);
+
+/// A shortest way only grazes a corner, which rules out nearly every leg at little cost.
+fn grazes((corner, beside): Turn, other_end: Coord) -> bool {
+    beside.is_none_or(|beside| {
+        let along = (other_end - corner) / distance_m(corner, other_end).max(1.0);
+        let [one_m, other_m] =
+            beside.map(|own| along.x * (own - corner).y - along.y * (own - corner).x);
+        one_m.min(other_m) > -GRAZING_M || one_m.max(other_m) < GRAZING_M
+    })
+}
+
 fn way_round(holes: &[&Hole], from: Coord, to: Coord) -> Vec<Coord> {
-    let mut corners = vec![from, to];
+    let mut turns: Vec<Turn> = vec![(from, None), (to, None)];
     for Hole { rim, core } in holes {
-        corners.extend(rim.coords_iter());
+        for ring in [rim.exterior()].into_iter().chain(rim.interiors()) {
+            let edges = ring.lines().zip(ring.lines().skip(1).chain(ring.lines()));
+            turns.extend(edges.map(|(edge, next)| (edge.end, Some([edge.start, next.end]))));
+        }
         // A launch point inside a hole is left by the shortest way.
         for end in [from, to].into_iter().filter(|end| core.intersects(end)) {
             if let Closest::SinglePoint(exit) = rim.exterior().closest_point(&Point(end)) {
-                corners.push(exit.0);
+                turns.push((exit.0, None));
             }
         }
     }
-    let corners = &corners;
+    let turns = &turns;
     let cm = |length_m: f64| (100.0 * length_m) as u64;
     let onward = |&at: &usize| {
-        (0..corners.len()).map(move |next| {
-            let leg = Line::new(corners[at], corners[next]);
+        let may_follow = move |&next: &usize| {
+            grazes(turns[at], turns[next].0) && grazes(turns[next], turns[at].0)
+        };
+        (0..turns.len()).filter(may_follow).map(move |next| {
+            let leg = Line::new(turns[at].0, turns[next].0);
             let is_crossing = holes.iter().any(|hole| hole.core.intersects(&leg));
             let cost = if is_crossing { CROSSING_COST } else { 1.0 };
             // The added metre keeps needless corners out.
             (next, cm(cost * distance_m(leg.start, leg.end) + 1.0))
         })
     };
-    let found = astar(&0, onward, |&at| cm(distance_m(corners[at], to)), |&at| at == 1);
-    found.map_or(vec![from, to], |(way, _)| way.into_iter().map(|at| corners[at]).collect())
+    let found = astar(&0, onward, |&at| cm(distance_m(turns[at].0, to)), |&at| at == 1);
+    found.map_or(vec![from, to], |(way, _)| way.into_iter().map(|at| turns[at].0).collect())
 }

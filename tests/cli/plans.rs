@@ -227,3 +227,32 @@ fn a_plan_points_the_camera_down_and_a_thermal_one_saves_the_thermal_picture() {
     // The daylight model would find nobody with this camera from above the trees.
     folder.run(&format!("{} --format qgc", plan.replace("48", "72"))).exits(1).logs("cm a pixel");
 }
+
+#[test]
+fn no_route_crosses_a_ragged_lake_or_any_of_many_holes() {
+    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(7));
+    for (count, corners, reach_m) in [(1, 300, 200.0), (1, 7, 150.0), (3, 9, 45.0), (5, 4, 15.0)] {
+        let mut rings = vec![rectangle([0.0; 2], [600.0; 2])];
+        for index in 0..count * count {
+            let middle = [index / count, index % count]
+                .map(|own| 600.0 * (f64::from(own) + 0.5) / f64::from(count));
+            let corner = |turn: u32| {
+                let (sin, cos) =
+                    (std::f64::consts::TAU * f64::from(turn) / f64::from(corners)).sin_cos();
+                let own_m = reach_m + 30_f64.min(reach_m) * (rng.f64() - 0.5);
+                [middle[0] + own_m * cos, middle[1] + own_m * sin]
+            };
+            rings.push((0..corners).map(corner).collect());
+        }
+        folder.write("a.geojson", geojson(&[("A", &rings)]));
+        let plan = "--area a.geojson --fov 72 --size 4000x3000 --level-ground --battery 300";
+        let Some(route) = Route::planned(&folder, &format!("{plan} --launch 46.55,7.98")) else {
+            return;
+        };
+        let spots = route.waypoints.iter().map(|own| own.0);
+        let line: LineString = [[0.0; 2]].into_iter().chain(spots).chain([[0.0; 2]]).collect();
+        for hole in &rings[1..] {
+            assert!(!line.intersects(&Polygon::new(hole.clone().into(), Vec::new())), "{hole:?}");
+        }
+    }
+}

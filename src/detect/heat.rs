@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use crate::domain::{Detection, HEAT_LABEL, rounded_score};
-use crate::imaging::{BBox, GreyGrid, Picture};
+use crate::imaging::{BBox, GreyGrid, Picture, is_in_text_border};
 
 /// Each has the radius of the blur that brings a spot out, of the blur that gives its ground, and of
 /// the ring on which it must be cooler all round. They suit pixels of 16 down to 4 cm.
@@ -35,8 +35,6 @@ const DARK_WEIGHT: f32 = 0.8;
 /// This is the score of a spot that just raises an alert. None scores 0.5, so people come first.
 pub const HEAT_THRESHOLD: f64 = 0.3;
 const MOST_A_FRAME: usize = 12;
-/// Cameras draw their logos and text within this share of the picture from an edge.
-const BORDER_SHARE: f64 = 0.16;
 /// A logo steps by this many levels from one pixel to the next, in at least so many places. The
 /// sharpest of 4,300 real people had 25 such steps.
 const DRAWN_STEP: f32 = 90.0;
@@ -51,10 +49,13 @@ struct Spot {
 }
 
 /// `zoom` would bring the picture into a thermal model's range. The plainest spot comes first.
+///
+/// Spots on the `people` that the model found are left out.
 pub fn find_heat(
     picture: &Picture,
     zoom: f64,
     cm_per_px: Option<f64>,
+    people: &[BBox],
     is_unwanted: impl Fn(BBox) -> bool,
 ) -> Vec<Detection> {
     let size_px = [picture.width(), picture.height()].map(f64::from);
@@ -76,9 +77,7 @@ pub fn find_heat(
     for spot in spots {
         let middle = spot.bbox.centre().map(|own| own * step_px);
         let bbox = BBox::around(middle, spot.bbox.size().map(|own| own * step_px)).clipped(size_px);
-        let is_same = |other: &Detection| {
-            other.bbox.shared_area(bbox) > 0.25 * other.bbox.area().min(bbox.area())
-        };
+        let is_same = |other: &Detection| is_same_thing(other.bbox, bbox);
         if kept.len() == MOST_A_FRAME {
             break;
         } else if kept.iter().any(is_same) || looks_drawn(&grid, spot.bbox) || is_unwanted(bbox) {
@@ -89,7 +88,12 @@ pub fn find_heat(
             kept.push(Detection::new(HEAT_LABEL, bbox, score(spot.plainness)));
         }
     }
+    kept.retain(|own| !people.iter().any(|&person| is_same_thing(person, own.bbox)));
     kept
+}
+
+fn is_same_thing(one: BBox, other: BBox) -> bool {
+    one.shared_area(other) > 0.25 * one.area().min(other.area())
 }
 
 /// It is 0.1 for the faintest that is listed, and comes near 0.5 for the plainest.
@@ -161,12 +165,10 @@ fn peaks(
 }
 
 fn looks_drawn(grid: &GreyGrid, bbox: BBox) -> bool {
-    let [x, y] = bbox.centre();
-    let shares = [x / grid.width as f64, y / grid.height() as f64];
     let pixels = (bbox.top as isize..bbox.bottom as isize)
         .flat_map(|y| (bbox.left as isize..bbox.right as isize).map(move |x| (x, y)));
     let steps = pixels
         .flat_map(|(x, y)| [grid.at(x + 1, y), grid.at(x, y + 1)].map(|own| own - grid.at(x, y)));
-    shares.iter().any(|own| own.min(1.0 - own) < BORDER_SHARE)
+    is_in_text_border(bbox, [grid.width, grid.height()].map(|own| own as f64))
         && steps.filter(|own| own.abs() >= DRAWN_STEP).count() >= DRAWN_STEPS
 }

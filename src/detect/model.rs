@@ -79,7 +79,7 @@ impl Model {
     pub fn sha256(&self) -> String {
         let mut hash = Sha256::new().chain_update(&self.manifest.text);
         self.networks.iter().for_each(|file| hash.update(&file.onnx));
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(hash.finalize())
     }
 
     /// The SHA-256 of each model whose unfinished scans this one may take over.

@@ -2,6 +2,10 @@
 
 use image::RgbImage;
 
+pub(super) fn luma([red, green, blue]: [u8; 3]) -> f32 {
+    0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue)
+}
+
 #[derive(Clone)]
 pub struct GreyGrid {
     pub width: usize,
@@ -11,10 +15,7 @@ pub struct GreyGrid {
 
 impl GreyGrid {
     pub fn of(picture: &RgbImage) -> Self {
-        let luma = |&[red, green, blue]: &[u8; 3]| {
-            0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue)
-        };
-        let levels = picture.as_chunks().0.iter().map(luma).collect();
+        let levels = picture.as_chunks().0.iter().copied().map(luma).collect();
         GreyGrid { width: picture.width() as usize, levels }
     }
 

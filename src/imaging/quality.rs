@@ -1,5 +1,6 @@
 //! How bright and how sharp a picture is, from patches spread over it.
 
+use super::grey_grid::luma;
 use super::picture::Picture;
 
 const PATCHES: [u32; 2] = [8, 6];
@@ -36,14 +37,7 @@ impl Quality {
             };
             let pixels =
                 picture.lattice([span(0, patch % PATCHES[0]), span(1, patch / PATCHES[0])], 1);
-            let grey: Vec<f32> = pixels
-                .pixels()
-                .map(|own| {
-                    0.299 * f32::from(own[0])
-                        + 0.587 * f32::from(own[1])
-                        + 0.114 * f32::from(own[2])
-                })
-                .collect();
+            let grey: Vec<f32> = pixels.pixels().map(|own| luma(own.0)).collect();
             let (width, height, far) =
                 (pixels.width() as isize, pixels.height() as isize, distances_px[1]);
             for ([right, down], sums) in DIRECTIONS.into_iter().zip(&mut squares) {

@@ -6,10 +6,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use glam::DVec2;
-
 use crate::domain::Frame;
-use crate::imaging::{BBox, Edges, Features, Motion, Picture, overview};
+use crate::imaging::{BBox, Edges, Features, Motion, Picture, is_in_text_border, overview};
 
 /// A detection with this label is listed, and raises no alert.
 pub const OVERLAY_LABEL: &str = "overlay";
@@ -20,8 +18,6 @@ const KEPT_SHARE: f32 = 0.6;
 const KEPT_SHARE_OF_LINE: f32 = 0.3;
 /// Drawn things step by this many levels across two pixels, and warm bodies seldom do.
 const DRAWN_STEP: f32 = 110.0;
-/// Controllers keep their text within this share of the picture from its edges.
-const BORDER_SHARE: f64 = 0.16;
 /// A line of text shifts when a number gains a digit, so its place is remembered for this many frames.
 const REMEMBERED_FRAMES: u64 = 8;
 
@@ -69,9 +65,7 @@ impl Overlay {
         let own = around([width + 6.0, height + 6.0]);
         let may_be_text = takes_text && own.steepest_step >= DRAWN_STEP;
         if self.elsewhere.is_none() {
-            let share = DVec2::from(bbox.centre()) / frame.size_px();
-            return self.is_first
-                || may_be_text && share.min(1.0 - share).min_element() < BORDER_SHARE;
+            return self.is_first || may_be_text && is_in_text_border(bbox, frame.size_px().into());
         }
         if !may_be_text {
             return own.kept_share >= KEPT_SHARE;

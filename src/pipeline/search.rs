@@ -212,20 +212,15 @@ impl Search {
         }
         let cm_per_px = resolution.map(|own| own.cm_per_px);
         let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));
-        let is_taken = |bbox: BBox| {
-            let is_on = |own: &Detection| {
-                own.bbox.shared_area(bbox) > 0.25 * own.bbox.area().min(bbox.area())
-            };
-            detections.iter().any(|own| self.is_alert(own) && is_on(own))
-        };
+        let people: Vec<BBox> =
+            detections.iter().filter(|own| self.is_alert(own)).map(|own| own.bbox).collect();
         let sure_cm_per_px = resolution.filter(|own| own.is_trusted).map(|own| own.cm_per_px);
         let find_warm = || {
-            find_heat(&picture, zooms[0] / enlargement, sure_cm_per_px, |bbox| {
+            find_heat(&picture, zooms[0] / enlargement, sure_cm_per_px, &people, |bbox| {
                 is_overlay(bbox, true)
             })
         };
-        let mut heat = self.is_thermal.then(find_warm).unwrap_or_default();
-        heat.retain(|own| !is_taken(own.bbox));
+        let heat = self.is_thermal.then(find_warm).unwrap_or_default();
         Ok(SearchResult {
             heat,
             detections,

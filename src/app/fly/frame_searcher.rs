@@ -111,19 +111,14 @@ impl FrameSearcher {
                 .symptoms
                 .extend(cm_per_px.map(|own| Fault::TooHigh { top_m: top_m(own) as u16 }));
         }
-        condition.symptoms.extend(
-            matches!(searched.facts.outcome, Outcome::Damaged | Outcome::NotSearched)
-                .then_some(Fault::Garbled),
-        );
-        condition
-            .symptoms
-            .extend((searched.facts.outcome == Outcome::Unsuited).then_some(Fault::WrongModel));
-        if searched.facts.outcome == Outcome::Blank
-            && !condition.symptoms.contains(&Fault::BlownOut)
-            && !condition.symptoms.contains(&Fault::Black)
-        {
-            condition.symptoms.push(Fault::Black);
-        }
+        let is_blank_told =
+            [Fault::BlownOut, Fault::Black].iter().any(|own| condition.symptoms.contains(own));
+        condition.symptoms.extend(match searched.facts.outcome {
+            Outcome::Damaged | Outcome::NotSearched => Some(Fault::Garbled),
+            Outcome::Unsuited => Some(Fault::WrongModel),
+            Outcome::Blank if !is_blank_told => Some(Fault::Black),
+            _ => None,
+        });
         condition.follow(before);
         SearchedExposure {
             searched,

@@ -8,7 +8,7 @@ use glam::DVec2;
 use image::RgbImage;
 
 use super::frame_condition::FrameCondition;
-use crate::domain::Timer;
+use crate::domain::{Frame, Timer};
 use crate::geo::{LatLon, Plane};
 use crate::imaging::{Features, Motion, Patches};
 
@@ -23,15 +23,18 @@ const LONGEST_WAIT_S: f64 = 5.0;
 const PATCH_PX: u32 = 2;
 const NOISE_LEVELS: f32 = 20.0;
 
-/// `T` is what it takes to record a frame.
-pub struct RecordingChooser<T> {
+/// A frame with its file's name, and with its bytes if it came as a JPEG.
+pub type Recordable = (String, Frame, Option<Vec<u8>>);
+
+#[derive(Default)]
+pub struct RecordingChooser {
     /// With this above zero, a video has the ground, and frames are kept only to be looked through.
     pub least_period_s: f64,
     recorded: Timer,
     last: Option<LastRecorded>,
     recent: VecDeque<Vec<LatLon>>,
     /// This frame shows ground that no recorded one does. The next may show that too.
-    passed_over: Option<(Vec<LatLon>, T)>,
+    passed_over: Option<(Vec<LatLon>, Recordable)>,
 }
 
 struct LastRecorded {
@@ -41,27 +44,20 @@ struct LastRecorded {
     features: OnceCell<Features>,
 }
 
-pub struct Choice<T> {
+pub struct Choice {
     pub is_new_view: bool,
     /// This is the frame before, which has turned out to be the only one of some ground.
-    pub earlier: Option<T>,
+    pub earlier: Option<Recordable>,
 }
 
-impl<T> Default for RecordingChooser<T> {
-    fn default() -> Self {
-        let (least_period_s, recorded, last, recent, passed_over) = Default::default();
-        RecordingChooser { least_period_s, recorded, last, recent, passed_over }
-    }
-}
-
-impl<T> RecordingChooser<T> {
-    /// Takes each searched frame. `keep` is called if the frame may yet be wanted.
+impl RecordingChooser {
+    /// Takes each searched frame. It keeps a copy of one that may yet be wanted.
     pub fn choose(
         &mut self,
         condition: &FrameCondition,
         picture: Option<(&RgbImage, DVec2)>,
-        keep: impl FnOnce() -> T,
-    ) -> Choice<T> {
+        frame: &Recordable,
+    ) -> Choice {
         let (now_s, footprint) = (condition.captured_s, condition.footprint.as_ref());
         let outline = footprint.map(|own| &own.seen).filter(|_| self.least_period_s == 0.0);
         let earlier = self.passed_over.take().filter(|(own, _)| self.adds_ground(own, outline));
@@ -89,13 +85,13 @@ impl<T> RecordingChooser<T> {
                 features: OnceCell::new(),
             });
         } else {
-            self.passed_over = new_ground.map(|own| (own.clone(), keep()));
+            self.passed_over = new_ground.map(|own| (own.clone(), frame.clone()));
         }
         Choice { is_new_view, earlier }
     }
 
     /// Gives the last frame, if it shows ground that is not recorded.
-    pub fn finish(&mut self) -> Option<T> {
+    pub fn finish(&mut self) -> Option<Recordable> {
         self.passed_over.take().map(|(_, frame)| frame)
     }
 
@@ -127,11 +123,13 @@ fn has_moved(then: &[LatLon], now: &[LatLon]) -> bool {
 
 impl LastRecorded {
     fn looks_like(&self, overview: &RgbImage, size_px: DVec2) -> bool {
+        if size_px != self.size_px {
+            return false;
+        }
         let features = self.features.get_or_init(|| Features::of(&self.overview, self.size_px));
         match Motion::between(features, &Features::of(overview, size_px))
             .filter(|own| own.is_widespread)
         {
-            _ if size_px != self.size_px => false,
             Some(motion) => motion.is_within(NEW_VIEW_SHARE, size_px),
             None => {
                 let [then, now] = [&self.overview, overview].map(|own| Patches::of(own, PATCH_PX));

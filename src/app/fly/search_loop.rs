@@ -12,7 +12,7 @@ use super::frame_condition::FrameCondition;
 use super::frame_searcher::{FrameSearcher, SearchedExposure};
 use super::health::Health;
 use super::recorder::file_name;
-use super::recording_choice::{Choice, RecordingChooser};
+use super::recording_choice::{Choice, Recordable, RecordingChooser};
 use crate::detect::Pace;
 use crate::domain::{Frame, uptime_s};
 use crate::imaging::encode_recording;
@@ -32,9 +32,6 @@ pub enum ToAlertWriter {
     },
 }
 
-/// A frame with its file's name, and with its bytes if it came as a JPEG.
-pub type Recordable = (String, Frame, Option<Vec<u8>>);
-
 pub type OnSearched = dyn Fn(&Frame, &SearchedFrame, &FrameCondition) + Send;
 
 pub struct SearchLoop {
@@ -42,7 +39,7 @@ pub struct SearchLoop {
     /// The next frame gets this number.
     pub number: u32,
     /// This is `None` if nothing is recorded.
-    pub chooser: Option<RecordingChooser<Recordable>>,
+    pub chooser: Option<RecordingChooser>,
     /// The search fits its time to the ground speed.
     pub is_paced: bool,
     pub on_searched: Option<Box<OnSearched>>,
@@ -90,7 +87,7 @@ impl SearchLoop {
         let mut own = frame.map(|(frame, jpeg)| (name.clone(), frame, jpeg));
         let picture = searched.overview.as_ref().map(|own| (own, searched.size_px()));
         let choice = (self.chooser.as_mut().zip(own.as_ref()))
-            .map(|(chooser, own)| chooser.choose(&condition, picture, || own.clone()));
+            .map(|(chooser, own)| chooser.choose(&condition, picture, own));
         let has_alert = choice.is_some() && !searched.alerting.is_empty() && !condition.is_landed;
         let Choice { is_new_view, earlier } =
             choice.unwrap_or(Choice { is_new_view: false, earlier: None });

@@ -171,8 +171,7 @@ impl FlightSettings {
             .then(|| read_terrain(&self.terrain))
             .transpose()?
             .map(Arc::new);
-        let launch = self.launch;
-        if let Some((terrain, launch)) = terrain.as_ref().zip(launch) {
+        if let Some((terrain, launch)) = terrain.as_ref().zip(self.launch) {
             anyhow::ensure!(
                 terrain.elevation_m(launch).is_some(),
                 "the elevation model does not cover the launch point; check that latitude comes first"
@@ -186,7 +185,11 @@ impl FlightSettings {
             tracing::warn!("{damage}; the rest of it is used");
         }
         Ok(Locator {
-            ground: Ground { terrain, launch, height_m: self.height_m.map(|height| height.0) },
+            ground: Ground {
+                terrain,
+                launch: self.launch,
+                height_m: self.height_m.map(|height| height.0),
+            },
             lens: self
                 .focal_35mm
                 .map(|focal| LensSetting::Focal35mm(focal.0))

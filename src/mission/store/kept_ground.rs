@@ -20,8 +20,7 @@ const UNFINISHED_EXTENSION: &str = "part";
 pub fn keep_terrain(mission: &Path, files: &[PathBuf]) -> Result<()> {
     for file in files {
         let bytes = fs::read(file)?;
-        let digest: String =
-            Sha256::digest(&bytes)[..4].iter().map(|own| format!("{own:02x}")).collect();
+        let digest = hex::encode(&Sha256::digest(&bytes)[..4]);
         let folder = mission.join(TERRAIN_FOLDER).join(digest);
         let kept = folder.join(file.file_name().context("it has no name")?);
         if !kept.exists() {

@@ -107,7 +107,8 @@ fn flying_too_fast_or_too_high_is_told_with_the_limit() {
     let ground = World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M);
     flight.film_until("TOO FAST, missing ground: slow to", |flight| {
         north_m += 60.0;
-        flight.autopilot.hover([north_m, 0.0]);
+        // A frame that is taken during the jump has no sure place, and so no footprint to compare.
+        flight.move_to([north_m, 0.0], HEIGHT_M);
         flight.film(&ground);
     });
     flight.move_to([north_m, 0.0], 120.0);

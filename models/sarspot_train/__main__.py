@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from .cascade import train_cascade
-from .demo_scene import draw_demo_scene
+from .demo_scene import draw_demo_scene, draw_night_scene
 from .folders import fingerprint, read_grounds, training_frames
-from .recipes import RECIPES, RETINANET
+from .recipes import RECIPES, RETINANET, RGB
 from .retinanet.network import DEPTHS
 from .retinanet.training import Size, train_retinanet
 from .run import Amounts, Run
@@ -37,6 +37,8 @@ def train(args: argparse.Namespace) -> None:
         raise ValueError("--start-from is for rgb and thermal; RetinaNet resumes from its run")
     if args.slim and not args.start_from:
         raise ValueError("--slim narrows a trained model; name that with --start-from")
+    if args.blend and (args.slim or not args.start_from):
+        raise ValueError("--blend is for a fine-tuning; give --start-from, without --slim")
     if args.threads:
         torch.set_num_threads(args.threads)
         cv2.setNumThreads(args.threads)
@@ -52,17 +54,19 @@ def train(args: argparse.Namespace) -> None:
         classes=args.classes,
     )
     figures = recipe.figures if args.figures is None else args.figures
-    if recipe.grey and figures:
-        raise ValueError("drawn figures are in daylight colours; leave out --figures")
+    if args.daylight and not recipe.grey:
+        raise ValueError("--daylight is for --recipe thermal; give these photos as --data")
     if recipe.grey and args.judge_crops:
         raise ValueError("the judge knows only daylight; leave out --judge-crops")
     frames = training_frames(args.data, run.validation, run.classes)
+    by_day = training_frames(args.daylight, None, run.classes) if args.daylight else []
     settings = {"recipe": recipe.name, "figures": figures, "depth": args.depth, "width": args.width}
     start_from = args.start_from and str(args.start_from)
-    run.begin(settings | {"start-from": start_from, "slim": args.slim or None}, fingerprint(frames))
+    settings |= {"start-from": start_from, "slim": args.slim or None}
+    run.begin(settings, fingerprint(frames + by_day))
     rng = np.random.default_rng(run.seed)
     real = read_grounds(rng, frames, recipe)
-    stock = gather_stock(rng, recipe, real, figures, run.folder)
+    stock = gather_stock(rng, recipe, real, read_grounds(rng, by_day, RGB), figures, run.folder)
     if recipe is RETINANET:
         train_retinanet(stock, run, Size(args.depth, args.width, args.tile), args.steps)
         run.check("float")
@@ -72,7 +76,7 @@ def train(args: argparse.Namespace) -> None:
             if args.judge_crops is None
             else args.judge_crops
         )
-        amounts = Amounts(args.first_steps, crops, args.second_steps, args.tuning_steps)
+        amounts = Amounts(args.first_steps, crops, args.second_steps, args.tuning_steps, args.blend)
         if args.slim:
             train_slim(stock, run, args.start_from, amounts)
         else:
@@ -94,6 +98,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
+
+
 def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run", type=Path, help="a folder for checkpoints and results; training resumes from it")
@@ -113,7 +123,11 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("rgb and thermal").add_argument
     add("--start-from", type=Path, metavar="MODEL", help="fine-tune this model folder")
+    add("--blend", type=share, default=0.0, metavar="SHARE",
+        help="afterwards go this much of the way back to that model, from 0 to 1")  # fmt: skip
     add("--slim", action="store_true", help="halve that model's work instead, on the CPU")
+    add("--daylight", type=Path, action="append", default=[], metavar="DATA",
+        help="for thermal: photos whose outlines and ground are drawn as if warm")  # fmt: skip
     add("--first-steps", type=count, default=30_000)
     add(
         "--judge-crops",
@@ -138,7 +152,9 @@ def main(argv: list[str] | None = None) -> None:
     demo = commands.add_parser("demo-scene", help="draw the scene of `sarspot demo`")
     demo.add_argument("folder", type=Path)
     demo.add_argument("--seed", type=int, default=0)
-    demo.set_defaults(command=lambda args: draw_demo_scene(args.folder, args.seed))
+    demo.add_argument("--night", dest="draw", action="store_const", const=draw_night_scene,
+        default=draw_demo_scene, help="draw the thermal one")  # fmt: skip
+    demo.set_defaults(command=lambda args: args.draw(args.folder, args.seed))
 
     args = parser.parse_args(argv)
     logging.basicConfig(format="%(asctime)s %(message)s")

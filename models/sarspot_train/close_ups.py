@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .cut_outs import boxed
-from .draw.basics import Array, Rng, Sprite, log_uniform
+from .draw.basics import Array, Rng, Sprite, log_uniform, pick
 from .draw.props import draw_prop
 from .grounds import centres_of, longest_sides, touch_any
 from .scenes import GROUP_SHARE, MAX_TRIES, NO_USABLE_GROUND, Scene, Scenes, Spot
@@ -17,35 +17,46 @@ from .stages import kept
 from .stock import Stock
 from .train_first_pass import turned
 
-# A square's side is this many times the longer side of the box, and this many pixels more.
-CONTEXT, MARGIN_PX = 1.5, 10.0
 # As src/detect/cascade/close_up.rs evens out a square's light, in levels of a byte.
 MEAN_LEVEL, SPREAD, LEAST_SPREAD = 116, 60, 16
-# The least, usual and most length of a person in a photo. More would show no more detail.
-PERSON_PX = 13, 48, 68
-THERMAL_SIDE_PX = 64
 HARDER_SHARE = 0.25
-LEAST_ZOOM = 0.08
+# A photo is shrunk no further than this. Thermal people have few pixels to begin with.
+LEAST_ZOOM, LEAST_THERMAL_ZOOM = 0.08, 0.8
+# Half of anyone shorter is a speck.
+LEAST_HIDDEN_PX = 25
+HARDSHIPS = {"none": 56, "hidden": 30, "soft": 9, "cut off": 5}
+# A thermal frame is small, so more of its candidates are at an edge.
+NIGHT_HARDSHIPS = {"none": 86, "cut off": 14}
 # These keep the photo's own light and colours.
 NATURAL_SHARE = 0.5
 # Of the squares with nobody in them.
-DECOY_SHARE, THING_SHARE = 0.38, 0.07
+DECOY_SHARE, NIGHT_DECOY_SHARE, THING_SHARE = 0.38, 0.25, 0.07
 
 
 @dataclass(frozen=True)
 class CloseUp:
-    """A uint8 square at a camera's resolution, and its person's box in shares of the side."""
+    """A uint8 square at a camera's resolution, and its person's box in shares of the side.
+
+    `up` points from the hips to the head, and is zero where that is not known.
+    """
 
     picture: Array
     box: Array | None
+    up: Array
     # Where it was taken, if that fooled the first pass.
     spot: Spot | None = None
 
 
-def evened(picture: Array, side_px: int) -> Array:
-    """Resized, and with the same brightness and contrast whatever the light or haze."""
+def evened(picture: Array, side_px: int, head_deg: float = 0) -> Array:
+    """Resized, and with the same brightness and contrast whatever the light or haze.
+
+    It is turned so that what lay `head_deg` clockwise from its top is at the top.
+    """
     smoothing = cv2.INTER_AREA if len(picture) > side_px else cv2.INTER_LINEAR
     picture = cv2.resize(picture, (side_px, side_px), interpolation=smoothing)
+    if head_deg:
+        turn = cv2.getRotationMatrix2D(((side_px - 1) / 2,) * 2, float(head_deg), 1)
+        picture = cv2.warpAffine(picture, turn, (side_px,) * 2, borderMode=cv2.BORDER_REFLECT_101)
     means, spreads = cv2.meanStdDev(picture)
     gain = SPREAD / (float(np.sqrt(np.square(spreads).mean())) + LEAST_SPREAD)
     # Each channel is stretched about its own mean, or a green field would turn lurid.
@@ -57,7 +68,7 @@ class CloseUps:
     def __init__(self, scenes: Scenes, spots: list[Spot], harder: Sequence[Spot] = ()) -> None:
         """`spots` fooled the first pass, worst first, and `harder` ones the second look too."""
         self.scenes, self.spots, self.harder, self.rng = scenes, spots, harder, scenes.rng
-        self.is_thermal = scenes.recipe.grey
+        self.recipe, self.is_thermal = scenes.recipe, scenes.recipe.grey
 
     def hard_spot(self) -> Spot | None:
         """The worse a spot fooled the first pass, the more often it comes up."""
@@ -66,14 +77,16 @@ class CloseUps:
         return self.spots[int(len(self.spots) * self.rng.random() ** 2.5)] if self.spots else None
 
     def _length_px(self) -> float:
-        return float(np.exp(self.rng.triangular(*np.log(PERSON_PX))))
+        return float(np.exp(self.rng.triangular(*np.log(self.recipe.close_up_px))))
+
+    def _side_px(self, length_px: float) -> int:
+        return round(self.recipe.context * length_px + self.recipe.margin_px)
 
     def _framing(self, length_px: float) -> tuple[int, float]:
         """The square's side and the photo's zoom, for a box that is `length_px` long there."""
-        if self.is_thermal:
-            return THERMAL_SIDE_PX, THERMAL_SIDE_PX / (CONTEXT * length_px + MARGIN_PX)
-        zoom = min(self._length_px() / length_px, log_uniform(self.rng, 0.85, 1.25))
-        return round(CONTEXT * length_px * zoom + MARGIN_PX), zoom
+        zoom = max(self._length_px() / length_px, LEAST_THERMAL_ZOOM * self.is_thermal)
+        zoom = min(zoom, log_uniform(self.rng, 0.85, 1.25))
+        return self._side_px(length_px * zoom), zoom
 
     def _misjudged(self, size: Array) -> tuple[Array, float]:
         """How far off the first pass might put a box's centre, and how long it might make it."""
@@ -98,16 +111,19 @@ class CloseUps:
         misfit = np.hypot(*(centres_of(boxes) - side_px / 2).T)
         misfit += abs(longest_sides(boxes) - length_px * zoom) / 2
         scene.boxes.append(scene.boxes.pop(misfit.argmin()))
+        # Someone who is wider than tall may be lying or bending.
+        scene.up = scene.up * (box[3] - box[1] > box[2] - box[0])
         return scene
 
     def _pasted(self, is_person: bool) -> Scene | None:
         """People stand on hard ground too, or the ground alone would give the answer away."""
         rng, scenes, length_px = self.rng, self.scenes, self._length_px()
         shift, judged_px = self._misjudged(np.full(2, 0.8 * length_px))
-        side_px = round(CONTEXT * judged_px / 0.8 + MARGIN_PX)
-        scene = scenes.background(
-            self.hard_spot() if rng.random() < 0.6 else None, side_px, side_px
-        )
+        side_px = self._side_px(judged_px / 0.8)
+        spot = self.hard_spot() if rng.random() < (0.35 if self.is_thermal else 0.6) else None
+        if spot and self.is_thermal:
+            spot = replace(spot, zoom=1)
+        scene = scenes.background(spot, side_px, side_px)
         centre = side_px / 2 + shift
         if scene.boxes or scene.ignored:
             return None
@@ -115,6 +131,9 @@ class CloseUps:
             scenes.place_decoy(scene, centre + scenes.aside(length_px), 1.5 * length_px)
         if not is_person:
             scenes.place_decoy(scene, centre, length_px * log_uniform(rng, 0.9, 1.4))
+            if self.is_thermal and rng.random() < 0.15:
+                # A thermal square is wide, and someone at its edge is another candidate.
+                scenes.place_person(scene, centre + scenes.aside(side_px / 2.4), length_px)
             return scene
         if rng.random() < GROUP_SHARE:
             beside = centre + scenes.aside(length_px * rng.uniform(0.3, 0.9))
@@ -134,16 +153,45 @@ class CloseUps:
             scene if scene and not scene.has_person_at(np.full(2, side_px / 2), margin_px) else None
         )
 
+    def _half_hidden(self, scene: Scene, has_person: bool) -> Scene:
+        """Puts something in front, and closes in on what is left in view."""
+        side_px = len(scene.picture)
+        length_px = (side_px - self.recipe.margin_px) / self.recipe.context
+        sizes = length_px * self.rng.permutation([1, self.rng.uniform(0.35, 1)])
+        box = scene.boxes[-1] if has_person else tuple(np.r_[-sizes, sizes] / 2 + side_px / 2)
+        if longest_sides(np.array(box)) < LEAST_HIDDEN_PX:
+            return scene
+        left = np.array(self.scenes.hide(scene, box))
+        if tuple(left) == box:
+            return scene
+        # The first pass draws its box somewhere between the part and the whole.
+        shift, length_px = self._misjudged(left[2:] - left[:2])
+        closer_px = min(self._side_px(length_px * self.rng.uniform(1, 1.25)), side_px)
+        corner = np.clip(centres_of(left) + shift - closer_px / 2, 0, side_px - closer_px)
+        x, y = corner.astype(int)
+        picture = scene.picture[y : y + closer_px, x : x + closer_px].copy()
+        return replace(scene, picture=picture, boxes=[tuple(left - [x, y, x, y])])
+
     def _finished(self, scene: Scene, has_person: bool) -> CloseUp:
-        rng, picture = self.rng, self.scenes.exposed(scene, least_quality=50)
-        if rng.random() < 0.04:
+        # More than one of these hardships would leave nothing to see.
+        rng, hardship = self.rng, pick(self.rng, NIGHT_HARDSHIPS if self.is_thermal else HARDSHIPS)
+        if hardship == "hidden":
+            scene = self._half_hidden(scene, has_person)
+        if hardship == "soft":
+            # Soft video has less detail than it has pixels.
+            blur_px = len(scene.picture) * rng.uniform(0.008, 0.02)
+            scene.picture = cv2.GaussianBlur(scene.picture, (0, 0), blur_px)
+        picture = self.scenes.exposed(scene, least_quality=50)
+        if hardship == "cut off":
             # sarspot repeats the edge pixels where a square leaves the photo.
             cut = int(rng.integers(1, len(picture) // 2 - 1))
             edge = np.rot90(picture, int(rng.integers(4)))
             edge[:cut] = edge[cut]
         boxes = np.reshape(scene.boxes[-1:] if has_person else [], (-1, 4))
-        picture, boxes = turned(rng, picture, boxes, self.scenes.recipe.upright_share)
-        return CloseUp(picture, boxes[0] / len(picture) if has_person else None)
+        if self.is_thermal:
+            picture, boxes = turned(rng, picture, boxes, self.recipe.upright_share)
+        up = scene.up * (has_person and not self.is_thermal)
+        return CloseUp(picture, boxes[0] / len(picture) if has_person else None, up)
 
     def person(self) -> CloseUp:
         self.scenes.is_natural = self.rng.random() < NATURAL_SHARE
@@ -163,14 +211,15 @@ class CloseUps:
         """A decoy, a labelled thing, or a spot that fooled the first pass."""
         self.scenes.is_natural = self.rng.random() < NATURAL_SHARE
         stock, roll = self.scenes.stock, self.rng.random()
+        decoy_share = NIGHT_DECOY_SHARE if self.is_thermal else DECOY_SHARE
         for attempt in range(MAX_TRIES):
             spot = None
-            if roll < DECOY_SHARE and stock.sprites.decoys:
+            if roll < decoy_share and stock.sprites.decoys:
                 scene = self._pasted(is_person=False)
             elif attempt > 20:
                 scene = self._ground(self.scenes.random_spot())
             else:
-                is_thing = roll > 1 - THING_SHARE and stock.things
+                is_thing = roll > 1 - THING_SHARE * min(len(stock.things) / 200, 1)
                 scene = self._ground(spot := self._thing() if is_thing else self.hard_spot())
             if scene:
                 return replace(self._finished(scene, has_person=False), spot=spot)
@@ -196,10 +245,10 @@ def with_more_decoys(rng: Rng, stock: Stock, spots: list[Spot], run: Path) -> St
             ground, halves = stock.grounds[spot.ground], spot.side_px * rng.uniform(0.35, 0.6, 2)
             box = np.r_[spot.centre - halves, spot.centre + halves]
             if not ground.is_grey and not touch_any(box[None], ground.people)[0]:
-                lifted += boxed(rng, ground, box[None], 2, upright_share=0.5)
+                lifted += boxed(rng, ground, box[None], 2, standing_share=0.5)
         return [draw_prop(rng) for _ in range(count)], lifted
 
-    if not stock.sprites.figures:
+    if stock.recipe.grey or not stock.sprites.figures:
         return stock
     (props, lifted), own = kept(run / "decoys.pickle", make), stock.sprites
     sprites = replace(own, decoys=own.decoys + props, things=own.things * 3 + lifted)

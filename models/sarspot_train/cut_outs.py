@@ -1,5 +1,7 @@
 """Real people and things as sprites, so that they can be seen on other ground than their own."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from .grounds import Ground, longest_sides
 
 LEAST_PX = 30
 GRAB_MARGIN_PX = 16
-UPRIGHT_SHARE = 0.65
+STANDING_SHARE = 0.6
 
 
 def _is_whole(ground: Ground, box: Array) -> bool:
@@ -68,19 +70,18 @@ def _by_colour(ground: Ground, box: Array) -> Array | None:
     return np.dstack([patch / 255, coverage]) if is_plausible else None
 
 
-def _posed(rng: Rng, layers: Array, upright_share: float) -> Sprite:
-    """Standing with a shadow from its feet, or lying at any angle; sometimes in other colours."""
+def _posed(rng: Rng, layers: Array, standing_share: float) -> Sprite:
+    """It stands with a shadow from its feet, or lies. It is any way up, and may change colours."""
     layers = layers.astype(np.float32)
     if rng.random() < 0.22:
         rgb = layers[..., rng.permutation(3)] ** log_uniform(rng, 0.7, 1.6)
         grey = rgb.mean(axis=2, keepdims=True)
         layers[..., :3] = grey + (rgb - grey) * rng.uniform(0.2, 1.4)
-    side, is_upright = 6 * SPRITE_PX, rng.random() < upright_share
+    side, is_standing = 6 * SPRITE_PX, rng.random() < standing_share
     foot = np.array([layers.shape[1] / 2, layers.shape[0]])
-    degrees = rng.normal(0, 7) if is_upright else rng.uniform(0, 360)
     # From above, a standing person looks shorter.
     shape = np.diag([rng.uniform(0.85, 1.1), rng.uniform(0.7, 1.05)])
-    turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2] @ shape
+    turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2] @ shape
 
     def warped(picture: Array, matrix: Array, shift: Array | float = 0) -> Array:
         return cv2.warpAffine(
@@ -88,7 +89,7 @@ def _posed(rng: Rng, layers: Array, upright_share: float) -> Sprite:
         )
 
     coverage = np.ascontiguousarray(layers[..., 3])
-    if is_upright:
+    if is_standing:
         cast = np.array(
             [[1, rng.uniform(-1.1, 1.1)], [0, rng.choice([-1, 1]) * rng.uniform(0.1, 0.6)]]
         )
@@ -96,18 +97,21 @@ def _posed(rng: Rng, layers: Array, upright_share: float) -> Sprite:
     else:
         shadow = warped(coverage, turn, rng.uniform(-9, 9, 2))
     layers = warped(layers, turn)
-    return make_sprite(layers[..., :3], layers[..., 3], cv2.GaussianBlur(shadow, (0, 0), 1.5), 2)
+    sprite = make_sprite(layers[..., :3], layers[..., 3], cv2.GaussianBlur(shadow, (0, 0), 1.5), 2)
+    x, y = -turn[:, 1] / shape[1, 1]
+    return replace(sprite, up=(x, y))
 
 
 def outlined_people(rng: Rng, ground: Ground, copies: int) -> list[Sprite]:
     cut = (_along_outline(ground, outline) for outline in ground.outlines)
     whole = [layers for layers in cut if layers is not None]
-    return [_posed(rng, layers, UPRIGHT_SHARE) for layers in whole for _ in range(copies)]
+    return [_posed(rng, layers, STANDING_SHARE) for layers in whole for _ in range(copies)]
 
 
 def boxed(
-    rng: Rng, ground: Ground, boxes: Array, copies: int, upright_share: float
+    rng: Rng, ground: Ground, boxes: Array, copies: int, standing_share: float
 ) -> list[Sprite]:
-    """Whatever GrabCut can lift out of `boxes`."""
+    """Gives whatever GrabCut can lift out of `boxes`. Which way up that is, nobody knows."""
     cut = [layers for box in boxes if (layers := _by_colour(ground, box)) is not None]
-    return [_posed(rng, layers, upright_share) for layers in cut for _ in range(copies)]
+    posed = (_posed(rng, layers, standing_share) for layers in cut for _ in range(copies))
+    return [replace(sprite, up=(0, 0)) for sprite in posed]

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from . import close_ups, networks
+from . import networks
 from .graphs import float_onnx, int8_onnx
 from .judge.training import FILE as JUDGE_FILE
 from .manifests import write_manifest
-from .networks import Network
+from .networks import ALL_VALUES, DIRECTIONS, Network
 from .quantize import quantize
 from .run import Run
 from .scenes import Spot
@@ -34,7 +34,7 @@ class Trained:
 def export(stock: Stock, run: Run, spots: list[Spot], trained: Trained, tuning_steps: int) -> None:
     """Fills `int8` and, for comparison, `float`, in the run's folder."""
     fields = {name: getattr(networks, name) for name in UNITS}
-    fields |= {"CONTEXT": close_ups.CONTEXT, "MARGIN_PX": close_ups.MARGIN_PX}
+    fields["DIRECTIONS"] = DIRECTIONS * (trained.second_look.head.out_channels == ALL_VALUES)
     templates = ["cascade", stock.recipe.name, *(["judge"] if trained.judge else [])]
     for folder, name in (("int8", run.name), ("float", f"{run.name}-float")):
         write_manifest(run.folder / folder, templates, stock.recipe, name=name, **fields)

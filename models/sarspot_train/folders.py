@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .draw.basics import Array, Rng
-from .grounds import Ground
+from .grounds import Ground, longest_sides
 from .program import Frame, labelled_photos
 from .recipes import Recipe
 
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 MAX_MEGAPIXELS = 1500
 CHIP_PX = 640
 LEAST_PHOTO_PX = 32
+# At night a smaller animal is the same warm blob as a person, so nothing is learnt from it.
+LEAST_WARM_THING_PX = 30
 
 
 def _stretched(counts: Array) -> Array:
@@ -125,8 +127,11 @@ def read_grounds(rng: Rng, frames: list[Frame], recipe: Recipe) -> list[Ground]:
     for frame in frames:
         photo = _read_photo(frame["frame"], recipe.grey)
         people, off_limits = _boxes(frame, difficult=False), _boxes(frame, difficult=True)
+        things = _things(frame)
+        is_blob = recipe.grey & (longest_sides(things) < LEAST_WARM_THING_PX)
+        off_limits = np.r_[off_limits, things[is_blob]]
         if megapixels <= MAX_MEGAPIXELS:
-            labels = people, off_limits, _things(frame), frame["outlines"]
+            labels = people, off_limits, things[~is_blob], frame["outlines"]
             grounds.append(Ground(photo, frame["source"], *labels))
             continue
         size = np.array(photo.shape[1::-1])

@@ -35,6 +35,16 @@ def touch_any(boxes: Array, others: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Crop:
+    """`others` are people who are no examples, and `up` points to the top of the photo."""
+
+    picture: Array
+    people: Array
+    others: Array
+    up: Array
+
+
+@dataclass(frozen=True)
 class Ground:
     """A uint8 RGB photo from the `source`th folder. Boxes are [n, 4], in its pixels.
 
@@ -78,9 +88,7 @@ class Ground:
         return cv2.resize(self.photo, None, fx=zoom, fy=zoom, interpolation=smoothing)
 
     def _turn(self, rng: Rng, zoom: float, upright: bool) -> Array:
-        # Turning by any angle would loosen the boxes of real people.
-        degrees = 90.0 * rng.integers(4) if len(self.people) else rng.uniform(0, 360)
-        turn = cv2.getRotationMatrix2D((0, 0), 0 if upright else degrees, zoom)[:, :2]
+        turn = cv2.getRotationMatrix2D((0, 0), 0 if upright else rng.uniform(0, 360), zoom)[:, :2]
         skew = np.eye(2) + rng.uniform(-SHEAR, SHEAR, (2, 2))
         return np.asarray(skew @ turn * [rng.choice([-1, 1]), 1])
 
@@ -100,8 +108,8 @@ class Ground:
 
     def crop(
         self, rng: Rng, centre: Array, size_px: int, zoom: float, upright: bool
-    ) -> tuple[Array, Array, Array] | None:
-        """A randomly turned float crop, its people, and those who are no examples.
+    ) -> Crop | None:
+        """Cuts a square that is skewed, perhaps mirrored, and turned unless it is `upright`.
 
         The photo is mirrored past its edges. A crop that touches a region to ignore is `None`.
         """
@@ -124,7 +132,8 @@ class Ground:
 
         def in_view(boxes: Array) -> Array:
             middles = centres_of(boxes) @ turn.T + shift
-            halves = (boxes[:, 2:] - boxes[:, :2]) @ (abs(turn) * (abs(turn) > zoom / 2)).T / 2
+            # A person fills a box about as an ellipse does, so its corners are not turned with it.
+            halves = np.sqrt(np.square(boxes[:, 2:] - boxes[:, :2]) @ np.square(turn).T) / 2
             boxes = np.c_[middles - halves, middles + halves]
             return np.asarray(boxes[((boxes[:, :2] < size_px) & (boxes[:, 2:] > 0)).all(axis=1)])
 
@@ -132,4 +141,4 @@ class Ground:
         if len(self.people):
             people = in_view(self.people[self.is_example])
             others = in_view(np.r_[self.people[~self.is_example], self._mirrored(centre, reach)])
-        return picture.astype(np.float32) / 255, people, others
+        return Crop(picture.astype(np.float32) / 255, people, others, -turn[:, 1] / zoom)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .draw.basics import Array, Rng, log_uniform
-from .draw.camera import tinted
+from .draw.camera import BLACK_HOT_SHARE, tinted
 from .grounds import Ground
 from .networks import STRIDE_PX, decode_boxes
 from .scenes import Spot
@@ -32,7 +32,7 @@ def _clear_of(centres: Array, boxes: Array, margins_px: Array | float) -> Array:
 def _seen(rng: Rng, ground: Ground, zoom: float, is_thermal: bool) -> Array:
     picture = ground.zoomed(zoom)
     if is_thermal:
-        return 255 - picture if rng.random() < 0.5 else picture
+        return 255 - picture if rng.random() < BLACK_HOT_SHARE else picture
     if ground.is_grey:
         picture = cv2.convertScaleAbs(tinted(rng, picture.astype(np.float32) / 255), alpha=255)
     return cv2.convertScaleAbs(picture, alpha=(130 / (picture.mean() + 5)) ** rng.random())

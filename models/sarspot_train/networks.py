@@ -1,9 +1,9 @@
 """The two networks, as flat lists of the steps that sarspot's int8 path fuses.
 
-Each cell has a logit, then the box (see `encode_boxes`). A second look may add an appearance.
+Each cell has a logit, then the box (see `encode_boxes`). A second look may add more.
 """
 
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -16,7 +16,9 @@ from .draw.basics import Array
 
 STRIDE_PX = 8
 CROP_PX = 64
-CELL_VALUES, APPEARANCE_VALUES = 5, 27
+CELL_VALUES, APPEARANCE_VALUES, DIRECTIONS = 5, 27, 16
+# A second look that works with a judge gives them all, in that order.
+ALL_VALUES = CELL_VALUES + APPEARANCE_VALUES + DIRECTIONS
 DETR_REPOSITORY, DETR_PREFIX = "facebook/detr-resnet-50", "model.backbone.conv_encoder.model."
 # Up to the end of the second stage's first block. They have learnt from far more already.
 FROZEN_STEPS = 16
@@ -93,6 +95,18 @@ class Network(nn.Module):
             steps.append(step)
         return Network(steps)
 
+    @property
+    def head(self) -> nn.Conv2d:
+        return cast(Conv, self.steps[-1]).conv
+
+    def widen_head(self, values: int) -> None:
+        """Adds untrained outputs after the present ones, until there are `values`."""
+        old = self.head
+        new = _head(old.in_channels, old.kernel_size[0], max(values, old.out_channels), 0.0)
+        for own, earlier in zip(new.parameters(), old.parameters(), strict=True):
+            own.data[: len(earlier)] = earlier.data
+        self.steps[-1] = new
+
     def values(self, pixels: Tensor, is_rough: bool = False) -> list[Tensor]:
         """`pixels`, and then each step's output. Rough ones are quicker, in bfloat16."""
         values = [pixels.to(next(self.parameters()).device)]
@@ -139,17 +153,28 @@ def _head(channels: int, kernel_px: int, values: int, prior_logit: float) -> Con
     return Conv(conv, nn.Identity(), relu=False)
 
 
-def first_pass() -> Network:
+def _plain(inputs: int, outputs: int, stride: int, skip: int | None = None) -> Conv:
+    conv = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+    return Conv(conv, nn.BatchNorm2d(outputs), skip=skip)
+
+
+def first_pass(is_grey: bool) -> Network:
     """Six dense 3x3 layers; each cell sees 55 px, centred on pixel `STRIDE_PX` times its index."""
-    layers = [(3, 16, 2), (16, 32, 2), (32, 32, 1), (32, 64, 2), (64, 64, 1), (64, 64, 1)]
-    steps: list[nn.Module] = [
-        Conv(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs))
-        for inputs, outputs, stride in layers
-    ]
-    return Network([*steps, _head(64, 1, CELL_VALUES, -4.0)])
+    widths = [3, 16, 16, 32, 48, 48, 48] if is_grey else [3, 16, 32, 32, 64, 64, 64]
+    layers = zip(widths[:-1], widths[1:], [2, 2, 1, 2, 1, 1], strict=True)
+    return Network([*(_plain(*own) for own in layers), _head(widths[-1], 1, CELL_VALUES, -4.0)])
 
 
-def second_look(pretrained: bool, values: int) -> Network:
+def night_look() -> Network:
+    """A small residual network. Thermal people have too few pixels to need a large one."""
+    steps: list[nn.Module] = [_plain(3, 32, 2)]
+    for inputs, outputs in ((32, 32), (32, 64), (64, 96)):
+        steps += [_plain(inputs, outputs, 2), _plain(outputs, outputs, 1)]
+        steps.append(_plain(outputs, outputs, 1, skip=-2))
+    return Network([*steps, _head(96, CROP_PX // 16, CELL_VALUES, 0.0)])
+
+
+def second_look(pretrained: bool) -> Network:
     """The ResNet-50 inside DETR, which has seen COCO's people, cut short in its third stage."""
     resnet = resnet50()
     if pretrained:
@@ -165,5 +190,5 @@ def second_look(pretrained: bool, values: int) -> Network:
             source, skip = -2, -1
         steps.append(Conv(block.conv3, block.bn3, source=source, skip=skip))
     steps.append(Conv(nn.Conv2d(1024, 128, 1, bias=False), nn.BatchNorm2d(128)))
-    steps.append(_head(128, CROP_PX // 16, values, 0.0))
+    steps.append(_head(128, CROP_PX // 16, CELL_VALUES, 0.0))
     return Network(steps, frozen=FROZEN_STEPS if pretrained else 0)

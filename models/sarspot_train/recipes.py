@@ -18,7 +18,14 @@ class Recipe:
     # Of that network's pixels, in each round.
     mined_megapixels: float
     # The share of pictures that stay the right way up.
-    upright_share: float
+    upright_share: float = 0
+    # A close-up's side is `context` times the longer side of the box, and `margin_px` more.
+    context: float = 1.5
+    margin_px: float = 10.0
+    # The least, usual and most length of a person in a close-up. More would show no more detail.
+    close_up_px: tuple[float, float, float] = (12, 44, 72)
+    # Drawn and cut-out people make up the rest of the examples.
+    most_real_share: float = 0.45
     grey: bool = False
     judge_crops: int = 0
 
@@ -31,18 +38,21 @@ RGB = Recipe(
     person_px=(7, 20, 56),
     zooms=(0.25, 0.95),
     mined_megapixels=200,
-    upright_share=0.45,
-    judge_crops=40_000,
+    judge_crops=36_000,
 )
 THERMAL = Recipe(
     "thermal",
-    scale=2.0,
+    scale=1.5,
     ground_cm_per_px=(4.0, 16.0),
-    figures=0,
-    person_px=(10, 40, 120),
-    zooms=(1.7, 2.35),
+    figures=3_000,
+    person_px=(8, 26, 64),
+    zooms=(0.7, 1.9),
     mined_megapixels=150,
-    upright_share=0.93,
+    upright_share=0.85,
+    most_real_share=0.65,
+    context=1.6,
+    margin_px=16.0,
+    close_up_px=(7, 20, 72),
     grey=True,
 )
 RETINANET = Recipe(
@@ -53,6 +63,5 @@ RETINANET = Recipe(
     person_px=(24, 70, 150),
     zooms=(0.55, 1.5),
     mined_megapixels=40,
-    upright_share=0,
 )
 RECIPES = {recipe.name: recipe for recipe in (RGB, THERMAL, RETINANET)}

@@ -25,6 +25,8 @@ class Amounts:
     judge_crops: int
     second_steps: int
     tuning_steps: int
+    # The result is taken this share of the way back to the model that it began as.
+    earlier_share: float
 
 
 @dataclass(frozen=True)

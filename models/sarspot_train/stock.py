@@ -2,23 +2,25 @@
 
 import logging
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from .cut_outs import UPRIGHT_SHARE, boxed, outlined_people
+from .cut_outs import STANDING_SHARE, boxed, outlined_people
 from .draw.basics import Array, Rng, Sprite, pick
 from .draw.decoys import draw_decoy, strewn
 from .draw.figures import draw_figure
+from .draw.marks import draw_mark
 from .draw.terrain import KINDS, draw_terrain
+from .draw.warmth import as_night_ground, as_warm, draw_cattle, draw_warm_figure, draw_warm_patch
 from .grounds import Ground, longest_sides, touch_any
 from .recipes import Recipe
 from .stages import kept
 
 log = logging.getLogger(__name__)
 TERRAIN_PX = 1024
-GENERATED_GROUND_SHARE = 0.25
+GENERATED_GROUND_SHARE, GENERATED_NIGHT_SHARE = 0.25, 0.35
 MOST_GRABBED = 400
 LEAST_THING_PX = 16
 # GrabCut is reliable only on a lone person of a fair size, on plain ground.
@@ -27,6 +29,10 @@ LEAST_GRABBED_PERSON_PX = 55
 GREY_WEIGHT = 0.05
 # A folder's share grows more slowly than its size, so that a small one is still heard.
 FOLDER_POWER = 0.7
+# Thermal frames with people in them are mostly of towns, and those who are lost are elsewhere.
+PEOPLED_NIGHT_WEIGHT = 0.15
+# Where most people are this much taller than wide, a folder's photos have the sky at the top.
+UPRIGHT_ASPECT = 1.3
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Sprites:
     cut_outs: list[Sprite] = field(default_factory=list)
     decoys: list[Sprite] = field(default_factory=list)
     things: list[Sprite] = field(default_factory=list)
+    marks: list[Sprite] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,21 @@ class Stock:
     @cached_property
     def real_people_share(self) -> float:
         """A few real people, shown too often, would be learnt by heart."""
-        return min(len(self.people) / 2000, 0.45) if self.sprites.figures else 1.0
+        share = min(len(self.people) / 2000, self.recipe.most_real_share)
+        return share if self.sprites.figures else 1.0
+
+    @cached_property
+    def bare_grounds(self) -> list[Ground]:
+        labels = ((own, (own.people, own.things, own.off_limits)) for own in self.grounds)
+        return [own for own, boxes in labels if not any(map(len, boxes)) and not own.is_grey]
+
+    @cached_property
+    def upright_sources(self) -> set[int]:
+        sources = np.array([ground.source for ground, _ in self.people])
+        is_tall = np.array(
+            [box[3] - box[1] > UPRIGHT_ASPECT * (box[2] - box[0]) for _, box in self.people]
+        )
+        return {source for source in set(sources) if is_tall[sources == source].mean() > 0.55}
 
     def _odds(self, grounds: list[Ground], weights: Array) -> Array:
         """In proportion to `weights` within each folder."""
@@ -83,9 +104,12 @@ class Stock:
     def ground_odds(self) -> Array:
         """Cumulative, and by area."""
         areas = np.array([ground.size.prod() for ground in self.grounds])
+        if self.recipe.grey:
+            areas *= [PEOPLED_NIGHT_WEIGHT if len(own.people) else 1 for own in self.grounds]
         real = self._odds(self.grounds[: self.real_count], areas[: self.real_count])
         generated = areas[self.real_count :] / max(areas[self.real_count :].sum(), 1)
-        odds = np.r_[real * (1 - GENERATED_GROUND_SHARE), generated * GENERATED_GROUND_SHARE]
+        share = GENERATED_NIGHT_SHARE if self.recipe.grey else GENERATED_GROUND_SHARE
+        odds = np.r_[real * (1 - share), generated * share]
         return np.asarray(np.cumsum(odds) / odds.sum())
 
 
@@ -106,12 +130,12 @@ def _cut_out(rng: Rng, real: list[Ground], count: int) -> tuple[list[Sprite], li
     alone = [own for own in coloured if own.source not in with_outlines and len(own.people) == 1]
     for ground in alone[:: len(alone) // MOST_GRABBED + 1]:
         boxes = ground.people[longest_sides(ground.people) >= LEAST_GRABBED_PERSON_PX]
-        people += boxed(rng, ground, boxes, count // 1500 + 1, upright_share=0)
+        people += boxed(rng, ground, boxes, count // 1500 + 1, standing_share=0)
     furnished = [ground for ground in coloured if len(ground.things)]
     things: list[Sprite] = []
     for ground in furnished[:: len(furnished) // MOST_GRABBED + 1]:
         boxes = ground.things[~touch_any(ground.things, ground.people)]
-        things += boxed(rng, ground, boxes, count // 800 + 1, UPRIGHT_SHARE)
+        things += boxed(rng, ground, boxes, count // 800 + 1, STANDING_SHARE)
     return people, things
 
 
@@ -128,10 +152,33 @@ def _draw(rng: Rng, real: list[Ground], count: int) -> tuple[list[Array], Sprite
     return terrains, Sprites(figures, cut_outs, decoys, things)
 
 
-def gather_stock(rng: Rng, recipe: Recipe, real: list[Ground], figures: int, run: Path) -> Stock:
+def _draw_night(rng: Rng, daylight: list[Ground], count: int) -> tuple[list[Array], Sprites]:
+    log.info("drawing %d warm figures, with decoys and terrain", count)
+    outlined = (
+        own for ground in daylight for own in outlined_people(rng, ground, count // 750 + 1)
+    )
+    sprites = Sprites(
+        figures=[draw_warm_figure(rng) for _ in range(count)],
+        cut_outs=[as_warm(rng, own) for own in outlined],
+        decoys=[draw_warm_patch(rng) for _ in range(count // 3 + 1)],
+        things=[draw_cattle(rng) for _ in range(count // 6 + 1)],
+        marks=[draw_mark(rng) for _ in range(count // 3 + 1)],
+    )
+    shape = (TERRAIN_PX, TERRAIN_PX)
+    photos = [draw_terrain(rng, pick(rng, KINDS), shape) for _ in range(count // 150 + 1)]
+    large = (ground for ground in daylight if ground.size.min() >= TERRAIN_PX)
+    photos += [own.photo for own in large if not len(own.people) + len(own.off_limits)] * 3
+    return [as_night_ground(rng, photo, rng.uniform(1.7, 4)) for photo in photos], sprites
+
+
+def gather_stock(
+    rng: Rng, recipe: Recipe, real: list[Ground], daylight: list[Ground], figures: int, run: Path
+) -> Stock:
+    """A grey recipe takes outlines and textures from the `daylight` photos."""
     if not figures:
         if not any(ground.is_example.any() for ground in real):
             raise ValueError("the labels hold no people; name their class with --class")
         return Stock(recipe, real, len(real), Sprites())
-    terrains, sprites = kept(run / "sprites.pickle", lambda: _draw(rng, real, figures))
+    draw = partial(_draw_night, rng, daylight) if recipe.grey else partial(_draw, rng, real)
+    terrains, sprites = kept(run / "sprites.pickle", partial(draw, figures))
     return Stock(recipe, real + [Ground(terrain) for terrain in terrains], len(real), sprites)

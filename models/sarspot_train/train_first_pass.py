@@ -15,7 +15,7 @@ from .fitting import Fitter
 from .mining import mine_spots
 from .networks import STRIDE_PX, Network, encode_boxes, first_pass, to_input
 from .run import Run
-from .scenes import Scenes, Spot
+from .scenes import Labelled, Spot, scenes_of
 from .stages import kept
 from .stock import Stock
 from .warm_start import load_export
@@ -28,8 +28,6 @@ KEPT_SCENES = 12_000
 MINING_MEMORY = 3
 CELLS = SCENE_PX // STRIDE_PX
 ANCHORS = np.dstack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) * STRIDE_PX
-
-Labelled = tuple[Array, Array, Array]
 
 
 def turned(rng: Rng, picture: Array, boxes: Array, upright_share: float) -> tuple[Array, Array]:
@@ -80,7 +78,7 @@ def heat_map_loss(output: Tensor, target: Tensor) -> Tensor:
 def _varied(rng: Rng, picture: Array, is_grey: bool) -> Array:
     """So that a scene that is used again is never quite the same."""
     if is_grey:
-        return 255 - picture if rng.random() < 0.5 else picture
+        return 255 - picture if rng.random() < 0.1 else picture
     saturation, contrast = np.exp(rng.normal(0, [0.2, 0.12]))
     mix = saturation * np.eye(3) + (1 - saturation) / 3
     mix *= contrast * np.exp(rng.normal(0, 0.03, (3, 1)))
@@ -93,7 +91,7 @@ def scene_batches(stock: Stock, spots: list[Spot]) -> Callable[[Rng], tuple[Arra
     pool: deque[Labelled] = deque(maxlen=KEPT_SCENES)
 
     def batch(rng: Rng) -> tuple[Array, Tensor]:
-        scenes = Scenes(stock, rng)
+        scenes = scenes_of(stock, rng)
         for index in range(FRESH_SCENES if len(pool) > 40 * BATCH else BATCH):
             spot = spots[rng.integers(len(spots))] if spots and index % 4 == 1 else None
             pool.append(scenes.scene(SCENE_PX, spot))
@@ -123,14 +121,14 @@ def first_pass_loss(
 
 
 def sample_scenes(stock: Stock, rng: Rng, count: int) -> Array:
-    scenes = Scenes(stock, rng)
+    scenes = scenes_of(stock, rng)
     return np.stack([scenes.scene(SCENE_PX, None)[0] for _ in range(count)])
 
 
 def train_first_pass(stock: Stock, run: Run, steps: int) -> tuple[Network, list[Spot]]:
     """The network, and the spots that fool it, worst first."""
     torch.manual_seed(run.seed)
-    network = first_pass()
+    network = first_pass(stock.recipe.grey)
     if run.start_from:
         sample = sample_scenes(stock, np.random.default_rng(run.seed), run.sample_size)
         load_export(network, run.start_from / "first-pass.onnx", sample)

@@ -9,13 +9,13 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from .draw.basics import Array
-from .networks import Conv, Network, to_input
+from .networks import CELL_VALUES, Conv, Network, to_input
 
 # Behind a batch norm, the size of the weights sets only how fast they learn.
 WEIGHT_RMS = 0.15
 
 
-def _convolutions(path: Path) -> list[list[Tensor]]:
+def convolutions_in(path: Path) -> list[list[Tensor]]:
     """The weights and bias of each convolution, in real numbers."""
     graph = onnx.load(path).graph
     values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -45,11 +45,11 @@ def _widths(network: Network, convolutions: list[list[Tensor]]) -> list[int] | N
         if inputs != widths[index + step.source]:
             return None
         widths.append(filters)
-    return widths if widths[-1] == own[-1][0] else None
+    return widths if widths[-1] >= CELL_VALUES else None
 
 
 def fits(network: Network, path: Path) -> bool:
-    return _widths(network, _convolutions(path)) is not None
+    return _widths(network, convolutions_in(path)) is not None
 
 
 @torch.no_grad()
@@ -59,7 +59,7 @@ def load_export(network: Network, path: Path, pictures: Array) -> None:
     An export has its batch norms folded away. They come back with the statistics of `pictures`,
     and with a scale and shift that undo them.
     """
-    convolutions = _convolutions(path)
+    convolutions = convolutions_in(path)
     widths = _widths(network, convolutions)
     if widths is None:
         raise ValueError(

@@ -6,14 +6,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
 from sarspot_train import folders, networks, run, train_second_look
 from sarspot_train.__main__ import main
+from sarspot_train.close_ups import evened
 from sarspot_train.cut_outs import outlined_people
+from sarspot_train.directions import direction_loss, likeliest_deg
 from sarspot_train.draw.terrain import draw_terrain
 from sarspot_train.grounds import Ground
+from sarspot_train.judge import training as judge_training
 from sarspot_train.judge.graph import judge_onnx, read_judge
 from sarspot_train.program import sarspot
 from sarspot_train.recipes import RGB
@@ -59,8 +63,9 @@ def scene_in_squares(side_px):
 @pytest.mark.parametrize(
     ("file", "network", "side_px"),
     [
-        ("first-pass.onnx", networks.first_pass(), 128),
-        ("second-look.onnx", networks.second_look(pretrained=False, values=32), 64),
+        ("first-pass.onnx", networks.first_pass(is_grey=False), 128),
+        ("second-look.onnx", networks.second_look(pretrained=False), 64),
+        ("../thermal/second-look.onnx", networks.night_look(), 64),
     ],
 )
 def test_a_shipped_network_loads_back_for_training(file, network, side_px):
@@ -74,7 +79,7 @@ def test_a_shipped_network_loads_back_for_training(file, network, side_px):
 
 def test_the_shipped_judge_loads_back_whole():
     path = MODELS / "rgb/judge.onnx"
-    assert judge_onnx(*read_judge(path)) == path.read_bytes()
+    assert judge_onnx(*read_judge(onnx.load(path))) == path.read_bytes()
 
 
 def test_an_outline_lifts_its_person_off_the_photo(tmp_path):
@@ -97,11 +102,12 @@ def test_an_outline_lifts_its_person_off_the_photo(tmp_path):
 
 def test_a_mirror_image_of_a_person_is_never_taught_as_ground():
     photo = np.zeros((100, 120, 3), np.uint8)
-    photo[10:30, 90:110] = 255
+    cv2.circle(photo, (100, 20), 9, (255, 255, 255), -1)
     ground = Ground(photo, people=np.array([[90.0, 10, 110, 30]]))
     for seed in range(30):
         rng = np.random.default_rng(seed)
-        picture, people, ignored = ground.crop(rng, rng.uniform(0, 100, 2), 200, 1, upright=False)
+        crop = ground.crop(rng, rng.uniform(0, 100, 2), 200, 1, upright=False)
+        picture, people, ignored = crop.picture, crop.people, crop.others
         assert len(ignored)
         for left, top, right, bottom in np.clip(np.r_[people, ignored] + [-3, -3, 4, 4], 0, 200):
             picture[int(top) : int(bottom), int(left) : int(right)] = 0
@@ -109,9 +115,10 @@ def test_a_mirror_image_of_a_person_is_never_taught_as_ground():
 
 
 @pytest.mark.parametrize("scale", [0.5, 1.0, 2.0])
-def test_a_crops_boxes_stay_on_their_people(scale):
+def test_a_crops_boxes_stay_on_their_people_at_any_angle(scale):
     photo = np.zeros((400, 600, 3), np.uint8)
-    photo[180:220, 288:312] = 255
+    ys, xs = np.ogrid[-199.5:200, -299.5:300]
+    photo[(xs / 12) ** 2 + (ys / 20) ** 2 < 1] = 255
     # As a lens would, or the sampling of a perfect edge would move the middle more than any fault.
     photo = cv2.GaussianBlur(photo, (0, 0), 1.5)
     ground = Ground(photo, people=np.array([[288.0, 180, 312, 220]]))
@@ -119,11 +126,27 @@ def test_a_crops_boxes_stay_on_their_people(scale):
         rng = np.random.default_rng(seed)
         centre = np.array([300, 200]) + rng.uniform(-9, 9, 2)
         zoom = scale * rng.uniform(0.5, 1.5)
-        picture, (box,), _ = ground.crop(rng, centre, int(130 * scale), zoom, upright=False)
-        mass = cv2.moments(picture[..., 0])
+        crop = ground.crop(rng, centre, int(130 * scale), zoom, upright=False)
+        (box,), mass = crop.people, cv2.moments(crop.picture[..., 0])
         middle = np.array([mass["m10"], mass["m01"]]) / mass["m00"] + 0.5
         assert abs(middle - (box[:2] + box[2:]) / 2).max() < 0.2
-        assert mass["m00"] == pytest.approx((box[2:] - box[:2]).prod(), rel=0.08)
+        # An ellipse is four of its standard deviations across.
+        sizes = 4 * np.sqrt([mass["mu20"], mass["mu02"]]) / mass["m00"] ** 0.5
+        assert sizes == pytest.approx(box[2:] - box[:2], rel=0.15)
+
+
+def test_a_close_up_that_is_turned_by_its_label_has_the_head_at_the_top():
+    photo = np.zeros((200, 200, 3), np.uint8)
+    photo[80:120, 94:106], photo[80:90, 94:106] = 90, 255
+    ground = Ground(photo, people=np.array([[94.0, 80, 106, 120]]))
+    for seed in range(30):
+        crop = ground.crop(np.random.default_rng(seed), np.array([100, 100]), 70, 1, upright=False)
+        logits = torch.zeros(1, networks.DIRECTIONS, requires_grad=True)
+        direction_loss(logits, crop.up[None]).backward()
+        (head_deg,) = likeliest_deg((logits.grad.max() - logits.grad + 1e-9).log())
+        turned = evened((255 * crop.picture.clip(0, 1)).astype(np.uint8), 70, head_deg)[..., 0]
+        y, x = np.argwhere(turned > 0.9 * turned.max()).mean(axis=0)
+        assert abs(x - 34.5) < 2.5 and y < 25
 
 
 def test_a_set_too_large_for_memory_keeps_every_person(monkeypatch):
@@ -150,8 +173,10 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     (terrain / "truth.jsonl").write_text('{"frame": "a.jpg", "detections": []}\n')
     options = ["--terrain", terrain, "--people", people, "--start-from", MODELS / "rgb"]
     options += ["--validate", DEMO, "--figures", 40, "--name", 'the "north" team']
-    options += ["--first-steps", 4, "--second-steps", 4, "--rounds", 2, "--tuning-steps", 2]
-    options += ["--judge-crops", 64]
+    options += ["--first-steps", 4, "--second-steps", 5, "--rounds", 2, "--tuning-steps", 2]
+    options += ["--judge-crops", 128, "--blend", 0.5]
+    # The transformer then learns from two batches.
+    monkeypatch.setattr(judge_training, "LEAST_HEAD_CLOSE_UPS", 64)
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -159,7 +184,7 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(run, "score", interrupt)
         train(folder, *options)
-    assert torch.load(folder / "second-look.pt")["step"] == 2
+    assert torch.load(folder / "second-look.pt")["step"] == 4
     train(folder, *options)
     # Round 1 was not done again.
     stages = [line.split(":")[0] for line in (folder / "validation.txt").read_text().splitlines()]
@@ -167,6 +192,11 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     for form in ("int8", "float"):
         scores = sarspot("eval", "--truth", DEMO, "--model", folder / form, "--json")
         assert json.loads(scores)["ap"] > 0.9
+    before, after = (
+        read_judge(onnx.load(own / "judge.onnx"))[0].layers for own in (MODELS / "rgb", folder / "int8")
+    )
+    assert (before[1].weights == after[1].weights).all()
+    assert torch.load(folder / "judge.pt")["network"]["ups.0"].any()
 
     with pytest.raises(SystemExit):
         train(folder, "--data", people, "--recipe", "thermal")
@@ -180,6 +210,7 @@ def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
     counts = 29_000 + cv2.cvtColor(SCENE, cv2.COLOR_BGR2GRAY).astype(np.uint16)
     data = as_yolo(tmp_path / "data", counts[::2, ::2], ".png")
     options = ["--data", data, "--recipe", "thermal", "--start-from", MODELS / "thermal"]
+    options += ["--figures", 30, "--daylight", DEMO]
     for name in "ab":
         train(tmp_path / name, *options, *BRIEFLY)
     for file in ("model.toml", "first-pass.onnx", "second-look.onnx"):
@@ -187,6 +218,37 @@ def test_a_thermal_training_on_16_bit_frames_is_seeded(tmp_path):
             tmp_path / "b/int8" / file
         ).read_bytes()
     assert "grey = true" in (tmp_path / "a/int8/model.toml").read_text()
+
+
+def test_a_fine_tuning_finds_what_the_model_had_missed(tmp_path):
+    # Its people are hollow boxes, which the shipped model takes for lettering.
+
+    def site(folder, seed):
+        rng, lines = np.random.default_rng(seed), []
+        folder.mkdir()
+        for number in range(3):
+            picture, people = rng.normal(90, 4, (256, 320)).astype(np.uint8), []
+            for x, y in np.array([[50, 60], [170, 70], [90, 180], [250, 170]]) + rng.integers(
+                20, size=(4, 2)
+            ):
+                cv2.rectangle(picture, (x, y), (x + 14, y + 22), 240, 2)
+                people.append(
+                    {"label": "person", "box": [int(own) for own in (x, y, x + 15, y + 23)]}
+                )
+            cv2.imwrite(str(folder / f"{number}.png"), picture)
+            lines.append(json.dumps({"frame": f"{number}.png", "detections": people}) + "\n")
+        (folder / "truth.jsonl").write_text("".join(lines))
+        return folder
+
+    def recall(model):
+        options = "--model", model, "--threshold", "0.5", "--rank", "peak", "--json"
+        return json.loads(sarspot("eval", "--truth", unseen, *options))["recall"]
+
+    seen, unseen = site(tmp_path / "seen", 0), site(tmp_path / "unseen", 1)
+    options = ["--data", seen, "--recipe", "thermal", "--start-from", MODELS / "thermal"]
+    options += ["--figures", 0, *BRIEFLY, "--first-steps", 100, "--second-steps", 100]
+    train(tmp_path / "run", *options)
+    assert recall("thermal") < 0.3 and recall(tmp_path / "run/int8") > 0.8
 
 
 def test_training_stretches_16_bits_as_sarspot_does(tmp_path):
@@ -238,11 +300,11 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
 
 def test_a_model_of_format_2_can_still_be_fine_tuned(tmp_path, monkeypatch):
     # Its second look has other layers, and would begin again from a download.
-    def without_download(pretrained, values):
-        network = networks.second_look(False, values)
+    def without_download(pretrained):
+        network = networks.second_look(False)
         if pretrained:
             sample = SCENE[:1024, :64].reshape(16, 64, 64, 3)
-            load_export(network, MODELS / "thermal/second-look.onnx", sample)
+            load_export(network, MODELS / "rgb/second-look.onnx", sample)
         return network
 
     monkeypatch.setattr(train_second_look, "second_look", without_download)

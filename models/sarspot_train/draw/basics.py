@@ -22,10 +22,14 @@ SPRITE_PX = 48
 
 @dataclass(frozen=True)
 class Sprite:
-    """A thing to paste. `layers` is [h, w, 5]: premultiplied RGB, coverage, cast shadow."""
+    """A thing to paste. `layers` is [h, w, 5]: premultiplied RGB, coverage, cast shadow.
+
+    `up` points from a person's hips to their head. It is shorter where that is hard to tell.
+    """
 
     layers: Array
     box: tuple[int, int, int, int]
+    up: tuple[float, float] = (0, 0)
 
 
 def make_sprite(rgb: Array, coverage: Array, shadow: Array, shrink: float) -> Sprite:
@@ -51,7 +55,15 @@ def resized(sprite: Sprite, longest_px: float) -> Sprite:
     parts = (layers[..., :4], layers[..., 4])
     layers = np.dstack([cv2.resize(own, (width, height), interpolation=smoothing) for own in parts])
     left, top, right, bottom = np.round(sprite.box * np.tile([width, height] / shape, 2))
-    return Sprite(layers, (int(left), int(top), int(right), int(bottom)))
+    return Sprite(layers, (int(left), int(top), int(right), int(bottom)), sprite.up)
+
+
+def flipped(rng: Rng, sprite: Sprite) -> Sprite:
+    """Gives the sprite or its mirror image."""
+    if rng.random() < 0.5:
+        return sprite
+    (left, top, right, bottom), (x, y), width = sprite.box, sprite.up, sprite.layers.shape[1]
+    return Sprite(sprite.layers[:, ::-1], (width - right, top, width - left, bottom), (-x, y))
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:

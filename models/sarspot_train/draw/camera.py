@@ -6,6 +6,8 @@ import numpy as np
 from .basics import Array, Rng, log_uniform, noise
 
 JPEG_QUALITY = cv2.IMWRITE_JPEG_QUALITY
+# Most cameras are set to white-hot, so a dark spot is less often a person than a bright one.
+BLACK_HOT_SHARE = 0.35
 
 
 def _blur(rng: Rng, picture: Array) -> Array:
@@ -104,12 +106,42 @@ def tinted(rng: Rng, scene: Array) -> Array:
     return cv2.transform(scene, np.c_[np.diag(end - start), start])
 
 
-def thermograph(rng: Rng, scene: Array) -> Array:
-    """A grey scene under another camera's gain and curve, and as often black-hot as white-hot."""
-    grey = np.clip(scene[..., 0], 0, 1) ** log_uniform(rng, 0.8, 1.25)
-    if rng.random() < 0.15:
-        grey = _blur(rng, grey)
-    mean = float(grey.mean())
-    grey = (grey - mean) * log_uniform(rng, 0.8, 1.25) + mean + rng.normal(0, 0.04)
-    picture = _digitised(rng, (1 - grey if rng.random() < 0.5 else grey)[..., None], 2)
-    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))
+def _thermal_optics(rng: Rng, grey: Array) -> Array:
+    roll = rng.random()
+    if roll < 0.15:
+        return _blur(rng, grey)
+    if roll < 0.4:
+        return cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.4, 1.3), sigmaY=rng.uniform(0.4, 1.3))
+    if roll < 0.55:
+        # Many cameras bring out detail, which leaves a dark rim round anything warm.
+        amount, soft = rng.uniform(0.2, 0.9), cv2.GaussianBlur(grey, (0, 0), rng.uniform(1, 3))
+        return cv2.addWeighted(grey, 1 + amount, soft, -amount, 0)
+    return grey
+
+
+def _sensor_noise(rng: Rng, rows: int, columns: int) -> Array:
+    """It has about unit spread, from grain, blotches and stripes."""
+    grain = noise(rng, rows, columns, rng.uniform(1, 2.2), log_uniform(rng, 0.7, 2))
+    if rng.random() < 0.35:
+        shape = (rows, 1) if rng.random() < 0.5 else (1, columns)
+        return 0.7 * grain + rng.standard_normal(shape, np.float32) * rng.uniform(0.3, 1.1)
+    return grain
+
+
+def shown(rng: Rng, grey: Array) -> Array:
+    """A uint8 picture of a float grey scene, on any curve, white-hot or black-hot."""
+    levels = 255 * np.clip(grey, 0, 1) ** log_uniform(rng, 0.8, 1.25)
+    if rng.random() < 0.08:
+        # Undoing a palette leaves steps.
+        step = rng.uniform(2, 4)
+        levels = np.floor(levels / step) * step
+    levels = 255 - levels if rng.random() < BLACK_HOT_SHARE else levels
+    return np.asarray(cv2.cvtColor(levels.round().astype(np.uint8), cv2.COLOR_GRAY2RGB))
+
+
+def thermograph(rng: Rng, scene: Array, grain: float, least_quality: int) -> Array:
+    """The same, through another camera's lens, sensor and encoder."""
+    grey = _thermal_optics(rng, scene) + grain * _sensor_noise(rng, *scene.shape)
+    if rng.random() < 0.05:
+        grey[tuple(rng.integers(grey.shape, size=(rng.integers(1, 4), 2)).T)] = 1
+    return _compressed(rng, shown(rng, grey), least_quality)

@@ -8,11 +8,13 @@ import numpy as np
 from .basics import Array, Rng, Sprite, hsv, log_uniform, pick, rotation
 from .solids import Material, Solid, render
 
-POSES = {"standing": 38, "bending": 8, "sitting": 23, "crouching": 8, "lying": 17, "curled": 8}
+POSES = {"standing": 36, "bending": 8, "sitting": 20, "crouching": 8, "lying": 20, "curled": 10}
 TOPS = {"white": 20, "black": 16, "grey": 10, "blue": 17, "red": 10, "bright": 10, "pale": 10,
         "earth": 10}  # fmt: skip
 TROUSERS = {"black": 36, "blue": 30, "grey": 13, "earth": 11, "white": 4, "bright": 3, "red": 3}
 SWIMWEAR_SHARE = 0.07
+# This is the place of the skin among a body's materials.
+SKIN = 0
 DOWN = np.array([0.0, 0.0, -1.0])
 
 
@@ -30,11 +32,11 @@ class Pose:
     whole_body: Array
 
 
-def _pose(rng: Rng) -> Pose:
+def _pose(rng: Rng, poses: Mapping[str, float]) -> Pose:
     def pair(low: float, high: float) -> Array:
         return rng.uniform(low, high) + rng.normal(0, (high - low) / 5, 2)
 
-    kind = pick(rng, POSES)
+    kind = pick(rng, poses)
     stride = rng.uniform(-30, 30) * np.array([1, -1])
     lean, hips, knees, whole_body = rng.uniform(-3, 15), stride, pair(0, 25), np.eye(3)
     shoulders, elbows, arm_spread = pair(-5, 35) - stride, pair(0, 100), pair(5, 28)
@@ -121,8 +123,8 @@ def _add_bag(rng: Rng, body: Solid) -> None:
         body.ball(middle + rng.normal(0, 0.06, 3), rng.uniform(0.05, 0.11), cloth)
 
 
-def _body(rng: Rng) -> Solid:
-    body, pose, girth = Solid(), _pose(rng), rng.uniform(0.8, 1.25)
+def any_body(rng: Rng, poses: Mapping[str, float]) -> Solid:
+    body, pose, girth = Solid(), _pose(rng, poses), rng.uniform(0.8, 1.25)
     skin_value = rng.uniform(0.7, 0.95) if rng.random() < 0.8 else rng.uniform(0.3, 0.7)
     skin = body.material(
         Material(hsv(rng.uniform(8, 26), rng.uniform(0.2, 0.45), skin_value), 0.05)
@@ -186,8 +188,9 @@ def _body(rng: Rng) -> Solid:
         body.limb(ankle, ankle + shin @ np.array([0.03 * side, 0.16, -0.04]), (0.05, 0.043), shoes)
 
     body.centres = list(np.array(body.centres) @ pose.whole_body.T)
+    body.spine = pose.whole_body @ chest @ -DOWN
     return body
 
 
 def draw_figure(rng: Rng) -> Sprite:
-    return render(rng, _body(rng))
+    return render(rng, any_body(rng, POSES))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from .basics import Array, Rng, Sprite, log_uniform, noise
+from .cover import any_kind, cover
 
 Box = tuple[float, float, float, float]
 
@@ -12,24 +13,21 @@ LEAST_CONTRAST = 0.3
 SHADOW_TINT = np.array([1.0, 0.98, 0.9], np.float32)
 
 
-def _flipped(rng: Rng, sprite: Sprite) -> tuple[Array, Box]:
+def overlap(scene: Array, sprite: Sprite, centre: Array) -> tuple[Array, Array, Array]:
+    """The part of the scene under a sprite, its layers there, and the corner of that part."""
     layers, (left, top, right, bottom) = sprite.layers, sprite.box
-    if rng.random() < 0.5:
-        layers, left, right = layers[:, ::-1], layers.shape[1] - right, layers.shape[1] - left
-    return layers, (left, top, right, bottom)
+    x, y = round(centre[0] - (left + right) / 2), round(centre[1] - (top + bottom) / 2)
+    x0, y0 = max(x, 0), max(y, 0)
+    ground = scene[y0 : max(y + layers.shape[0], 0), x0 : max(x + layers.shape[1], 0)]
+    rows, columns = ground.shape[:2]
+    layers = layers[y0 - y : y0 - y + rows, x0 - x : x0 - x + columns].astype(np.float32, order="C")
+    return ground, layers, np.array([x0, y0])
 
 
-def _cover(rng: Rng, ground: Array, coverage: Array) -> Array:
-    """1 where the figure stays visible; the ground's brighter texture stands in for foliage."""
-    rows, columns = coverage.shape
-    bearing = rng.uniform(0, 6.3)
-    ys, xs = np.ogrid[:rows, :columns]
-    size_px = float(np.sqrt(coverage.sum()))
-    texture = ground[..., 1] / (ground[..., 1].std() + 0.02)
-    field = (xs * np.cos(bearing) + ys * np.sin(bearing)) * rng.uniform(0.5, 6) / size_px
-    field = field + 0.5 * noise(rng, rows, columns, rng.uniform(2, 5)) + 0.5 * texture
-    edge = np.quantile(field[coverage > 0.3], rng.uniform(0.45, 0.9))
-    return np.asarray(np.clip((edge - field) * 3 + 0.5, 0, 1), np.float32)
+def box_round(shown: Array, corner: Array) -> Box:
+    left, top, width, height = cv2.boundingRect(shown.astype(np.uint8))
+    x, y = corner
+    return (x + left, y + top, x + left + width, y + top + height)
 
 
 def paste(
@@ -45,18 +43,15 @@ def paste(
 
     The camera will burn out whatever is brighter than `white`. A low `dimming` makes a silhouette.
     """
-    layers, (left, top, right, bottom) = _flipped(rng, sprite)
-    x, y = round(centre[0] - (left + right) / 2), round(centre[1] - (top + bottom) / 2)
-    x0, y0 = max(x, 0), max(y, 0)
-    ground = scene[y0 : max(y + layers.shape[0], 0), x0 : max(x + layers.shape[1], 0)]
+    ground, layers, corner = overlap(scene, sprite, centre)
     rows, columns = ground.shape[:2]
-    layers = layers[y0 - y : y0 - y + rows, x0 - x : x0 - x + columns].astype(np.float32, order="C")
     if layers[..., 3].size == 0 or (layers[..., 3] > 0.3).sum() < 6:
         return None
     if rng.random() < 0.6:
         layers = cv2.GaussianBlur(layers, (3, 3), rng.uniform(0.3, 0.6))
     if rng.random() < hidden_share and layers[..., 3].max() > 0.3:
-        layers[..., :4] *= _cover(rng, ground, layers[..., 3])[..., None]
+        hidden = cover(rng, any_kind(rng), layers[..., 3] > 0.3, rng.uniform(0.1, 0.6))
+        layers[..., :4] *= 1 - hidden[..., None]
         layers[..., 4] *= rng.random()
     coverage = layers[..., 3]
     solid = coverage > 0.5
@@ -84,9 +79,8 @@ def paste(
     colourfulness = difference.max(axis=1) - difference.min(axis=1)
     contrast = np.quantile(abs(difference).max(axis=1) + colourfulness, 0.7)
     # A small figure shows by its colour alone; a large one has a shape too.
-    shape_bonus = float(np.clip((solid.sum() / 200) ** 0.3, 0.65, 1.45))
+    shape_bonus = float(np.clip((solid.sum() / 200) ** 0.3, 0.65, 1.9))
     if contrast * shape_bonus < LEAST_CONTRAST * (min(brightness, white) + 0.1) + spread.mean():
         return None
     ground[:] = result
-    left, top, width, height = cv2.boundingRect((coverage > 0.3).astype(np.uint8))
-    return (x0 + left, y0 + top, x0 + left + width, y0 + top + height)
+    return box_round(coverage > 0.3, corner)

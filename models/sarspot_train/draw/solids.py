@@ -1,6 +1,6 @@
 """Renders a solid made of spheres, lit by sun and sky, with the shadow it casts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numba
@@ -26,12 +26,13 @@ class Material:
 
 @dataclass
 class Solid:
-    """Spheres in metres, z up."""
+    """Spheres in metres, z up. A person's `spine` points from the hips to the head."""
 
     centres: list[Array] = field(default_factory=list)
     radii: list[float] = field(default_factory=list)
     material_of: list[int] = field(default_factory=list)
     materials: list[Material] = field(default_factory=list)
+    spine: Array = field(default_factory=lambda: np.zeros(3))
 
     def material(self, material: Material) -> int:
         self.materials.append(material)
@@ -49,7 +50,7 @@ class Solid:
 
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator,unused-ignore]
-def _nearest_spheres(centres: Array, radii: Array, size: int) -> tuple[Array, Array]:
+def nearest_spheres(centres: Array, radii: Array, size: int) -> tuple[Array, Array]:
     """Looking down z, in pixels: the height of the top surface and which sphere owns it."""
     top = np.full((size, size), -1e6, np.float32)
     owner = np.full((size, size), -1, np.int32)
@@ -70,7 +71,7 @@ def _shadowed(points: Array, centres: Array, radii: Array, to_sun: Array, slack_
     centres = centres @ to_sun.T
     corner = centres.min(axis=0) - radii.max() - 1
     size = int((centres - corner)[:, :2].max() + radii.max() + 3)
-    top, _ = _nearest_spheres(centres - corner, radii, size)
+    top, _ = nearest_spheres(centres - corner, radii, size)
     seen = points @ to_sun.T - corner
     x, y = (np.clip(seen[..., axis] + 0.5, 0, size - 1).astype(np.int32) for axis in (0, 1))
     return np.asarray(top[y, x] > seen[..., 2] + slack_px)
@@ -91,15 +92,21 @@ def _albedo(rng: Rng, solid: Solid, material_at: Array, points_m: Array, patches
     return np.asarray(albedo)
 
 
-def render(rng: Rng, solid: Solid) -> Sprite:
-    """Draws `solid` from straight above, or from a slant, with its top uppermost."""
-    centres, radii = np.array(solid.centres), np.array(solid.radii)
-    centres[:, 2] -= (centres[:, 2] - radii).min()
+def any_view(rng: Rng, is_level: bool) -> Array:
+    """Looks from above or from a slant. A slanting view that `is_level` has the sky at its top."""
     if rng.random() < OBLIQUE_SHARE:
-        view = rotation(2, rng.normal(0, 6)) @ rotation(0, rng.uniform(35, 80))
+        roll_deg = rng.normal(0, 6) if is_level else rng.uniform(0, 360)
+        view = rotation(2, roll_deg) @ rotation(0, rng.uniform(35, 80))
     else:
         view = rotation(2, rng.uniform(0, 360)) @ rotation(0, min(55, abs(rng.normal(0, 26))))
-    view = view @ rotation(2, rng.uniform(0, 360))
+    return np.asarray(view @ rotation(2, rng.uniform(0, 360)))
+
+
+def render(rng: Rng, solid: Solid) -> Sprite:
+    """Draws `solid` by daylight, any way up."""
+    centres, radii = np.array(solid.centres), np.array(solid.radii)
+    centres[:, 2] -= (centres[:, 2] - radii).min()
+    view = any_view(rng, is_level=False)
     centres = centres @ view.T
     low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
     extent_m = (high - low)[:2].max()
@@ -109,7 +116,7 @@ def render(rng: Rng, solid: Solid) -> Sprite:
     origin = size / 2 - scale * (low + high) / 2
     centres, radii = centres * scale + origin, radii * scale
 
-    top, owner = _nearest_spheres(centres, radii, size)
+    top, owner = nearest_spheres(centres, radii, size)
     covered = owner >= 0
     ys, xs = np.nonzero(covered)
     points, owners = np.stack([xs, ys, top[covered]], axis=1), owner[covered]
@@ -149,4 +156,5 @@ def render(rng: Rng, solid: Solid) -> Sprite:
     albedo *= 1 + 0.2 * (creases * bumps[:, 2])[:, None]
     rgb = np.zeros((size, size, 3), np.float32)
     rgb[covered] = albedo * np.maximum(light, 0.01) ** (1 / GAMMA)
-    return make_sprite(rgb, coverage, shadow, SUPERSAMPLE)
+    x, y, _ = view @ solid.spine
+    return replace(make_sprite(rgb, coverage, shadow, SUPERSAMPLE), up=(x, y))

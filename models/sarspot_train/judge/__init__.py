@@ -1,1 +1,1 @@
-"""The judge: a frozen vision transformer with a small head. It also teaches the second look."""
+"""The judge: a vision transformer with a small head. It also teaches the second look."""

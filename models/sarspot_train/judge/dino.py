@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -16,6 +17,7 @@ PATCH_PX, WIDTH, HEADS, DEPTH = 14, 384, 6, 12
 # Of the square that it is given.
 SIDE_PATCHES = 7
 SIDE_PX, TOKENS = SIDE_PATCHES * PATCH_PX, SIDE_PATCHES**2 + 1
+FEATURES = 3 * WIDTH
 EPSILON = 1e-6
 MEAN, STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
@@ -55,6 +57,16 @@ class Transformer:
     places: Tensor
     blocks: list[Block]
 
+    @property
+    def layers(self) -> list[Linear]:
+        """They are in the order in which they run."""
+        return [self.embed, *(own for block in self.blocks for own in vars(block).values())]
+
+    @staticmethod
+    def of(places: Tensor, layers: list[Linear]) -> "Transformer":
+        blocks = [Block(*layers[first : first + 4]) for first in range(1, len(layers), 4)]
+        return Transformer(layers[0], places, blocks)
+
     def tokens(
         self, pictures: Array, apply: Callable[[Linear, Tensor], Tensor] = Linear.__call__
     ) -> Tensor:
@@ -77,6 +89,14 @@ class Transformer:
 
 def _normalised(tokens: Tensor) -> Tensor:
     return layer_norm(tokens, [WIDTH], eps=EPSILON)
+
+
+def pooling() -> Array:
+    """The first token, and two means of the patches: of the very middle, and of the whole box."""
+    across = (np.arange(SIDE_PATCHES) + 0.5) / SIDE_PATCHES - 0.5
+    squares = (across[:, None] ** 2 + across**2).ravel()
+    bells = [np.r_[0, np.exp(-squares / (2 * spread**2))] for spread in (0.1, 0.22)]
+    return np.array([np.eye(TOKENS)[0], *(bell / bell.sum() for bell in bells)], np.float32)
 
 
 def pretrained() -> Transformer:

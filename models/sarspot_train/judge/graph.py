@@ -1,19 +1,27 @@
 """Writes the judge as standard ONNX, in the order that src/infer/transformer/read.rs expects."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from ..draw.basics import Array
 from ..graphs import Graph
-from .dino import DEPTH, EPSILON, HEADS, PATCH_PX, SIDE_PATCHES, SIDE_PX, TOKENS, WIDTH
+from .dino import (
+    DEPTH,
+    EPSILON,
+    FEATURES,
+    HEADS,
+    PATCH_PX,
+    SIDE_PATCHES,
+    SIDE_PX,
+    TOKENS,
+    WIDTH,
+    pooling,
+)
 from .quantize import OUTPUT_ZERO, Int8Linear, Int8Transformer
 
 # The first with Gelu.
 OPSET = 20
-FEATURES = 3 * WIDTH
 
 
 class _JudgeGraph(Graph):
@@ -53,14 +61,6 @@ class _JudgeGraph(Graph):
         return self.add("Add", self.perceptron(self.normalised(tokens), widen, narrow), tokens)
 
 
-def _pooling() -> Array:
-    """The first token, and two means of the patches: of the very middle, and of the whole box."""
-    across = (np.arange(SIDE_PATCHES) + 0.5) / SIDE_PATCHES - 0.5
-    squares = (across[:, None] ** 2 + across**2).ravel()
-    bells = [np.r_[0, np.exp(-squares / (2 * spread**2))] for spread in (0.1, 0.22)]
-    return np.array([np.eye(TOKENS)[0], *(bell / bell.sum() for bell in bells)], np.float32)
-
-
 def judge_onnx(transformer: Int8Transformer, head: list[Int8Linear]) -> bytes:
     """With a `head` of two layers it gives a logit, and with none the features that one takes."""
     graph, side, layers = _JudgeGraph(), SIDE_PATCHES, transformer.layers
@@ -72,15 +72,15 @@ def judge_onnx(transformer: Int8Transformer, head: list[Int8Linear]) -> bytes:
     tokens = graph.add("Add", tokens, transformer.places)
     for first in range(1, len(layers), 4):
         tokens = graph.block(tokens, layers[first : first + 4])
-    features = graph.reshape(graph.add("MatMul", _pooling(), graph.normalised(tokens)), 1, FEATURES)
+    features = graph.reshape(graph.add("MatMul", pooling(), graph.normalised(tokens)), 1, FEATURES)
     if head:
         graph.reshape(graph.perceptron(features, *head), 1, 1, 1, 1)
     return graph.finish([1, SIDE_PX, SIDE_PX, 3], [1, 1, 1, 1] if head else [1, FEATURES], OPSET)
 
 
-def read_judge(path: Path) -> tuple[Int8Transformer, list[Int8Linear]]:
+def read_judge(model: onnx.ModelProto) -> tuple[Int8Transformer, list[Int8Linear]]:
     """What `judge_onnx` was given."""
-    graph = onnx.load(path).graph
+    graph = model.graph
     values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     nodes = list(graph.node)
 
@@ -94,5 +94,5 @@ def read_judge(path: Path) -> tuple[Int8Transformer, list[Int8Linear]]:
     kinds = [node.op_type for node in nodes]
     layers = [layer(at) for at, kind in enumerate(kinds) if kind == "MatMulInteger"]
     if "Pad" not in kinds or len(layers) != 4 * DEPTH + 3:
-        raise ValueError(f"{path} has other layers than this package trains; give --judge-crops 0")
+        raise ValueError("the judge has other layers than this package trains; give --judge-crops 0")
     return Int8Transformer(operand(kinds.index("Pad") + 1), layers[:-2]), layers[-2:]

@@ -45,6 +45,10 @@ class Int8Transformer:
     places: Array
     layers: list[Int8Linear]
 
+    def in_floats(self) -> Transformer:
+        layers = [own.in_floats() for own in self.layers]
+        return Transformer.of(torch.tensor(self.places), layers)
+
 
 def quantized(
     layer: Linear, sample: Tensor, least_output: float = -np.inf, are_bytes: bool = False
@@ -81,7 +85,8 @@ def quantized(
 
 
 @torch.no_grad()
-def quantize_transformer(transformer: Transformer, pictures: Array) -> Int8Transformer:
+def quantize_transformer(transformer: Transformer, pictures: Array) -> tuple[Int8Transformer, Tensor]:
+    """It also gives the tokens of the `pictures`."""
     layers: list[Int8Linear] = []
     before_gelu = {block.widen for block in transformer.blocks}
 
@@ -90,5 +95,11 @@ def quantize_transformer(transformer: Transformer, pictures: Array) -> Int8Trans
         layers.append(quantized(layer, values.flatten(0, 1), least, layer is transformer.embed))
         return layer(values)
 
-    transformer.tokens(pictures, apply)
-    return Int8Transformer(transformer.places.numpy(), layers)
+    tokens = transformer.tokens(pictures, apply)
+    return Int8Transformer(transformer.places.numpy(), layers), tokens
+
+
+def quantize_head(head: list[Linear], features: Tensor) -> list[Int8Linear]:
+    widen, narrow = head
+    hidden = torch.nn.functional.gelu(widen(features), approximate="tanh")
+    return [quantized(widen, features), quantized(narrow, hidden)]

@@ -17,7 +17,7 @@ from ..grounds import touch_any
 from ..manifests import write_manifest
 from ..mining import mine_spots
 from ..run import Run
-from ..scenes import Scenes, Spot
+from ..scenes import Spot, scenes_of
 from ..stock import Stock
 from .network import ANCHOR_OFFSET, MEAN, STD, STRIDES_PX, RetinaNet, anchor_sizes, anchors
 
@@ -70,7 +70,7 @@ def _loss(
 
     def loss_at(step: int) -> Tensor:
         rng = np.random.default_rng([seed, step])
-        scenes = Scenes(stock, rng)
+        scenes = scenes_of(stock, rng)
         hard = (spots[rng.integers(len(spots))] if spots and i % 2 else None for i in range(BATCH))
         pictures, people, ignored = zip(
             *(scenes.scene(tile_px, spot) for spot in hard), strict=True

@@ -80,14 +80,14 @@ def slim_second_look(
 
 def train_slim(stock: Stock, run: Run, model: Path, amounts: Amounts) -> None:
     """The judge of `model` is kept as it is."""
-    wide = first_pass()
+    wide = first_pass(stock.recipe.grey)
     pictures = sample_scenes(stock, np.random.default_rng(run.seed), run.sample_size)
     load_export(wide, model / "first-pass.onnx", pictures)
     rng, megapixels = np.random.default_rng(run.seed + 1), 2 * stock.recipe.mined_megapixels
     mine = partial(mine_spots, rng, wide.eval().cells, stock, megapixels)
     spots = kept(run.folder / "spots.pickle", mine)
     fuller = with_more_decoys(np.random.default_rng(run.seed), stock, spots, run.folder)
-    wide_look = exported_second_look(model, fuller, run, spots, 0)
+    wide_look = exported_second_look(model, fuller, run, spots)
     if wide_look is None:
         raise ValueError(f"{model} has another kind of second look; fine-tune it before --slim")
     judge = model / JUDGE_FILE

@@ -16,8 +16,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from accuracy import Picture, exposed
 from common import SARSPOT
+from copies import Picture, exposed
 
 PERSON_CM = 160
 # A narrow lens gives the whole picture much the same resolution and angle.

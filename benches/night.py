@@ -24,11 +24,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--effort", default="quick")
+    parser.add_argument("--model", default="thermal")
     args = parser.parse_args()
     print("| Set | Alerts | People found | False alerts a frame |\n|---|---|---|---|")
     for folder in args.folders:
         with TemporaryDirectory() as scratch:
-            options = ["--out", f"{scratch}/m", "--model", "thermal", "--effort", args.effort]
+            options = ["--out", f"{scratch}/m", "--model", args.model, "--effort", args.effort]
             subprocess.run([SARSPOT, "scan", folder, *options], check=True, capture_output=True)
             found = frames_in(Path(scratch, "m/detections.jsonl"))
         truth = frames_in(folder / "truth.jsonl")

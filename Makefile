@@ -1,5 +1,5 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build dev-build demo packages test test-guest test-slow test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models lint bench bench-arm tools peers
+.PHONY: build dev-build demo packages test test-guest test-slow test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models calibrate-models lint bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
@@ -70,15 +70,20 @@ test-training: dev-build $(TRAINING)/installed
 DATA := ../shared/data
 RGB_DATA = $(addprefix --data $(DATA)/,rgb/terrain rgb/people rgb/everyday rgb/swimmers thermal/train)
 TRAIN := $(TRAINING)/bin/python -m sarspot_train train --seed 0 --threads 1 --device cpu --tuning-steps 0
+THERMAL_DATA = $(addprefix --data $(DATA)/thermal/,train val wild) $(addprefix --daylight $(DATA)/rgb/,terrain everyday)
 models: build $(TRAINING)/installed
-	$(TRAIN) runs/rgb-wide $(RGB_DATA) --first-steps 13000 --judge-crops 40000 --second-steps 5000
-	$(TRAIN) runs/rgb $(RGB_DATA) --slim --start-from runs/rgb-wide/int8 --first-steps 20000 --second-steps 5000
-	@# The second turn raises the learning rate again, and gives tighter boxes.
-	for steps in 2000 4000; do \
-		$(TRAIN) runs/thermal --recipe thermal --first-steps 11000 --second-steps $$steps \
-			$(addprefix --data $(DATA)/,thermal/train thermal/val) || exit; \
-	done
+	$(TRAIN) runs/rgb-wide $(RGB_DATA) --first-steps 13000 --judge-crops 2000 --second-steps 5000
+	$(TRAIN) runs/rgb-slim $(RGB_DATA) --slim --start-from runs/rgb-wide/int8 --first-steps 20000 --second-steps 5000
+	$(TRAIN) runs/rgb $(RGB_DATA) --start-from runs/rgb-slim/int8 --rounds 2 --first-steps 4000 --second-steps 4500
+	$(TRAIN) runs/thermal $(THERMAL_DATA) --recipe thermal --rounds 4 --first-steps 20000 --second-steps 20000
 	for model in rgb thermal; do cp runs/$$model/int8/* models/$$model; done
+	$(MAKE) calibrate-models
+
+# Writes into each shipped manifest how many lying people it finds. Build again afterwards.
+SARSPOT ?= target/release/sarspot
+calibrate-models:
+	$(SARSPOT) calibrate --save --model models/rgb --truth $(DATA)/rgb/dev-oblique
+	$(SARSPOT) calibrate --save --model models/thermal --truth $(DATA)/thermal/test
 
 lint: tools $(TRAINING)/installed node_modules/installed
 	cargo fmt --check

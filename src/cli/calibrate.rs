@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use super::console::count;
+use super::lying_recall::{manifest_of, measure_and_save};
 use super::options::{fraction, not_negative};
 use super::scoring::{Loaded, ScoringOptions};
 use crate::eval::{Calibration, Goal, calibration_page};
@@ -18,13 +19,18 @@ pub struct Args {
     /// The goal: find the most people with at most this many false alerts a photo
     #[arg(long, value_name = "N", value_parser = not_negative, default_value_t = 1.0, display_order = 51)]
     false_alerts: f64,
+    /// Also measure how many lying people the model finds, and write that into its manifest for the probability of detection
+    #[arg(long, conflicts_with = "detections", display_order = 52)]
+    save: bool,
     #[command(flatten)]
     scoring: ScoringOptions,
 }
 
-pub fn run(Args { recall, false_alerts, scoring }: &Args) -> Result<ExitCode> {
+pub fn run(Args { recall, false_alerts, save, scoring }: &Args) -> Result<ExitCode> {
     let (scheme, config) = (scoring.scheme(), scoring.search.config()?);
-    let Loaded { set, exit, .. } = scoring.load(&config, None)?;
+    let model = scoring.model(&config)?;
+    let manifest = model.as_ref().filter(|_| *save).map(manifest_of).transpose()?;
+    let Loaded { set, exit, .. } = scoring.load(&config, model.as_ref(), None)?;
     let boxes = || {
         set.photos.iter().flat_map(|photo| {
             photo.detections.iter().map(move |detection| (&photo.name, detection))
@@ -46,8 +52,14 @@ pub fn run(Args { recall, false_alerts, scoring }: &Args) -> Result<ExitCode> {
         scheme,
         goal,
         scoring.search.merge(&config),
-        scoring.is_thermal(&config)?,
+        model.as_ref().is_some_and(|own| own.manifest.input.grey),
     );
+    if let Some(path) = manifest {
+        for (effort, share) in measure_and_save(&set, &scoring.search, &config)? {
+            let (path, effort) = (path.display(), effort.name());
+            tracing::info!("{path} now says that {effort} finds at least {share} of lying people");
+        }
+    }
     scoring.write_report(|| calibration_page(&calibration))?;
     let mut stdout = io::stdout().lock();
     if scoring.json {

@@ -55,7 +55,7 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let mut rate = None;
     match started {
         Ok((model, models)) => {
-            tell("model", check_model(&model, &models.usual));
+            tell("model", check_model(&model, &models));
             let autopilot = Some(Arc::new(Mutex::new(Autopilot::new(system_id, mount))));
             // A parked aircraft's stream is still, so only a picture that repeats exactly counts as frozen.
             let mut searcher =

@@ -32,8 +32,11 @@ pub fn run(Args { rank, threshold, false_alerts, scoring }: &Args) -> Result<Exi
         );
     }
     let (scheme, config) = (Scheme { rank: *rank, ..scoring.scheme() }, scoring.search.config()?);
-    let Loaded { set, seconds_per_photo, exit } =
-        scoring.load(&config, Some(scoring.search.merge(&config).method()))?;
+    let Loaded { set, seconds_per_photo, exit } = scoring.load(
+        &config,
+        scoring.model(&config)?.as_ref(),
+        Some(scoring.search.merge(&config).method()),
+    )?;
     let evaluation = Evaluation::new(&set.photos, scheme, *threshold);
     let figures =
         Figures { seconds_per_photo, ..Figures::new(&set, &evaluation, *threshold, false_alerts) };

@@ -17,6 +17,7 @@ mod footage_locator;
 mod ground;
 mod labels;
 mod locate;
+mod lying_recall;
 mod manual;
 mod merge;
 mod options;

@@ -33,8 +33,16 @@ impl ModelOptions {
 
     /// `usual` is the command's own effort.
     pub fn load(&self, config: &Config, usual: Effort) -> Result<Model> {
-        let name = self.model.as_deref().or(config.search.model.as_deref());
-        self.loader(config, usual)(name.unwrap_or(DEFAULT_MODEL.as_ref()))
+        self.loader(config, usual)(self.name(config))
+    }
+
+    /// It does not heed the effort that the user chose.
+    pub fn load_at(&self, config: &Config, effort: Effort) -> Result<Model> {
+        Model::load(self.name(config), effort, self.kernel.unwrap_or_else(Kernel::fastest))
+    }
+
+    fn name<'a>(&'a self, config: &'a Config) -> &'a Path {
+        self.model.as_deref().or(config.search.model.as_deref()).unwrap_or(DEFAULT_MODEL.as_ref())
     }
 
     /// Gives the model that searches a thermal picture, or any other.

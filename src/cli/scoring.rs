@@ -12,8 +12,8 @@ use super::config::Config;
 use super::console::progress_bar;
 use super::options::{SearchOptions, bad_usage, fraction, rename};
 use super::scan::SOME_UNREADABLE;
-use crate::detect::Effort;
 use crate::detect::merge::Method;
+use crate::detect::{Effort, Model};
 use crate::domain::Frame;
 use crate::eval::{
     BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
@@ -94,14 +94,19 @@ impl ScoringOptions {
         }
     }
 
-    /// Says whether the boxes come from a thermal model.
-    pub fn is_thermal(&self, config: &Config) -> Result<bool> {
-        Ok(self.detections.is_none()
-            && self.search.model.load(config, Effort::Thorough)?.manifest.input.grey)
+    /// It gives `None` if the boxes come from files.
+    pub fn model(&self, config: &Config) -> Result<Option<Model>> {
+        let load = || self.search.model.load(config, Effort::Thorough);
+        self.detections.is_none().then(load).transpose()
     }
 
-    /// A model's boxes are merged by `method`, or left as they are without one.
-    pub fn load(&self, config: &Config, method: Option<Method>) -> Result<Loaded> {
+    /// The boxes of `model` are merged by `method`, or left as they are without one.
+    pub fn load(
+        &self,
+        config: &Config,
+        model: Option<&Model>,
+        method: Option<Method>,
+    ) -> Result<Loaded> {
         self.check_report_path()?;
         let labels = label_folder(&self.truth);
         let truth = read_boxes(&labels, Role::Truth)?;
@@ -123,7 +128,12 @@ impl ScoringOptions {
             None => {
                 let pictures = pictures()?;
                 let start = Instant::now();
-                let files = self.run_model(config, &pictures, method)?;
+                let files = self.run_model(
+                    config,
+                    model.context("no model was given")?,
+                    &pictures,
+                    method,
+                )?;
                 seconds_per_photo = Some(start.elapsed().as_secs_f64() / files.len() as f64);
                 if files.iter().any(|file| file.is_incomplete) {
                     exit = ExitCode::from(SOME_UNREADABLE);
@@ -168,12 +178,12 @@ impl ScoringOptions {
     fn run_model(
         &self,
         config: &Config,
+        model: &Model,
         photos: &[Source],
         method: Option<Method>,
     ) -> Result<Vec<BoxFile>> {
         let (threads, locator) = (self.search.threads(config), config.flight.locator()?);
-        let search =
-            Search::new(&self.search.model.load(config, Effort::Thorough)?, threads, method, None)?;
+        let search = Search::new(model, threads, method, None)?;
         let (bar, mut files) = (progress_bar(photos.len()), Vec::new());
         let boxes_in = |index: usize, frame: Result<Frame>| {
             let name = photos[index].name.clone();

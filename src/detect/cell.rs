@@ -50,14 +50,16 @@ pub fn prove(
     network: &Network,
     trial: Shape,
     side_cells: usize,
-    fits: fn(usize) -> bool,
+    fits: impl Fn(usize) -> bool,
 ) -> Result<()> {
     let (mut session, mut logits) = (network.session(), Vec::new());
     for most in [0, 30, 127] {
         let mut rng = fastrand::Rng::with_seed(0);
         let noise: Vec<u8> = (0..trial.iter().product()).map(|_: usize| rng.u8(..=most)).collect();
         let Output { shape, values, .. } = session.run(trial, &noise)?.swap_remove(0);
-        let count = shape.last().copied().filter(|&count| fits(count)).unwrap_or(CELL_VALUES);
+        let least = || (CELL_VALUES..).find(|&count| fits(count));
+        let count = shape.last().copied().filter(|&count| fits(count));
+        let count = count.or_else(least).unwrap_or_default();
         let wanted = [1, side_cells, side_cells, count];
         ensure!(
             shape == wanted,

@@ -30,6 +30,9 @@ const RIVAL_SHARE: f32 = 0.3;
 /// A spot is listed, and raises an alert, when it stands out by these many times the noise.
 const LISTED: f32 = 7.0;
 const ALERTING: f32 = 11.0;
+/// Where faint spots are common, each one past the usual few raises the bar by this share.
+const BAR_A_FAINT_SPOT: f32 = 0.065;
+const USUAL_FAINT_SPOTS: usize = 2;
 /// Most pictures are white-hot, so a dark spot has to be plainer.
 const DARK_WEIGHT: f32 = 0.8;
 /// This is the score of a spot that just raises an alert. None scores 0.5, so people come first.
@@ -73,11 +76,11 @@ pub fn find_heat(
     let mut spots: Vec<Spot> = sizes.flat_map(|size| spots_of_size(&grid, size)).collect();
     spots.sort_by(|a, b| b.plainness.total_cmp(&a.plainness));
 
-    let (mut kept, mut is_white_hot) = (Vec::<Detection>::new(), None);
+    let (mut kept, mut is_white_hot) = (Vec::<Spot>::new(), None);
     for spot in spots {
         let middle = spot.bbox.centre().map(|own| own * step_px);
         let bbox = BBox::around(middle, spot.bbox.size().map(|own| own * step_px)).clipped(size_px);
-        let is_same = |other: &Detection| is_same_thing(other.bbox, bbox);
+        let is_same = |other: &Spot| is_same_thing(other.bbox, bbox);
         if kept.len() == MOST_A_FRAME {
             break;
         } else if kept.iter().any(is_same) || looks_drawn(&grid, spot.bbox) || is_unwanted(bbox) {
@@ -85,11 +88,16 @@ pub fn find_heat(
         }
         // A cold puddle must not hide a person, so bright spots count even if a dark one is the plainest.
         if !(*is_white_hot.get_or_insert(!spot.is_dark) && spot.is_dark) {
-            kept.push(Detection::new(HEAT_LABEL, bbox, score(spot.plainness)));
+            kept.push(Spot { bbox, ..spot });
         }
     }
     kept.retain(|own| !people.iter().any(|&person| is_same_thing(person, own.bbox)));
-    kept
+    let faint = kept.iter().filter(|own| own.plainness < ALERTING).count();
+    let rarity = 1.0 / (1.0 + BAR_A_FAINT_SPOT * faint.saturating_sub(USUAL_FAINT_SPOTS) as f32);
+    let detection = |own: Spot| {
+        Detection::new(HEAT_LABEL, own.bbox, score((rarity * own.plainness).max(LISTED)))
+    };
+    kept.into_iter().map(detection).collect()
 }
 
 fn is_same_thing(one: BBox, other: BBox) -> bool {

@@ -10,10 +10,11 @@ use serde::Deserialize;
 use super::cell::BoxUnits;
 use super::common_keys::Input;
 use super::first_pass::FirstPass;
+use super::measured::{ByEffort, MeasuredRecall};
 use super::{Effort, cascade, one_stage, two_stage};
 
-/// Format 2 adds keys to format 1, and format 3 adds the cascade, so one reader serves them all.
-const FORMATS: RangeInclusive<u32> = 1..=3;
+/// Each format only adds keys to the one before, so one reader serves them all.
+const FORMATS: RangeInclusive<u32> = 1..=4;
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -24,6 +25,8 @@ pub struct Manifest {
     pub design: Design,
     /// `None` for a design that has only one way to search.
     pub effort: Option<Effort>,
+    /// This is for the effort that was chosen. `Model::recall` checks that it is for these networks.
+    pub(super) recall: Option<MeasuredRecall>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +47,7 @@ pub struct Thresholds {
 /// Parses the keys of every manifest, and those of one design, and refuses any other with its line.
 /// serde's `flatten` would do neither.
 macro_rules! parse_as {
-    ($text:expr, { $($key:ident: $kind:ty),+ } => $design:expr) => {{
+    ($text:expr, $effort:expr, { $($key:ident: $kind:ty),+ } => $design:expr) => {{
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Keys {
@@ -53,10 +56,13 @@ macro_rules! parse_as {
             name: String,
             input: Input,
             thresholds: Thresholds,
+            #[serde(default)]
+            recall: ByEffort,
             $($key: $kind),+
         }
-        let Keys { name, input, thresholds, $($key),+, .. } = toml::from_str($text)?;
-        Manifest { text: $text.to_owned(), name, input, thresholds, design: $design, effort: None }
+        let Keys { name, input, thresholds, recall, $($key),+, .. } = toml::from_str($text)?;
+        let (text, recall) = ($text.to_owned(), recall.at($effort));
+        Manifest { text, name, input, thresholds, design: $design, effort: None, recall }
     }};
 }
 
@@ -76,7 +82,7 @@ impl Manifest {
         );
         let manifest = match (first_pass, close_up) {
             (Some(_), Some(_)) => {
-                let manifest = parse_as!(text, {
+                let manifest = parse_as!(text, effort, {
                     label: String,
                     first_pass: FirstPass,
                     head: BoxUnits,
@@ -89,7 +95,7 @@ impl Manifest {
                         "`again_at_half_scale` is for two-stage models; use `halvings`"
                     );
                     let (spare_look, stages) = match effort {
-                        Effort::Quick => (quick.last_look_as_far_as(&thorough), quick),
+                        Effort::Quick => (quick.judging_look_as_far_as(&thorough), quick),
                         Effort::Thorough => (None, thorough),
                     };
                     Design::Cascade(cascade::Settings {
@@ -98,13 +104,13 @@ impl Manifest {
                 });
                 Manifest { effort: Some(effort), ..manifest }
             }
-            (Some(_), None) => parse_as!(text, {
+            (Some(_), None) => parse_as!(text, effort, {
                 label: String,
                 first_pass: FirstPass,
                 second_look: two_stage::SecondLook,
                 head: two_stage::Head
             } => Design::TwoStage(two_stage::Settings { label, first_pass, second_look, head })),
-            (None, _) => parse_as!(text, {
+            (None, _) => parse_as!(text, effort, {
                 network: one_stage::Tiling,
                 head: one_stage::Head
             } => Design::OneStage(one_stage::Settings { network, head })),
@@ -125,6 +131,11 @@ impl Manifest {
     fn check(&self) -> Result<()> {
         let Manifest { input, thresholds, .. } = self;
         let [finest, coarsest] = input.ground_cm_per_px;
+        ensure!(
+            self.recall.as_ref().is_none_or(MeasuredRecall::is_sound),
+            "`by_threshold` must have two or more pairs from 0 to 1, with rising thresholds; \
+             delete the `recall` tables, and run `sarspot calibrate --save` again"
+        );
         let common = [
             ("input.scale", input.scale, 0.05..=4.0),
             ("input.bits", input.bits.into(), 1.0..=8.0),

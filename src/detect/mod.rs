@@ -16,8 +16,10 @@ mod first_pass;
 mod heat;
 mod levels;
 mod manifest;
+mod measured;
 pub mod merge;
 mod model;
+mod neighbours;
 mod one_stage;
 mod pace;
 mod rarity;
@@ -29,5 +31,6 @@ pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, colour_names, 
 pub use detector::{Detector, Work};
 pub use effort::Effort;
 pub use heat::{HEAT_THRESHOLD, find_heat};
+pub use measured::MeasuredRecall;
 pub use model::{DEFAULT_MODEL, Model, NetworkFile, is_built_in};
 pub use pace::Pace;

@@ -12,6 +12,7 @@ use super::cascade::{self, Cascade};
 use super::detector::Detector;
 use super::effort::Effort;
 use super::manifest::{Design, Manifest};
+use super::measured::MeasuredRecall;
 use super::one_stage::{self, OneStage};
 use super::two_stage::{self, TwoStage};
 use super::workers::Workers;
@@ -21,9 +22,12 @@ use crate::infer::{Kernel, Network, Shape};
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
 const MAX_NETWORK_MIB: u64 = 1024;
-/// Of the default model before it was narrowed. Its scores mean the same as today's.
-const REPLACED_SHA256: [&str; 1] =
-    ["ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719"];
+/// These built-in models had the same default thresholds as today's.
+const REPLACED_SHA256: [&str; 3] = [
+    "ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719",
+    "2a7c59e43ef4f8786700260198ebc6144f1020329db6878d2a849b2418e6ee82",
+    "26f96b94c3fd27017ef11d0cf074208a871836555f43a51db5ee9292c32b7903",
+];
 
 struct BuiltIn {
     name: &'static str,
@@ -49,6 +53,8 @@ static BUILT_IN: [BuiltIn; 2] = [
 
 pub struct Model {
     pub manifest: Manifest,
+    /// A built-in model has none.
+    pub manifest_path: Option<PathBuf>,
     /// In the order of the manifest's files.
     pub networks: Vec<NetworkFile>,
 }
@@ -84,12 +90,31 @@ impl Model {
 
     /// The SHA-256 of each model whose unfinished scans this one may take over.
     pub fn replaces(&self) -> &'static [&'static str] {
-        let is_default = self.is_built_in() && self.manifest.name == DEFAULT_MODEL;
-        if is_default { &REPLACED_SHA256 } else { &[] }
+        match (&self.manifest_path, self.manifest.name == DEFAULT_MODEL) {
+            (Some(_), _) => &[],
+            (None, true) => &REPLACED_SHA256[..2],
+            (None, false) => &REPLACED_SHA256[2..],
+        }
     }
 
-    pub fn is_built_in(&self) -> bool {
-        self.networks.iter().all(|file| matches!(file.onnx, Cow::Borrowed(_)))
+    /// This is quick enough to work out at every start.
+    pub fn networks_crc32(&self) -> u32 {
+        let mut hash = crc32fast::Hasher::new();
+        self.networks.iter().for_each(|file| hash.update(&file.onnx));
+        hash.finalize()
+    }
+
+    /// It gives `None` unless these very networks were measured.
+    pub fn recall(&self) -> Option<&MeasuredRecall> {
+        let measured = self.manifest.recall.as_ref()?;
+        if measured.networks_crc32 != self.networks_crc32() {
+            tracing::warn!(
+                "the recall in the manifest of {} was measured with other networks, and is not used; run `sarspot calibrate --save` again",
+                self.manifest.name
+            );
+            return None;
+        }
+        Some(measured)
     }
 
     /// Its name, and its effort if it has a choice of them.
@@ -159,7 +184,8 @@ impl Model {
             );
         }
         let networks = files.iter().map(|path| read_network(path)).collect::<Result<_>>()?;
-        Self::assemble(manifest, folder, networks, kernel)
+        let model = Self::assemble(manifest, folder, networks, kernel)?;
+        Ok(Model { manifest_path: Some(path), ..model })
     }
 
     fn assemble(
@@ -195,7 +221,7 @@ impl Model {
                 })?;
             networks.push(NetworkFile { path, onnx, network, input_shape });
         }
-        Ok(Model { manifest, networks })
+        Ok(Model { manifest, manifest_path: None, networks })
     }
 }
 
@@ -208,4 +234,19 @@ fn read_network(path: &Path) -> Result<Cow<'static, [u8]>> {
         Ok(std::fs::read(path)?.into())
     };
     read().with_context(|| format!("cannot read the network {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_built_in_model_was_measured_at_both_efforts() {
+        for (model, effort) in
+            BUILT_IN.iter().flat_map(|own| [(own, Effort::Quick), (own, Effort::Thorough)])
+        {
+            let loaded = Model::load(model.name.as_ref(), effort, Kernel::fastest()).unwrap();
+            assert!(loaded.recall().is_some(), "{}: run `make calibrate-models`", model.name);
+        }
+    }
 }

@@ -27,6 +27,8 @@ pub struct Sighting {
     pub appearance: Option<Appearance>,
     /// The person wears a colour that is being searched for.
     pub has_colour: bool,
+    /// This is the highest temperature in the box, if the photo is radiometric.
+    pub warmest_c: Option<f64>,
     /// Where the aircraft was, which is not where the person is.
     pub camera: Option<LatLon>,
     /// Without a position, this holds the reason.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use crate::geo::Capture;
-use crate::imaging::Picture;
+use crate::imaging::{Picture, Temperatures};
 
 #[derive(Clone)]
 pub struct Frame {
@@ -14,6 +14,8 @@ pub struct Frame {
     pub capture: Capture,
     /// Why part of the picture may be missing or wrong.
     pub damage: Option<String>,
+    /// Only a radiometric photo has them.
+    pub temperatures: Option<Arc<Temperatures>>,
 }
 
 /// A frame's place in its video.
@@ -25,6 +27,10 @@ pub struct VideoMoment {
 }
 
 impl Frame {
+    pub fn new(picture: impl Into<Arc<Picture>>, capture: Capture) -> Self {
+        Frame { picture: picture.into(), capture, damage: None, temperatures: None }
+    }
+
     pub fn size_px(&self) -> DVec2 {
         DVec2::new(self.picture.width().into(), self.picture.height().into())
     }

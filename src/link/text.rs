@@ -46,6 +46,7 @@ mod tests {
         let best = Sighting {
             appearance: None,
             has_colour: false,
+            warmest_c: None,
             frame: frame.into(),
             label: "person".into(),
             bbox,

@@ -150,7 +150,7 @@ impl AlertBuilder {
 
 fn sighting(
     detection: &Detection,
-    &Alerting { appearance, has_colour, .. }: &Alerting,
+    &Alerting { appearance, has_colour, warmest_c, .. }: &Alerting,
     facts: &FrameFacts,
     view: &Result<View, NoPosition>,
 ) -> Sighting {
@@ -165,6 +165,7 @@ fn sighting(
         peak: detection.peak,
         appearance,
         has_colour,
+        warmest_c,
         camera: facts.camera,
         position,
     }

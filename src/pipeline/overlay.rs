@@ -102,6 +102,7 @@ mod tests {
             picture: Arc::new(picture.into()),
             capture: Capture::without_pose(""),
             damage: None,
+            temperatures: None,
         }
     }
 

@@ -1,15 +1,17 @@
 //! The chance that one frame raises an alert for a person who lies in the open in it.
 //!
-//! The figures are fitted to what benches/detection_chance.py measures, and err on the low side.
+//! A model's own recall comes from its manifest. What poor pictures cost is much the same for any
+//! model; it is fitted to what benches/detection_chance.py measures, and errs on the low side.
 
 use glam::{DVec2, DVec3};
 
-use crate::detect::{Effort, Model};
+use crate::detect::Model;
+use crate::domain::Frame;
 use crate::geo::Sightlines;
-use crate::imaging::{Picture, Quality};
+use crate::imaging::{Quality, Temperatures};
 
 /// Each point is a condition and the share of the recall that is left in it. Lines join the points.
-type Curve = &'static [(f64, f64)];
+type Curve<'a> = &'a [(f64, f64)];
 
 /// The depth counts from 0 at the camera to 1 where the ground is too coarse.
 const BY_DEPTH: Curve = &[(0.55, 1.0), (1.0, 0.85)];
@@ -23,9 +25,14 @@ const BY_SHARPNESS: Curve =
 const BY_BURNT_SHARE: Curve = &[(0.0, 1.0), (0.2, 0.96), (0.5, 0.72), (0.9, 0.1), (1.0, 0.0)];
 /// A lens that is out of focus blurs the sharpest direction too, which costs more.
 const BY_BEST_SHARPNESS: Curve = &[(0.28, 0.3), (0.42, 1.0)];
-const THERMAL_BY_SHARPNESS: Curve = &[(0.315, 0.01), (0.37, 0.68), (0.42, 1.0)];
-const THERMAL_BY_CONTRAST: Curve = &[(25.0, 0.0), (36.0, 0.12), (60.0, 0.68), (78.0, 1.0)];
-/// The condition counts from 0 at the model's own threshold to 1 at a score of 1.
+const THERMAL_BY_SHARPNESS: Curve = &[(0.28, 0.02), (0.31, 0.3), (0.36, 0.75), (0.42, 1.0)];
+/// Even ground shows a person best. Only a picture with next to no range has lost its gain.
+const THERMAL_BY_CONTRAST: Curve = &[(4.0, 0.0), (18.0, 1.0)];
+/// Ground that is nearly as warm as clothes hides people, and no such night has been measured.
+const THERMAL_BY_GROUND_C: Curve = &[(20.0, 1.0), (30.0, 0.3)];
+/// Weather and clothes decide how far a person stands out, and no picture of bare ground shows that.
+const UNKNOWN_NIGHT_SHARE: f64 = 0.85;
+/// This is for a model that was not measured. The condition counts from 0 at its own threshold to 1.
 const BY_THRESHOLD: Curve = &[(0.0, 1.0), (0.78, 0.75), (0.93, 0.6), (1.0, 0.0)];
 
 /// It stands for a model that sarspot has not measured, and for coverage that does not say how it was seen.
@@ -37,26 +44,26 @@ fn at(curve: Curve, condition: f64) -> f64 {
     from + (to - from) * ((condition - low) / (high - low)).clamp(0.0, 1.0)
 }
 
-/// Gives the share of people found in clear pictures, straight down and at a good resolution.
+/// Gives the share of lying people found in clear pictures, straight down and at a good resolution.
 /// `measured` is the user's own figure at this threshold.
 pub fn recall_of(model: &Model, threshold: f64, measured: Option<f64>) -> f64 {
-    let (manifest, usual) = (&model.manifest, model.manifest.thresholds.alert);
-    let own = match (model.is_built_in(), manifest.input.grey, manifest.effort) {
-        (false, ..) => ASSUMED_RECALL,
-        (true, false, Some(Effort::Quick)) => 0.77,
-        (true, false, _) => 0.91,
-        (true, true, _) => 0.88,
-    };
-    measured.unwrap_or(own * at(BY_THRESHOLD, (threshold - usual) / (1.001 - usual)))
+    let usual = model.manifest.thresholds.alert;
+    measured.unwrap_or_else(|| match model.recall() {
+        Some(own) => at(&own.by_threshold, threshold),
+        None => ASSUMED_RECALL * at(BY_THRESHOLD, (threshold - usual) / (1.001 - usual)),
+    })
 }
 
 /// Gives the share of the recall that a frame's light and blur leave.
-pub fn left_by(picture: &Picture, is_thermal: bool) -> f64 {
+pub fn left_by(frame: &Frame, is_thermal: bool) -> f64 {
     let Quality { light, contrast, burnt_share, sharpness: [worst, best] } =
-        Quality::of(picture, is_thermal);
+        Quality::of(&frame.picture, is_thermal);
     if is_thermal {
+        let ground_c = frame.temperatures.as_deref().map(Temperatures::usual_c);
         // People are the warmest things there, so they burn out before the ground does.
-        return at(THERMAL_BY_SHARPNESS, worst)
+        return UNKNOWN_NIGHT_SHARE
+            * ground_c.map_or(1.0, |own| at(THERMAL_BY_GROUND_C, own))
+            * at(THERMAL_BY_SHARPNESS, worst)
             * at(THERMAL_BY_CONTRAST, contrast)
             * (1.0 - burnt_share).powi(2);
     }

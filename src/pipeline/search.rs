@@ -36,8 +36,8 @@ pub struct Search {
     /// Only calibration does without.
     method: Option<Method>,
     alert_threshold: f64,
-    /// It moves with the threshold for people.
-    heat_threshold: f64,
+    /// A warm spot's score counts as a person's of this many times as much.
+    heat_weight: f64,
     list_threshold: f64,
     /// The finest and coarsest that the model expects.
     cm_per_px: [f64; 2],
@@ -66,8 +66,9 @@ pub fn all_cores() -> NonZeroUsize {
 
 /// Gives how many times larger than its sensor a thermal picture was saved.
 fn thermal_enlargement(Frame { picture, capture, .. }: &Frame) -> f64 {
-    let side_px = picture.width().max(picture.height());
-    let usual_px = if [picture.width(), picture.height()] == [1280, 1024] { 640 } else { side_px };
+    let (side_px, shorter_px) =
+        (picture.width().max(picture.height()), picture.width().min(picture.height()));
+    let usual_px = if [side_px, shorter_px] == [1280, 1024] { 640 } else { side_px };
     f64::from(side_px) / f64::from(capture.sensor_side_px.unwrap_or(usual_px).min(side_px))
 }
 
@@ -115,7 +116,7 @@ impl Search {
             progress,
             method,
             alert_threshold,
-            heat_threshold: HEAT_THRESHOLD * alert_threshold / thresholds.alert.max(0.01),
+            heat_weight: thresholds.alert.max(0.01) / HEAT_THRESHOLD,
             list_threshold,
             cm_per_px,
         })
@@ -134,7 +135,7 @@ impl Search {
             progress: Progress::default(),
             method: None,
             alert_threshold: 0.0,
-            heat_threshold: 0.0,
+            heat_weight: 1.0,
             list_threshold: 0.0,
             cm_per_px: [0.1, 100.0],
         }
@@ -153,13 +154,18 @@ impl Search {
         self.alert_threshold
     }
 
-    pub fn is_alert(&self, detection: &Detection) -> bool {
+    /// Gives the highest threshold at which it raises an alert.
+    pub fn alerts_up_to(&self, detection: &Detection) -> f64 {
         match detection.label.as_str() {
-            COLOUR_LABEL => true,
-            OVERLAY_LABEL => false,
-            HEAT_LABEL => detection.peak >= self.heat_threshold,
-            _ => detection.peak >= self.alert_threshold,
+            COLOUR_LABEL => f64::INFINITY,
+            OVERLAY_LABEL => f64::NEG_INFINITY,
+            HEAT_LABEL => self.heat_weight * detection.peak,
+            _ => detection.peak,
         }
+    }
+
+    pub fn is_alert(&self, detection: &Detection) -> bool {
+        self.alerts_up_to(detection) >= self.alert_threshold
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {

@@ -24,6 +24,7 @@ pub struct Alerting {
     pub crop: Option<Crop>,
     pub appearance: Option<Appearance>,
     pub has_colour: bool,
+    pub warmest_c: Option<f64>,
 }
 
 pub struct SearchedFrame {
@@ -114,7 +115,7 @@ impl SearchedFrame {
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);
             self.details.is_shallow = self.view.as_ref().is_ok_and(View::is_shallow);
             if self.view.is_ok() || self.in_video.is_some_and(|own| own.0 == LIVE_CAMERA) {
-                self.best_chance = search.recall * left_by(picture, search.is_thermal);
+                self.best_chance = search.recall * left_by(frame, search.is_thermal);
             }
             self.detections =
                 [&result.detections[..], &result.colours.detections, &result.heat].concat();
@@ -127,6 +128,8 @@ impl SearchedFrame {
                     detection_index,
                     has_colour: detection.label != COLOUR_LABEL
                         && result.colours.is_on(detection.bbox),
+                    warmest_c: (frame.temperatures.as_ref())
+                        .and_then(|own| own.warmest_c(detection.bbox, picture.width())),
                     crop: alert_crop(picture, detection.bbox).ok(),
                     // A palette's colours say nothing of what someone wears.
                     appearance: Appearance::of(picture, detection.bbox)

@@ -100,8 +100,7 @@ impl Spotter {
             )));
         }
         let picture = Arc::new(Picture::from_rgb([width_px, height_px], Buffer::joining(&[rgb])));
-        self.search(Frame { picture, capture: Capture::without_pose(""), damage: None })
-            .map_err(Error)
+        self.search(Frame::new(picture, Capture::without_pose(""))).map_err(Error)
     }
 
     fn search(&self, frame: Frame) -> anyhow::Result<Spotted> {

@@ -1,6 +1,7 @@
 //! Models from disk, the config, and `sarspot bench`.
 
 use crate::efforts::EFFORTS;
+use crate::flight::{HEIGHT_M, HOME, Record};
 use crate::needs::in_repository;
 use crate::program::{Folder, json_lines, number};
 use crate::scene;
@@ -56,6 +57,55 @@ fn a_manifest_of_format_1_still_runs() {
 }
 
 #[test]
+fn a_manifest_of_format_3_still_runs() {
+    let folder = with_model();
+    folder.write("model/model.toml", include_str!("../fixtures/model-3.toml"));
+    folder.run("scan photo.jpg --out mission --model model").exits(0);
+    scene::assert_found_once(&folder.frames("mission")[0], &[[80.0, 80.0]]);
+}
+
+#[test]
+fn the_probability_of_detection_is_what_calibrate_measured_for_those_very_networks() {
+    let folder = with_model_from("tests/fixtures/model-2");
+    let record = Record::dji(HOME, HEIGHT_M, [0.0, -90.0, 0.0]);
+    folder.write("site/synthetic-scene.jpg", record.on(scene::JPEG));
+    folder.write("site/truth.jsonl", scene::TRUTH);
+    let pod = |out: &str| {
+        let run = folder.run(&format!("scan site --out {out} --model model")).exits(0);
+        (number(&folder.frames(out)[0]["pod"]), run.stderr.contains("other networks"))
+    };
+    let (assumed, typed) = (pod("before").0, folder.read("model/model.toml") + "# Ours.\n");
+    folder.write("model/model.toml", &typed);
+    folder.run("calibrate --truth site --model model").exits(0);
+    assert_eq!(folder.read("model/model.toml"), typed);
+    // Five people out of five prove only a share of 0.64.
+    for _ in 0..2 {
+        folder.run("calibrate --truth site --model model --save").exits(0).logs("at least 0.64");
+    }
+    assert!(folder.read("model/model.toml").contains("# Ours."));
+    let (measured, is_stale) = pod("after");
+    assert!((measured / assumed - 0.64 / 0.5).abs() < 0.04 && !is_stale, "{measured} {assumed}");
+
+    let other = std::fs::read(in_repository("models/rgb/first-pass.onnx")).unwrap();
+    folder.write("model/first-pass.onnx", other);
+    assert_eq!(pod("retrained"), (assumed, true));
+    folder.run("calibrate --truth site --save").exits(1).logs("give --model FOLDER");
+}
+
+#[test]
+fn check_fails_a_thermal_model_that_runs_but_finds_nobody() {
+    let folder = with_model_from("models/thermal");
+    let check = |options: &str| {
+        folder.run(&format!("check --source nowhere --link serial:none:57600 {options}"))
+    };
+    check("--model model").prints("ok    model      thermal").prints("finds 4 of the 4 people");
+    check("--thermal-threshold 1").prints("WARN  model").prints("thermal model only 0 of 4");
+    let manifest = folder.read("model/model.toml");
+    folder.write("model/model.toml", manifest.replace("least_logit = -", "least_logit = 1"));
+    check("--model model").prints("FAIL  model").prints("finds 0 of the 4 people");
+}
+
+#[test]
 fn a_network_that_gives_one_score_for_everything_is_refused() {
     let folder = with_model();
     // Its output's step becomes 0, and so does every logit.
@@ -86,7 +136,9 @@ fn a_bad_model_is_refused_before_any_result_is_written() {
     let folder = with_model();
     let manifest = folder.read("model/model.toml");
     let faults = [
-        ("format = 3", "format = 4", "upgrade sarspot"),
+        ("format = 4", "format = 5", "upgrade sarspot"),
+        ("directions = 16", "directions = 44", "where its manifest implies"),
+        ("by_threshold = [[0.3,", "by_threshold = [[0.9,", "rising thresholds"),
         ("stride_px = 8", "stride_px = 0", "`first_pass.stride_px` is 0"),
         ("stride_px = 8", "stride_px = 4", "where its manifest implies"),
         ("crop_px = 98", "crop_px = 112", "takes [1, 98, 98, 3]"),

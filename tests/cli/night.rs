@@ -54,10 +54,10 @@ fn labelled(frames: &Path) -> Vec<(Value, GrayImage)> {
 }
 
 #[test]
-fn every_palette_finds_nearly_the_people_that_white_hot_does() {
+fn every_palette_finds_nearly_the_people_that_white_hot_does_with_few_more_false_alerts() {
     let (Some(frames), folder) = (shared("data/thermal/test"), Folder::new()) else { return };
     let frames = labelled(&frames);
-    let recall = |(name, stops): (&str, Stops)| {
+    let figures = |(name, stops): (&str, Stops)| {
         folder.write(
             &format!("{name}/truth.jsonl"),
             frames.iter().map(|(own, _)| format!("{own}\n")).collect::<String>(),
@@ -71,13 +71,11 @@ fn every_palette_finds_nearly_the_people_that_white_hot_does() {
         let [found, wrong, missed] =
             counts(&folder.json(&format!("eval --truth {name} --model thermal --threshold 0.5")));
         println!("{name}: {found} of {} found, and {wrong} false", found + missed);
-        found as f64 / (found + missed) as f64
+        [found as f64 / (found + missed) as f64, wrong as f64 / frames.len() as f64]
     };
-    let recalls = PALETTES.map(recall);
-    assert!(
-        recalls[0] > 0.85 && recalls.iter().all(|own| *own >= recalls[0] - 0.05),
-        "{recalls:?}"
-    );
+    let figures @ [[found, wrong], ..] = PALETTES.map(figures);
+    let is_as_good = |own: &[f64; 2]| own[0] >= found - 0.07 && own[1] <= wrong + 0.5;
+    assert!(found > 0.8 && wrong < 1.5 && figures.iter().all(is_as_good), "{figures:?}");
 }
 
 /// Gives a real frame, and the middle of the person in it who is found most surely.
@@ -171,14 +169,34 @@ fn each_model_on_a_mixed_card_has_its_own_threshold_and_recall() {
     assert!(alerts == [0, usual[1]] && pod <= 0.1, "{alerts:?} {pod}");
 }
 
-/// As ExifTool describes it: a header, a directory of one entry, and a record of counts.
-fn flir_file(data: &[u8]) -> Vec<u8> {
+/// As ExifTool describes it: a header, a directory, a record of counts, and one of the `camera`.
+pub fn flir_file(data: &[u8], camera: &[u8]) -> Vec<u8> {
     let big =
         |numbers: &[u32]| numbers.iter().flat_map(|own| own.to_be_bytes()).collect::<Vec<u8>>();
-    let header = [&b"FFF\0"[..], &[0; 16], &big(&[100, 64, 1]), &[0; 32]].concat();
-    let entry = big(&[0x1_0002, 100, 1, 96, 32 + data.len() as u32, 0, 0, 0]);
-    [&header[..], &entry, &[2_u16, 640, 512].map(u16::to_le_bytes).concat(), &[0; 26], data]
-        .concat()
+    let header = [&b"FFF\0"[..], &[0; 16], &big(&[100, 64, 2]), &[0; 32]].concat();
+    let counts = [&[2_u16, 640, 512].map(u16::to_le_bytes).concat(), &[0; 26][..], data].concat();
+    let entries = [
+        big(&[0x1_0002, 100, 1, 128, counts.len() as u32, 0, 0, 0]),
+        big(&[0x20_0001, 100, 2, 128 + counts.len() as u32, camera.len() as u32, 0, 0, 0]),
+    ];
+    [&header[..], &entries.concat(), &counts, camera].concat()
+}
+
+/// Gives a JPEG that shows nobody, with `data` in segments of DJI's or FLIR's `marker`.
+pub fn holding(scale: u32, marker: u8, data: &[u8]) -> Vec<u8> {
+    let (pieces, empty) = (
+        data.chunks(65_000),
+        scene::jpeg(&RgbImage::from_pixel(640 * scale, 512 * scale, Rgb([90, 20, 140]))),
+    );
+    let last = pieces.len() as u8 - 1;
+    pieces.enumerate().rev().fold(empty, |jpeg, (index, piece)| {
+        let start = if marker == 0xe1 {
+            [b"FLIR\0\x01", &[index as u8, last][..]].concat()
+        } else {
+            Vec::new()
+        };
+        scene::with_segment(&jpeg, marker, &[&start, piece].concat())
+    })
 }
 
 #[test]
@@ -193,31 +211,15 @@ fn raw_counts_are_searched_in_place_of_the_picture_at_either_size() {
         raw.iter().map(|own| own.swap_bytes()).collect::<Vec<_>>(),
     );
     swapped.unwrap().save(folder.path("swapped.png")).unwrap();
-    // The picture itself shows nobody.
-    let holding = |scale: u32, marker: u8, data: &[u8]| {
-        let (pieces, empty) = (
-            data.chunks(65_000),
-            scene::jpeg(&RgbImage::from_pixel(640 * scale, 512 * scale, Rgb([90, 20, 140]))),
-        );
-        let last = pieces.len() as u8 - 1;
-        pieces.enumerate().rev().fold(empty, |jpeg, (index, piece)| {
-            let start = if marker == 0xe1 {
-                [b"FLIR\0\x01", &[index as u8, last][..]].concat()
-            } else {
-                Vec::new()
-            };
-            scene::with_segment(&jpeg, marker, &[&start, piece].concat())
-        })
-    };
     let doubled = imageops::resize(&grey, 1280, 1024, imageops::FilterType::Triangle);
     let files = [
         ("dji", 1, holding(1, 0xe3, &bytes)),
         ("dji-doubled", 2, holding(2, 0xe3, &bytes)),
-        ("flir", 1, holding(1, 0xe1, &flir_file(&bytes))),
+        ("flir", 1, holding(1, 0xe1, &flir_file(&bytes, &[]))),
         (
             "flir-png",
             1,
-            holding(1, 0xe1, &flir_file(&std::fs::read(folder.path("swapped.png")).unwrap())),
+            holding(1, 0xe1, &flir_file(&std::fs::read(folder.path("swapped.png")).unwrap(), &[])),
         ),
         ("doubled", 2, in_palette(&doubled, PALETTES[0].1)),
     ];

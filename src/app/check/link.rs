@@ -72,6 +72,7 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
         peak: 0.0,
         appearance: None,
         has_colour: false,
+        warmest_c: None,
         camera: None,
         position: Err(String::new()),
     };

@@ -2,49 +2,23 @@
 
 mod camera;
 mod link;
+mod model;
 
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::app::demo::scene_people;
-use crate::app::fly::{ENOUGH_MINUTES, NO_QUOTA, Recorder, board_faults, minutes_that_fit};
-use crate::detect::{DEFAULT_MODEL, Model};
-use crate::imaging::{BBox, SCENE};
-use crate::input::footage::read_picture;
+use crate::app::fly::{ENOUGH_MINUTES, NO_QUOTA, Recorder, minutes_that_fit};
 use crate::mission::store::{FRAMES_FOLDER, History};
-use crate::pipeline::Search;
 pub use camera::{RecordingRate, check_camera};
 pub use link::check_link;
+pub use model::check_model;
 
 pub enum CheckResult {
     Good(String),
     /// It can fly, and would do better with this put right.
     Doubtful(String),
-}
-
-pub fn check_model(model: &Model, search: &Search) -> Result<CheckResult> {
-    let (name, people) = (&model.manifest.name, scene_people()?);
-    let detections = search.search(&read_picture(SCENE)?, None)?.detections;
-    let is_alerted = |person: &&BBox| {
-        detections.iter().any(|own| search.is_alert(own) && own.bbox.shared_area(**person) > 0.0)
-    };
-    let (found, all, engine) =
-        (people.iter().filter(is_alerted).count(), people.len(), model.engine());
-    let words =
-        format!("{name} on {engine} finds {found} of the {all} people in the built-in scene");
-    // Another model may be made for another kind of picture.
-    ensure!(found > 0 || name != DEFAULT_MODEL, "{words}; lower the threshold");
-    let is_thermal = model.manifest.input.grey;
-    let words = if is_thermal { format!("{name} runs on {engine}") } else { words };
-    Ok(match board_faults(Path::new("/sys")).first() {
-        _ if found < all && !is_thermal => {
-            CheckResult::Doubtful(format!("{words}; check the model and the threshold"))
-        }
-        Some(fault) => CheckResult::Doubtful(format!("{words}; {fault}")),
-        None => CheckResult::Good(words),
-    })
 }
 
 /// It leaves nothing behind, not even the folder.

@@ -15,7 +15,7 @@ use crate::imaging::encode_recording;
 use crate::input::camera::{Content, Exposure, FrameSource, Next};
 pub use radio::{LOSS, OUTAGE_S, connect};
 pub use route::Route;
-pub use scene::scene_people;
+pub use scene::{night_scene_people, scene_people};
 pub use world::{FIELD_OF_VIEW_DEG, World};
 
 const FRAME_PERIOD: Duration = Duration::from_millis(400);

@@ -100,6 +100,7 @@ pub fn add_alert(
         peak: 1.0,
         appearance: None,
         has_colour: false,
+        warmest_c: None,
         camera: frame.camera,
         position: view.and_then(|view| view.locate_box(bbox).map_err(|reason| reason.to_string())),
     };

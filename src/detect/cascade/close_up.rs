@@ -5,6 +5,7 @@ use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 
+use super::direction::turn_upright;
 use super::settings::Framing;
 use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::levels::Levels;
@@ -24,6 +25,8 @@ pub struct CloseUp {
     is_mirrored: bool,
     is_inverted: bool,
     is_transposed: bool,
+    /// What lies this far clockwise from the top is shown at the top.
+    head_deg: i32,
 }
 
 impl CloseUp {
@@ -38,7 +41,13 @@ impl CloseUp {
             is_mirrored: view % 2 == 1,
             is_inverted: view >= 2 && is_grey,
             is_transposed: view >= 2 && !is_grey,
+            head_deg: 0,
         }
+    }
+
+    /// `in_picture` does not undo this.
+    pub fn turned_upright(self, head_deg: i32) -> Self {
+        CloseUp { head_deg, ..self }
     }
 
     /// From a box in the network's pixels, counted from the square's centre.
@@ -101,6 +110,9 @@ impl Cut for CloseUp {
             bytes.iter_mut().for_each(|byte| *byte = !*byte);
         }
         let (pixels, side) = (bytes.as_chunks_mut::<RGB_CHANNELS>().0, self.crop_px as usize);
+        if self.head_deg != 0 {
+            turn_upright(pixels, side, self.head_deg);
+        }
         if self.is_transposed {
             let upright = pixels.to_vec();
             transpose::transpose(&upright, pixels, side, side);

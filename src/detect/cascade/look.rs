@@ -1,8 +1,11 @@
 //! Runs one network on close-ups of the candidates, best first, while they keep paying off.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use super::close_up::CloseUp;
+use super::direction::likeliest_deg;
 use super::{Candidate, Look, Settings};
 use crate::detect::Work;
 use crate::detect::cell::CELL_VALUES;
@@ -25,9 +28,11 @@ impl Look {
         self.misses.saturating_add((self.misses_per_megapixel * megapixels) as usize)
     }
 
-    /// Counts how many of `candidates`, which are best first, score enough to be looked at.
-    pub(super) fn worthy(&self, candidates: &[Candidate]) -> usize {
-        candidates.partition_point(|own| sigmoid(own.logit) >= self.least_score)
+    /// Says which of `candidates`, which are best first, are doubtful enough to be looked at.
+    pub(super) fn worthy(&self, candidates: &[Candidate], least_score: f64) -> Range<usize> {
+        let least_score = self.least_score.max(least_score);
+        let end = candidates.partition_point(|own| sigmoid(own.logit) >= least_score);
+        candidates[..end].partition_point(|own| sigmoid(own.logit) > self.most_score)..end
     }
 }
 
@@ -57,8 +62,11 @@ impl Looker<'_> {
             }
             let views = |own: &Candidate| {
                 let (bbox, framing) = (own.bbox, self.settings.close_up.widened(look.widening));
-                (0..look.views)
-                    .map(move |view| CloseUp::new(bbox, framing, look.crop_px, view, self.is_grey))
+                let head_deg = if look.upright { own.head_deg } else { 0 };
+                (0..look.views).map(move |view| {
+                    CloseUp::new(bbox, framing, look.crop_px, view, self.is_grey)
+                        .turned_upright(head_deg)
+                })
             };
             let close_ups: Vec<CloseUp> = batch.iter().flat_map(views).collect();
             let answers =
@@ -77,7 +85,7 @@ impl Looker<'_> {
         }
     }
 
-    /// Each view's answer is a logit, and may go on to a box and then an appearance.
+    /// Each view's answer is a logit, and may go on to a box, an appearance and directions.
     fn take_in(&self, look: &Look, candidate: &mut Candidate, answers: &[(Vec<f32>, CloseUp)]) {
         let share = 1.0 / answers.len() as f64;
         let earlier = <[f64; 4]>::from(candidate.bbox);
@@ -99,7 +107,12 @@ impl Looker<'_> {
         let largeness = (length_px / self.settings.stages.large_px).clamp(1.0, 2.0).ln();
         let bias = look.bias - look.large_weight * largeness;
         candidate.logit = look.earlier_weight * candidate.logit + look.weight * logit + bias;
-        if let Some(appearance @ [_, ..]) = answers[0].0.get(CELL_VALUES..) {
+        let values = &answers[0].0;
+        let (values, directions) = values.split_at(values.len().saturating_sub(look.directions));
+        if !directions.is_empty() {
+            candidate.head_deg = likeliest_deg(directions);
+        }
+        if let Some(appearance @ [_, ..]) = values.get(CELL_VALUES..) {
             let length = appearance.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-6);
             candidate.appearance = appearance.iter().map(|value| value / length).collect();
         }

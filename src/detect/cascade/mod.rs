@@ -2,8 +2,10 @@
 //! looks at fewer and fewer of its candidates.
 
 mod close_up;
+mod direction;
 mod look;
 mod look_alikes;
+mod quiet;
 mod settings;
 
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
 use super::levels::Levels;
+use super::neighbours::{without_bridges, without_pair_boxes};
 use super::pace::Pace;
 use super::rarity::Palette;
 use super::region::ScaledPicture;
@@ -31,7 +34,8 @@ const REORDERED: usize = 6;
 /// Bounds the time that a frame of noise can take.
 const MAX_CANDIDATES: usize = 32_768;
 
-/// When the search is behind, a candidate that scores less gets only the first look.
+/// When the search is behind, a candidate that scores less gets only the first look, and no
+/// candidate is shown to the judge twice.
 const LEAST_SCORE_BEHIND: f64 = 0.1;
 
 /// A place that may hold a person, in the photo's pixels.
@@ -40,6 +44,8 @@ struct Candidate {
     logit: f64,
     /// Of unit length, or empty.
     appearance: Vec<f32>,
+    /// The head lies this far clockwise from the top, if a look has said so.
+    head_deg: i32,
 }
 
 pub struct Cascade {
@@ -80,9 +86,9 @@ impl Detector for Cascade {
                 rounded_score(sigmoid(logit)),
             )
         };
-        let detections = candidates?.into_iter().map(detection).collect();
+        let detections = without_pair_boxes(candidates?.into_iter().map(detection).collect());
         let detections = without_duplicates(detections, stages.twin_share, stages.weak_share);
-        Ok(in_photo(detections, photo, photo, least_score))
+        Ok(without_bridges(in_photo(detections, photo, photo, least_score)))
     }
 }
 
@@ -126,6 +132,7 @@ fn propose(
             bbox: peak.bbox.scaled(factor),
             logit: peak.logit,
             appearance: Vec::new(),
+            head_deg: 0,
         }));
     }
     sort(&mut candidates);
@@ -147,36 +154,36 @@ fn look_closer(
 ) -> Result<Vec<Candidate>> {
     let stages = &looker.settings.stages;
     for (index, look) in stages.looks.iter().enumerate() {
-        let mut worthy = look.worthy(&candidates);
-        if index > 0 && pace == Pace::Behind {
-            worthy = candidates[..worthy]
-                .partition_point(|own| sigmoid(own.logit) >= LEAST_SCORE_BEHIND);
+        let is_hurried = index > 0 && pace == Pace::Behind;
+        if is_hurried && stages.judging_look() < Some(index) {
+            break;
         }
+        let worthy = look.worthy(&candidates, if is_hurried { LEAST_SCORE_BEHIND } else { 0.0 });
+        let doubtful = &mut candidates[worthy.clone()];
         if index == 0 && stages.rarity_weight > 0.0 {
-            let best = worthy.min(REORDERED * look.allowed_misses(looker.megapixels));
-            bring_rare_colours_forward(
-                &mut candidates[..best],
-                &looker.view.picture,
-                stages.rarity_weight,
-            );
+            let best = worthy.len().min(REORDERED * look.allowed_misses(looker.megapixels));
+            let photo = &looker.view.picture;
+            bring_rare_colours_forward(&mut doubtful[..best], photo, stages.rarity_weight);
         }
-        let revised = looker.revise(look, &mut candidates[..worthy], None, work)?;
+        let revised = looker.revise(look, doubtful, None, work)?;
         if let (Pace::Ahead { until_s }, Some(spare)) = (pace, &looker.settings.spare_look)
-            && index + 1 == stages.looks.len()
+            && stages.judging_look() == Some(index)
         {
-            let rest = &mut candidates[revised..];
-            let worthy = spare.worthy(rest);
-            looker.revise(spare, &mut rest[..worthy], Some(until_s), work)?;
+            let rest = &mut candidates[worthy.start + revised..];
+            let worthy = spare.worthy(rest, 0.0);
+            looker.revise(spare, &mut rest[worthy], Some(until_s), work)?;
         }
         if index == 0 {
-            if revised == look.most && worthy > revised {
-                tracing::warn!("only the best {revised} of {worthy} candidates got a second look");
+            if revised == look.most && worthy.len() > revised {
+                let all = worthy.len();
+                tracing::warn!("only the best {revised} of {all} candidates got a second look");
             }
-            candidates.truncate(revised);
+            candidates.truncate(worthy.start + revised);
         }
         sort(&mut candidates);
     }
     look_alikes::compare(&mut candidates, stages.look_alike_weight);
+    quiet::favour(&mut candidates, stages.quiet_bonus);
     Ok(candidates)
 }
 
@@ -195,11 +202,13 @@ pub fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Sha
         return settings.first_pass.prove(network);
     }
     let looks = settings.stages.looks.iter().filter(|look| settings.network_of(look) == index);
+    let directions = looks.clone().map(|look| look.directions).max().unwrap_or(0);
     let mut shapes: Vec<Shape> =
         looks.map(|look| [1, look.crop_px as usize, look.crop_px as usize, RGB_CHANNELS]).collect();
     shapes.dedup();
+    let fits = |values| values == 1 && directions == 0 || values >= CELL_VALUES + directions;
     for &shape in &shapes {
-        cell::prove(network, shape, 1, |values| values == 1 || values >= CELL_VALUES)?;
+        cell::prove(network, shape, 1, fits)?;
     }
     Ok(shapes.into_iter().max().unwrap_or_default())
 }

@@ -14,7 +14,7 @@ pub struct Settings {
     pub close_up: Framing,
     /// Of the effort that was chosen.
     pub stages: Stages,
-    /// A flight with time to spare goes on with this after the last look.
+    /// A flight with time to spare goes on with this after the judging look.
     pub spare_look: Option<Look>,
 }
 
@@ -48,6 +48,9 @@ pub struct Stages {
     pub looks: Vec<Look>,
     /// How far a logit moves towards those of the frame's other things that look the same.
     pub look_alike_weight: f64,
+    /// This much is added to every logit where nothing else in the frame is doubtful.
+    #[serde(default)]
+    pub quiet_bonus: f64,
     /// What the last box's width and height are multiplied by, since people are labelled loosely.
     pub box_growth: [f64; 2],
     /// A box gives way to a stronger one that covers this share of it.
@@ -66,6 +69,12 @@ pub struct Look {
     pub views: usize,
     /// What the close-up's side is multiplied by. One network errs differently at each framing.
     pub widening: f64,
+    /// So many of the network's last values are logits for the direction of the head.
+    #[serde(default)]
+    pub directions: usize,
+    /// The close-up is turned so that the head is at the top, as an earlier look placed it.
+    #[serde(default)]
+    pub upright: bool,
     /// The new logit is `earlier_weight * earlier + weight * own + bias`.
     pub earlier_weight: f64,
     pub weight: f64,
@@ -76,6 +85,9 @@ pub struct Look {
     pub box_share: f64,
     /// A candidate that scores less so far is not looked at.
     pub least_score: f64,
+    /// Nor is one that scores more, which is sure enough already.
+    #[serde(default = "certain")]
+    pub most_score: f64,
     /// A look that scores at least this shows that the scene may hold more.
     pub hit_score: f64,
     /// Looking stops after this many misses in a row, and as many more for each megapixel.
@@ -84,14 +96,25 @@ pub struct Look {
     pub most: usize,
 }
 
+fn certain() -> f64 {
+    1.0
+}
+
 impl Stages {
-    /// Gives this effort's last look, but at as many candidates as `thorough` shows that network.
+    /// Gives the place of the first look with the last network, unless that is the only network.
+    pub fn judging_look(&self) -> Option<usize> {
+        let [_, later @ ..] = &self.looks[..] else { return None };
+        let last = later.last()?;
+        later.iter().position(|look| look.file == last.file).map(|at| at + 1)
+    }
+
+    /// Gives that look, but at as many candidates as `thorough` shows its network.
     /// The weights stay, so a score means the same however many candidates there was time for.
-    pub fn last_look_as_far_as(&self, thorough: &Stages) -> Option<Look> {
-        let [_, .., last] = &self.looks[..] else { return None };
+    pub fn judging_look_as_far_as(&self, thorough: &Stages) -> Option<Look> {
+        let own = &self.looks[self.judging_look()?];
         let &Look { least_score, hit_score, misses, misses_per_megapixel, most, .. } =
-            thorough.looks.iter().find(|look| look.file == last.file)?;
-        Some(Look { least_score, hit_score, misses, misses_per_megapixel, most, ..last.clone() })
+            thorough.looks.iter().find(|look| look.file == own.file)?;
+        Some(Look { least_score, hit_score, misses, misses_per_megapixel, most, ..own.clone() })
     }
 
     pub fn ranges(&self) -> Vec<Range> {
@@ -103,12 +126,15 @@ impl Stages {
             ("large_px", self.large_px, 1.0..=100_000.0),
             ("looks, as a count", self.looks.len() as f64, 1.0..=8.0),
             ("look_alike_weight", self.look_alike_weight, 0.0..=1.0),
+            ("quiet_bonus", self.quiet_bonus, 0.0..=10.0),
             ("box_growth", self.box_growth[0], 0.5..=2.0),
             ("box_growth", self.box_growth[1], 0.5..=2.0),
             ("twin_share", self.twin_share, 0.0..=1.0),
             ("weak_share", self.weak_share, 0.0..=1.0),
         ];
         let of_look = |look: &Look| {
+            // What a network says about places in a turned close-up is not turned back.
+            let if_unturned = f64::from(!look.upright);
             [
                 ("looks.crop_px", look.crop_px.into(), 8.0..=512.0),
                 ("looks.views", look.views as f64, 1.0..=4.0),
@@ -117,8 +143,10 @@ impl Stages {
                 ("looks.weight", look.weight, 0.0..=100.0),
                 ("looks.bias", look.bias, -100.0..=100.0),
                 ("looks.large_weight", look.large_weight, 0.0..=100.0),
-                ("looks.box_share", look.box_share, 0.0..=1.0),
+                ("looks.directions", look.directions as f64, 0.0..=360.0 * if_unturned),
+                ("looks.box_share", look.box_share, 0.0..=if_unturned),
                 ("looks.least_score", look.least_score, 0.0..=1.0),
+                ("looks.most_score", look.most_score, look.least_score..=1.0),
                 ("looks.hit_score", look.hit_score, 0.0..=1.0),
                 ("looks.misses", look.misses as f64, 1.0..=8192.0),
                 ("looks.misses_per_megapixel", look.misses_per_megapixel, 0.0..=1000.0),

@@ -87,7 +87,7 @@ impl Content {
             Content::Raw(layout, bytes) => {
                 let (picture, capture) =
                     (Arc::new(layout.picture(&bytes)?), Capture::without_pose(""));
-                Ok((Frame { picture, capture, damage: None }, None))
+                Ok((Frame::new(picture, capture), None))
             }
             Content::Photo(Source { error: Some(error), .. }) => bail!("{error}"),
             Content::Photo(Source { path, .. }) => {

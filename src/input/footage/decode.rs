@@ -12,11 +12,11 @@ use image::{
     ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits, RgbImage,
 };
 
-use super::radiometric::sensor_picture;
+use super::radiometric::{SensorPicture, sensor_picture};
 use super::{Decoded, jpeg, refuse_blank};
 use crate::domain::Frame;
 use crate::geo::Band;
-use crate::imaging::{Buffer, check_size, scaled, stretched};
+use crate::imaging::{Buffer, Temperatures, check_size, scaled, stretched};
 use crate::input::pose;
 
 const MAX_FILE_GIB: u64 = 2;
@@ -54,13 +54,15 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         file_bytes <= MAX_FILE_GIB << 30,
         "the file is over the limit of {MAX_FILE_GIB} GiB; cut it into smaller pictures"
     );
-    let ((mut picture, damage), sensor_side_px) = match image::guess_format(file.fill_buf()?) {
+    let ((mut picture, damage), sensor) = match image::guess_format(file.fill_buf()?) {
         Ok(ImageFormat::Jpeg) => decode_jpeg(&mut file, file_bytes)?,
         Ok(format) if format.reading_enabled() => decode_with_image(&mut file, format)?,
         _ => bail!(
             "it is not a JPEG, PNG, TIFF or WebP picture; convert it, or copy it from the card again"
         ),
     };
+    let sensor_side_px = sensor.as_ref().map(|own| own.side_px);
+    let mut temperatures = sensor.and_then(|own| own.temperatures);
     file.rewind()?;
     let metadata = pose::read_metadata(&mut file);
     if let Some(turn) = metadata.orientation().filter(|&turn| turn != Orientation::NoTransforms) {
@@ -68,16 +70,28 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         drop(picture);
         turned.apply_orientation(turn);
         picture = turned.into_rgb8().into();
+        temperatures = temperatures.map(|own| own.turned(turn));
     }
     let mut capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
     if sensor_side_px.is_some() {
         (capture.band, capture.sensor_side_px) = (Some(Band::Thermal), sensor_side_px);
     }
-    Ok(Frame { picture: Arc::new(picture), capture, damage })
+    Ok(Frame {
+        picture: Arc::new(picture),
+        capture,
+        damage,
+        temperatures: temperatures.map(Arc::new),
+    })
 }
 
-/// A picture that was made from a thermal sensor's counts comes with that sensor's longer side.
-type WithSensor = (Decoded, Option<u32>);
+/// A picture that was made from a thermal sensor's counts comes with this.
+struct Sensor {
+    /// This is the longer side.
+    side_px: u32,
+    temperatures: Option<Temperatures>,
+}
+
+type WithSensor = (Decoded, Option<Sensor>);
 
 fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<WithSensor> {
     let mut bytes = Buffer::stale(file_bytes as usize);
@@ -90,9 +104,9 @@ fn decode_jpeg(file: &mut impl Read, file_bytes: u64) -> Result<WithSensor> {
     match jpeg::read_header(&bytes) {
         Ok(header) => {
             let size_px = [header.width as u32, header.height as u32];
-            if let Some(sensor) = sensor_picture(&bytes, size_px) {
-                let picture = enlarged(&sensor, size_px)?;
-                return Ok(((picture.into(), None), Some(sensor.width().max(sensor.height()))));
+            if let Some(SensorPicture { grey, temperatures }) = sensor_picture(&bytes, size_px) {
+                let sensor = Sensor { side_px: grey.width().max(grey.height()), temperatures };
+                return Ok(((enlarged(&grey, size_px)?.into(), None), Some(sensor)));
             }
             jpeg::decode(&bytes, header)
                 .map(|(picture, damage)| ((picture, read_error.or(damage)), None))
@@ -125,17 +139,17 @@ fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<W
     check_size(width_px.into(), height_px.into())?;
     let mut damage = None;
     let picture = DynamicImage::from_decoder(KeepPartial { decoder, damage: &mut damage })?;
-    let (picture, sensor_side_px) = match picture.color() {
+    let (picture, sensor) = match picture.color() {
         ColorType::L16 | ColorType::La16 => (
             stretched([width_px, height_px], &picture.into_luma16()),
-            Some(width_px.max(height_px)),
+            Some(Sensor { side_px: width_px.max(height_px), temperatures: None }),
         ),
         _ => (picture.into_rgb8(), None),
     };
     if let Some(damage) = &damage {
         refuse_blank(&picture, damage)?;
     }
-    Ok(((picture.into(), damage), sensor_side_px))
+    Ok(((picture.into(), damage), sensor))
 }
 
 /// Notes a decoding error instead of returning it, so that the rows before it survive.

@@ -1,22 +1,47 @@
 //! The raw sensor counts that DJI's and FLIR's thermal cameras keep in a JPEG, beside the picture.
 
-use image::{ImageFormat, RgbImage};
-use img_parts::jpeg::markers::{APP1, APP3, SOS};
+use std::ops::RangeInclusive;
 
-use crate::imaging::stretched;
+use image::{ImageFormat, RgbImage};
+use img_parts::jpeg::markers::{APP1, APP3, APP5, SOS};
+
+use crate::imaging::{Temperatures, ZERO_CELSIUS_K, stretched};
 
 /// The largest sensors have about a megapixel.
 const MOST_PIXELS: usize = 4 << 20;
 
-/// Gives the counts as a grey picture of the sensor's own size, if the JPEG has them.
-pub fn sensor_picture(jpeg: &[u8], size_px: [u32; 2]) -> Option<RgbImage> {
-    let of_dji: Vec<&[u8]> =
-        segments(jpeg).filter(|&(marker, _)| marker == APP3).map(|(_, own)| own).collect();
+/// A reading that puts the ground outside this is a wrong reading.
+const GROUND_C: RangeInclusive<f64> = -50.0..=70.0;
+const FLIR_COUNTS: usize = 1;
+const FLIR_CAMERA: usize = 0x20;
+
+/// Both are of the sensor's own size.
+pub struct SensorPicture {
+    pub grey: RgbImage,
+    pub temperatures: Option<Temperatures>,
+}
+
+/// It gives `None` if the JPEG has no counts.
+pub fn sensor_picture(jpeg: &[u8], size_px: [u32; 2]) -> Option<SensorPicture> {
+    let joined = |wanted: u8| {
+        let own = segments(jpeg).filter(|&(marker, _)| marker == wanted);
+        own.map(|(_, own)| own).collect::<Vec<_>>().concat()
+    };
     let of_flir =
         segments(jpeg).filter(|&(marker, own)| marker == APP1 && own.starts_with(b"FLIR\0"));
-    let of_flir: Vec<&[u8]> = of_flir.filter_map(|(_, own)| own.get(8..)).collect();
-    let (size_px, counts) = dji(&of_dji.concat(), size_px).or_else(|| flir(&of_flir.concat()))?;
-    Some(stretched(size_px, &counts))
+    let of_flir = of_flir.filter_map(|(_, own)| own.get(8..)).collect::<Vec<_>>().concat();
+    let of_dji = dji(&joined(APP3), size_px);
+    let is_dji = of_dji.is_some();
+    let (size_px, counts) = of_dji.or_else(|| flir(&of_flir))?;
+    let read = |kelvin: &dyn Fn(u16) -> f64| {
+        Temperatures::new(size_px, &counts, kelvin).filter(|own| GROUND_C.contains(&own.usual_c()))
+    };
+    // DJI publishes no formula. Most of its cameras count 64 a kelvin, and the M30T has a table.
+    let temperatures = match is_dji {
+        true => read(&|count| f64::from(count) / 64.0).or_else(|| read(&dji_table(&joined(APP5)))),
+        false => flir_curve(&of_flir).and_then(|curve| read(&curve)),
+    };
+    Some(SensorPicture { grey: stretched(size_px, &counts), temperatures })
 }
 
 /// Gives each segment's marker and contents, up to the pixels. It copies nothing.
@@ -45,20 +70,43 @@ fn dji(bytes: &[u8], size_px: [u32; 2]) -> Option<([u32; 2], Vec<u16>)> {
     Some((size_px, little_endian(bytes)))
 }
 
-/// FLIR's FFF file has a directory of records. The first kind holds the counts, bare or as a PNG.
-fn flir(file: &[u8]) -> Option<([u32; 2], Vec<u16>)> {
-    let number = |bytes: &[u8], at: usize, length: usize, is_big: bool| {
-        let own = bytes.get(at..at.checked_add(length)?)?;
-        let add = |sum: usize, byte: &u8| sum << 8 | usize::from(*byte);
-        Some(if is_big { own.iter().fold(0, add) } else { own.iter().rev().fold(0, add) })
-    };
+/// The table has tenths of a degree Celsius for each count. It gives kelvins.
+fn dji_table(bytes: &[u8]) -> impl Fn(u16) -> f64 + use<> {
+    let table = little_endian(bytes);
+    let kelvin = |&tenths: &u16| f64::from(tenths as i16) / 10.0 + ZERO_CELSIUS_K;
+    move |count| table.get(usize::from(count)).map_or(0.0, kelvin)
+}
+
+fn number(bytes: &[u8], at: usize, length: usize, is_big: bool) -> Option<usize> {
+    let own = bytes.get(at..at.checked_add(length)?)?;
+    let add = |sum: usize, byte: &u8| sum << 8 | usize::from(*byte);
+    Some(if is_big { own.iter().fold(0, add) } else { own.iter().rev().fold(0, add) })
+}
+
+/// FLIR's FFF file has a directory of records. Each comes with whether it is big-endian.
+fn flir_record(file: &[u8], kind: usize) -> Option<(&[u8], bool)> {
     // The version, which is near 100, shows the order of the bytes.
     let is_big = number(file, 20, 4, true)? < 200;
     let entries =
         file.get(number(file, 24, 4, is_big)?..)?.chunks(32).take(number(file, 28, 4, is_big)?);
-    let entry = entries.into_iter().find(|entry| number(entry, 0, 2, is_big) == Some(1))?;
+    let entry = entries.into_iter().find(|entry| number(entry, 0, 2, is_big) == Some(kind))?;
     let record = file.get(number(entry, 12, 4, is_big)?..)?.get(..number(entry, 16, 4, is_big)?)?;
-    let is_big = number(record, 0, 2, true)? == 2;
+    Some((record, number(record, 0, 2, true)? == 2))
+}
+
+/// Gives kelvins by Planck's law with the camera's constants, as for a black body close by.
+fn flir_curve(file: &[u8]) -> Option<impl Fn(u16) -> f64 + use<>> {
+    let (record, is_big) = flir_record(file, FLIR_CAMERA)?;
+    let bits = |at| number(record, at, 4, is_big).map(|own| own as u32);
+    let float = |at| bits(at).map(|own| f64::from(f32::from_bits(own)));
+    let (r1, b, f, r2) = (float(0x58)?, float(0x5c)?, float(0x60)?, float(0x30c)?);
+    let offset = f64::from(bits(0x308)? as i32);
+    Some(move |count| b / (r1 / (r2 * (f64::from(count) + offset)) + f).ln())
+}
+
+/// The counts are bare, or in a PNG.
+fn flir(file: &[u8]) -> Option<([u32; 2], Vec<u16>)> {
+    let (record, is_big) = flir_record(file, FLIR_COUNTS)?;
     let (width, height, data) =
         (number(record, 2, 2, is_big)?, number(record, 4, 2, is_big)?, record.get(32..)?);
     (1..=MOST_PIXELS).contains(&(width * height)).then_some(())?;

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -75,7 +74,7 @@ pub fn read_video(
             Some(moment.time_s),
             matches!(probe.pixels, Pixels::DeepGrey).then_some(Band::Thermal),
         );
-        let frame = Frame { picture: Arc::new(picture), capture, damage: None };
+        let frame = Frame::new(picture, capture);
         passed_over = None;
         if settings.sampling.every.is_none() && !chooser.wants(moment, &frame)? {
             passed_over = Some((moment, frame));

@@ -163,7 +163,7 @@ impl Stream {
         // A network hands frames over in bursts, and the stream's own times even them out.
         let due_s = now_s - late_s.min(MOST_LATE_S);
         let capture = Capture { stream_s: Some(due_s), ..Capture::without_pose(NO_POSE) };
-        let frame = Frame { picture: Arc::new(picture), capture, damage: None };
+        let frame = Frame::new(picture, capture);
         Exposure {
             content: Content::Decoded(Box::new(frame)),
             captured_s: due_s - self.settings.delay_s,

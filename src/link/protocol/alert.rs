@@ -79,6 +79,7 @@ impl AlertMessage {
             peak: (f64::from(self.peak_per_10k) / 1e4).min(1.0),
             appearance: None,
             has_colour: self.has_colour,
+            warmest_c: None,
             camera: self.camera.and_then(Point::place),
             position: position.ok_or("the aircraft could not place it".to_owned()),
         };

@@ -29,6 +29,7 @@ pub fn person(id: usize, peak: f64, sightings: usize) -> Alert {
         peak,
         appearance: None,
         has_colour: false,
+        warmest_c: None,
         camera: Some(place),
         position: Ok(position),
     };

@@ -49,6 +49,8 @@ pub struct RankedAlert {
     #[serde(skip)]
     pub has_colour: bool,
     #[serde(skip)]
+    pub warmest_c: Option<f64>,
+    #[serde(skip)]
     pub is_near_launch: bool,
     /// This says who disagrees with whom.
     #[serde(skip)]
@@ -173,6 +175,7 @@ impl RankedAlert {
             passes: alert.passes,
             is_reopened,
             has_colour: alert.has_colour,
+            warmest_c: alert.best.warmest_c,
             is_near_launch: alert.is_near_launch,
             dispute,
             reason: reason.filter(|_| verdict == Verdict::Dismissed),
@@ -207,6 +210,7 @@ impl RankedAlert {
             (self.label == HEAT_LABEL).then(|| {
                 "This is a warm spot without a person's shape. It may be someone who is curled up or half hidden.".to_owned()
             }),
+            self.warmest_c.map(|own| format!("Its warmest point is about {} °C.", own.round() as i32)),
             (self.id > LAST_DETECTED_ID).then(|| "A reviewer added this alert.".to_owned()),
             self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),
             self.is_new

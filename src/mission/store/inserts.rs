@@ -76,10 +76,10 @@ pub fn write_alert(
     // Once there is a crop, the box stays the one that it shows.
     let mut write = database.prepare_cached(
         "INSERT INTO sightings (id, alert_id, frame_id, label, box, peak, no_position, pass,
-            appearance, has_colour, lat, lon, radius_m, basis, height_source)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) ON CONFLICT DO UPDATE
+            appearance, has_colour, warmest_c, lat, lon, radius_m, basis, height_source)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) ON CONFLICT DO UPDATE
          SET (frame_id, box, peak, no_position, pass, has_colour, lat, lon, radius_m, basis, height_source)
-            = (?3, iif(crop_box ISNULL, ?5, box), ?6, ?7, ?8, ?10, ?11, ?12, ?13, ?14, ?15)",
+            = (?3, iif(crop_box ISNULL, ?5, box), ?6, ?7, ?8, ?10, ?12, ?13, ?14, ?15, ?16)",
     )?;
     let Sighting { label, bbox, peak, position, .. } = sighting;
     let values = params![
@@ -92,7 +92,8 @@ pub fn write_alert(
         position.as_ref().err(),
         alert.passes,
         sighting.appearance.map(Json),
-        sighting.has_colour
+        sighting.has_colour,
+        sighting.warmest_c
     ];
     let position = position_values(position.clone().ok());
     write.execute(params_from_iter(

@@ -319,6 +319,7 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
         peak: row.get("peak")?,
         appearance: optional_json(row, "appearance")?,
         has_colour: row.get("has_colour")?,
+        warmest_c: row.get("warmest_c")?,
         camera: place(row, ["camera_lat", "camera_lon"])?,
         position: position(row)?
             .ok_or(row.get::<_, Option<String>>("no_position")?.unwrap_or_default()),

@@ -21,6 +21,7 @@ fn seen_at(offset_m: DVec2, radius_m: f64, peak: f64) -> Sighting {
         peak,
         appearance: None,
         has_colour: false,
+        warmest_c: None,
         camera: None,
         position: Ok(position),
     }

@@ -27,4 +27,6 @@ CREATE TABLE starts (
 -- JSON: in a scan of a flight's recording, the runs of frames that the recording lacks.
 ALTER TABLE mission ADD COLUMN unrecorded TEXT NOT NULL DEFAULT '[]';
 
+ALTER TABLE sightings ADD COLUMN warmest_c REAL; -- in its box, from a radiometric photo
+
 -- From this version on, a frame's outcome may also be 'unsuited': its model is for the other kind of camera.

@@ -88,28 +88,38 @@ def _leaves() -> list[Picture]:
     return leaves
 
 
-def _put_bush(rng: Rng, picture: Picture, box: Picture) -> None:
-    """Its ragged edge runs across the middle of the box, and hides one end."""
+def _put_bush(rng: Rng, picture: Picture, box: Picture, toward: Picture, in_view: Picture) -> None:
+    """Its ragged edge runs across the middle of the box, and hides the end that is `toward`.
+
+    It goes behind whatever `in_view` marks.
+    """
     sizes, middle = box[2:] - box[:2], (box[:2] + box[2:]) / 2
     radius = 0.6 * sizes.max()
-    centre = middle + np.eye(2)[sizes.argmax()] * rng.choice([-1, 1]) * radius
+    centre = middle + toward * radius
     (left, top), side = (centre - 1.3 * radius).astype(int), int(2.6 * radius) + 1
     ys, xs = np.ogrid[:side, :side]
     ragged = cv2.resize(rng.normal(0, 0.07, (22, 22)), (side, side), interpolation=cv2.INTER_CUBIC)
     inside = radius * (1 + ragged) - np.hypot(xs + left - centre[0], ys + top - centre[1])
     leaves = _leaves()[rng.integers(len(_leaves()))]
     leaves = cv2.resize(leaves, (max(side, LEAF_PX // 2),) * 2, interpolation=cv2.INTER_AREA)
-    under = picture[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
+    window = np.s_[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
+    under = picture[window]
     part = np.s_[max(-top, 0) :, max(-left, 0) :], np.s_[: len(under), : under.shape[1]]
-    share = np.clip(inside + 0.5, 0, 1)[part[0]][part[1]][..., None]
+    share = (np.clip(inside + 0.5, 0, 1)[part[0]][part[1]] * ~in_view[window])[..., None]
     under[:] = under * (1 - share) + leaves[part[0]][part[1]] * share
 
 
 def half_hidden(rng: Rng, picture: Picture, boxes: Picture) -> tuple[Picture, Picture]:
-    """In a group, one person's bush may hide more of another."""
-    picture = picture.copy()
-    for box in boxes:
-        _put_bush(rng, picture, box)
+    """In a group, nobody's bush hides the half of another that is meant to show."""
+    picture, in_view = picture.copy(), np.zeros(picture.shape[:2], np.uint8)
+    ends = rng.choice([-1, 1], (len(boxes), 1))
+    towards = ends * np.eye(2)[(boxes[:, 2:] - boxes[:, :2]).argmax(axis=1)]
+    for box, toward in zip(boxes, towards, strict=True):
+        sizes = box[2:] - box[:2]
+        middle = (box[:2] + box[2:]) / 2 - toward * sizes / 3
+        cv2.ellipse(in_view, (tuple(middle), tuple(sizes * (1 - 0.45 * abs(toward))), 0), (1,), -1)
+    for box, toward in zip(boxes, towards, strict=True):
+        _put_bush(rng, picture, box, toward, in_view > 0)
     return picture, boxes
 
 

@@ -50,7 +50,9 @@ def train_cascade(stock: Stock, run: Run, amounts: Amounts) -> None:
     export(fuller, run, spots, trained, amounts.tuning_steps)
 
 
-def _blended(own: Trained, earlier: Path, share: float, lessons: Lessons | None, count: int) -> Trained:
+def _blended(
+    own: Trained, earlier: Path, share: float, lessons: Lessons | None, count: int
+) -> Trained:
     judge = own.judge
     if judge and lessons and (earlier / JUDGE_FILE).exists():
         pictures = np.stack([evened(each.picture, SIDE_PX) for each in lessons.close_ups[:count]])

@@ -24,13 +24,13 @@ HARDER_SHARE = 0.25
 LEAST_ZOOM, LEAST_THERMAL_ZOOM = 0.08, 0.8
 # Half of anyone shorter is a speck.
 LEAST_HIDDEN_PX = 25
-HARDSHIPS = {"none": 56, "hidden": 30, "soft": 9, "cut off": 5}
+HARDSHIPS = {"none": 46, "hidden": 40, "soft": 9, "cut off": 5}
 # A thermal frame is small, so more of its candidates are at an edge.
 NIGHT_HARDSHIPS = {"none": 86, "cut off": 14}
 # These keep the photo's own light and colours.
 NATURAL_SHARE = 0.5
 # Of the squares with nobody in them.
-DECOY_SHARE, NIGHT_DECOY_SHARE, THING_SHARE = 0.38, 0.25, 0.07
+DECOY_SHARE, NIGHT_DECOY_SHARE, THING_SHARE = 0.38, 0.36, 0.07
 
 
 @dataclass(frozen=True)

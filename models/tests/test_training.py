@@ -193,7 +193,8 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
         scores = sarspot("eval", "--truth", DEMO, "--model", folder / form, "--json")
         assert json.loads(scores)["ap"] > 0.9
     before, after = (
-        read_judge(onnx.load(own / "judge.onnx"))[0].layers for own in (MODELS / "rgb", folder / "int8")
+        read_judge(onnx.load(own / "judge.onnx"))[0].layers
+        for own in (MODELS / "rgb", folder / "int8")
     )
     assert (before[1].weights == after[1].weights).all()
     assert torch.load(folder / "judge.pt")["network"]["ups.0"].any()

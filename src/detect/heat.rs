@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use crate::domain::{Detection, HEAT_LABEL, rounded_score};
-use crate::imaging::{BBox, GreyGrid, Picture, is_in_text_border};
+use crate::imaging::{BBox, GreyGrid, Picture, looks_drawn};
 
 /// Each has the radius of the blur that brings a spot out, of the blur that gives its ground, and of
 /// the ring on which it must be cooler all round. They suit pixels of 16 down to 4 cm.
@@ -38,10 +38,6 @@ const DARK_WEIGHT: f32 = 0.8;
 /// This is the score of a spot that just raises an alert. None scores 0.5, so people come first.
 pub const HEAT_THRESHOLD: f64 = 0.3;
 const MOST_A_FRAME: usize = 12;
-/// A logo steps by this many levels from one pixel to the next, in at least so many places. The
-/// sharpest of 4,300 real people had 25 such steps.
-const DRAWN_STEP: f32 = 90.0;
-const DRAWN_STEPS: usize = 40;
 
 struct Spot {
     bbox: BBox,
@@ -67,7 +63,8 @@ pub fn find_heat(
     if samples.width().min(samples.height()) < LEAST_SIDE_PX {
         return Vec::new();
     }
-    let grid = GreyGrid::of(&samples).despeckled();
+    let raw = GreyGrid::of(&samples);
+    let grid = raw.despeckled();
     let fits =
         |size: &&[f64; 3]| cm_per_px.is_none_or(|own| size[2] / zoom * own <= WIDEST_RING_CM);
     let in_samples =
@@ -83,7 +80,7 @@ pub fn find_heat(
         let is_same = |other: &Spot| is_same_thing(other.bbox, bbox);
         if kept.len() == MOST_A_FRAME {
             break;
-        } else if kept.iter().any(is_same) || looks_drawn(&grid, spot.bbox) || is_unwanted(bbox) {
+        } else if kept.iter().any(is_same) || looks_drawn(&raw, spot.bbox) || is_unwanted(bbox) {
             continue;
         }
         // A cold puddle must not hide a person, so bright spots count even if a dark one is the plainest.
@@ -170,13 +167,4 @@ fn peaks(
         Some(([x, y], (sign * own * over_ring.min(over_ground).max(0.0)).sqrt()))
     };
     high.filter_map(peak).collect()
-}
-
-fn looks_drawn(grid: &GreyGrid, bbox: BBox) -> bool {
-    let pixels = (bbox.top as isize..bbox.bottom as isize)
-        .flat_map(|y| (bbox.left as isize..bbox.right as isize).map(move |x| (x, y)));
-    let steps = pixels
-        .flat_map(|(x, y)| [grid.at(x + 1, y), grid.at(x, y + 1)].map(|own| own - grid.at(x, y)));
-    is_in_text_border(bbox, [grid.width, grid.height()].map(|own| own as f64))
-        && steps.filter(|own| own.abs() >= DRAWN_STEP).count() >= DRAWN_STEPS
 }

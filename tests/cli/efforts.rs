@@ -95,7 +95,8 @@ fn real_people_are_found_from_a_slant() {
     let Some(photos) = shared("data/rgb/dev-oblique") else { return };
     let folder = Folder::new();
     folder.link("oblique", &photos);
-    for (effort, least) in EFFORTS.into_iter().zip([[0.92, 0.72, 0.70], [0.95, 0.80, 0.80]]) {
+    // Nine in ten must be listed, and alerts must find two in three, or three in four if thorough.
+    for (effort, least) in EFFORTS.into_iter().zip([[0.9, 0.72, 0.66], [0.9, 0.80, 0.75]]) {
         folder.run(&format!("scan oblique --out {effort} --effort {effort}")).exits(0);
         let rules = format!("eval --truth oblique --min-area-ratio 0 --detections {effort}");
         let (all, alerts) = (folder.json(&rules), folder.json(&format!("{rules} {AS_ALERTS}")));

@@ -1,12 +1,12 @@
-//! Warm spots that do not look like a person.
+//! Wild ground at night, and warm spots that do not look like a person.
 
 use image::{GrayImage, Luma, imageops};
 use serde_json::Value;
 
 use crate::flight::{HOME, Record};
-use crate::needs::shared;
+use crate::needs::{program, shared};
 use crate::night::with_person;
-use crate::program::{Folder, detections, edges, json_lines};
+use crate::program::{Folder, detections, edges, json_lines, number};
 use crate::scene;
 
 fn overlap(one: &Value, other: &Value) -> bool {
@@ -14,7 +14,7 @@ fn overlap(one: &Value, other: &Value) -> bool {
     a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]
 }
 
-/// Gives the share of people who raised an alert, and the false heat alerts a frame.
+/// Gives the share of people who raised an alert, and the false alerts a frame.
 fn search(set: &str, step: usize, is_black_hot: bool) -> Option<(f64, f64)> {
     let (frames, folder) = (shared(&format!("data/thermal/{set}"))?, Folder::new());
     let truth = json_lines(&std::fs::read_to_string(frames.join("truth.jsonl")).unwrap());
@@ -28,7 +28,7 @@ fn search(set: &str, step: usize, is_black_hot: bool) -> Option<(f64, f64)> {
         );
     }
     folder.run("scan card --out mission --effort quick").exits(0);
-    let (mut found, mut people, mut false_heat) = (0, 0, 0);
+    let (mut found, mut people, mut wrong) = (0, 0, 0);
     for (truth, frame) in truth.iter().zip(folder.frames("mission")) {
         let alerts = || detections(&frame).iter().filter(|own| own["alert"] == true);
         for person in detections(truth).iter().filter(|own| own["difficult"] != true) {
@@ -36,24 +36,73 @@ fn search(set: &str, step: usize, is_black_hot: bool) -> Option<(f64, f64)> {
                 (found + u32::from(alerts().any(|own| overlap(own, person))), people + 1);
         }
         let is_false = |own: &&Value| !detections(truth).iter().any(|other| overlap(own, other));
-        false_heat += alerts().filter(|own| own["label"] == "heat").filter(is_false).count();
+        wrong += alerts().filter(is_false).count();
     }
-    Some((f64::from(found) / f64::from(people.max(1)), false_heat as f64 / truth.len() as f64))
+    Some((f64::from(found) / f64::from(people.max(1)), wrong as f64 / truth.len() as f64))
 }
 
 #[test]
 fn people_who_lie_under_trees_raise_alerts_white_hot_or_black_hot() {
     for is_black_hot in [false, true] {
-        let Some((found, false_heat)) = search("dev-canopy", 2, is_black_hot) else { return };
-        assert!(found >= 0.95 && false_heat <= 0.5, "{found} with {false_heat}, {is_black_hot}");
+        let Some((found, wrong)) = search("dev-canopy", 2, is_black_hot) else { return };
+        assert!(found >= 0.95 && wrong <= 0.5, "{found} with {wrong}, {is_black_hot}");
     }
+}
+
+#[test]
+fn a_faint_walker_among_warm_bushes_is_mostly_found() {
+    let Some((found, wrong)) = search("dev-faint", 1, false) else { return };
+    assert!(found >= 0.6 && wrong <= 1.0, "{found} with {wrong}");
+}
+
+#[test]
+fn a_cameras_logo_readings_and_cross_hairs_do_not_flood_the_list() {
+    let (Some(frames), Some(ffmpeg)) = (shared("data/thermal/dev-empty"), program("ffmpeg")) else {
+        return;
+    };
+    let folder = Folder::new();
+    folder.link("plain", &frames);
+    std::fs::create_dir(folder.path("card")).unwrap();
+    let words = [("FLIR", 26, 10, 474), ("MAX_1%{n}.4C", 14, 520, 10), ("REC_1x_71m", 16, 10, 10)];
+    let text = words.map(|(text, size, x, y)| {
+        format!("drawtext=text='{text}':fontcolor=white:fontsize={size}:x={x}:y={y}")
+    });
+    let hairs = "drawbox=310:255:20:2:white:fill,drawbox=319:246:2:20:white:fill";
+    let drawn = format!("-vf {},{hairs} -q:v 3 card/%02d_T.jpg", text.join(","));
+    folder.tool(ffmpeg, &format!("-v error -pattern_type glob -i plain/*.jpg {drawn}"));
+    folder.run("scan card --out mission").exits(0);
+    let alerts: Vec<_> = folder.frames("mission").iter().map(scene::alerts).collect();
+    // Empty ground alone may raise this many.
+    assert!(alerts.len() == 20 && alerts.concat().len() <= 4, "{alerts:?}");
+}
+
+/// The model trained on these frames, so this shows only that it learnt the difference.
+#[test]
+fn animals_rank_below_people() {
+    let (Some(frames), folder) = (shared("data/thermal/wild"), Folder::new()) else { return };
+    folder.link("wild", &frames);
+    folder.run("scan wild --out mission --model thermal").exits(0);
+    let (truth, found) = (json_lines(&folder.read("wild/truth.jsonl")), folder.frames("mission"));
+    let [animals, people] = ["animal", "person"].map(|label| {
+        let mut scores = Vec::new();
+        for frame in &truth {
+            let boxes = detections(found.iter().find(|at| at["frame"] == frame["frame"]).unwrap());
+            for body in detections(frame).iter().filter(|body| body["label"] == label) {
+                let touching = boxes.iter().filter(|found| overlap(found, body));
+                scores.push(touching.map(|found| number(&found["peak"])).fold(0.0, f64::max));
+            }
+        }
+        scores.sort_by(f64::total_cmp);
+        scores
+    });
+    assert!(animals[animals.len() * 9 / 10] < people[people.len() / 10], "{animals:?} {people:?}");
 }
 
 #[test]
 fn neither_empty_fields_nor_a_town_flood_the_list() {
     for (set, step, most) in [("dev-empty", 1, 0.2), ("test", 6, 1.0)] {
-        let Some((_, false_heat)) = search(set, step, false) else { return };
-        assert!(false_heat <= most, "{set}: {false_heat}");
+        let Some((_, wrong)) = search(set, step, false) else { return };
+        assert!(wrong <= most, "{set}: {wrong}");
     }
 }
 

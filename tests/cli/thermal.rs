@@ -31,11 +31,13 @@ fn real_people_are_found_white_hot_or_black_hot_in_8_bits_or_16() {
         image::imageops::invert(&mut picture);
         as_counts(&picture).save(folder.path(&format!("black-hot/{name}.tiff"))).unwrap();
     }
-    for (set, least_ap) in [("white-hot", 0.88), ("black-hot", 0.86)] {
-        let scores =
-            folder.json(&format!("eval --truth {set} --model Thermal --scheme voc --merge nms"));
-        assert!(number(&scores["ap"]) >= least_ap, "{set}: {scores}");
-    }
+    let [white_hot, black_hot] = ["white-hot", "black-hot"].map(|set| {
+        number(
+            &folder.json(&format!("eval --truth {set} --model Thermal --min-area-ratio 0"))["ap"],
+        )
+    });
+    // These frames alone leave an AP uncertain by 0.02.
+    assert!(white_hot >= 0.93 && black_hot >= white_hot - 0.03, "{white_hot}, {black_hot}");
 }
 
 #[test]

@@ -106,7 +106,7 @@ def tinted(rng: Rng, scene: Array) -> Array:
     return cv2.transform(scene, np.c_[np.diag(end - start), start])
 
 
-def _thermal_optics(rng: Rng, grey: Array) -> Array:
+def thermal_optics(rng: Rng, grey: Array) -> Array:
     roll = rng.random()
     if roll < 0.15:
         return _blur(rng, grey)
@@ -140,8 +140,8 @@ def shown(rng: Rng, grey: Array) -> Array:
 
 
 def thermograph(rng: Rng, scene: Array, grain: float, least_quality: int) -> Array:
-    """The same, through another camera's lens, sensor and encoder."""
-    grey = _thermal_optics(rng, scene) + grain * _sensor_noise(rng, *scene.shape)
+    """The same, through another camera's sensor and encoder."""
+    grey = scene + grain * _sensor_noise(rng, *scene.shape)
     if rng.random() < 0.05:
         grey[tuple(rng.integers(grey.shape, size=(rng.integers(1, 4), 2)).T)] = 1
     return _compressed(rng, shown(rng, grey), least_quality)

@@ -8,17 +8,17 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .basics import SPRITE_PX, Array, Rng, Sprite, make_sprite, pick
 
-KINDS = {"text": 5, "logo": 4, "sight": 2}
+KINDS = {"text": 8, "logo": 4, "sight": 2}
 # Marks are drawn this high, and then halved.
 HEIGHT_PX = 2 * SPRITE_PX
-ALPHABETS = string.ascii_uppercase, string.ascii_letters, string.digits + ".:-/mC%"
+ALPHABETS = string.ascii_uppercase, string.ascii_letters, 2 * string.digits + "...:-/mxC%°"
 
 
 def _word(rng: Rng, least_letters: int) -> Array:
     letters = list(ALPHABETS[rng.integers(len(ALPHABETS))])
     text = "".join(rng.choice(letters, rng.integers(least_letters, 7)))
     page = Image.new("L", (8 * HEIGHT_PX, HEIGHT_PX))
-    font, boldness_px = ImageFont.load_default(0.85 * HEIGHT_PX), int(rng.integers(7))
+    font, boldness_px = ImageFont.load_default(0.85 * HEIGHT_PX), int(7 * rng.random() ** 2)
     ImageDraw.Draw(page).text((8, -4), text, 255, font, stroke_width=boldness_px)
     slant = np.array([[rng.uniform(0.75, 1.3), -0.25 * (rng.random() < 0.25), 20], [0, 1, 0]])
     ink = cv2.warpAffine(np.array(page), slant, page.size)
@@ -58,7 +58,7 @@ def draw_mark(rng: Rng) -> Sprite:
     if kind == "logo":
         ink = np.hstack([_emblem(rng), *([_word(rng, 3)] if rng.random() < 0.75 else [])])
     else:
-        ink = _word(rng, 2) if kind == "text" else _sight(rng)
+        ink = _word(rng, 1) if kind == "text" else _sight(rng)
     white = np.pad(ink, 8).astype(np.float32) / 255
     coverage = cv2.dilate(white, np.ones((11, 11))) if rng.random() < 0.35 else white
     return make_sprite(np.dstack([white / (coverage + 1e-3)] * 3), coverage, 0 * white, 2)

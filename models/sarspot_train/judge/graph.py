@@ -94,5 +94,7 @@ def read_judge(model: onnx.ModelProto) -> tuple[Int8Transformer, list[Int8Linear
     kinds = [node.op_type for node in nodes]
     layers = [layer(at) for at, kind in enumerate(kinds) if kind == "MatMulInteger"]
     if "Pad" not in kinds or len(layers) != 4 * DEPTH + 3:
-        raise ValueError("the judge has other layers than this package trains; give --judge-crops 0")
+        raise ValueError(
+            "the judge has other layers than this package trains; give --judge-crops 0"
+        )
     return Int8Transformer(operand(kinds.index("Pad") + 1), layers[:-2]), layers[-2:]

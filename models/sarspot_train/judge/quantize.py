@@ -85,7 +85,9 @@ def quantized(
 
 
 @torch.no_grad()
-def quantize_transformer(transformer: Transformer, pictures: Array) -> tuple[Int8Transformer, Tensor]:
+def quantize_transformer(
+    transformer: Transformer, pictures: Array
+) -> tuple[Int8Transformer, Tensor]:
     """It also gives the tokens of the `pictures`."""
     layers: list[Int8Linear] = []
     before_gelu = {block.widen for block in transformer.blocks}

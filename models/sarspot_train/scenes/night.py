@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from ..draw.basics import Array, Sprite, log_uniform, pick, resized
-from ..draw.camera import shown, thermograph
+from ..draw.camera import shown, thermal_optics, thermograph
 from ..draw.cover import any_kind, cover
 from ..draw.pasting import Box, box_round, overlap
 from ..grounds import Ground
 from .base import Labelled, Scene, Scenes, Spot
 
-DECOYS = {"large": 22, "faint": 18, "many": 20, "cattle": 18, "mark": 22}
+DECOYS = {"large": 22, "faint": 18, "many": 20, "cattle": 18, "mark": 55}
 HIDDEN_SHARE = 0.36
 # These scenes are seen as the search sees a frame once it has halved it.
 HALVED_SHARE = 0.12
@@ -95,7 +95,7 @@ class NightScenes(Scenes):
     def _paste_decoy(self, scene: Scene, centre: Array, longest_px: float) -> None:
         rng, sprites, kind = self.rng, self.stock.sprites, pick(self.rng, DECOYS)
         if kind == "mark":
-            self._stamp(scene, centre, float(np.clip(longest_px, 9, 44)))
+            self._stamp(scene, centre, float(np.clip(longest_px * rng.uniform(0.7, 1.2), 10, 44)))
         elif kind == "cattle" and longest_px >= LEAST_CATTLE_PX:
             self._warm(scene, self._any_of(sprites.things, longest_px), centre, self._plainness())
         elif kind in ("large", "cattle") and longest_px >= LEAST_LARGE_PX:
@@ -130,7 +130,9 @@ class NightScenes(Scenes):
     def exposed(self, scene: Scene, least_quality: int) -> Array:
         if self.is_natural and scene.is_town:
             return shown(self.rng, scene.picture)
-        return thermograph(self.rng, scene.picture, scene.grain, least_quality)
+        # A natural frame has been through its own lens, and what is drawn on it stays sharp.
+        grey = scene.picture if self.is_natural else thermal_optics(self.rng, scene.picture)
+        return thermograph(self.rng, grey, scene.grain, least_quality)
 
     def scene(self, size_px: int, spot: Spot | None) -> Labelled:
         """It is made in the sensor's own pixels, and then resized as the search resizes a frame."""

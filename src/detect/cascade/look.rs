@@ -62,7 +62,8 @@ impl Looker<'_> {
             }
             let views = |own: &Candidate| {
                 let (bbox, framing) = (own.bbox, self.settings.close_up.widened(look.widening));
-                let head_deg = if look.upright { own.head_deg } else { 0 };
+                let head_deg =
+                    look.head_at_deg.map_or(0, |at_deg| own.head_deg - i32::from(at_deg));
                 (0..look.views).map(move |view| {
                     CloseUp::new(bbox, framing, look.crop_px, view, self.is_grey)
                         .turned_upright(head_deg)

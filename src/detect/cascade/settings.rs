@@ -72,9 +72,9 @@ pub struct Look {
     /// So many of the network's last values are logits for the direction of the head.
     #[serde(default)]
     pub directions: usize,
-    /// The close-up is turned so that the head is at the top, as an earlier look placed it.
-    #[serde(default)]
-    pub upright: bool,
+    /// The close-up is turned until the head, as an earlier look placed it, lies this far
+    /// clockwise from the top.
+    pub head_at_deg: Option<i16>,
     /// The new logit is `earlier_weight * earlier + weight * own + bias`.
     pub earlier_weight: f64,
     pub weight: f64,
@@ -134,7 +134,7 @@ impl Stages {
         ];
         let of_look = |look: &Look| {
             // What a network says about places in a turned close-up is not turned back.
-            let if_unturned = f64::from(!look.upright);
+            let if_unturned = f64::from(look.head_at_deg.is_none());
             [
                 ("looks.crop_px", look.crop_px.into(), 8.0..=512.0),
                 ("looks.views", look.views as f64, 1.0..=4.0),

@@ -83,7 +83,7 @@ models: build $(TRAINING)/installed
 SARSPOT ?= target/release/sarspot
 calibrate-models:
 	$(SARSPOT) calibrate --save --model models/rgb --truth $(DATA)/rgb/dev-oblique
-	$(SARSPOT) calibrate --save --model models/thermal --truth $(DATA)/thermal/test
+	$(SARSPOT) calibrate --save --model models/thermal --truth $(DATA)/thermal/dev-canopy
 
 lint: tools $(TRAINING)/installed node_modules/installed
 	cargo fmt --check

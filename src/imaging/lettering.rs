@@ -5,9 +5,9 @@ use super::grey_grid::GreyGrid;
 
 /// They keep within this share of the picture from its edges.
 const BORDER_SHARE: f64 = 0.16;
-/// A drawn edge rises by this share of all the range round it within one pixel. A lens spreads it.
-const DRAWN_SHARE: f32 = 0.7;
-/// That must hold in so many places both across and down, since interlacing does it one way.
+/// A drawn edge rises by these shares of all the range round it within one pixel, where a lens
+/// would spread it. The first holds one way, and the second both, since interlacing is sharp one way.
+const DRAWN_SHARES: [f32; 2] = [0.7, 0.6];
 const DRAWN_PLACES: usize = 6;
 /// In a smaller range, grain would pass for such edges.
 const LEAST_RANGE: f32 = 60.0;
@@ -28,11 +28,14 @@ pub fn looks_drawn(grid: &GreyGrid, bbox: BBox) -> bool {
         .flat_map(|y| (bbox.left as isize..bbox.right as isize).map(move |x| (x, y)));
     let levels = pixels.clone().map(|(x, y)| grid.at(x, y));
     let range = levels.clone().fold(0.0, f32::max) - levels.fold(f32::MAX, f32::min);
-    let is_sharp = |[right, down]: [isize; 2]| {
+    let is_sharp = |[right, down]: [isize; 2], share: f32| {
         let bend = |(x, y)| {
             2.0 * grid.at(x, y) - grid.at(x - right, y - down) - grid.at(x + right, y + down)
         };
-        pixels.clone().filter(|&at| bend(at).abs() >= DRAWN_SHARE * range).count() >= DRAWN_PLACES
+        pixels.clone().filter(|&at| bend(at).abs() >= share * range).count() >= DRAWN_PLACES
     };
-    range >= LEAST_RANGE && [[1, 0], [0, 1]].into_iter().all(is_sharp)
+    let ([one_way, both_ways], ways) = (DRAWN_SHARES, [[1, 0], [0, 1]]);
+    range >= LEAST_RANGE
+        && ways.iter().any(|&way| is_sharp(way, one_way))
+        && ways.iter().all(|&way| is_sharp(way, both_ways))
 }

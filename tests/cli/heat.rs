@@ -106,14 +106,12 @@ fn neither_empty_fields_nor_a_town_flood_the_list() {
     }
 }
 
-/// Cold ground, with warm specks round `middle`, as a body shows through branches.
+/// Cold ground, with a warm disc at `middle`, as a covered person might make.
 fn field(middle: Option<[f64; 2]>) -> GrayImage {
     let mut rng = fastrand::Rng::with_seed(2);
     GrayImage::from_fn(640, 512, |x, y| {
-        let speck = |[left, top]: [f64; 2]| {
-            (-(f64::from(x) - left).hypot(f64::from(y) - top).powi(2) / 6.0).exp()
-        };
-        let warmth = middle.map_or(0.0, |[x, y]| speck([x, y]) + 0.7 * speck([x + 7.0, y + 3.0]));
+        let from = |[left, top]: [f64; 2]| (f64::from(x) - left).hypot(f64::from(y) - top);
+        let warmth = middle.map_or(0.0, |at| ((13.5 - from(at)) / 3.0).clamp(0.0, 1.0));
         Luma([(60.0 + f64::from(x) / 30.0 + 90.0 * warmth) as u8 + rng.u8(..4)])
     })
 }

@@ -125,7 +125,8 @@ impl Palette {
             Family::RedTint => {
                 let pixels: Vec<_> =
                     smoothed(picture).iter().map(|own| [own.x / LUMA_WEIGHT, own.z]).collect();
-                let levels = without_red_tint(&pixels)?.into_iter().flat_map(|level| [level; 3]);
+                let levels = without_red_tint(&pixels, size_px[0] as usize)?;
+                let levels = levels.into_iter().flat_map(|level| [level; 3]);
                 RgbImage::from_raw(size_px[0], size_px[1], levels.collect())
             }
             Family::Rainbow(curve) => {

@@ -29,7 +29,10 @@ impl Flight {
             "--source - --out mission --link {} --focal-35mm {FOCAL_35MM} --delay-ms 0 {more}",
             autopilot.url
         );
+        let heard_before = autopilot.heard().len();
         let mut sarspot = Background::start(&folder, &format!("fly {options}"));
+        // A busy machine is slow to start it, and a frame that came before the link would have no pose.
+        wait_until(|| autopilot.heard().len() > heard_before, || sarspot.output());
         Flight { camera: sarspot.input(), folder, autopilot, sarspot }
     }
 

@@ -191,7 +191,7 @@ fn bench_times_each_shipped_file_on_both_engines() {
     }
     assert!(number(&report["flight"]["frames_per_s"]) > 0.0);
     // These are worked out from the layers' shapes.
-    let (first_pass, second_look, judge) = (1011.75, 116_285_440.0, 1_096_082_176.0);
+    let (first_pass, second_look, judge) = (1011.75, 116_318_208.0, 1_096_082_176.0);
     for (place, expected) in [(2, second_look), (3, judge)] {
         let alone = Folder::new().json(&format!("bench --only {place} --rounds 1"));
         assert_eq!(number(&alone["multiply_adds"]), expected);

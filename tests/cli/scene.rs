@@ -33,6 +33,15 @@ pub fn close_up([width, height]: [u32; 2], place: [f64; 2]) -> RgbImage {
         .to_image()
 }
 
+/// A square of the night scene, with a person in its middle.
+pub fn warm_close_up(side_px: u32) -> RgbImage {
+    let night = include_bytes!("../../models/night-demo/synthetic-scene.jpg");
+    let truth = serde_json::from_str(include_str!("../../models/night-demo/truth.jsonl")).unwrap();
+    let [left, top, right, bottom] = edges(&detections(&truth)[0]);
+    let [x, y] = [left + right, top + bottom].map(|sum| (sum as u32 - side_px) / 2);
+    image::load_from_memory(night).unwrap().crop_imm(x, y, side_px, side_px).into_rgb8()
+}
+
 pub fn encode(picture: &RgbImage, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     picture.write_to(&mut bytes, format).unwrap();

@@ -285,13 +285,14 @@ fn a_stream_key_is_made_up_unless_it_is_given_and_the_mission_keeps_it() {
     assert_ne!(key_of("live"), first);
 }
 
-/// A figure, a red button and a line of text stay on the screen, while the ground moves behind them.
+/// Two figures, a red button and a line of text stay on the screen, while the ground moves behind them.
 #[test]
 fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
     let Some(folder) = with_clip() else { return };
-    let mut icons = RgbImage::from_pixel(110, 170, Rgb([90, 95, 70]));
+    let mut icons = RgbImage::from_pixel(190, 170, Rgb([90, 95, 70]));
     imageops::replace(&mut icons, &scene::close_up([110, 110], [55.0, 55.0]), 0, 0);
     imageops::replace(&mut icons, &RgbImage::from_pixel(14, 14, Rgb([230, 20, 20])), 40, 140);
+    imageops::replace(&mut icons, &scene::warm_close_up(80), 110, 0);
     folder.write("icons.jpg", scene::jpeg(&icons));
     let text = "drawtext=text='H_%{n}m_N_Mode_RC':fontcolor=white:fontsize=20:x=200:y=440";
     let draw = format!(

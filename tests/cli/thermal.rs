@@ -15,7 +15,7 @@ fn as_counts(picture: &GrayImage) -> ImageBuffer<Luma<u16>, Vec<u16>> {
 }
 
 fn boxes(frame: &serde_json::Value) -> Vec<[f64; 4]> {
-    detections(frame).iter().map(edges).collect()
+    detections(frame).iter().filter(|detection| detection["label"] == "person").map(edges).collect()
 }
 
 #[test]

@@ -95,7 +95,7 @@ class DayScenes(Scenes):
 
     def _hide_one(self, scene: Scene) -> None:
         """A bush may come before a lone person, or before bare ground."""
-        rng, length_px = self.rng, self._person_px()
+        rng, length_px = self.rng, min(self._person_px(), len(scene.picture) / 2)
         corner = rng.uniform(0, len(scene.picture) - length_px, 2)
         boxes = np.array([*scene.boxes, np.r_[corner, corner + length_px]])
         chosen = int(rng.integers(len(boxes)))

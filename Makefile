@@ -75,8 +75,10 @@ models: build $(TRAINING)/installed
 	$(TRAIN) runs/rgb-wide $(RGB_DATA) --first-steps 13000 --judge-crops 2000 --second-steps 5000
 	$(TRAIN) runs/rgb-slim $(RGB_DATA) --slim --start-from runs/rgb-wide/int8 --first-steps 20000 --second-steps 5000
 	$(TRAIN) runs/rgb $(RGB_DATA) --start-from runs/rgb-slim/int8 --rounds 2 --first-steps 4000 --second-steps 4500
-	$(TRAIN) runs/thermal $(THERMAL_DATA) --recipe thermal --rounds 4 --first-steps 20000 --second-steps 20000
+	$(TRAIN) runs/rgb-judge $(RGB_DATA) --start-from runs/rgb/int8 --seed 1 --first-steps 0 --second-steps 3000 --judge-crops 24000 --blend 0.3
+	$(TRAIN) runs/thermal $(THERMAL_DATA) --recipe thermal --rounds 4 --first-steps 32000 --second-steps 34000
 	for model in rgb thermal; do cp runs/$$model/int8/* models/$$model; done
+	cp runs/rgb-judge/int8/judge.onnx models/rgb
 	$(MAKE) calibrate-models
 
 # Writes into each shipped manifest how many lying people it finds. Build again afterwards.

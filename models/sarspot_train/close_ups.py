@@ -31,6 +31,8 @@ NIGHT_HARDSHIPS = {"none": 86, "cut off": 14}
 NATURAL_SHARE = 0.5
 # Of the squares with nobody in them.
 DECOY_SHARE, NIGHT_DECOY_SHARE, THING_SHARE = 0.38, 0.36, 0.07
+# So many of the decoys have a person beside them.
+BYSTANDER_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -131,9 +133,10 @@ class CloseUps:
             scenes.place_decoy(scene, centre + scenes.aside(length_px), 1.5 * length_px)
         if not is_person:
             scenes.place_decoy(scene, centre, length_px * log_uniform(rng, 0.9, 1.4))
-            if self.is_thermal and rng.random() < 0.15:
-                # A thermal square is wide, and someone at its edge is another candidate.
-                scenes.place_person(scene, centre + scenes.aside(side_px / 2.4), length_px)
+            if rng.random() < BYSTANDER_SHARE:
+                # Someone at the square's edge is another candidate.
+                aside_px = side_px / 2.4 if self.is_thermal else 1.05 * length_px
+                scenes.place_person(scene, centre + scenes.aside(aside_px), length_px)
             return scene
         if rng.random() < GROUP_SHARE:
             beside = centre + scenes.aside(length_px * rng.uniform(0.3, 0.9))

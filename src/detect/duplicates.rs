@@ -30,8 +30,8 @@ pub fn without_duplicates(
     detections.sort_by(|a, b| b.score.total_cmp(&a.score));
     let gives_way = |own: &Detection, stronger: &Detection| {
         let shared = own.bbox.shared_area(stronger.bbox);
-        shared > duplicate_share * own.bbox.area()
-            || shared > 0.0 && own.score < weak_share * stronger.score
+        let is_weak = shared > 0.0 && own.score < weak_share * stronger.score;
+        own.label == stronger.label && (is_weak || shared > duplicate_share * own.bbox.area())
     };
     survivors(detections, |own| own.bbox, gives_way)
 }

@@ -29,6 +29,7 @@ mod workers;
 
 pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, colour_names, is_worn};
 pub use detector::{Detector, Work};
+pub use duplicates::without_duplicates;
 pub use effort::Effort;
 pub use heat::{HEAT_THRESHOLD, find_heat};
 pub use measured::MeasuredRecall;

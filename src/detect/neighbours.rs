@@ -10,11 +10,16 @@ const INSIDE_SHARE: f64 = 0.8;
 const PERSON_LENGTH_SHARE: f64 = 0.6;
 /// A box between two people is a third if it has this share of the weaker one's score.
 const THIRD_PERSON_SHARE: f64 = 0.8;
+/// A much larger box needs more, since its close-up shows both of them. It may hold others too.
+const GROUP_SHARE: f64 = 0.9;
+
+fn length(detection: &Detection) -> f64 {
+    detection.bbox.size().into_iter().fold(0.0, f64::max)
+}
 
 /// Drops a box that lies round two people who each have their own.
 pub fn without_pair_boxes(detections: Vec<Detection>) -> Vec<Detection> {
     let tree = IndexedBox::tree(detections.iter().map(|own| own.bbox));
-    let length = |own: &Detection| own.bbox.size().into_iter().fold(0.0, f64::max);
     let holds_pair = |own: &&Detection| {
         let is_person_inside = |other: &&Detection| {
             other.score >= own.score.min(SURE_SCORE)
@@ -45,7 +50,10 @@ pub fn without_bridges(detections: Vec<Detection>) -> Vec<Detection> {
             .collect();
         groups.sort_unstable();
         groups.dedup();
-        let is_bridge = |&second: &usize| own.score < THIRD_PERSON_SHARE * detections[second].score;
+        let is_smaller =
+            |&best: &usize| length(&detections[best]) < PERSON_LENGTH_SHARE * length(own);
+        let share = if groups.iter().all(is_smaller) { GROUP_SHARE } else { THIRD_PERSON_SHARE };
+        let is_bridge = |&second: &usize| own.score < share * detections[second].score;
         if !groups.get(1).is_some_and(is_bridge) {
             let best = groups.first().copied().unwrap_or(index);
             groups.into_iter().chain([index]).for_each(|at| leaders[at] = Some(best));
@@ -80,6 +88,7 @@ mod tests {
             assert_eq!(alerts(&[pair[0], pair[1], other]), 2, "{other:?}");
         }
         assert_eq!(alerts(&[pair[0], pair[1], (15.0, 32.0, 0.1), (28.0, 45.0, 0.05)]), 2);
+        assert_eq!(alerts(&[(0.0, 20.0, 0.9), (100.0, 120.0, 0.8), (15.0, 105.0, 0.7)]), 2);
     }
 
     #[test]

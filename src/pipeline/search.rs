@@ -12,7 +12,8 @@ use super::overlay::{OVERLAY_LABEL, Overlay};
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{
-    COLOUR_LABEL, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work, find_heat,
+    COLOUR_LABEL, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work,
+    find_heat, without_duplicates,
 };
 use crate::domain::{Detection, Frame, HEAT_LABEL, Progress, timed};
 use crate::imaging::{BBox, Palette};
@@ -22,6 +23,8 @@ const ZOOMS: [f64; 2] = [0.1, 2.0];
 const ENLARGED_REACH: f64 = 1.5;
 /// A controller enlarges its thermal camera's picture to fill the screen, and most have this many rows.
 const THERMAL_ROWS: f64 = 512.0;
+/// A box with less of another's score may not stretch it, though they come from different zooms.
+const FAINT_SHARE: f64 = 0.1;
 
 pub struct Search {
     pub model_name: String,
@@ -198,6 +201,9 @@ impl Search {
                 pace,
                 &mut work,
             )?);
+        }
+        if zooms.len() > 1 {
+            boxes = without_duplicates(boxes, f64::INFINITY, FAINT_SHARE);
         }
         let (mut detections, merging) = timed(|| match self.method {
             Some(method) => merge(boxes, method).into_iter().map(|each| each.detection).collect(),

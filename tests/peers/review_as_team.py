@@ -131,7 +131,9 @@ def at_random():
         assert f"{name}: {note}" in alerts[index]["note"].split("\n")
     for page in pages.values():
         for index, alert in enumerate(alerts):
-            expect(card(page, index).locator(".verdict")).to_contain_text(alert["verdict"])
+            # An export gives a disputed alert as confirmed, whichever verdict stands in the page.
+            words = "DISPUTED" if alert["is_disputed"] else alert["verdict"]
+            expect(card(page, index).locator(".verdict")).to_contain_text(words)
             expect(card(page, index).locator(".note")).to_have_text(alert["note"])
 
 

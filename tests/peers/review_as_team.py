@@ -132,7 +132,7 @@ def at_random():
     for page in pages.values():
         for index, alert in enumerate(alerts):
             # An export gives a disputed alert as confirmed, whichever verdict stands in the page.
-            words = "DISPUTED" if alert["is_disputed"] else alert["verdict"]
+            words = "DISPUTED" if alert.get("is_disputed") else alert["verdict"]
             expect(card(page, index).locator(".verdict")).to_contain_text(words)
             expect(card(page, index).locator(".note")).to_have_text(alert["note"])
 

@@ -13,10 +13,6 @@ const THIRD_PERSON_SHARE: f64 = 0.8;
 /// A much larger box needs more, since its close-up shows both of them. It may hold others too.
 const GROUP_SHARE: f64 = 0.9;
 
-fn length(detection: &Detection) -> f64 {
-    detection.bbox.size().into_iter().fold(0.0, f64::max)
-}
-
 /// Drops a box that lies round two people who each have their own.
 pub fn without_pair_boxes(detections: Vec<Detection>) -> Vec<Detection> {
     let tree = IndexedBox::tree(detections.iter().map(|own| own.bbox));
@@ -24,7 +20,7 @@ pub fn without_pair_boxes(detections: Vec<Detection>) -> Vec<Detection> {
         let is_person_inside = |other: &&Detection| {
             other.score >= own.score.min(SURE_SCORE)
                 && other.bbox.shared_area(own.bbox) >= INSIDE_SHARE * other.bbox.area()
-                && length(other) >= PERSON_LENGTH_SHARE * length(own)
+                && other.bbox.longer_side() >= PERSON_LENGTH_SHARE * own.bbox.longer_side()
         };
         let near = tree.locate_in_envelope_intersecting(own.bbox.envelope());
         let inside: Vec<&Detection> =
@@ -50,8 +46,9 @@ pub fn without_bridges(detections: Vec<Detection>) -> Vec<Detection> {
             .collect();
         groups.sort_unstable();
         groups.dedup();
-        let is_smaller =
-            |&best: &usize| length(&detections[best]) < PERSON_LENGTH_SHARE * length(own);
+        let is_smaller = |&best: &usize| {
+            detections[best].bbox.longer_side() < PERSON_LENGTH_SHARE * own.bbox.longer_side()
+        };
         let share = if groups.iter().all(is_smaller) { GROUP_SHARE } else { THIRD_PERSON_SHARE };
         let is_bridge = |&second: &usize| own.score < share * detections[second].score;
         if !groups.get(1).is_some_and(is_bridge) {

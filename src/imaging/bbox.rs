@@ -56,6 +56,11 @@ impl BBox {
         [self.right - self.left, self.bottom - self.top]
     }
 
+    pub fn longer_side(self) -> f64 {
+        let [width, height] = self.size();
+        width.max(height)
+    }
+
     pub fn centre(self) -> [f64; 2] {
         [(self.left + self.right) / 2.0, (self.top + self.bottom) / 2.0]
     }

@@ -47,10 +47,10 @@ pub fn encode_recording(picture: &Picture) -> Result<Vec<u8>> {
 /// person's lengths it spans at most. The JPEG is progressive, so that its start gives a preview.
 pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Result<Crop> {
     let whole = Picture::from(image::load_from_memory(&crop.jpeg)?.into_rgb8());
-    let ([x, y], [width, height]) = (person.centre(), person.size());
+    let [x, y] = person.centre();
     let middle = [x - crop.view.left, y - crop.view.top];
     let (pixels, part) =
-        whole.crop(BBox::around(middle, [(context * width.max(height)).max(LEAST_VIEW_PX); 2]));
+        whole.crop(BBox::around(middle, [(context * person.longer_side()).max(LEAST_VIEW_PX); 2]));
     let [x, y] = part.centre();
     let view = BBox::around([x + crop.view.left, y + crop.view.top], part.size());
     // Below a quality of 40, fewer pixels look better than coarser ones.

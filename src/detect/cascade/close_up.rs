@@ -33,10 +33,9 @@ impl CloseUp {
     /// Odd `view`s are mirrored. From the third on, a grey picture has dark and light changed over,
     /// and a colour picture its rows and columns.
     pub fn new(bbox: BBox, framing: Framing, crop_px: u32, view: usize, is_grey: bool) -> Self {
-        let [width, height] = bbox.size();
         CloseUp {
             centre: bbox.centre(),
-            side_px: (framing.context * width.max(height) + framing.margin_px).min(MAX_SIDE_PX),
+            side_px: (framing.context * bbox.longer_side() + framing.margin_px).min(MAX_SIDE_PX),
             crop_px,
             is_mirrored: view % 2 == 1,
             is_inverted: view >= 2 && is_grey,

@@ -104,7 +104,7 @@ impl Looker<'_> {
         }
         let [left, top, right, bottom] = edges;
         candidate.bbox = BBox { left, top, right, bottom };
-        let length_px = (right - left).max(bottom - top);
+        let length_px = candidate.bbox.longer_side();
         let largeness = (length_px / self.settings.stages.large_px).clamp(1.0, 2.0).ln();
         let bias = look.bias - look.large_weight * largeness;
         candidate.logit = look.earlier_weight * candidate.logit + look.weight * logit + bias;

@@ -90,7 +90,7 @@ pub fn galleries(set: &TestSet, evaluation: &Evaluation) -> [Gallery; 2] {
 }
 
 fn thumbnail(picture: &Picture, bbox: BBox) -> Result<Thumbnail> {
-    let side_px = bbox.size().into_iter().map(|length| 1.5 * length).fold(LEAST_VIEW_PX, f64::max);
+    let side_px = (1.5 * bbox.longer_side()).max(LEAST_VIEW_PX);
     let (crop, view) = picture.crop(BBox::around(bbox.centre(), [side_px; 2]));
     ensure!(
         view.area() > 0.0,

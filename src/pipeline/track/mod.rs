@@ -153,8 +153,7 @@ impl Tracker {
     }
 
     fn start_following(&mut self, alert: usize, sighting: &Sighting) {
-        let (pixel, size_px) =
-            (sighting.bbox.centre().into(), DVec2::from(sighting.bbox.size()).max_element());
+        let (pixel, size_px) = (sighting.bbox.centre().into(), sighting.bbox.longer_side());
         self.followed.push(Followed { alert, pixel, size_px, misses: 0 });
     }
 

@@ -132,8 +132,12 @@ def at_random():
     for page in pages.values():
         for index, alert in enumerate(alerts):
             # An export gives a disputed alert as confirmed, whichever verdict stands in the page.
-            words = "DISPUTED" if alert.get("is_disputed") else alert["verdict"]
-            expect(card(page, index).locator(".verdict")).to_contain_text(words)
+            sql = "SELECT verdict FROM verdicts WHERE alert_id = ? ORDER BY id DESC"
+            (stands,) = database.execute(sql, [alert["id"]]).fetchone()
+            is_disputed = alert.get("is_disputed")
+            assert alert["verdict"] == ("confirmed" if is_disputed else stands)
+            words = f"{stands}, DISPUTED" if is_disputed else stands
+            expect(card(page, index).locator(".verdict")).to_have_text(words)
             expect(card(page, index).locator(".note")).to_have_text(alert["note"])
 
 

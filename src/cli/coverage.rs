@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::areas::AreaOptions;
 use super::config::Config;
-use crate::mission::export::SearchedGround;
-use crate::mission::store::Mission;
+use crate::mission::export::CoverageReport;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::AreaCoverage;
 
 #[derive(clap::Args)]
@@ -27,8 +27,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
-    let SearchedGround { areas, assumptions, warnings, far_areas, .. } =
-        SearchedGround::of(&Mission::open_searches(&args.missions)?, &given)?;
+    let CoverageReport { areas, assumptions, warnings, far_areas, .. } =
+        CoverageReport::of(&FlightRecord::open_searches(&args.missions)?, &given)?;
     if let Some(swapped) = far_areas.iter().find(|own| own.is_swapped) {
         bail!("{}; these formats put longitude first", swapped.warning);
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::console::{count, say};
 use crate::mission::export::{Written, write_dataset};
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let Written { confirmed, dismissed, left_out } =
-        write_dataset(&Mission::open_searches(&args.missions)?, &args.out)?;
+        write_dataset(&FlightRecord::open_searches(&args.missions)?, &args.out)?;
     say(&format!(
         "{} holds pictures of alerts: {confirmed} confirmed and {dismissed} dismissed.",
         args.out.display()

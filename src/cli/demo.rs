@@ -20,8 +20,8 @@ use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
 use crate::input::pose::Mount;
 use crate::link::LinkSettings;
-use crate::mission::export::{GivenAreas, SearchedGround, ranked_alerts};
-use crate::mission::store::{Mission, MissionSetup};
+use crate::mission::export::{CoverageReport, GivenAreas, ranked_alerts};
+use crate::mission::store::{FlightRecord, MissionSetup};
 use crate::pipeline::{LensSetting, Locator};
 
 /// After the last lane, the radio gets this long to catch up.
@@ -147,7 +147,7 @@ fn tell(who: &str, alert: &Alert) {
 
 /// From what the ground has stored.
 fn print_score(received: &Path) -> Result<()> {
-    let missions = Mission::open_all(&[received.to_owned()])?;
+    let missions = FlightRecord::open_all(&[received.to_owned()])?;
     let (mut alerts, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
     // The one at the launch point is the pilot.
     alerts.retain(|own| !own.is_near_launch);
@@ -181,7 +181,7 @@ fn print_score(received: &Path) -> Result<()> {
     say(&format!(
         "The ground has {} and {:.2} ha of coverage.",
         count(pictures, "picture"),
-        SearchedGround::of(&missions, &GivenAreas::default())?.coverage.searched.hectares()
+        CoverageReport::of(&missions, &GivenAreas::default())?.coverage.searched.hectares()
     ));
     say(&format!("Next: sarspot review {}", received.display()));
     Ok(())

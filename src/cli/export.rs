@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::areas::AreaOptions;
 use super::config::Config;
 use crate::mission::export::{Format, Only, export, unsearched};
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::NamedProblem;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             || !matches!(args.format, Format::Coverage | Format::Pod),
         "this format has no alerts, so --only has no effect on it; leave it out"
     );
-    let missions = Mission::open_searches(&args.missions)?;
+    let missions = FlightRecord::open_searches(&args.missions)?;
     unsearched(&missions, NamedProblem::in_full)?.iter().for_each(|line| tracing::warn!("{line}"));
     let text = export(&missions, &given, args.format, args.only.unwrap_or_default())?;
     io::stdout().write_all(text.as_bytes())?;

@@ -41,7 +41,7 @@ pub fn footage_locator(
     let has = |band| sources.iter().any(|source| source.named_band() == Some(band));
     locator.is_lens_visible_only = has(Band::Thermal) && has(Band::Visible);
 
-    locator.ground.launch = launch_for(&locator, sources)?;
+    locator.surface.launch = launch_for(&locator, sources)?;
 
     // A start that the user gives is on the log's clock unless they say otherwise.
     if let Some(log) =
@@ -66,10 +66,13 @@ pub fn footage_locator(
 }
 
 /// Heights above the launch point mean nothing on an elevation model without that point.
-fn launch_for(Locator { ground, log, .. }: &Locator, sources: &[Source]) -> Result<Option<LatLon>> {
-    let is_settled = ground.launch.is_some() || ground.height_m.is_some();
-    let Some(terrain) = ground.terrain.as_ref().filter(|_| !is_settled) else {
-        return Ok(ground.launch);
+fn launch_for(
+    Locator { surface, log, .. }: &Locator,
+    sources: &[Source],
+) -> Result<Option<LatLon>> {
+    let is_settled = surface.launch.is_some() || surface.height_m.is_some();
+    let Some(terrain) = surface.terrain.as_ref().filter(|_| !is_settled) else {
+        return Ok(surface.launch);
     };
     let logged: Vec<Pose> =
         log.iter().flat_map(|own| own.poses.samples()).map(|own| own.1).collect();

@@ -11,7 +11,7 @@ use super::footage_locator::footage_locator;
 use crate::domain::clock_text;
 use crate::input::footage::has_extension;
 use crate::input::pose::{ClockOffset, FlightLog, find_offset_by_motion, read_srt_file};
-use crate::mission::store::{Mission, Placer};
+use crate::mission::store::{FlightRecord, Placer};
 use crate::pipeline::UnplacedFrame;
 
 /// A stream's delay is known only this well.
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         frame.placed(&locator, lens)
     })?;
 
-    let alerts = Mission::open(&args.mission)?.alerts_with_added()?;
+    let alerts = FlightRecord::open(&args.mission)?.alerts_with_added()?;
     let pins = alerts.iter().filter(|own| own.alert.position.is_some()).count();
     say(&format!(
         "The log covers {placed} of {}. {pins} of {} now have a position.",

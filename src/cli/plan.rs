@@ -12,7 +12,7 @@ use super::options::{ModelOptions, fraction};
 use crate::detect::Effort;
 use crate::geo::LatLon;
 use crate::input::camera::FrameSize;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::recall_of;
 use crate::plan::{Camera, GivenSite, Limits, Pattern, PlanFormat, Request};
 
@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         args.format != PlanFormat::Kmz || !io::stdout().is_terminal(),
         "a KMZ is not text; add `> plan.kmz`"
     );
-    let (config, after) = (Config::default(), Mission::open_searches(&args.after)?);
+    let (config, after) = (Config::default(), FlightRecord::open_searches(&args.after)?);
     let all = args.areas.read(&config)?.or_kept_by(&after)?;
     let named = |name: &String| {
         let names = || all.iter().map(|own| own.name.as_str()).collect::<Vec<_>>().join(", ");

@@ -11,7 +11,7 @@ use super::config::{Config, GroundConfig, Listen, Token};
 use super::console::say;
 use crate::app::review::{Live, Review, Server};
 use crate::mission::export::GivenAreas;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,7 +74,7 @@ impl PageOptions {
 pub fn run(args: Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
     if !given.areas.is_empty() {
-        for mission in Mission::open_all(&args.missions)? {
+        for mission in FlightRecord::open_all(&args.missions)? {
             if let Err(error) = mission.keep_areas(&given.or_kept_by(&[])?) {
                 tracing::warn!(
                     "{} cannot keep the area, so give it again next time: {error:#}",

@@ -18,7 +18,7 @@ use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
 use crate::link::{LinkUrl, Severity};
-use crate::mission::export::{GivenAreas, SearchedGround, passed_over};
+use crate::mission::export::{CoverageReport, GivenAreas, passed_over};
 use crate::mission::store::{
     ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output, recording_gaps,
 };
@@ -140,7 +140,7 @@ pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
         &summary,
         &listing,
         passed_over,
-        &SearchedGround::of(&mission, &GivenAreas::default())?,
+        &CoverageReport::of(&mission, &GivenAreas::default())?,
         start.elapsed(),
         out,
     );

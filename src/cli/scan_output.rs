@@ -10,7 +10,7 @@ use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::mission::export::SearchedGround;
+use crate::mission::export::CoverageReport;
 use crate::pipeline::{FrameFacts, NamedProblem};
 
 impl Observer for ProgressBar {
@@ -52,7 +52,7 @@ pub fn print_summary(
     summary: &Summary,
     listing: &Listing,
     passed_over: Vec<NamedProblem>,
-    ground: &SearchedGround,
+    ground: &CoverageReport,
     elapsed: Duration,
     out: &Path,
 ) {

@@ -43,9 +43,9 @@ pub struct Alert {
     /// This is the first sighting with the highest peak.
     pub best: Sighting,
     pub sightings: usize,
-    /// A pass is a run of sightings that the pictures show to be of one thing. A new pass is linked
+    /// An encounter is a run of sightings that the pictures show to be of one thing. A new encounter is linked
     /// to the others by little more than its position, so no earlier dismissal holds for it.
-    pub passes: u32,
+    pub encounters: u32,
     /// Some sighting has a colour that is being searched for.
     pub has_colour: bool,
     /// Every sighting was at the launch point, where the crew stands.
@@ -70,7 +70,7 @@ impl Alert {
             id,
             best: sighting,
             sightings: 1,
-            passes: 1,
+            encounters: 1,
             has_colour,
             is_near_launch: false,
             position,

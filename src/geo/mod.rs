@@ -7,13 +7,13 @@
 mod area;
 mod cells;
 mod footprint;
-mod ground;
 mod hidden;
 mod kept_view;
 mod latlon;
 mod lens;
 mod mgrs;
 mod pose;
+mod surface;
 mod terrain;
 #[cfg(test)]
 mod tests;
@@ -23,11 +23,11 @@ mod view;
 pub use area::{Plane, Polygons, SearchArea};
 pub use cells::for_each_run;
 pub use footprint::{Footprint, Sightlines};
-pub use ground::{Ground, Height, HeightSource};
 pub use kept_view::KeptView;
 pub use latlon::{LatLon, METRES_A_DEGREE};
 pub use lens::{Distortion, Lens};
 pub use pose::{Attitude, Band, Capture, Facing, GPS_ERROR_M, Heights, Pose, rotation_of};
+pub use surface::{Height, HeightSource, Surface};
 pub use terrain::{Grid, Terrain};
 pub use typed::typed_numbers;
 pub use view::{Basis, NoPosition, Position, View};

@@ -8,7 +8,7 @@ const HOME: LatLon = LatLon { lat: 46.55, lon: 7.98 };
 fn view(place: LatLon, height_m: f64, angles_deg: [f64; 3], focal: f64) -> View {
     let heights = Heights { above_launch_m: Some(height_m), ..Heights::default() };
     let pose = Pose { heights, attitude: Attitude::of_gimbal(angles_deg), ..Pose::at(place) };
-    View::new(pose, Lens::checked(focal, Lens::USUAL_ERROR), SIZE_PX, &Ground::default()).unwrap()
+    View::new(pose, Lens::checked(focal, Lens::USUAL_ERROR), SIZE_PX, &Surface::default()).unwrap()
 }
 
 #[test]

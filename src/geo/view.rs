@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Attitude, Ground, Height, HeightSource, LatLon, Lens, Pose, Terrain};
+use super::{Attitude, Height, HeightSource, LatLon, Lens, Pose, Surface, Terrain};
 use crate::imaging::BBox;
 
 /// Nearer the horizon, a degree of error moves the spot by more than the aircraft's height.
@@ -104,14 +104,14 @@ impl View {
         pose: Pose,
         lens: Option<Lens>,
         size_px: DVec2,
-        ground: &Ground,
+        surface: &Surface,
     ) -> Result<Self, NoPosition> {
         Ok(View {
-            height: ground.height(&pose)?,
+            height: surface.height(&pose)?,
             pose,
             size_px,
             lens,
-            terrain: ground.terrain.clone(),
+            terrain: surface.terrain.clone(),
         })
     }
 

@@ -36,7 +36,7 @@ pub struct TrackedSighting {
     pub crop: Option<Crop>,
     /// The alert counts this sighting already.
     pub alert: Alert,
-    pub starts_pass: bool,
+    pub starts_encounter: bool,
 }
 
 impl TrackedSighting {
@@ -50,7 +50,7 @@ impl TrackedSighting {
 
     /// Says whether a reviewer needs its picture, when not all can be kept.
     pub fn is_telling(&self) -> bool {
-        self.is_best() || self.starts_pass
+        self.is_best() || self.starts_encounter
     }
 }
 
@@ -133,11 +133,16 @@ impl AlertBuilder {
             &sightings,
             Step { motion: motion.as_ref(), video_gap_s, taken_s: facts.taken_s },
         );
-        let tracked =
-            |(
-                Alerting { detection_index, crop, .. },
-                (sighting, Joined { alert, starts_pass }),
-            )| TrackedSighting { detection_index, sighting, crop, alert, starts_pass };
+        let tracked = |(
+            Alerting { detection_index, crop, .. },
+            (sighting, Joined { alert, starts_encounter }),
+        )| TrackedSighting {
+            detection_index,
+            sighting,
+            crop,
+            alert,
+            starts_encounter,
+        };
         let sightings: Vec<_> =
             alerting.into_iter().zip(sightings.into_iter().zip(alerts)).map(tracked).collect();
         let overview =

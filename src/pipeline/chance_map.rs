@@ -22,7 +22,7 @@ const STEPS: f64 = 250.0;
 pub const BAND_TOPS: [f64; 4] = [0.3, 0.5, 0.7, 1.0];
 
 /// A frame's searched ground, with its camera's point if it says how it saw.
-pub struct SeenGround {
+pub struct SearchedPatch {
     pub shape: MultiPolygon,
     pub from: Option<(Coord, Sightlines)>,
 }
@@ -53,10 +53,10 @@ fn pieces(
 }
 
 impl ChanceMap {
-    pub fn of(frames: &[SeenGround]) -> Self {
+    pub fn of(frames: &[SearchedPatch]) -> Self {
         let all_m2: f64 = frames.iter().map(|own| own.shape.unsigned_area()).sum();
         let (cell_m, mut tiles) = ((all_m2 / MOST_CELLS).sqrt().max(LEAST_CELL_M), HashMap::new());
-        for SeenGround { shape, from } in frames {
+        for SearchedPatch { shape, from } in frames {
             for_each_run(shape, cell_m, |row, columns| {
                 for (tile, first, cells) in pieces(row, columns) {
                     let tile: &mut Vec<u8> =

@@ -5,7 +5,7 @@ use geo::{
 };
 use serde::Serialize;
 
-use super::chance_map::{BAND_TOPS, ChanceMap, SeenGround};
+use super::chance_map::{BAND_TOPS, ChanceMap, SearchedPatch};
 use crate::geo::{Footprint, LatLon, Plane, Polygons, SearchArea};
 
 /// Without an area, the ground between two missions is a gap unless they are further apart than this.
@@ -17,15 +17,15 @@ const STRAIGHT_WITHIN_M: f64 = 0.02;
 
 #[derive(Default, Serialize)]
 pub struct Coverage {
-    pub searched: GroundRegion,
+    pub searched: Region,
     /// In view, but with people too small to find.
-    pub coarse: GroundRegion,
+    pub coarse: Region,
     /// In no frame, inside the search areas. Without any, inside the outline round the flights.
-    pub gaps: GroundRegion,
+    pub gaps: Region,
 }
 
 #[derive(Default, Serialize)]
-pub struct GroundRegion {
+pub struct Region {
     pub area_m2: f64,
     pub polygons: Polygons,
 }
@@ -55,14 +55,14 @@ pub struct ChanceBand {
 }
 
 /// The flights' footprints on one flat map.
-pub struct GroundMap {
+pub struct CoverageMap {
     pub plane: Plane,
     seen: Vec<MultiPolygon>,
     pub searched: MultiPolygon,
     pub chances: ChanceMap,
 }
 
-impl GroundMap {
+impl CoverageMap {
     /// One flight's gap counts as searched where another flight searched it.
     pub fn of(flights: &[Vec<&Footprint>], areas: &[SearchArea]) -> Self {
         let places = flights.iter().flatten().flat_map(|own| own.seen.iter().copied());
@@ -77,12 +77,12 @@ impl GroundMap {
         let seen = |flight: &Vec<&Footprint>| {
             union(&flight.iter().map(|own| in_view(own, &own.seen)).collect::<Vec<_>>())
         };
-        let searched = |own: &&Footprint| SeenGround {
+        let searched = |own: &&Footprint| SearchedPatch {
             shape: in_view(own, &own.searched),
             from: own.sightlines.map(|lines| (plane.point(lines.camera), lines)),
         };
-        let searched: Vec<SeenGround> = flights.iter().flatten().map(searched).collect();
-        GroundMap {
+        let searched: Vec<SearchedPatch> = flights.iter().flatten().map(searched).collect();
+        CoverageMap {
             plane,
             seen: flights.iter().map(seen).collect(),
             chances: ChanceMap::of(&searched),
@@ -116,7 +116,7 @@ impl GroundMap {
             (union(&self.seen), union(&if areas.is_empty() { self.outlines() } else { shapes() }));
         let [searched, coarse, gaps] =
             [self.searched.clone(), seen.difference(&self.searched), wanted.difference(&seen)]
-                .map(|shape| GroundRegion::of(shape, self.plane));
+                .map(|shape| Region::of(shape, self.plane));
         Coverage { searched, coarse, gaps }
     }
 
@@ -194,13 +194,10 @@ pub fn union(shapes: &[MultiPolygon]) -> MultiPolygon {
     }
 }
 
-impl GroundRegion {
+impl Region {
     fn of(mut shape: MultiPolygon, plane: Plane) -> Self {
         shape.0.retain(|polygon| polygon.unsigned_area() >= LEAST_AREA_M2);
-        GroundRegion {
-            area_m2: shape.unsigned_area().round().abs(),
-            polygons: plane.polygons(&shape),
-        }
+        Region { area_m2: shape.unsigned_area().round().abs(), polygons: plane.polygons(&shape) }
     }
 
     pub fn hectares(&self) -> f64 {
@@ -228,7 +225,7 @@ mod tests {
     }
 
     fn areas_m2(flights: &[Vec<&Footprint>]) -> [f64; 3] {
-        let Coverage { searched, coarse, gaps } = GroundMap::of(flights, &[]).coverage(&[]);
+        let Coverage { searched, coarse, gaps } = CoverageMap::of(flights, &[]).coverage(&[]);
         [searched.area_m2, coarse.area_m2, gaps.area_m2]
     }
 
@@ -256,7 +253,7 @@ mod tests {
             };
             let footprints: Vec<_> = (0..=3000).map(footprint).collect();
             let Coverage { searched, coarse, gaps } =
-                GroundMap::of(&[footprints.iter().collect()], &[]).coverage(&[]);
+                CoverageMap::of(&[footprints.iter().collect()], &[]).coverage(&[]);
             let expected_m2 = 100.0 * (40.0 + 3000.0 * step_m);
             assert!((searched.area_m2 / expected_m2 - 1.0).abs() < 0.002, "{}", searched.area_m2);
             assert_eq!([coarse.area_m2, gaps.area_m2], [0.0; 2]);

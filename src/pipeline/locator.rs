@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use crate::domain::{Frame, clock_text};
 use crate::geo::{
-    Attitude, Band, Capture, Facing, Footprint, Ground, LatLon, Lens, NoPosition, Pose, View,
+    Attitude, Band, Capture, Facing, Footprint, LatLon, Lens, NoPosition, Pose, Surface, View,
 };
 use crate::input::pose::{ClockOffset, FlightLog};
 
@@ -28,7 +28,7 @@ pub enum LensSetting {
 
 #[derive(Default)]
 pub struct Locator {
-    pub ground: Ground,
+    pub surface: Surface,
     /// Overrides the recorded one.
     pub lens: Option<LensSetting>,
     /// This overrides `lens` for a thermal frame.
@@ -69,7 +69,7 @@ impl Locator {
         let camera = pose.as_ref().ok().map(|pose| pose.place.rounded());
         let view = pose
             .map_err(NoPosition::NoPose)
-            .and_then(|pose| View::new(pose, lens, size_px, &self.ground));
+            .and_then(|pose| View::new(pose, lens, size_px, &self.surface));
         let own = |view: &View| {
             let is_trusted = view.height.is_trusted() && view.pose.attitude.is_some();
             Some(Resolution { cm_per_px: view.cm_per_px(size_px / 2.0)?, is_trusted })
@@ -128,7 +128,7 @@ impl Locator {
             (Err(_), Some(log)) => self.logged_pose(log, capture)?,
             (own, _) => own.clone()?,
         };
-        pose.launch = self.ground.launch.or(pose.launch);
+        pose.launch = self.surface.launch.or(pose.launch);
         let on_gimbal = |pitch_deg| Attitude::on_airframe(pose.facing, [0.0, pitch_deg, 0.0]);
         let fixed = |angles_deg| {
             Some(Attitude {

@@ -22,7 +22,7 @@ mod spotter;
 mod track;
 
 pub use alert_builder::{AlertBuilder, LocatedFrame, ResumeState, TrackedSighting};
-pub use coverage::{AreaCoverage, ChanceBand, Coverage, GroundMap, union};
+pub use coverage::{AreaCoverage, ChanceBand, Coverage, CoverageMap, union};
 pub use frame_facts::{FrameDetails, FrameFacts, Outcome, Unplaced};
 pub use frame_problems::{FrameProblems, NamedProblem};
 pub use heading::{Checked, Heading, HeadingCheck, HeadingState};

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, ensure};
 use geo::BoundingRect;
 
 use crate::geo::{LatLon, SearchArea};
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 pub use files::PlanFormat;
 use holes::Holes;
 use lanes::{in_flying_order, lanes_over};
@@ -31,7 +31,7 @@ const MAX_LANES: f64 = 3000.0;
 pub struct Request<'a> {
     pub areas: &'a [SearchArea],
     /// These are the earlier missions, whose ground is left out.
-    pub after: &'a [Mission],
+    pub after: &'a [FlightRecord],
     /// Ground whose probability of detection, with its cover factor, is no higher is flown again.
     pub least_pod: f64,
     pub pattern: Pattern,

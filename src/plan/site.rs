@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::geo::{LatLon, SearchArea, Terrain};
 use crate::input::pose::read_terrain;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 /// What the user says about the site, over what the missions hold.
 pub struct GivenSite<'a> {
@@ -37,7 +37,7 @@ pub struct NoLaunch;
 impl GivenSite<'_> {
     /// Terrain that the missions keep is followed if it shows any of the areas, even when the user
     /// calls them level.
-    pub fn or_kept_by(&self, missions: &[Mission], areas: &[SearchArea]) -> Result<Site> {
+    pub fn or_kept_by(&self, missions: &[FlightRecord], areas: &[SearchArea]) -> Result<Site> {
         let (mut launches, mut kept) = (Vec::new(), Vec::new());
         for mission in missions {
             launches.extend(Some(mission.flown_s()?).zip(mission.launch()?));

@@ -7,8 +7,8 @@ use super::holes::Holes;
 use super::lanes::Lane;
 use super::pattern::Pattern;
 use crate::geo::{Plane, SearchArea};
-use crate::mission::export::{GivenAreas, SearchedGround, ranked_alerts};
-use crate::mission::store::{Mission, Verdict};
+use crate::mission::export::{CoverageReport, GivenAreas, ranked_alerts};
+use crate::mission::store::{FlightRecord, Verdict};
 use crate::pipeline::union;
 
 /// Smaller gaps are within the error of the footprints themselves.
@@ -40,7 +40,7 @@ impl Wanted {
     /// `chance` is the probability of detection that the new flight will give in the open.
     pub fn of(
         areas: &[SearchArea],
-        after: &[Mission],
+        after: &[FlightRecord],
         least_pod: f64,
         chance: f64,
     ) -> Result<Self> {
@@ -49,7 +49,7 @@ impl Wanted {
         let plane =
             Plane { origin: origin.context("there is no area to plan for; give --area FILE")? };
         let given = GivenAreas { areas: areas.to_vec(), cover_factor: None };
-        let map = SearchedGround::of(after, &given)?.map;
+        let map = CoverageReport::of(after, &given)?.map;
         let mut by_cover: Vec<(f64, MultiPolygon)> = (areas.iter())
             .map(|own| (own.cover_factor.unwrap_or(1.0), plane.shape(&own.polygons)))
             .collect();
@@ -77,7 +77,7 @@ impl Wanted {
 
     pub fn close_looks(
         &self,
-        after: &[Mission],
+        after: &[FlightRecord],
         holes: &Holes,
         pattern: Pattern,
     ) -> Result<CloseLooks> {

@@ -29,7 +29,7 @@ use crate::pipeline::{
 const GEOTAGGED_WAIT_S: f64 = 10.0;
 /// The writer waits this long for a frame that is being searched when the program is told to stop.
 const LAST_FRAME_WAIT_S: f64 = 1.5;
-/// During a hover, later sightings keep a crop only if they are the best yet, or start a pass.
+/// During a hover, later sightings keep a crop only if they are the best yet, or start an encounter.
 const CROPS_AN_ALERT: usize = 10;
 const DISK_DOUBTED_S: f64 = 10.0;
 const ROOM_PERIOD_S: f64 = 2.0;

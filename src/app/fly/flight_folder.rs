@@ -10,7 +10,8 @@ use super::recorder::{Recorder, move_later_frames};
 use crate::domain::{Delivery, Run, Timer, clock_text, now_s, uptime_s};
 use crate::imaging::{BBox, Crop};
 use crate::mission::store::{
-    FRAMES_FOLDER, FlightWriter, History, Kind, Mission, MissionSetup, free_late_folder, put_aside,
+    FRAMES_FOLDER, FlightRecord, FlightWriter, History, Kind, MissionSetup, free_late_folder,
+    put_aside,
 };
 use crate::pipeline::LocatedFrame;
 
@@ -130,7 +131,8 @@ impl FlightFolder {
     /// Begins a new mission under the same name, with what this run has stored so far.
     fn leave_earlier_search(&mut self) -> Result<()> {
         let start = self.writer.take().context(NOT_OPEN)?.leave();
-        let flown_s = Mission::open(&self.path).and_then(|own| own.flown_s()).unwrap_or(now_s());
+        let flown_s =
+            FlightRecord::open(&self.path).and_then(|own| own.flown_s()).unwrap_or(now_s());
         let earlier = put_aside(&self.path, &clock_text(flown_s)[..10]).unwrap_or_else(|_| {
             // A disk's top folder cannot be renamed.
             let inside = free_late_folder(&self.path);
@@ -191,7 +193,7 @@ impl FlightFolder {
             self.writer.is_some() || self.numbering.last_alert_id >= alert_id as usize,
             "it is not stored"
         );
-        Mission::open(&self.path)?.best_crop(alert_id as usize)
+        FlightRecord::open(&self.path)?.best_crop(alert_id as usize)
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {

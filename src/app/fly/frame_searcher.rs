@@ -150,7 +150,7 @@ impl FrameSearcher {
             capture.taken_s = autopilot.utc_s(captured_s).or(capture.taken_s);
         }
         if let Ok(pose) = &mut capture.pose {
-            pose.launch = self.locator.ground.launch.or(pose.launch);
+            pose.launch = self.locator.surface.launch.or(pose.launch);
             if capture.lens.is_none() {
                 let looks_down = |own: &mut Attitude| {
                     (own.rotation * DVec3::X).z > DOWNWARD_DEG.to_radians().cos()
@@ -160,7 +160,7 @@ impl FrameSearcher {
             }
             let over_terrain = self
                 .locator
-                .ground
+                .surface
                 .height(pose)
                 .ok()
                 .filter(|height| height.altitude_m.is_some() && height.is_trusted());

@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::domain::{Timer, uptime_s};
 use crate::link::Connection;
 use crate::mission::export::{Only, RankedAlert, events, ranked_alerts, removals};
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Nothing is acknowledged, and a device may join late.
@@ -37,7 +37,7 @@ fn send_changes(
     connection: &mut Connection,
     sent: &mut HashMap<(String, usize), String>,
 ) -> Result<()> {
-    let missions = Mission::open_searches(std::slice::from_ref(folder))?;
+    let missions = FlightRecord::open_searches(std::slice::from_ref(folder))?;
     let has_changed = |alert: &RankedAlert| {
         let now = format!(
             "{:?}",

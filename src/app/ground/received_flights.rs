@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use crate::domain::{Alert, PictureSize, Run, Stored, TEST_LABEL};
 use crate::geo::SearchArea;
 use crate::link::{AlertKey, AlertMessage, GroundStore, RadioPicture, Swath};
-use crate::mission::store::{GroundWriter, Kind, Mission};
+use crate::mission::store::{FlightRecord, GroundWriter, Kind};
 
 /// Each keeps a file open, and the page opens them all.
 const MAX_FLIGHTS: usize = 200;
@@ -29,7 +29,7 @@ pub struct ReceivedFlights {
 
 impl ReceivedFlights {
     pub fn open(folder: &Path, on_alert: fn(&str, &Alert)) -> Result<Self> {
-        let missions = Mission::open_all(&[folder.to_owned()])?.into_iter();
+        let missions = FlightRecord::open_all(&[folder.to_owned()])?.into_iter();
         let flights = missions
             .filter(|mission| mission.kind == Kind::Received)
             .filter_map(|mission| Some((mission.run?, mission.folder)))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Review;
 use crate::domain::Sighting;
 use crate::imaging::{BBox, Crop, alert_crop};
-use crate::mission::store::{Change, Kind, Mission, Verdict};
+use crate::mission::store::{Change, FlightRecord, Kind, Verdict};
 use crate::pipeline::Outcome;
 
 const MAX_CANDIDATES: u32 = 500;
@@ -23,7 +23,7 @@ pub struct Spot {
 }
 
 /// They come by time. The ground has none, since whole frames stay on the aircraft.
-pub fn frames(missions: &[Mission]) -> Result<Value> {
+pub fn frames(missions: &[FlightRecord]) -> Result<Value> {
     let mut all = Vec::new();
     for mission in missions.iter().filter(|own| own.kind != Kind::Received) {
         let (looks, mut last_s) = (mission.looks()?, mission.flown_s()?);
@@ -42,7 +42,7 @@ pub fn frames(missions: &[Mission]) -> Result<Value> {
     Ok(all.into_iter().map(|(_, listed)| listed).collect())
 }
 
-pub fn candidates(missions: &[Mission], least_peak: f64) -> Result<Value> {
+pub fn candidates(missions: &[FlightRecord], least_peak: f64) -> Result<Value> {
     let mut all = Vec::new();
     for mission in missions {
         all.extend(
@@ -62,7 +62,7 @@ pub fn candidates(missions: &[Mission], least_peak: f64) -> Result<Value> {
 /// Also gives the part of the box that is inside the frame.
 pub fn crop(
     review: &Review,
-    mission: &Mission,
+    mission: &FlightRecord,
     frame_id: usize,
     spot: Spot,
 ) -> Result<Option<(BBox, Crop)>> {
@@ -82,7 +82,7 @@ pub fn crop(
 /// It starts as confirmed, by whoever adds it.
 pub fn add_alert(
     review: &Review,
-    mission: &mut Mission,
+    mission: &mut FlightRecord,
     frame_id: usize,
     spot: Spot,
     change: Change,

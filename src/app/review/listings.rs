@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::Review;
 use super::presence::Visit;
-use crate::mission::export::{RankedAlert, SearchedGround, ranked_alerts};
-use crate::mission::store::{Kind, Mission};
+use crate::mission::export::{CoverageReport, RankedAlert, ranked_alerts};
+use crate::mission::store::{FlightRecord, Kind};
 
 /// This is both of the next two. The page asks for them apart, so that no alert waits for the map.
-pub fn results(review: &Review, missions: &[Mission]) -> Result<Value> {
+pub fn results(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
     let (mut alerts, mut all) = (alerts(review, missions)?, ground(review, missions)?);
     for key in ["names", "progress", "alerts"] {
         all[key] = alerts[key].take();
@@ -17,13 +17,15 @@ pub fn results(review: &Review, missions: &[Mission]) -> Result<Value> {
     Ok(all)
 }
 
-pub fn alerts(review: &Review, missions: &[Mission]) -> Result<Value> {
+pub fn alerts(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
     let progress = progress(review, missions)?;
-    let received = missions.iter().map(Mission::pictures_received).collect::<Result<Vec<_>>>()?;
+    let received =
+        missions.iter().map(FlightRecord::pictures_received).collect::<Result<Vec<_>>>()?;
     let listed = |alert: RankedAlert| {
         let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
         (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
-        (listed["passes"], listed["is_reopened"]) = (json!(alert.passes), json!(alert.is_reopened));
+        (listed["passes"], listed["is_reopened"]) =
+            (json!(alert.encounters), json!(alert.is_reopened));
         (listed["remarks"], listed["is_new"]) = (json!(alert.remarks()), json!(alert.is_new));
         (listed["pin"], listed["is_near_launch"]) = (json!(alert.pin), json!(alert.is_near_launch));
         listed["dismissed_before"] = json!(alert.dismissed_before.map(|own| {
@@ -42,8 +44,8 @@ pub fn alerts(review: &Review, missions: &[Mission]) -> Result<Value> {
     Ok(all)
 }
 
-pub fn ground(review: &Review, missions: &[Mission]) -> Result<Value> {
-    let flights = SearchedGround::of(missions, &review.areas)?;
+pub fn ground(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
+    let flights = CoverageReport::of(missions, &review.areas)?;
     let pictures = missions.iter().zip(&flights.frames).flat_map(|(mission, frames)| {
         frames.iter().filter_map(|(id, frame)| Some(json!({ "uid": mission.uid, "id": id, "corners": frame.footprint.as_ref()?.corners? })))
     });
@@ -57,7 +59,7 @@ pub fn ground(review: &Review, missions: &[Mission]) -> Result<Value> {
 }
 
 /// It changes whenever something has been added.
-fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
+fn progress(review: &Review, missions: &[FlightRecord]) -> Result<u64> {
     let heard = review.live.as_ref().map_or(0, |live| live.state.lock().changes.into());
     missions.iter().try_fold(heard, |sum, own| {
         let counts =
@@ -67,8 +69,8 @@ fn progress(review: &Review, missions: &[Mission]) -> Result<u64> {
 }
 
 /// This is small enough to ask for every second or two.
-pub fn changes(review: &Review, missions: &[Mission], visit: Visit) -> Result<Value> {
-    let verdicts = |mission: &Mission| {
+pub fn changes(review: &Review, missions: &[FlightRecord], visit: Visit) -> Result<Value> {
+    let verdicts = |mission: &FlightRecord| {
         let mut verdicts = json!(mission.judgements()?);
         for (alert_id, opinion) in mission.opinions()? {
             // An alert whose first opinion came between the two queries waits for the next round.

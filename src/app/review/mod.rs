@@ -22,7 +22,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use crate::mission::export::GivenAreas;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use basemap::Basemap;
 pub use guard::made_up_token;
 pub use live::{AircraftView, Live, LiveView, StreamView};
@@ -68,8 +68,8 @@ impl Review {
         review.missions().map(|_| review)
     }
 
-    fn missions(&self) -> Result<Vec<Mission>> {
-        let missions = Mission::open_all(&self.roots)?;
+    fn missions(&self) -> Result<Vec<FlightRecord>> {
+        let missions = FlightRecord::open_all(&self.roots)?;
         self.folders
             .lock()
             .extend(missions.iter().map(|mission| (mission.uid.clone(), mission.folder.clone())));
@@ -77,13 +77,13 @@ impl Review {
     }
 
     /// What `sarspot check` sent is shown on the page, and is in no export or plan.
-    fn searches(&self) -> Result<Vec<Mission>> {
-        Mission::open_searches(&self.roots)
+    fn searches(&self) -> Result<Vec<FlightRecord>> {
+        FlightRecord::open_searches(&self.roots)
     }
 
-    fn mission(&self, uid: &str) -> Result<Option<Mission>> {
+    fn mission(&self, uid: &str) -> Result<Option<FlightRecord>> {
         let folder = self.folders.lock().get(uid).cloned();
-        folder.map(|folder| Mission::open(&folder)).transpose()
+        folder.map(|folder| FlightRecord::open(&folder)).transpose()
     }
 
     /// Away from loopback, a token is made up if none is given.

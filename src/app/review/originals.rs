@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::imaging::{Picture, encode_jpeg};
 use crate::input::footage::{VideoDecoder, probe, read_photo};
-use crate::mission::store::{Kind, Mission};
+use crate::mission::store::{FlightRecord, Kind};
 
 pub struct Originals {
     /// Where else to look, by the names that the scan gave the files.
@@ -22,13 +22,13 @@ impl Originals {
     }
 
     /// Upright, as it was searched.
-    pub fn jpeg(&self, mission: &Mission, frame_id: usize) -> Result<Option<Vec<u8>>> {
+    pub fn jpeg(&self, mission: &FlightRecord, frame_id: usize) -> Result<Option<Vec<u8>>> {
         self.with_picture(mission, frame_id, |picture| encode_jpeg(&picture.to_rgb()))
     }
 
     pub fn with_picture<T>(
         &self,
-        mission: &Mission,
+        mission: &FlightRecord,
         frame_id: usize,
         read: impl FnOnce(&Picture) -> Result<T>,
     ) -> Result<Option<T>> {

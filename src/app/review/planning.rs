@@ -7,7 +7,7 @@ use crate::detect::{Effort, Model};
 use crate::infer::Kernel;
 use crate::input::camera::FrameSize;
 use crate::mission::export::GivenAreas;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::recall_of;
 use crate::plan::{Camera, GivenSite, Limits, NoLaunch, Pattern, Plan, Request};
 
@@ -28,7 +28,7 @@ pub struct PlanForm {
 }
 
 impl PlanForm {
-    pub fn plan(&self, missions: &[Mission], given: &GivenAreas) -> Result<Plan> {
+    pub fn plan(&self, missions: &[FlightRecord], given: &GivenAreas) -> Result<Plan> {
         ensure!((1.0..=150.0).contains(&self.fov), "give a field of view from 1 to 150 degrees");
         ensure!((5.0..=1000.0).contains(&self.max_height), "give a height from 5 to 1000 m");
         ensure!(

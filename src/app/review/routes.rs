@@ -18,7 +18,7 @@ use super::presence::Visit;
 use super::{Review, listings, page_files};
 use crate::link::AlertKey;
 use crate::mission::export::{Format, Only, export};
-use crate::mission::store::{Change, Kind, Mission, SightingRow};
+use crate::mission::store::{Change, FlightRecord, Kind, SightingRow};
 use crate::plan::PlanFormat;
 
 /// This holds the longest note.
@@ -27,7 +27,7 @@ type Shared = State<Arc<Review>>;
 /// A mission's uid, and the id of something in it.
 type InMission = Path<(String, usize)>;
 
-type FindPicture = fn(&Review, &Mission, usize) -> Result<Option<Vec<u8>>>;
+type FindPicture = fn(&Review, &FlightRecord, usize) -> Result<Option<Vec<u8>>>;
 
 pub fn router() -> Router<Arc<Review>> {
     page_files::router()
@@ -120,7 +120,7 @@ async fn download(
 /// Answers with what `list` makes of all the missions.
 async fn listing(
     review: Shared,
-    list: impl FnOnce(&Review, &[Mission]) -> Result<Value> + Send + 'static,
+    list: impl FnOnce(&Review, &[FlightRecord]) -> Result<Value> + Send + 'static,
 ) -> Response {
     answer(review, |review| Ok(Some(Json(list(review, &review.missions()?)?)))).await
 }
@@ -129,7 +129,7 @@ async fn listing(
 async fn in_mission<T: IntoResponse + Send + 'static>(
     review: Shared,
     uid: String,
-    work: impl FnOnce(&Review, &mut Mission) -> Result<Option<T>> + Send + 'static,
+    work: impl FnOnce(&Review, &mut FlightRecord) -> Result<Option<T>> + Send + 'static,
 ) -> Response {
     answer(review, move |review| {
         review.mission(&uid)?.map_or(Ok(None), |mut own| work(review, &mut own))
@@ -245,7 +245,9 @@ async fn add_alert(
 }
 
 async fn sightings(review: Shared, Path((uid, alert_id)): InMission) -> Response {
-    let listed = |SightingRow { id, frame_id, sighting, pass, crop_box, video_time_s, .. }| json!({ "id": id, "pass": pass, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
+    let listed = |SightingRow {
+                      id, frame_id, sighting, encounter, crop_box, video_time_s, ..
+                  }| json!({ "id": id, "pass": encounter, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
     in_mission(review, uid, move |_, mission| {
         Ok(Some(Json(mission.sightings_of(alert_id)?.into_iter().map(listed).collect::<Vec<_>>())))
     })
@@ -272,7 +274,7 @@ async fn with_change<T: IntoResponse + Send + 'static>(
     review: Shared,
     uid: String,
     change: Change,
-    work: impl FnOnce(&Review, &mut Mission, Change) -> Result<Option<T>> + Send + 'static,
+    work: impl FnOnce(&Review, &mut FlightRecord, Change) -> Result<Option<T>> + Send + 'static,
 ) -> Response {
     match change.check() {
         Ok(()) => in_mission(review, uid, |review, mission| work(review, mission, change)).await,

@@ -12,7 +12,7 @@ use crate::imaging::{encode_jpeg, mark, scaled};
 use crate::input::footage::{
     CANDIDATES_A_SECOND, Sampling, Source, VideoDecoder, ffmpeg, file_url, probe, read_photo,
 };
-use crate::mission::store::{Mission, SightingRow};
+use crate::mission::store::{FlightRecord, SightingRow};
 
 const MAX_VIDEO_PX: f64 = 1920.0;
 /// A jump in a video's clock is not filled with stills.
@@ -23,7 +23,7 @@ type Marks<'a> = HashMap<u64, &'a [SightingRow]>;
 
 /// Each photo that has an alert, and each video.
 pub fn annotate(
-    mission: &Mission,
+    mission: &FlightRecord,
     sources: &[Source],
     sampling: Sampling,
     folder: &Path,

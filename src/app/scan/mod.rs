@@ -22,7 +22,7 @@ use crossbeam_channel::bounded;
 
 use crate::detect::Pace;
 use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
-use crate::mission::store::{Mission, MissionWriter};
+use crate::mission::store::{FlightRecord, MissionWriter};
 use crate::pipeline::{
     AlertBuilder, FrameFacts, FrameProblems, Heading, Locator, ModelChoice, SearchedFrame, Tracker,
 };
@@ -108,12 +108,12 @@ impl Scan<'_> {
 
 /// Goes on from what the mission holds, whose frames are `frames`.
 fn resumed_builder(
-    mission: &Mission,
+    mission: &FlightRecord,
     frames: &BTreeMap<usize, FrameFacts>,
 ) -> Result<AlertBuilder> {
     let mut tracker = Tracker::default();
     for row in mission.sightings()? {
-        tracker.restore(row.alert_id, row.pass, &row.sighting);
+        tracker.restore(row.alert_id, row.encounter, &row.sighting);
     }
     let mut state = mission.resume_state().unwrap_or_default();
     state.headings.is_suspect = frames.values().any(|frame| frame.heading == Heading::Corrected);

@@ -9,7 +9,7 @@ use crate::link::{
     Connection, LinkSettings, LinkUrl, Outbox, Radio, RadioLoop, RadioPicture, Status,
     StoreRequest, Texts, ToRadio,
 };
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 /// A ground that is there answers within this long, and a link that works opens within it.
 const ANSWER_S: f64 = 2.0;
@@ -38,7 +38,7 @@ pub struct Sent {
 /// Runs until `channel` has closed and all is sent, or until waiting is of no more use.
 pub fn send(
     link: &ScanLink,
-    mission: Mission,
+    mission: FlightRecord,
     channel: &Receiver<ToRadio>,
     frames: &AtomicU32,
 ) -> Sent {

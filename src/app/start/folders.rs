@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::input::footage::{PHOTO_EXTENSIONS, VIDEO_EXTENSIONS, has_extension};
-use crate::mission::store::{Mission, is_mission};
+use crate::mission::store::{FlightRecord, is_mission};
 use crate::system::drives;
 
 const MOST_ENTRIES: usize = 100_000;
@@ -66,7 +66,7 @@ pub fn missions_in(folder: &Path) -> Vec<Value> {
 
 /// It is null until the scan has made its mission.
 pub fn progress_of(folder: &Path) -> Value {
-    let progress = Mission::open(folder).and_then(|own| own.scan_progress()).ok();
+    let progress = FlightRecord::open(folder).and_then(|own| own.scan_progress()).ok();
     json!(
         progress.map(
             |[begun, files, alerts]| json!({ "begun": begun, "files": files, "alerts": alerts })

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::values::{Angles, Seconds, Within, as_flag};
-use crate::geo::{Ground, LatLon};
+use crate::geo::{LatLon, Surface};
 use crate::input::pose::{ClockOffset, GimbalFrame, Mount, read_logs, read_terrain};
 use crate::pipeline::{LensSetting, Locator};
 
@@ -185,7 +185,7 @@ impl FlightSettings {
             tracing::warn!("{damage}; the rest of it is used");
         }
         Ok(Locator {
-            ground: Ground {
+            surface: Surface {
                 terrain,
                 launch: self.launch,
                 height_m: self.height_m.map(|height| height.0),

@@ -146,8 +146,12 @@ impl Outbox {
         if self.texts != Texts::Repeated && !self.alerts.contains_key(&key.id) {
             self.single_texts.push_back(status_text(alert));
         }
-        // A picture that is on its way shows the pass before.
-        if self.alerts.get(&key.id).is_some_and(|pending| pending.message.passes() < alert.passes) {
+        // A picture that is on its way shows the encounter before.
+        if self
+            .alerts
+            .get(&key.id)
+            .is_some_and(|pending| pending.message.encounters() < alert.encounters)
+        {
             self.transfers.remove(&key.id);
         }
         self.alerts

@@ -30,9 +30,9 @@ pub struct AlertMessage {
     camera: Option<Point>,
     /// The radius is in decimetres.
     position: Option<(Point, u16, Basis, HeightSource)>,
-    /// This counts the passes after the first.
+    /// This counts the encounters after the first.
     #[serde(skip)]
-    pub(super) later_passes: u32,
+    pub(super) later_encounters: u32,
     #[serde(skip)]
     pub(super) has_colour: bool,
     #[serde(skip)]
@@ -57,14 +57,14 @@ impl AlertMessage {
             taken_s: taken_s.map(|taken_s| taken_s as u32),
             camera: alert.best.camera.map(Point::of),
             position: alert.position.map(position),
-            later_passes: alert.passes.saturating_sub(1),
+            later_encounters: alert.encounters.saturating_sub(1),
             has_colour: alert.has_colour,
             is_near_launch: alert.is_near_launch,
         }
     }
 
-    pub fn passes(&self) -> u32 {
-        self.later_passes.saturating_add(1)
+    pub fn encounters(&self) -> u32 {
+        self.later_encounters.saturating_add(1)
     }
 
     pub fn alert(&self) -> Alert {
@@ -83,12 +83,12 @@ impl AlertMessage {
             camera: self.camera.and_then(Point::place),
             position: position.ok_or("the aircraft could not place it".to_owned()),
         };
-        let (sightings, passes) = (self.revision as usize, self.passes());
+        let (sightings, encounters) = (self.revision as usize, self.encounters());
         Alert {
             id: self.key.id as usize,
             best,
             sightings,
-            passes,
+            encounters,
             has_colour: self.has_colour,
             is_near_launch: self.is_near_launch,
             position,

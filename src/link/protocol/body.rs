@@ -16,8 +16,8 @@ pub enum AddedField {
     HasEnded,
     /// In a status: the fault at `index` only stands in for a newer one, which has these words.
     FaultWords { index: u8, words: String },
-    /// In an alert: it has had this many passes after its first.
-    LaterPasses(u32),
+    /// In an alert: it has had this many encounters after its first.
+    LaterEncounters(u32),
     /// In an alert: the person wears a colour that is being searched for.
     HasColour,
     /// In an alert: it has been seen only at the launch point.

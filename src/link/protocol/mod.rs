@@ -57,9 +57,9 @@ impl Message for FromAircraft {
         match self {
             FromAircraft::Status(status) => status.added_fields(),
             FromAircraft::Alert(alert) => {
-                let passes =
-                    (alert.later_passes > 0).then_some(AddedField::LaterPasses(alert.later_passes));
-                passes
+                let encounters = (alert.later_encounters > 0)
+                    .then_some(AddedField::LaterEncounters(alert.later_encounters));
+                encounters
                     .into_iter()
                     .chain(alert.is_near_launch.then_some(AddedField::NearLaunch))
                     .chain(alert.has_colour.then_some(AddedField::HasColour))
@@ -72,8 +72,8 @@ impl Message for FromAircraft {
     fn take_field(&mut self, field: AddedField) {
         match (self, field) {
             (FromAircraft::Status(status), field) => status.take_field(field),
-            (FromAircraft::Alert(alert), AddedField::LaterPasses(later)) => {
-                alert.later_passes = later
+            (FromAircraft::Alert(alert), AddedField::LaterEncounters(later)) => {
+                alert.later_encounters = later
             }
             (FromAircraft::Alert(alert), AddedField::HasColour) => alert.has_colour = true,
             (FromAircraft::Alert(alert), AddedField::NearLaunch) => alert.is_near_launch = true,

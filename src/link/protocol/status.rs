@@ -89,7 +89,7 @@ impl Status {
     pub(super) fn take_field(&mut self, field: AddedField) {
         match field {
             AddedField::HasEnded => self.has_ended = true,
-            AddedField::LaterPasses(_) | AddedField::HasColour | AddedField::NearLaunch => {}
+            AddedField::LaterEncounters(_) | AddedField::HasColour | AddedField::NearLaunch => {}
             AddedField::FaultWords { index, words } => {
                 if let Some(reported) = self.faults.get_mut(usize::from(index)) {
                     // The ground prints them, so they must not be able to move its cursor.

@@ -10,7 +10,7 @@ use minijinja::{Environment, context};
 use crate::detect::COLOUR_LABEL;
 use crate::domain::HEAT_LABEL;
 use crate::imaging::{BBox, encode_jpeg};
-use crate::mission::store::{Judgement, Mission, Reason, SightingRow, Verdict};
+use crate::mission::store::{FlightRecord, Judgement, Reason, SightingRow, Verdict};
 
 /// A hover gives hundreds of sightings that teach nothing new.
 const CROPS_AN_ALERT: usize = 4;
@@ -32,7 +32,7 @@ fn taught_verdict(judgement: &Judgement) -> Verdict {
     }
 }
 
-pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
+pub fn write_dataset(missions: &[FlightRecord], folder: &Path) -> Result<Written> {
     // An earlier export may hold an alert whose verdict has changed since.
     ensure!(
         folder.read_dir().map_or(true, |mut entries| entries.next().is_none()),
@@ -51,7 +51,7 @@ pub fn write_dataset(missions: &[Mission], folder: &Path) -> Result<Written> {
     Ok(written)
 }
 
-fn write_mission(mission: &Mission, folder: &Path, written: &mut Written) -> Result<()> {
+fn write_mission(mission: &FlightRecord, folder: &Path, written: &mut Written) -> Result<()> {
     let (judgements, mut sightings) = (mission.judgements()?, mission.sightings_with_added()?);
     let verdict = |row: &SightingRow| {
         judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, taught_verdict)

@@ -6,9 +6,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
 use super::printed_map::svg;
-use super::{Only, RankedAlert, SearchedGround};
+use super::{CoverageReport, Only, RankedAlert};
 use crate::domain::{clock_text, now_s};
-use crate::mission::store::{Mission, Verdict};
+use crate::mission::store::{FlightRecord, Verdict};
 use crate::pipeline::AreaCoverage;
 
 /// These many fit on the page. The report has them all.
@@ -20,8 +20,8 @@ const VERDICTS: [Verdict; 3] = [Verdict::Confirmed, Verdict::Unreviewed, Verdict
 pub fn pages(
     alerts: &[RankedAlert],
     only: Only,
-    missions: &[Mission],
-    ground: &SearchedGround,
+    missions: &[FlightRecord],
+    ground: &CoverageReport,
 ) -> Result<String> {
     ensure!(
         !ground.areas.is_empty(),

@@ -2,23 +2,23 @@
 
 use anyhow::Result;
 
+use super::coverage_report::{CoverageReport, GivenAreas};
 use super::ranked_alerts::{Dismissed, RankedAlert};
-use super::searched_ground::{GivenAreas, SearchedGround};
-use crate::mission::store::{Mission, Verdict};
+use crate::mission::store::{FlightRecord, Verdict};
 
 /// Vaguer pins could be of anything.
 const MOST_APART_M: f64 = 30.0;
 
 /// It never changes a verdict: someone may have come to yesterday's rock since.
-pub fn compare_with_earlier(alerts: &mut [RankedAlert], missions: &[Mission]) -> Result<()> {
-    let flown_s: Vec<f64> = missions.iter().map(Mission::flown_s).collect::<Result<_>>()?;
+pub fn compare_with_earlier(alerts: &mut [RankedAlert], missions: &[FlightRecord]) -> Result<()> {
+    let flown_s: Vec<f64> = missions.iter().map(FlightRecord::flown_s).collect::<Result<_>>()?;
     let is_earlier = |one: usize, other: usize| (flown_s[one], one) < (flown_s[other], other);
     let mut maps = Vec::new();
     for index in 0..missions.len() {
         let is_needed = alerts.iter().any(|own| is_earlier(index, own.mission_index));
         maps.push(
             is_needed
-                .then(|| SearchedGround::of(&missions[index..=index], &GivenAreas::default()))
+                .then(|| CoverageReport::of(&missions[index..=index], &GivenAreas::default()))
                 .transpose()?,
         );
     }
@@ -53,7 +53,7 @@ pub fn compare_with_earlier(alerts: &mut [RankedAlert], missions: &[Mission]) ->
             mission_index: other.mission_index,
             sighting_id: other.sighting_id,
         });
-        let was_searched = |(other, ground): (usize, &Option<SearchedGround>)| {
+        let was_searched = |(other, ground): (usize, &Option<CoverageReport>)| {
             is_earlier(other, own.mission_index)
                 && ground.as_ref().is_some_and(|ground| ground.map.is_searched(place))
         };

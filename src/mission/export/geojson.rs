@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::printed_map::BAND_COLOURS;
-use super::{RankedAlert, SearchedGround};
+use super::{CoverageReport, RankedAlert};
 use crate::geo::{LatLon, Polygons};
 
 pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
@@ -46,7 +46,7 @@ fn filled(kind: &str, title: &str, colour: &str) -> Value {
     json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 })
 }
 
-fn areas(ground: &SearchedGround) -> impl Iterator<Item = Value> {
+fn areas(ground: &CoverageReport) -> impl Iterator<Item = Value> {
     ground.areas.iter().flat_map(|area| {
         let mut properties = json!(area);
         (properties["kind"], properties["title"]) = (json!("area"), json!(area.name));
@@ -56,7 +56,7 @@ fn areas(ground: &SearchedGround) -> impl Iterator<Item = Value> {
     })
 }
 
-pub fn coverage(ground: &SearchedGround, warnings: &[String]) -> String {
+pub fn coverage(ground: &CoverageReport, warnings: &[String]) -> String {
     let kinds = [
         (filled("searched", "Searched", "#00A050"), &ground.coverage.searched),
         (filled("coarse", "Seen too coarsely", "#FFB000"), &ground.coverage.coarse),
@@ -67,7 +67,7 @@ pub fn coverage(ground: &SearchedGround, warnings: &[String]) -> String {
     collection(regions.chain(areas(ground).filter(|_| ground.has_areas)).collect(), warnings)
 }
 
-pub fn chances(ground: &SearchedGround, warnings: &[String]) -> String {
+pub fn chances(ground: &CoverageReport, warnings: &[String]) -> String {
     let bands = ground.map.bands();
     let bands = bands.iter().zip(BAND_COLOURS).flat_map(|(band, colour)| {
         let title = format!(

@@ -8,7 +8,7 @@ use minijinja::{Environment, Value, context};
 use super::RankedAlert;
 use crate::domain::{now_s, utc_text};
 use crate::geo::LatLon;
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 
 const CIRCLE_STEP_DEG: usize = 15;
 /// TAK takes a marker off the map when it goes stale, and searches run through the night.
@@ -19,7 +19,7 @@ const REMOVAL_STALE_AFTER_S: f64 = 20.0;
 pub fn document(
     template: &str,
     alerts: &[RankedAlert],
-    missions: &[Mission],
+    missions: &[FlightRecord],
     warnings: &[String],
 ) -> Result<String> {
     let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
@@ -32,12 +32,16 @@ pub fn document(
 }
 
 /// Each puts an alert on TAK's map, and is a document of its own, as TAK takes them from a stream.
-pub fn events(alerts: &[RankedAlert], missions: &[Mission], warnings: &[String]) -> Result<String> {
+pub fn events(
+    alerts: &[RankedAlert],
+    missions: &[FlightRecord],
+    warnings: &[String],
+) -> Result<String> {
     lines(include_str!("event.cot"), STALE_AFTER_S, alerts, missions, warnings)
 }
 
 /// Each takes an alert off TAK's map.
-pub fn removals(alerts: &[RankedAlert], missions: &[Mission]) -> Result<String> {
+pub fn removals(alerts: &[RankedAlert], missions: &[FlightRecord]) -> Result<String> {
     lines(include_str!("removal.cot"), REMOVAL_STALE_AFTER_S, alerts, missions, &[])
 }
 
@@ -45,7 +49,7 @@ fn lines(
     template: &str,
     stale_after_s: f64,
     alerts: &[RankedAlert],
-    missions: &[Mission],
+    missions: &[FlightRecord],
     warnings: &[String],
 ) -> Result<String> {
     let mut templates = Environment::new();
@@ -61,7 +65,7 @@ fn lines(
     alerts.iter().filter(|alert| alert.lat.is_some()).map(event).collect()
 }
 
-fn fields(alert: &RankedAlert, missions: &[Mission]) -> Value {
+fn fields(alert: &RankedAlert, missions: &[FlightRecord]) -> Value {
     let circle = |(centre, radius_m): (LatLon, f64)| {
         let on_circle = |bearing_deg: u16| {
             centre.moved(radius_m * DVec2::from_angle(-f64::from(bearing_deg % 360).to_radians()))

@@ -1,5 +1,6 @@
 //! A mission's alerts in the formats that maps, GPS units and spreadsheets take.
 
+mod coverage_report;
 mod dataset;
 mod debrief;
 mod earlier;
@@ -8,19 +9,18 @@ mod markup;
 mod printed_map;
 mod ranked_alerts;
 mod report;
-mod searched_ground;
 mod table;
 mod unsearched;
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::mission::store::{Mission, Verdict};
+use crate::mission::store::{FlightRecord, Verdict};
 use crate::pipeline::NamedProblem;
+pub use coverage_report::{CoverageReport, GivenAreas};
 pub use dataset::{Written, write_dataset};
 pub use markup::{events, removals};
 pub use ranked_alerts::RankedAlert;
-pub use searched_ground::{GivenAreas, SearchedGround};
 pub use unsearched::{passed_over, unsearched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
@@ -86,7 +86,7 @@ impl Format {
 }
 
 /// The strongest comes first.
-pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
+pub fn ranked_alerts(missions: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
     let mut alerts = ranked_alerts::by_strength(missions)?;
     if missions.len() > 1 {
         earlier::compare_with_earlier(&mut alerts, missions)?;
@@ -95,7 +95,7 @@ pub fn ranked_alerts(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
 }
 
 pub fn export(
-    missions: &[Mission],
+    missions: &[FlightRecord],
     given: &GivenAreas,
     format: Format,
     only: Only,
@@ -115,7 +115,7 @@ pub fn export(
         warnings.push(words(&left_out));
     }
     let warnings = &warnings;
-    let ground = || SearchedGround::of(missions, given);
+    let ground = || CoverageReport::of(missions, given);
     match format {
         Format::Geojson => geojson::alerts(&alerts, warnings),
         Format::Coverage => Ok(geojson::coverage(&ground()?, warnings)),

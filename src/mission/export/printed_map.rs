@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::{DVec2, dvec2};
 use minijinja::{Environment, Value, context};
 
-use super::{Only, RankedAlert, SearchedGround};
+use super::{CoverageReport, Only, RankedAlert};
 use crate::geo::{LatLon, Polygons};
 use crate::mission::store::Verdict;
 use crate::pipeline::{AreaCoverage, ChanceBand};
@@ -38,7 +38,7 @@ fn free_place(pin: DVec2, size: DVec2, taken: &[[DVec2; 2]]) -> Option<DVec2> {
 pub fn svg(
     alerts: &[RankedAlert],
     only: Only,
-    ground: &SearchedGround,
+    ground: &CoverageReport,
     bands: &[ChanceBand],
     focus: Option<&AreaCoverage>,
 ) -> Result<Option<Value>> {

@@ -7,7 +7,7 @@ use crate::detect::COLOUR_LABEL;
 use crate::domain::{HEAT_LABEL, clock_text};
 use crate::geo::{Basis, HeightSource, LatLon};
 use crate::imaging::BBox;
-use crate::mission::store::{AlertRow, Judgement, LAST_DETECTED_ID, Mission, Reason, Verdict};
+use crate::mission::store::{AlertRow, FlightRecord, Judgement, LAST_DETECTED_ID, Reason, Verdict};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ pub struct RankedAlert {
     #[serde(skip)]
     pub boxes: Option<[BBox; 2]>,
     #[serde(skip)]
-    pub passes: u32,
+    pub encounters: u32,
     #[serde(skip)]
     pub is_reopened: bool,
     #[serde(skip)]
@@ -81,9 +81,10 @@ pub struct Dismissed {
 }
 
 /// Letters go by age, so that a new flight changes no earlier one's. R is for reviewers' own alerts.
-fn letters(missions: &[Mission]) -> Result<Vec<String>> {
+fn letters(missions: &[FlightRecord]) -> Result<Vec<String>> {
     const LETTERS: &[u8] = b"ABCDEFGHJKLMNPQSTUVWXYZ";
-    let age = |own: &Mission| Ok((!own.is_check).then_some((own.started_s()?, own.uid.clone())));
+    let age =
+        |own: &FlightRecord| Ok((!own.is_check).then_some((own.started_s()?, own.uid.clone())));
     let ages = missions.iter().map(age).collect::<Result<Vec<_>>>()?;
     let searches = || ages.iter().flatten();
     let letter = |age: &(f64, String)| {
@@ -104,7 +105,7 @@ fn dispute_in_words(judgement: &Judgement) -> Option<String> {
 }
 
 /// The strongest comes first.
-pub fn by_strength(missions: &[Mission]) -> Result<Vec<RankedAlert>> {
+pub fn by_strength(missions: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
     let (mut alerts, letters) = (Vec::new(), letters(missions)?);
     for (index, mission) in missions.iter().enumerate() {
         let mut judgements = mission.judgements()?;
@@ -122,7 +123,7 @@ impl RankedAlert {
     fn new(
         AlertRow { alert, best }: AlertRow,
         judgement: Judgement,
-        missions: &[Mission],
+        missions: &[FlightRecord],
         mission_index: usize,
         letter: &str,
     ) -> Self {
@@ -172,7 +173,7 @@ impl RankedAlert {
             mission,
             video_time_s: best.video_time_s,
             taken: best.taken_s.map(clock_text),
-            passes: alert.passes,
+            encounters: alert.encounters,
             is_reopened,
             has_colour: alert.has_colour,
             warmest_c: alert.best.warmest_c,

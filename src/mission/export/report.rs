@@ -6,10 +6,10 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
 use super::printed_map::svg;
-use super::{Only, RankedAlert, SearchedGround};
+use super::{CoverageReport, Only, RankedAlert};
 use crate::domain::{clock_text, now_s};
 use crate::imaging::BBox;
-use crate::mission::store::{Mission, Verdict};
+use crate::mission::store::{FlightRecord, Verdict};
 use crate::pipeline::AreaCoverage;
 
 /// More would be over fifty pages. The rest are listed without pictures.
@@ -30,8 +30,8 @@ fn insets([own, view]: [BBox; 2]) -> String {
 pub fn page(
     alerts: &[RankedAlert],
     only: Only,
-    missions: &[Mission],
-    flights: &SearchedGround,
+    missions: &[FlightRecord],
+    flights: &CoverageReport,
 ) -> Result<String> {
     let with = |verdict| alerts.iter().filter(move |alert| alert.verdict == verdict);
     let ordered =

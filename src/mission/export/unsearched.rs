@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::{FrameProblems, NamedProblem};
 
 const UNFINISHED: &str =
     "UNFINISHED: its scan or flight is unfinished, so there may be more alerts than these";
 
 /// Lists the footage that has no frame in the mission.
-pub fn passed_over(mission: &Mission) -> Result<Vec<NamedProblem>> {
+pub fn passed_over(mission: &FlightRecord) -> Result<Vec<NamedProblem>> {
     let lists = [
         ("NOT SEARCHED, another format", mission.unsupported()?),
         ("NOT SEARCHED, missing from the flight's recording", mission.unrecorded()?),
@@ -18,7 +18,10 @@ pub fn passed_over(mission: &Mission) -> Result<Vec<NamedProblem>> {
 }
 
 /// Gives a line for each kind of loss in each mission. `words` says how many of its files to name.
-pub fn unsearched(missions: &[Mission], words: fn(&NamedProblem) -> String) -> Result<Vec<String>> {
+pub fn unsearched(
+    missions: &[FlightRecord],
+    words: fn(&NamedProblem) -> String,
+) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for mission in missions {
         let unread = FrameProblems::of(mission.unread_frames()?.values());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{count, json, optional_json};
 use super::inserts::{write_alert, write_crop};
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use super::rows::LAST_DETECTED_ID;
 use super::verdicts::{Change, insert_change};
 use crate::domain::{Alert, Sighting, now_s};
@@ -30,7 +30,7 @@ fn frame_box(row: &rusqlite::Row) -> rusqlite::Result<FrameBox> {
     Ok(FrameBox { frame_id: count(row, "id")?, ..json(row, "value")? })
 }
 
-impl Mission {
+impl FlightRecord {
     /// Gives everything that the model listed in the frame, and the reviewers' own boxes.
     pub fn boxes_in(&self, frame_id: usize) -> Result<Vec<FrameBox>> {
         let sql = "SELECT frames.id, value FROM frames, json_each(record, '$.detections') WHERE frames.id = ?1

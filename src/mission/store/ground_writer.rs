@@ -11,7 +11,7 @@ use super::columns::{Json, count, optional_json};
 use super::database::{in_transaction, open_to_write};
 use super::folder::{CROPS_FOLDER, UNFINISHED_EXTENSION, crop_path};
 use super::inserts::{insert_frame, write_alert, write_crop};
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use super::setup::{Kind, MissionSetup};
 use super::verdicts::reopen;
 use crate::domain::{Alert, PictureSize, Run, Stored};
@@ -32,7 +32,7 @@ fn stored_row(row: &Row) -> rusqlite::Result<(usize, Stored)> {
 
 /// Each change is on disk when its call returns. Whoever makes one must hold the ground's lock.
 pub struct GroundWriter {
-    pub mission: Mission,
+    pub mission: FlightRecord,
     stored: HashMap<usize, Stored>,
     footprint_count: u32,
 }
@@ -71,7 +71,7 @@ impl GroundWriter {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let mission = Mission::open_with(folder, || true)?;
+        let mission = FlightRecord::open_with(folder, || true)?;
         let stored = mission.rows(STORED, [], stored_row)?;
         Ok(GroundWriter { stored, footprint_count: mission.coverage_count()?, mission })
     }
@@ -91,7 +91,9 @@ impl GroundWriter {
             FrameFacts { taken_s, camera: best.camera, ..FrameFacts::named(best.frame.clone()) };
         in_transaction(&mut self.mission.database, |database| {
             let sql = "SELECT count(*) FROM sightings WHERE id = ? AND pass < ?";
-            if database.query_row(sql, params![alert.id as i64, alert.passes], |row| row.get(0))? {
+            if database
+                .query_row(sql, params![alert.id as i64, alert.encounters], |row| row.get(0))?
+            {
                 reopen(database, alert.id)?;
             }
             let frame_id = insert_frame(database, &facts, &FrameDetails::default(), "{}")?;

@@ -9,7 +9,7 @@ use rusqlite::OptionalExtension;
 use super::columns::{count, place};
 use super::flight_writer::admit;
 use super::folder::has_database;
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use crate::domain::{Alert, Delivery, Run};
 use crate::geo::LatLon;
 use crate::pipeline::RESTART_S;
@@ -50,7 +50,7 @@ impl History {
         if !has_database(folder) {
             return Ok(History::default());
         }
-        let mission = Mission::open_with(folder, || false)?;
+        let mission = FlightRecord::open_with(folder, || false)?;
         admit(mission.kind)?;
         let deliveries: HashMap<usize, _> =
             mission.rows("SELECT * FROM deliveries", [], |row| {

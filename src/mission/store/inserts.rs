@@ -90,7 +90,7 @@ pub fn write_alert(
         Json(bbox),
         peak,
         position.as_ref().err(),
-        alert.passes,
+        alert.encounters,
         sighting.appearance.map(Json),
         sighting.has_colour,
         sighting.warmest_c

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::columns::{json, optional_json};
 use super::folder::TERRAIN_FOLDER;
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use crate::geo::LatLon;
 use crate::input::footage::{files_below, has_extension};
 
@@ -37,7 +37,7 @@ pub fn keep_terrain(mission: &Path, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-impl Mission {
+impl FlightRecord {
     /// A mission from before schema 4 has no copies, and only names files that may still be there.
     pub fn terrain_files(&self) -> Result<Vec<PathBuf>> {
         let mut files = files_below(&self.folder.join(TERRAIN_FOLDER)).unwrap_or_default();

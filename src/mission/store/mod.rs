@@ -30,7 +30,7 @@ pub use folder::{
 pub use ground_writer::GroundWriter;
 pub use history::{History, LastFrame};
 pub use placing::Placer;
-pub use reader::Mission;
+pub use reader::FlightRecord;
 pub use recording_gaps::recording_gaps;
 pub use rows::{AlertRow, LAST_DETECTED_ID, SightingRow};
 pub use setup::{Kind, MissionSetup};

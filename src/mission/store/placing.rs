@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::columns::{Json, count, json, position_values};
 use super::database::in_transaction;
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use super::rows::SightingRow;
 use super::setup::{Kind, MissionSetup};
 use super::writer::MissionWriter;
@@ -28,7 +28,7 @@ pub struct Placer {
 
 impl Placer {
     pub fn open(folder: &Path) -> Result<Self> {
-        let mission = Mission::open(folder)?;
+        let mission = FlightRecord::open(folder)?;
         ensure!(
             mission.kind == Kind::Flight,
             "{} is not from `sarspot watch` or `fly`; give the log to `sarspot scan`",

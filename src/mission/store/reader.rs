@@ -23,7 +23,7 @@ use crate::system::real_path;
 const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
     FROM sightings JOIN frames ON frames.id = frame_id";
 
-pub struct Mission {
+pub struct FlightRecord {
     pub(super) database: Connection,
     pub folder: PathBuf,
     pub kind: Kind,
@@ -40,7 +40,7 @@ pub struct Mission {
     pub video_fps: Option<f64>,
 }
 
-impl Mission {
+impl FlightRecord {
     /// A mission from an earlier release is migrated, unless that release is still writing to it.
     pub fn open(folder: &Path) -> Result<Self> {
         Self::open_with(folder, || !is_being_written(folder))
@@ -59,7 +59,17 @@ impl Mission {
             let (uid, Json(kind), run, is_finished, video_fps, is_check) =
                 database.query_row(sql, [TEST_LABEL], |row| row.try_into())?;
             let (folder, run) = (folder.to_owned(), Option::map(run, Run::from_number));
-            Ok(Mission { database, folder, kind, name, uid, run, is_finished, is_check, video_fps })
+            Ok(FlightRecord {
+                database,
+                folder,
+                kind,
+                name,
+                uid,
+                run,
+                is_finished,
+                is_check,
+                video_fps,
+            })
         };
         open().with_context(|| format!("cannot open the mission {}", folder.display()))
     }
@@ -70,7 +80,7 @@ impl Mission {
         let within =
             |folder: &PathBuf| flights_in(folder).unwrap_or_else(|| Ok(with_late_flights(folder)));
         let folders = &folders.iter().map(within).collect::<Result<Vec<_>>>()?.concat();
-        let missions: Vec<Mission> =
+        let missions: Vec<FlightRecord> =
             folders.iter().map(|folder| Self::open(folder)).collect::<Result<_>>()?;
         let mut by_uid = HashMap::new();
         for (mission, folder) in missions.iter().zip(folders) {
@@ -225,14 +235,14 @@ impl Mission {
             ))
         })?;
         let join = |best: SightingRow| {
-            let &(sightings, passes, has_colour, is_near_launch, position) =
+            let &(sightings, encounters, has_colour, is_near_launch, position) =
                 totals.get(&best.alert_id)?;
             Some(AlertRow {
                 alert: Alert {
                     id: best.alert_id,
                     best: best.sighting.clone(),
                     sightings,
-                    passes,
+                    encounters,
                     has_colour,
                     is_near_launch,
                     position,
@@ -256,7 +266,7 @@ impl Mission {
     pub fn best_crop(&self, alert_id: usize) -> Result<Option<(BBox, Crop)>> {
         let sightings = self.sightings_of(alert_id)?.into_iter();
         let with_crops = sightings.filter_map(|row| Some((row.crop_box?, row)));
-        let Some((view, best)) = with_crops.min_by_key(|(_, row)| Reverse(row.pass)) else {
+        let Some((view, best)) = with_crops.min_by_key(|(_, row)| Reverse(row.encounter)) else {
             return Ok(None);
         };
         Ok(self.crop(best.id)?.map(|jpeg| (best.sighting.bbox, Crop { view, jpeg })))
@@ -329,7 +339,7 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
         alert_id: count(row, "alert_id")?,
         frame_id: count(row, "frame_id")?,
         sighting,
-        pass: row.get("pass")?,
+        encounter: row.get("pass")?,
         taken_s: row.get("taken_s")?,
         video_time_s: row.get("video_time_s")?,
         crop_box: optional_json(row, "crop_box")?,

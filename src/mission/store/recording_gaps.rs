@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::folder::{FRAMES_FOLDER, has_database};
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use crate::domain::clock_text;
 
 /// Names each run of missing frames in the recordings that any of these `files` belongs to.
@@ -18,11 +18,11 @@ pub fn recording_gaps<'a>(files: impl Iterator<Item = &'a Path>) -> Result<Vec<S
         frames.parent().filter(|own| has_database(own)).map(Path::to_owned)
     };
     let missions: BTreeSet<PathBuf> = folders.into_iter().filter_map(of_recording).collect();
-    let gaps = missions.iter().map(|own| gaps_in(&Mission::open_with(own, || false)?));
+    let gaps = missions.iter().map(|own| gaps_in(&FlightRecord::open_with(own, || false)?));
     Ok(gaps.collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn gaps_in(mission: &Mission) -> Result<Vec<String>> {
+fn gaps_in(mission: &FlightRecord) -> Result<Vec<String>> {
     let sql = "SELECT recording, taken_s FROM frames WHERE recording NOT NULL ORDER BY id";
     let meant: Vec<(String, Option<f64>)> = mission.rows(sql, [], |row| row.try_into())?;
     let is_missing: Vec<bool> =

@@ -20,7 +20,7 @@ pub struct SightingRow {
     pub alert_id: usize,
     pub frame_id: usize,
     pub sighting: Sighting,
-    pub pass: u32,
+    pub encounter: u32,
     pub taken_s: Option<f64>,
     pub video_time_s: Option<f64>,
     /// Its crop shows this part of the frame.

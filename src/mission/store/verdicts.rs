@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{Json, count, json, optional_json};
 use super::database::in_transaction;
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use crate::domain::now_s;
 
 const MAX_NOTE_CHARACTERS: usize = 4000;
@@ -206,7 +206,7 @@ pub(super) fn insert_change(
     Ok(database.execute(sql, values)? == 1)
 }
 
-impl Mission {
+impl FlightRecord {
     /// Gives one for each alert that has any.
     pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
         let sql = "SELECT alert_id, verdict, note, is_reopened, max(id) AS version FROM changes GROUP BY alert_id";

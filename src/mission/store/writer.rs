@@ -12,7 +12,7 @@ use super::database::{check_version, in_transaction, open_to_write};
 use super::folder::{crop_path, has_database, lock_mission_folder, refuse_other_results};
 use super::inserts::{insert_frame, insert_overview, supersede, write_alert, write_crop};
 use super::kept_ground::keep_terrain;
-use super::reader::Mission;
+use super::reader::FlightRecord;
 use super::setup::MissionSetup;
 use super::verdicts::reopen;
 use crate::mission::json_lines::line_of;
@@ -77,8 +77,8 @@ impl MissionWriter {
     }
 
     /// Opens what is stored so far, for reading.
-    pub fn mission(&self) -> Result<Mission> {
-        Mission::open(&self.folder)
+    pub fn mission(&self) -> Result<FlightRecord> {
+        FlightRecord::open(&self.folder)
     }
 
     pub fn crop_path(&self, alert_id: usize) -> PathBuf {
@@ -108,12 +108,13 @@ impl MissionWriter {
             if let Some(jpeg) = &frame.overview_jpeg {
                 insert_overview(database, frame_id, jpeg)?;
             }
-            for TrackedSighting { sighting, crop, alert, starts_pass, .. } in &frame.sightings {
+            for TrackedSighting { sighting, crop, alert, starts_encounter, .. } in &frame.sightings
+            {
                 let sighting_id = write_alert(database, alert, sighting, frame_id, None)?;
                 if let Some(crop) = crop {
                     write_crop(database, sighting_id, sighting.bbox, crop)?;
                 }
-                if *starts_pass {
+                if *starts_encounter {
                     reopen(database, alert.id)?;
                 }
             }

@@ -55,7 +55,7 @@ pub struct Followed {
 struct Track {
     alert: Alert,
     estimate: Estimate,
-    /// This is how it looked as its latest pass began.
+    /// This is how it looked as its latest encounter began.
     appearance: Option<Appearance>,
 }
 
@@ -71,7 +71,7 @@ struct Link {
 /// An alert as it stands after one more sighting.
 pub struct Joined {
     pub alert: Alert,
-    pub starts_pass: bool,
+    pub starts_encounter: bool,
 }
 
 #[derive(Default)]
@@ -128,22 +128,26 @@ impl Tracker {
         }
         self.followed.retain(|followed| !taken.contains(&followed.alert));
         let add = |(sighting, link): (&Sighting, Option<Link>)| {
-            let starts_pass = link.is_none_or(|link| {
+            let starts_encounter = link.is_none_or(|link| {
                 !link.is_same_spot
                     || look_different(self.tracks[link.alert].appearance, sighting.appearance)
             });
             let index = link.map_or(self.tracks.len(), |link| link.alert);
-            self.add(index, sighting, starts_pass);
+            self.add(index, sighting, starts_encounter);
             self.start_following(index, sighting);
-            Joined { alert: self.tracks[index].alert.clone(), starts_pass }
+            Joined { alert: self.tracks[index].alert.clone(), starts_encounter }
         };
         sightings.iter().zip(chosen).map(add).collect()
     }
 
     /// Takes back a stored sighting. They must come in their first order.
-    pub fn restore(&mut self, alert_id: usize, pass: u32, sighting: &Sighting) {
+    pub fn restore(&mut self, alert_id: usize, encounter: u32, sighting: &Sighting) {
         let index = alert_id.saturating_sub(1).min(self.tracks.len());
-        self.add(index, sighting, self.tracks.get(index).is_none_or(|own| own.alert.passes < pass));
+        self.add(
+            index,
+            sighting,
+            self.tracks.get(index).is_none_or(|own| own.alert.encounters < encounter),
+        );
     }
 
     /// Takes back those that were being followed, once their sightings are restored.
@@ -219,7 +223,7 @@ impl Tracker {
     }
 
     /// `index` is an alert's place in `tracks`, or just past the end for a new one.
-    fn add(&mut self, index: usize, sighting: &Sighting, starts_pass: bool) {
+    fn add(&mut self, index: usize, sighting: &Sighting, starts_encounter: bool) {
         self.from_earlier_run.remove(&index);
         if index == self.tracks.len() {
             self.last_id += 1;
@@ -227,7 +231,7 @@ impl Tracker {
                 id: self.last_id,
                 best: sighting.clone(),
                 sightings: 0,
-                passes: 0,
+                encounters: 0,
                 has_colour: false,
                 is_near_launch: false,
                 position: None,
@@ -237,8 +241,8 @@ impl Tracker {
         let Track { alert, estimate, appearance } = &mut self.tracks[index];
         alert.sightings += 1;
         alert.has_colour |= sighting.has_colour;
-        if starts_pass {
-            (alert.passes, *appearance) = (alert.passes + 1, sighting.appearance);
+        if starts_encounter {
+            (alert.encounters, *appearance) = (alert.encounters + 1, sighting.appearance);
         }
         if sighting.peak > alert.best.peak {
             alert.best = sighting.clone();

@@ -114,7 +114,7 @@ fn someone_beside_a_rock_is_another_alert_or_at_least_another_pass() {
     };
     let (grey, red) = ("[0,0,0,0,0,0,55,200]", "[200,0,0,0,0,0,55,0]");
     let in_video = Step { video_gap_s: Some(1.0), ..Step::default() };
-    for (later, step, id_and_passes) in [
+    for (later, step, id_and_encounters) in [
         (coloured(0.5, grey), in_video, (1, 1)),
         (coloured(0.5, red), in_video, (1, 2)),
         (coloured(3.0, grey), in_video, (1, 2)),
@@ -125,6 +125,6 @@ fn someone_beside_a_rock_is_another_alert_or_at_least_another_pass() {
         let mut tracker = Tracker::default();
         tracker.add_frame(&[coloured(0.0, grey)], Step::default());
         let alert = tracker.add_frame(&[later], step).remove(0).alert;
-        assert_eq!((alert.id, alert.passes), id_and_passes);
+        assert_eq!((alert.id, alert.encounters), id_and_encounters);
     }
 }

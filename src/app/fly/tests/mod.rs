@@ -6,7 +6,7 @@ mod world;
 
 use std::num::NonZeroUsize;
 
-use crate::mission::store::Mission;
+use crate::mission::store::FlightRecord;
 use crate::pipeline::all_cores;
 use rig::{Injected, Injected::*, Plan, Rig, Sortie};
 use world::{M_PER_PX, SIZE_PX, START, aircraft_m, is_in_view};
@@ -59,8 +59,8 @@ fn plan(seed: u64, flights: u64, steps: u32) -> Plan {
 fn broken_rule(plan: Plan) -> Option<String> {
     let rig = Rig::fly(plan);
     let (record, fault_s) = (&rig.record, rig.record.fault_s.unwrap());
-    let open = |name| Mission::open_all(&[rig.path(name)]).unwrap_or_default();
-    let alerts_of = |missions: &[Mission]| {
+    let open = |name| FlightRecord::open_all(&[rig.path(name)]).unwrap_or_default();
+    let alerts_of = |missions: &[FlightRecord]| {
         missions
             .iter()
             .flat_map(|own| own.alerts().unwrap())

@@ -30,7 +30,7 @@ use crate::input::camera::Exposure;
 use crate::input::packet::{Packet, id};
 use crate::input::pose::Mount;
 use crate::link::{Encoder, Inbox, LinkSettings, Radio};
-use crate::mission::store::{Mission, MissionSetup, lock_ground_folder};
+use crate::mission::store::{FlightRecord, MissionSetup, lock_ground_folder};
 use crate::pipeline::{LensSetting, Locator, ModelChoice, Search};
 
 const TICK_S: f64 = 0.05;
@@ -362,8 +362,8 @@ impl Rig {
             if let Some(id) =
                 text.strip_prefix("PERSON #").and_then(|rest| rest.split(' ').next()?.parse().ok())
             {
-                let stored =
-                    Mission::open(&self.path("air")).and_then(|mission| mission.sightings_of(id));
+                let stored = FlightRecord::open(&self.path("air"))
+                    .and_then(|mission| mission.sightings_of(id));
                 self.record
                     .sent_unstored
                     .extend(stored.unwrap_or_default().is_empty().then_some(id));

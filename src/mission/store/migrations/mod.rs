@@ -9,8 +9,13 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Transaction};
 
 /// The step at index `n` turns version `n` into version `n + 1`.
-const STEPS: [&str; 4] =
-    [include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql"), include_str!("4.sql")];
+const STEPS: [&str; 5] = [
+    include_str!("1.sql"),
+    include_str!("2.sql"),
+    include_str!("3.sql"),
+    include_str!("4.sql"),
+    concat!(include_str!("5.sql"), include_str!("5-verdicts.sql")),
+];
 pub const SCHEMA_VERSION: u32 = STEPS.len() as u32;
 /// These hold nearly all of a mission's bytes, so a copy reads them from the file. A step that
 /// alters one of them must take it off this list.

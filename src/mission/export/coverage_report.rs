@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::unsearched::unsearched;
 use crate::geo::{Footprint, LatLon, SearchArea};
-use crate::mission::store::{Kind, Mission};
+use crate::mission::store::{FlightRecord, Kind};
 use crate::pipeline::{
-    ASSUMED_RECALL, AreaCoverage, Coverage, FrameFacts, FrameProblems, GroundMap, NamedProblem,
+    ASSUMED_RECALL, AreaCoverage, Coverage, CoverageMap, FrameFacts, FrameProblems, NamedProblem,
 };
 
 /// An area that is further than this from every frame is hardly the one that was flown.
@@ -24,7 +24,7 @@ pub struct GivenAreas {
 }
 
 #[derive(Serialize)]
-pub struct SearchedGround {
+pub struct CoverageReport {
     pub coverage: Coverage,
     /// Without search areas, this has the outline round the flights.
     pub areas: Vec<AreaCoverage>,
@@ -41,7 +41,7 @@ pub struct SearchedGround {
     #[serde(skip)]
     pub frames: Vec<BTreeMap<usize, FrameFacts>>,
     #[serde(skip)]
-    pub map: GroundMap,
+    pub map: CoverageMap,
 }
 
 pub struct FarArea {
@@ -52,7 +52,7 @@ pub struct FarArea {
 
 impl GivenAreas {
     /// A later mission's area replaces an earlier one of the same name.
-    pub fn or_kept_by(&self, missions: &[Mission]) -> Result<Vec<SearchArea>> {
+    pub fn or_kept_by(&self, missions: &[FlightRecord]) -> Result<Vec<SearchArea>> {
         let mut areas = self.areas.clone();
         for mission in missions.iter().filter(|_| self.areas.is_empty()) {
             for own in mission.areas()? {
@@ -67,15 +67,15 @@ impl GivenAreas {
     }
 }
 
-impl SearchedGround {
-    pub fn of(missions: &[Mission], given: &GivenAreas) -> Result<Self> {
-        let frames_of = |mission: &Mission| match mission.kind {
+impl CoverageReport {
+    pub fn of(missions: &[FlightRecord], given: &GivenAreas) -> Result<Self> {
+        let frames_of = |mission: &FlightRecord| match mission.kind {
             Kind::Received => Ok(BTreeMap::new()),
             Kind::Scan | Kind::Flight => mission.frames(),
         };
         let frames: Vec<_> = missions.iter().map(frames_of).collect::<Result<_>>()?;
         let received: Vec<_> =
-            missions.iter().map(Mission::coverage_received).collect::<Result<_>>()?;
+            missions.iter().map(FlightRecord::coverage_received).collect::<Result<_>>()?;
         let (mut footprints, mut tracks, mut warnings) =
             (Vec::new(), Vec::<Vec<LatLon>>::new(), unsearched(missions, NamedProblem::in_full)?);
         for ((mission, frames), received) in missions.iter().zip(&frames).zip(&received) {
@@ -92,13 +92,13 @@ impl SearchedGround {
         let starts: Vec<LatLon> = tracks.iter().filter_map(|own| own.first().copied()).collect();
         let far_areas: Vec<_> = areas.iter().filter_map(|own| far_from(own, &starts)).collect();
         warnings.extend(far_areas.iter().map(|own| own.warning.clone()));
-        let (map, assumptions) = (GroundMap::of(&footprints, &areas), assumptions(&footprints));
+        let (map, assumptions) = (CoverageMap::of(&footprints, &areas), assumptions(&footprints));
         let mut by_area = map.by_area(&areas);
         for own in by_area.iter_mut().filter(|_| areas.is_empty()) {
             (own.cover_factor, own.pod_with_cover) =
                 (given.cover_factor, given.cover_factor.map(|factor| factor * own.pod));
         }
-        Ok(SearchedGround {
+        Ok(CoverageReport {
             coverage: map.coverage(&areas),
             areas: by_area,
             has_areas: !areas.is_empty(),

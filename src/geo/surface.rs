@@ -17,7 +17,7 @@ const TALLEST_TREES_M: f64 = 40.0;
 
 /// What the user has said about the ground.
 #[derive(Clone, Default)]
-pub struct Ground {
+pub struct Surface {
     pub terrain: Option<Arc<Terrain>>,
     pub launch: Option<LatLon>,
     /// Overrides every recorded height.
@@ -87,7 +87,7 @@ impl Height {
     }
 }
 
-impl Ground {
+impl Surface {
     pub fn height(&self, pose: &Pose) -> Result<Height, NoPosition> {
         let heights = pose.heights;
         let set = self.height_m.map(|height_m| (height_m, HeightSource::Setting));

@@ -107,7 +107,7 @@ def share(text: str) -> float:
 def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run", type=Path, help="a folder for checkpoints and results; training resumes from it")
-    add("--data", "--terrain", "--people", type=Path, action="append", required=True,
+    add("--data", type=Path, action="append", required=True,
         help="photos with VOC, YOLO, COCO or JSON lines labels; may be repeated")  # fmt: skip
     add("--validate", type=Path, metavar="DATA", help="other such photos, to score each round on")
     add("--class", dest="classes", action="append", default=[], metavar="NAME",

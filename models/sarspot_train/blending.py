@@ -30,23 +30,23 @@ def blended_network(network: Network, earlier: Path, share: float) -> Network:
     steps = (step for step in network.steps if isinstance(step, Conv))
     for step, values in zip(steps, convolutions_in(earlier), strict=True):
         step.conv, step.norm = folded(step), nn.Identity()
-        for own, theirs in zip(step.conv.parameters(), values, strict=True):
-            own[: len(theirs)].lerp_(theirs, share)
+        for parameter, theirs in zip(step.conv.parameters(), values, strict=True):
+            parameter[: len(theirs)].lerp_(theirs, share)
     return network
 
 
-def _between(own: Int8Linear, earlier: Int8Linear, share: float) -> Linear:
-    one, other = own.in_floats(), earlier.in_floats()
+def _between(later: Int8Linear, earlier: Int8Linear, share: float) -> Linear:
+    one, other = later.in_floats(), earlier.in_floats()
     return Linear(one.weights.lerp(other.weights, share), one.bias.lerp(other.bias, share))
 
 
 @torch.no_grad()
 def blended_judge(judge: bytes, earlier: Path, share: float, pictures: Array) -> bytes:
-    own, head = read_judge(onnx.load_from_string(judge))
+    later, head = read_judge(onnx.load_from_string(judge))
     theirs, their_head = read_judge(onnx.load(earlier))
-    pairs = list(zip(own.layers, theirs.layers, strict=True))
+    pairs = list(zip(later.layers, theirs.layers, strict=True))
     layers = [_between(*pair, share) for pair in pairs]
-    transformer = Transformer.of(torch.tensor(own.places), layers)
+    transformer = Transformer.of(torch.tensor(later.places), layers)
     fresh, tokens = quantize_transformer(transformer, pictures)
     # Layers that did not change are not rounded a second time.
     kept = [
@@ -55,4 +55,4 @@ def blended_judge(judge: bytes, earlier: Path, share: float, pictures: Array) ->
     ]
     between = [_between(*pair, share) for pair in zip(head, their_head, strict=True)]
     features = (torch.from_numpy(pooling()) @ tokens).flatten(1)
-    return judge_onnx(replace(own, layers=kept), quantize_head(between, features))
+    return judge_onnx(replace(later, layers=kept), quantize_head(between, features))

@@ -51,14 +51,16 @@ def train_cascade(stock: Stock, run: Run, amounts: Amounts) -> None:
 
 
 def _blended(
-    own: Trained, earlier: Path, share: float, lessons: Lessons | None, count: int
+    trained: Trained, earlier: Path, share: float, lessons: Lessons | None, count: int
 ) -> Trained:
-    judge = own.judge
+    judge = trained.judge
     if judge and lessons and (earlier / JUDGE_FILE).exists():
-        pictures = np.stack([evened(each.picture, SIDE_PX) for each in lessons.close_ups[:count]])
+        pictures = np.stack(
+            [evened(close_up.picture, SIDE_PX) for close_up in lessons.close_ups[:count]]
+        )
         judge = blended_judge(judge, earlier / JUDGE_FILE, share, pictures)
     return Trained(
-        blended_network(own.first_pass, earlier / "first-pass.onnx", share),
-        blended_network(own.second_look, earlier / "second-look.onnx", share),
+        blended_network(trained.first_pass, earlier / "first-pass.onnx", share),
+        blended_network(trained.second_look, earlier / "second-look.onnx", share),
         judge,
     )

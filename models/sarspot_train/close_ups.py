@@ -243,7 +243,7 @@ def with_more_decoys(rng: Rng, stock: Stock, spots: list[Spot], run: Path) -> St
 
     def make() -> tuple[list[Sprite], list[Sprite]]:
         count, lifted = len(stock.sprites.figures) // 2, []
-        on_photos = (own for own in spots if own.ground < stock.real_count and own.side_px > 30)
+        on_photos = (spot for spot in spots if spot.ground < stock.real_count and spot.side_px > 30)
         for spot in itertools.islice(on_photos, 2 * count):
             ground, halves = stock.grounds[spot.ground], spot.side_px * rng.uniform(0.35, 0.6, 2)
             box = np.r_[spot.centre - halves, spot.centre + halves]
@@ -253,6 +253,6 @@ def with_more_decoys(rng: Rng, stock: Stock, spots: list[Spot], run: Path) -> St
 
     if stock.recipe.grey or not stock.sprites.figures:
         return stock
-    (props, lifted), own = kept(run / "decoys.pickle", make), stock.sprites
-    sprites = replace(own, decoys=own.decoys + props, things=own.things * 3 + lifted)
+    (props, lifted), stocked = kept(run / "decoys.pickle", make), stock.sprites
+    sprites = replace(stocked, decoys=stocked.decoys + props, things=stocked.things * 3 + lifted)
     return replace(stock, sprites=sprites)

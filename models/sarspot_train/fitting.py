@@ -37,7 +37,9 @@ class Fitter(Generic[Net]):
         self.checkpoint, self.done = checkpoint, 0
         new = list(head.parameters()) if head else []
         trained = [
-            p for p in network.parameters() if p.requires_grad and not any(p is own for own in new)
+            p
+            for p in network.parameters()
+            if p.requires_grad and not any(p is added for added in new)
         ]
         decayed = [p for p in trained if p.ndim > 1]
         # The first and last layers are better left to AdamW.
@@ -75,7 +77,9 @@ class Fitter(Generic[Net]):
         for step in range(self.done + 1, last + 1):
             decay = 0.02 + 0.49 * (1 + math.cos(math.pi * step / self.steps))
             warmth = min(1, step / min(WARM_UP_STEPS, max(self.steps / 4, 10)))
-            for group in (own for each in self.optimizers for own in each.param_groups):
+            for group in (
+                group for optimizer in self.optimizers for group in optimizer.param_groups
+            ):
                 group["lr"] = self.peak_rate * warmth * decay * group.get("haste", 1)
             loss = loss_at(step)
             self.network.zero_grad()

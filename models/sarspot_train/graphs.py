@@ -84,8 +84,8 @@ def int8_onnx(network: Network, layers: list[QuantizedConv | None]) -> bytes:
         bias = graph.parameter(layer.bias, layer.weight_scales * np.float32(source_grid.scale))
         real = graph.conv(step, graph.to_real(source, source_grid), weights, bias)
         if step.skip is not None and layer.before_add is not None:
-            own = graph.to_real(graph.to_bytes(real, layer.before_add), layer.before_add)
-            real = graph.add("Add", own, graph.to_real(*outputs[step.skip]))
+            rounded = graph.to_real(graph.to_bytes(real, layer.before_add), layer.before_add)
+            real = graph.add("Add", rounded, graph.to_real(*outputs[step.skip]))
         if step.relu:
             quantized = graph.clip(graph.to_bytes(graph.add("Relu", real), layer.output))
         else:

@@ -100,9 +100,9 @@ class Ground:
             first, last = (int((centre[axis] + way * reach) // length) for way in (-1, 1))
             copies = [boxes]
             for tile in (tile for tile in range(first, last + 1) if tile):
-                own = length - boxes[:, edges[::-1]] if tile % 2 else boxes[:, edges]
+                mirrored_edges = length - boxes[:, edges[::-1]] if tile % 2 else boxes[:, edges]
                 copies.append(boxes.copy())
-                copies[-1][:, edges] = own + tile * length
+                copies[-1][:, edges] = mirrored_edges + tile * length
             boxes = np.concatenate(copies)
         return boxes[len(self.people) :]
 

@@ -62,7 +62,7 @@ def mine_spots(
         peaks = cells[0] == torch.nn.functional.max_pool2d(cells[:1], 5, 1, 2)[0]
         values = cells.permute(1, 2, 0)[peaks].numpy()
         anchors = peaks.nonzero().numpy()[:, ::-1] * STRIDE_PX
-        centres, sizes = (own / zoom for own in decode_boxes(values[:, 1:], anchors))
+        centres, sizes = (lengths / zoom for lengths in decode_boxes(values[:, 1:], anchors))
         sides = sizes.max(axis=1)
         clear = _clear_of(centres, ground.off_limits, OFF_LIMITS_MARGIN_PX / zoom)
         # A thermal box must be tight, so there what lies just beside a person is worth learning.
@@ -71,9 +71,9 @@ def mine_spots(
         )
         count = int(MOST_SHARES * SPOTS_PER_MEGAPIXEL * picture.size / 3e6) + 2
         best = [at for at in np.argsort(-values[:, 0]) if clear[at]][:count]
-        own = [(values[at, 0], Spot(index, centres[at], zoom, sides[at])) for at in best]
-        found += own
-        chosen += [spot for _, spot in own[: int(is_chip)]] * CHIP_COPIES
+        scored = [(values[at, 0], Spot(index, centres[at], zoom, sides[at])) for at in best]
+        found += scored
+        chosen += [spot for _, spot in scored[: int(is_chip)]] * CHIP_COPIES
         searched += picture.size / 3e6
     found.sort(key=lambda pair: -pair[0])
     return chosen + [spot for _, spot in found[: int(SPOTS_PER_MEGAPIXEL * searched) + 1]]

@@ -86,9 +86,9 @@ class Network(nn.Module):
         steps: list[nn.Module] = []
         for index, step in enumerate(self.steps, start=1):
             if isinstance(step, Conv):
-                own, has_norm = step.conv, isinstance(step.norm, nn.BatchNorm2d)
+                wide, has_norm = step.conv, isinstance(step.norm, nn.BatchNorm2d)
                 channels = widths[index + step.source], widths[index]
-                shape = own.kernel_size[0], own.stride[0], int(own.padding[0])
+                shape = wide.kernel_size[0], wide.stride[0], int(wide.padding[0])
                 conv = nn.Conv2d(*channels, *shape, bias=not has_norm)
                 norm = nn.BatchNorm2d(widths[index]) if has_norm else nn.Identity()
                 step = Conv(conv, norm, step.relu, step.source, step.skip)
@@ -103,8 +103,8 @@ class Network(nn.Module):
         """Adds untrained outputs after the present ones, until there are `values`."""
         old = self.head
         new = _head(old.in_channels, old.kernel_size[0], max(values, old.out_channels), 0.0)
-        for own, earlier in zip(new.parameters(), old.parameters(), strict=True):
-            own.data[: len(earlier)] = earlier.data
+        for grown, earlier in zip(new.parameters(), old.parameters(), strict=True):
+            grown.data[: len(earlier)] = earlier.data
         self.steps[-1] = new
 
     def values(self, pixels: Tensor, is_rough: bool = False) -> list[Tensor]:
@@ -162,7 +162,7 @@ def first_pass(is_grey: bool) -> Network:
     """Six dense 3x3 layers; each cell sees 55 px, centred on pixel `STRIDE_PX` times its index."""
     widths = [3, 16, 16, 32, 48, 48, 48] if is_grey else [3, 16, 32, 32, 64, 64, 64]
     layers = zip(widths[:-1], widths[1:], [2, 2, 1, 2, 1, 1], strict=True)
-    return Network([*(_plain(*own) for own in layers), _head(widths[-1], 1, CELL_VALUES, -4.0)])
+    return Network([*(_plain(*layer) for layer in layers), _head(widths[-1], 1, CELL_VALUES, -4.0)])
 
 
 def night_look() -> Network:

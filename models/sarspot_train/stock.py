@@ -55,7 +55,9 @@ class Stock:
 
     @cached_property
     def people(self) -> list[tuple[Ground, Array]]:
-        return [(own, box) for own in self.grounds for box in own.people[own.is_example]]
+        return [
+            (ground, box) for ground in self.grounds for box in ground.people[ground.is_example]
+        ]
 
     @cached_property
     def things(self) -> list[tuple[int, Array]]:
@@ -71,8 +73,12 @@ class Stock:
 
     @cached_property
     def bare_grounds(self) -> list[Ground]:
-        labels = ((own, (own.people, own.things, own.off_limits)) for own in self.grounds)
-        return [own for own, boxes in labels if not any(map(len, boxes)) and not own.is_grey]
+        labels = (
+            (ground, (ground.people, ground.things, ground.off_limits)) for ground in self.grounds
+        )
+        return [
+            ground for ground, boxes in labels if not any(map(len, boxes)) and not ground.is_grey
+        ]
 
     @cached_property
     def upright_sources(self) -> set[int]:
@@ -97,7 +103,9 @@ class Stock:
         weights = np.ones(len(grounds))
         if not self.recipe.grey:
             sides_px = longest_sides(np.array([box for _, box in self.people]))
-            weights = np.minimum(sides_px / 40, 1) / np.sqrt([len(own.people) for own in grounds])
+            weights = np.minimum(sides_px / 40, 1) / np.sqrt(
+                [len(ground.people) for ground in grounds]
+            )
         return np.cumsum(self._odds(grounds, weights))
 
     @cached_property
@@ -105,7 +113,7 @@ class Stock:
         """Cumulative, and by area."""
         areas = np.array([ground.size.prod() for ground in self.grounds])
         if self.recipe.grey:
-            areas *= [PEOPLED_NIGHT_WEIGHT if len(own.people) else 1 for own in self.grounds]
+            areas *= [PEOPLED_NIGHT_WEIGHT if len(ground.people) else 1 for ground in self.grounds]
         real = self._odds(self.grounds[: self.real_count], areas[: self.real_count])
         generated = areas[self.real_count :] / max(areas[self.real_count :].sum(), 1)
         share = GENERATED_NIGHT_SHARE if self.recipe.grey else GENERATED_GROUND_SHARE
@@ -125,9 +133,15 @@ def _strewn_terrain(rng: Rng, empty: list[Ground], decoys: list[Sprite]) -> Arra
 def _cut_out(rng: Rng, real: list[Ground], count: int) -> tuple[list[Sprite], list[Sprite]]:
     """People and things."""
     coloured = [ground for ground in real if not ground.is_grey]
-    people = [own for ground in coloured for own in outlined_people(rng, ground, count // 250 + 1)]
+    people = [
+        person for ground in coloured for person in outlined_people(rng, ground, count // 250 + 1)
+    ]
     with_outlines = {ground.source for ground in coloured if ground.outlines}
-    alone = [own for own in coloured if own.source not in with_outlines and len(own.people) == 1]
+    alone = [
+        ground
+        for ground in coloured
+        if ground.source not in with_outlines and len(ground.people) == 1
+    ]
     for ground in alone[:: len(alone) // MOST_GRABBED + 1]:
         boxes = ground.people[longest_sides(ground.people) >= LEAST_GRABBED_PERSON_PX]
         people += boxed(rng, ground, boxes, count // 1500 + 1, standing_share=0)
@@ -155,11 +169,11 @@ def _draw(rng: Rng, real: list[Ground], count: int) -> tuple[list[Array], Sprite
 def _draw_night(rng: Rng, daylight: list[Ground], count: int) -> tuple[list[Array], Sprites]:
     log.info("drawing %d warm figures, with decoys and terrain", count)
     outlined = (
-        own for ground in daylight for own in outlined_people(rng, ground, count // 750 + 1)
+        person for ground in daylight for person in outlined_people(rng, ground, count // 750 + 1)
     )
     sprites = Sprites(
         figures=[draw_warm_figure(rng) for _ in range(count)],
-        cut_outs=[as_warm(rng, own) for own in outlined],
+        cut_outs=[as_warm(rng, person) for person in outlined],
         decoys=[draw_warm_patch(rng) for _ in range(count // 3 + 1)],
         things=[draw_cattle(rng) for _ in range(count // 6 + 1)],
         marks=[draw_mark(rng) for _ in range(count // 3 + 1)],
@@ -167,7 +181,9 @@ def _draw_night(rng: Rng, daylight: list[Ground], count: int) -> tuple[list[Arra
     shape = (TERRAIN_PX, TERRAIN_PX)
     photos = [draw_terrain(rng, pick(rng, KINDS), shape) for _ in range(count // 150 + 1)]
     large = (ground for ground in daylight if ground.size.min() >= TERRAIN_PX)
-    photos += [own.photo for own in large if not len(own.people) + len(own.off_limits)] * 3
+    photos += [
+        ground.photo for ground in large if not len(ground.people) + len(ground.off_limits)
+    ] * 3
     return [as_night_ground(rng, photo, rng.uniform(1.7, 4)) for photo in photos], sprites
 
 

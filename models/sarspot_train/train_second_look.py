@@ -58,7 +58,7 @@ class Lessons:
 
 
 def pictures_of(close_ups: list[CloseUp]) -> Array:
-    return np.stack([evened(own.picture, CROP_PX) for own in close_ups])
+    return np.stack([evened(close_up.picture, CROP_PX) for close_up in close_ups])
 
 
 def sample_close_ups(stock: Stock, spots: list[Spot], rng: Rng, count: int) -> Array:
@@ -79,17 +79,19 @@ def second_look_loss(
         output = network(to_input(pictures_of(batch))).flatten(1).cpu()
         logits = output[:, 0]
         fooling = (
-            own.spot for own, logit in zip(batch, logits, strict=True) if logit > FOOLING_LOGIT
+            close_up.spot
+            for close_up, logit in zip(batch, logits, strict=True)
+            if logit > FOOLING_LOGIT
         )
         harder.extend(filter(None, fooling))
 
-        is_person = torch.tensor([own.box is not None for own in batch])
-        boxes = np.array([own.box for own in batch if own.box is not None]) * CROP_PX
+        is_person = torch.tensor([close_up.box is not None for close_up in batch])
+        boxes = np.array([close_up.box for close_up in batch if close_up.box is not None]) * CROP_PX
         wanted = torch.from_numpy(encode_boxes(boxes, np.full(2, CROP_PX / 2)))
         loss = smooth_l1_loss(output[is_person, 1:CELL_VALUES], wanted, beta=0.5)
         loss = loss * (THERMAL_BOX_WEIGHT if stock.recipe.grey else BOX_WEIGHT)
         if output.shape[1] == ALL_VALUES:
-            ups = np.array([own.up for own in batch])
+            ups = np.array([close_up.up for close_up in batch])
             loss = loss + DIRECTION_WEIGHT * direction_loss(output[:, -DIRECTIONS:], ups)
         labels = is_person.float()
         if lessons:

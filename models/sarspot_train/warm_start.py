@@ -33,10 +33,10 @@ def convolutions_in(path: Path) -> list[list[Tensor]]:
 def _widths(network: Network, convolutions: list[list[Tensor]]) -> list[int] | None:
     """Their counts of channels, if they are those of `network` in all else."""
     shapes = [weights.shape for weights, _ in convolutions]
-    own = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
-    if [shape[2:] for shape in shapes] != [shape[2:] for shape in own]:
+    expected = [step.conv.weight.shape for step in network.steps if isinstance(step, Conv)]
+    if [shape[2:] for shape in shapes] != [shape[2:] for shape in expected]:
         return None
-    widths, unread = [own[0][1]], iter(shapes)
+    widths, unread = [expected[0][1]], iter(shapes)
     for index, step in enumerate(network.steps, start=1):
         if not isinstance(step, Conv):
             widths.append(widths[-1])

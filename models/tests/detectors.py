@@ -74,10 +74,14 @@ class Detector:
         return self.decode(*(torch.from_numpy(output[0]) for output in outputs))
 
     def manifest(self, file, threshold, **changes):
-        def value(own):
-            if isinstance(own, dict):
-                return "{" + ", ".join(f"{key} = {value(own[key])}" for key in own) + "}"
-            return f"[{', '.join(map(value, own))}]" if isinstance(own, list) else json.dumps(own)
+        def value(setting):
+            if isinstance(setting, dict):
+                return "{" + ", ".join(f"{key} = {value(setting[key])}" for key in setting) + "}"
+            return (
+                f"[{', '.join(map(value, setting))}]"
+                if isinstance(setting, list)
+                else json.dumps(setting)
+            )
 
         tables = {
             "format": 2,
@@ -89,7 +93,7 @@ class Detector:
         }
         for table, keys in changes.items():
             tables[table] |= keys
-        return "".join(f"{key} = {value(own)}\n" for key, own in tables.items())
+        return "".join(f"{key} = {value(setting)}\n" for key, setting in tables.items())
 
 
 def yolo_v5():
@@ -141,12 +145,12 @@ def _torchvision(model, kind, network, offset, activation):
     maps = list(model.eval().backbone(images.tensors).values())
     anchors = model.anchor_generator(images, maps)[0]
     levels, rest = [], anchors
-    for own, count in zip(maps, model.anchor_generator.num_anchors_per_location(), strict=True):
+    for level, count in zip(maps, model.anchor_generator.num_anchors_per_location(), strict=True):
         sizes = (rest[:count, 2:] - rest[:count, :2]).tolist()
         levels.append(
-            {"stride_px": round(side / own.shape[3], 2), "offset": offset, "sizes_px": sizes}
+            {"stride_px": round(side / level.shape[3], 2), "offset": offset, "sizes_px": sizes}
         )
-        rest = rest[count * own.shape[2] * own.shape[3] :]
+        rest = rest[count * level.shape[2] * level.shape[3] :]
 
     def decode(logits, offsets):
         return model.box_coder.decode_single(offsets, anchors), activation(logits)

@@ -53,21 +53,26 @@ def assert_agrees(detector, path, folder, score_tolerance, least_iou, **changes)
     photo, lefts = SCENE[450:, 780:][:height, : 2 * width - 64], (0, width - 64)
     tiles = [detector.boxes(path, photo[:, left:][:, :width]) for left in lefts]
     boxes = torch.cat(
-        [own + torch.tensor([x, 0] * 2) for (own, _), x in zip(tiles, lefts, strict=True)]
+        [
+            tile_boxes + torch.tensor([x, 0] * 2)
+            for (tile_boxes, _), x in zip(tiles, lefts, strict=True)
+        ]
     )
     boxes = clip_boxes_to_image(boxes, photo.shape[:2])
-    scores = torch.cat([own for _, own in tiles])
+    scores = torch.cat([tile_scores for _, tile_scores in tiles])
     threshold = float(scores[:, list(CLASSES)].min(1).values.topk(LISTED_BOXES).values[-1])
     assert 0.01 < threshold < 0.99
     found = scan(folder, detector.manifest(str(path), threshold, **changes), photo)
-    assert {own["label"] for own in found} == set(CLASSES.values())
+    assert {detection["label"] for detection in found} == set(CLASSES.values())
     for number, label in CLASSES.items():
-        ours = [own for own in found if own["label"] == label]
-        our_boxes = torch.tensor([own["box"] for own in ours])
+        ours = [detection for detection in found if detection["label"] == label]
+        our_boxes = torch.tensor([detection["box"] for detection in ours])
         overlaps = box_iou(our_boxes, boxes).nan_to_num()
         # Edges are written to a tenth of a pixel, which a tiny box's IoU would show.
         same = (overlaps > least_iou) | (torch.cdist(our_boxes, boxes, p=np.inf) < 0.1)
-        errors = (torch.tensor([own["score"] for own in ours])[:, None] - scores[:, number]).abs()
+        errors = (
+            torch.tensor([detection["score"] for detection in ours])[:, None] - scores[:, number]
+        ).abs()
         assert (same & (errors < score_tolerance)).any(1).all(), "a box is not one of theirs"
         clear = (scores[:, number] > threshold + score_tolerance) & (
             (boxes[:, 2:] - boxes[:, :2]).min(1).values > 4
@@ -82,7 +87,8 @@ def test_a_float_graph_gives_the_boxes_that_onnx_runtime_does(name, exported, tm
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(own, marks=[] if own == "yolo_v8" else pytest.mark.slow) for own in NAMES]
+    "name",
+    [pytest.param(name, marks=[] if name == "yolo_v8" else pytest.mark.slow) for name in NAMES],
 )
 def test_a_quantized_graph_does_too(name, exported, tmp_path):
     detector, path = exported(name)

@@ -32,12 +32,12 @@ def test_channels_that_others_repeat_are_removed_without_changing_the_answer(see
     wide = networks.Network(steps).eval()
     seen, unseen = np.random.default_rng(seed).integers(256, size=(2, 256, 32, 32, 3), dtype="u1")
     kept = kept_channels(wide, seen, 0.2)
-    assert [len(own) for own in kept] == [3, 16, 16, 16, 16, 5]
+    assert [len(channels) for channels in kept] == [3, 16, 16, 16, 16, 5]
     with torch.no_grad():
-        wanted, own = (
-            each(networks.to_input(unseen)) for each in (wide, narrowed(wide, kept, seen))
+        wanted, given = (
+            network(networks.to_input(unseen)) for network in (wide, narrowed(wide, kept, seen))
         )
-    assert (own - wanted).std() < 0.2 * wanted.std(dim=(0, 2, 3)).mean()
+    assert (given - wanted).std() < 0.2 * wanted.std(dim=(0, 2, 3)).mean()
 
 
 def test_a_slim_model_runs_fused_on_about_half_the_work(tmp_path, monkeypatch):

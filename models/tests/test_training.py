@@ -28,7 +28,7 @@ from torchvision.ops import box_convert, box_iou
 MODELS = Path(__file__).parent.parent
 DEMO = MODELS / "demo"
 SCENE = cv2.imread(str(DEMO / "synthetic-scene.jpg"))
-PEOPLE = [own["box"] for own in json.loads((DEMO / "truth.jsonl").read_text())["detections"]]
+PEOPLE = [person["box"] for person in json.loads((DEMO / "truth.jsonl").read_text())["detections"]]
 BRIEFLY = ["--first-steps", 2, "--second-steps", 2, "--rounds", 1, "--tuning-steps", 0]
 
 
@@ -171,7 +171,7 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
     terrain.mkdir()
     cv2.imwrite(str(terrain / "a.jpg"), draw_terrain(np.random.default_rng(0), "scrub", (600, 800)))
     (terrain / "truth.jsonl").write_text('{"frame": "a.jpg", "detections": []}\n')
-    options = ["--terrain", terrain, "--people", people, "--start-from", MODELS / "rgb"]
+    options = ["--data", terrain, "--data", people, "--start-from", MODELS / "rgb"]
     options += ["--validate", DEMO, "--figures", 40, "--name", 'the "north" team']
     options += ["--first-steps", 4, "--second-steps", 5, "--rounds", 2, "--tuning-steps", 2]
     options += ["--judge-crops", 128, "--blend", 0.5]
@@ -193,8 +193,8 @@ def test_a_fine_tuning_is_validated_resumed_and_checked(tmp_path, monkeypatch, c
         scores = sarspot("eval", "--truth", DEMO, "--model", folder / form, "--json")
         assert json.loads(scores)["ap"] > 0.9
     before, after = (
-        read_judge(onnx.load(own / "judge.onnx"))[0].layers
-        for own in (MODELS / "rgb", folder / "int8")
+        read_judge(onnx.load(model / "judge.onnx"))[0].layers
+        for model in (MODELS / "rgb", folder / "int8")
     )
     assert (before[1].weights == after[1].weights).all()
     assert torch.load(folder / "judge.pt")["network"]["ups.0"].any()
@@ -234,7 +234,7 @@ def test_a_fine_tuning_finds_what_the_model_had_missed(tmp_path):
             ):
                 cv2.rectangle(picture, (x, y), (x + 14, y + 22), 240, 2)
                 people.append(
-                    {"label": "person", "box": [int(own) for own in (x, y, x + 15, y + 23)]}
+                    {"label": "person", "box": [int(edge) for edge in (x, y, x + 15, y + 23)]}
                 )
             cv2.imwrite(str(folder / f"{number}.png"), picture)
             lines.append(json.dumps({"frame": f"{number}.png", "detections": people}) + "\n")
@@ -257,27 +257,27 @@ def test_training_stretches_16_bits_as_sarspot_does(tmp_path):
     counts[:4], counts[-1] = 0, 60_000
     cv2.imwrite(str(deep := tmp_path / "deep.png"), counts)
     cv2.imwrite(str(tmp_path / "seen.png"), folders._read_photo(str(deep), grey=True))
-    own, theirs = (
+    ours, theirs = (
         found(tmp_path / f"{name}.png", "thermal", tmp_path / name, "--threshold", "0.01")
         for name in ("deep", "seen")
     )
-    assert own and own == theirs
+    assert ours and ours == theirs
 
 
 def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
     photo, mission = DEMO / "synthetic-scene.jpg", tmp_path / "mission"
-    before = [own for own in found(photo, "rgb", mission) if own["alert"]]
+    before = [box for box in found(photo, "rgb", mission) if box["alert"]]
     with sqlite3.connect(mission / "mission.db") as database:
-        for own in before:
-            verdict = "dismissed" if own is before[0] else "confirmed"
+        for alert in before:
+            verdict = "dismissed" if alert is before[0] else "confirmed"
             database.execute(
                 "INSERT INTO verdicts (alert_id, verdict, note, given_s) VALUES (?, ?, '', 0)",
-                (own["alert_id"], verdict),
+                (alert["alert_id"], verdict),
             )
             database.execute(
                 "INSERT INTO verdict_sources (id, reviewer_id, reviewer, own_verdict, reason,"
                 " is_reopened) VALUES (last_insert_rowid(), '', '', ?, ?, 0)",
-                (verdict, "not-a-person" if own is before[0] else None),
+                (verdict, "not-a-person" if alert is before[0] else None),
             )
     sarspot("dataset", mission, "--out", tmp_path / "verdicts")
     options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]
@@ -293,8 +293,8 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
         200,
     )
     after = found(photo, tmp_path / "run/int8", tmp_path / "again")
-    overlaps = box_iou(*(torch.tensor([own["box"] for own in all_]) for all_ in (before, after)))
-    peaks = ((overlaps > 0) * torch.tensor([own["peak"] for own in after])).amax(1)
+    overlaps = box_iou(*(torch.tensor([box["box"] for box in all_]) for all_ in (before, after)))
+    peaks = ((overlaps > 0) * torch.tensor([box["peak"] for box in after])).amax(1)
     # It was the strongest of the five.
     assert peaks[0] < 0.5 < peaks[1:].min()
 
@@ -331,7 +331,10 @@ def test_retinanet_trains_and_sarspot_reads_its_anchors_as_training_does(tmp_pat
     cv2.imwrite(str(tmp_path / "tile.png"), tile)
     pixels = ((tile[..., ::-1] - MEAN) / STD).astype(np.float32).transpose(2, 0, 1)[None]
     outputs = onnxruntime.InferenceSession(model / "retinanet.onnx").run(None, {"pixels": pixels})
-    (offsets, logits), priors = (torch.from_numpy(own[0]) for own in outputs), anchors(210, 270)
+    (offsets, logits), priors = (
+        (torch.from_numpy(output[0]) for output in outputs),
+        anchors(210, 270),
+    )
     centres, sizes = (
         priors[:, :2] + offsets[:, :2] * priors[:, 2:],
         priors[:, 2:] * offsets[:, 2:].exp(),
@@ -340,8 +343,8 @@ def test_retinanet_trains_and_sarspot_reads_its_anchors_as_training_does(tmp_pat
     boxes = boxes.clamp(torch.zeros(4), torch.tensor([270.0, 210] * 2))
     ours = found(tmp_path / "tile.png", model, tmp_path / "out", "--merge=nms", "--threshold=0.001")
     assert len(ours) > 100
-    distances = torch.cdist(torch.tensor([own["box"] for own in ours]), boxes, p=np.inf)
-    errors = (torch.tensor([own["score"] for own in ours])[:, None] - logits.sigmoid().T).abs()
+    distances = torch.cdist(torch.tensor([box["box"] for box in ours]), boxes, p=np.inf)
+    errors = (torch.tensor([box["score"] for box in ours])[:, None] - logits.sigmoid().T).abs()
     assert ((distances < 0.1) & (errors < 1e-5)).any(1).all()
 
 

@@ -53,7 +53,9 @@ def resized(sprite: Sprite, longest_px: float) -> Sprite:
     layers = sprite.layers.astype(np.float32)
     smoothing = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     parts = (layers[..., :4], layers[..., 4])
-    layers = np.dstack([cv2.resize(own, (width, height), interpolation=smoothing) for own in parts])
+    layers = np.dstack(
+        [cv2.resize(part, (width, height), interpolation=smoothing) for part in parts]
+    )
     left, top, right, bottom = np.round(sprite.box * np.tile([width, height] / shape, 2))
     return Sprite(layers, (int(left), int(top), int(right), int(bottom)), sprite.up)
 

@@ -21,7 +21,7 @@ def _field(rng: Rng, kind: str, shape: tuple[int, int], length_px: float) -> Arr
         return leaves + noise(rng, rows, columns, max(3, 0.35 * length_px))
     if kind == "branches":
         stretches = np.exp(rng.normal(0, 0.7, 2))
-        ridges = [abs(noise(rng, rows, columns, 1 + 4 * leaf_px, own)) for own in stretches]
+        ridges = [abs(noise(rng, rows, columns, 1 + 4 * leaf_px, stretch)) for stretch in stretches]
         return np.asarray(0.15 * leaves - 4 * np.minimum(*ridges))
     bearing, (ys, xs) = rng.uniform(0, 6.3), np.ogrid[:rows, :columns]
     slope = (xs * np.cos(bearing) + ys * np.sin(bearing)) * log_uniform(rng, 6, 30) / length_px

@@ -57,7 +57,7 @@ def _animal(rng: Rng, solid: Solid) -> None:
     solid.limb(chest, head, (0.7 * girth, 0.1), fur)
     solid.limb(head, head + _at(0.22, 0, -0.1), (0.11, 0.06), fur)
     solid.limb(rump, rump + _at(-girth - 0.15, 0, rng.uniform(-0.3, 0.1)), (0.05, 0.03), fur)
-    for hip in (own + _at(0, side * girth / 2, 0) for own in (rump, chest) for side in (-1, 1)):
+    for hip in (end + _at(0, side * girth / 2, 0) for end in (rump, chest) for side in (-1, 1)):
         solid.limb(hip, hip * [1, 1, 0] + _at(rng.normal(0, 0.1), 0, 0), (0.09, 0.035), fur)
 
 

@@ -54,7 +54,8 @@ class Adapted(nn.Module):
     def merged(self) -> Transformer:
         parts = zip(self.layers, self.sizes, self.ups, self.downs, strict=True)
         changed = [
-            Linear(own.weights + size * up @ down, own.bias) for own, size, up, down in parts
+            Linear(linear.weights + size * up @ down, linear.bias)
+            for linear, size, up, down in parts
         ]
         kept = self.transformer.layers[:-ADAPTED_LAYERS]
         return Transformer.of(self.transformer.places, kept + changed)

@@ -31,7 +31,7 @@ class Cases:
 
     @property
     def is_person(self) -> Tensor:
-        return torch.tensor([own.box is not None for own in self.close_ups]).float()
+        return torch.tensor([close_up.box is not None for close_up in self.close_ups]).float()
 
 
 @torch.no_grad()
@@ -39,7 +39,10 @@ def draw_cases(stock: Stock, spots: list[Spot], look: Network, rng: Rng) -> Case
     """Gives `BATCH` of them."""
     drawn = CloseUps(scenes_of(stock, rng), spots).mixed(DRAWN)
     answers = look(to_input(pictures_of(drawn))).flatten(1).cpu()
-    logits, is_person = answers[:, 0].numpy(), np.array([own.box is not None for own in drawn])
+    logits, is_person = (
+        answers[:, 0].numpy(),
+        np.array([close_up.box is not None for close_up in drawn]),
+    )
     worth = np.where(is_person, 2 * np.minimum(logits - HOPELESS_LOGIT, 0), logits / EVENNESS)
     order = np.argsort(-worth - rng.gumbel(size=DRAWN))
     chosen = np.r_[order[is_person[order]][:PEOPLE], order[~is_person[order]][: BATCH - PEOPLE]]

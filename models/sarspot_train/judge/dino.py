@@ -60,7 +60,7 @@ class Transformer:
     @property
     def layers(self) -> list[Linear]:
         """They are in the order in which they run."""
-        return [self.embed, *(own for block in self.blocks for own in vars(block).values())]
+        return [self.embed, *(linear for block in self.blocks for linear in vars(block).values())]
 
     @staticmethod
     def of(places: Tensor, layers: list[Linear]) -> "Transformer":
@@ -107,8 +107,8 @@ def pretrained() -> Transformer:
         return saved[f"{name}.weight"], saved[f"{name}.bias"]
 
     def block(name: str) -> Block:
-        parts = [pair(f"{name}.attention.attention.{own}") for own in ("query", "key", "value")]
-        attend = Linear(*(torch.cat(own) for own in zip(*parts, strict=True)))
+        parts = [pair(f"{name}.attention.attention.{role}") for role in ("query", "key", "value")]
+        attend = Linear(*(torch.cat(tensors) for tensors in zip(*parts, strict=True)))
         sharpness = torch.cat([torch.full([WIDTH], (WIDTH / HEADS) ** -0.5), torch.ones(2 * WIDTH)])
         gains = [saved[f"{name}.layer_scale{number}.lambda1"] for number in (1, 2)]
         return Block(
@@ -119,7 +119,9 @@ def pretrained() -> Transformer:
         )
 
     filters, bias = pair("embeddings.patch_embeddings.projection")
-    gain, offset = (own.repeat(PATCH_PX**2) for own in (2 / 255 / STD, (0.5 / 255 - MEAN) / STD))
+    gain, offset = (
+        channels.repeat(PATCH_PX**2) for channels in (2 / 255 / STD, (0.5 / 255 - MEAN) / STD)
+    )
     embed = Linear(filters.permute(0, 2, 3, 1).flatten(1), bias).after(gain, offset)
     first, grid = saved["embeddings.position_embeddings"][0].tensor_split([1])
     grid = grid.T.reshape(1, WIDTH, 37, 37)

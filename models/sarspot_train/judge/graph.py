@@ -32,15 +32,15 @@ class _JudgeGraph(Graph):
         ones = np.ones(WIDTH, np.float32)
         return self.add("LayerNormalization", source, ones, axis=-1, epsilon=EPSILON)
 
-    def linear(self, source: str, own: Int8Linear) -> str:
+    def linear(self, source: str, layer: Int8Linear) -> str:
         one = np.float32(1)
-        real = self.add("Add", self.add("Mul", source, own.gains), own.offsets)
+        real = self.add("Add", self.add("Mul", source, layer.gains), layer.offsets)
         inputs = self.clip(self.add("QuantizeLinear", real, one, np.uint8(0)))
-        sums = self.add("Add", self.add("MatMulInteger", inputs, own.weights.T), own.bias)
-        real = self.add("Mul", self.add("Cast", sums, to=TensorProto.FLOAT), own.multipliers)
+        sums = self.add("Add", self.add("MatMulInteger", inputs, layer.weights.T), layer.bias)
+        real = self.add("Mul", self.add("Cast", sums, to=TensorProto.FLOAT), layer.multipliers)
         outputs = self.add("QuantizeLinear", real, one, np.uint8(OUTPUT_ZERO))
         real = self.add("DequantizeLinear", outputs, one, np.uint8(OUTPUT_ZERO))
-        return self.add("Add", self.add("Mul", real, own.scales), own.middles)
+        return self.add("Add", self.add("Mul", real, layer.scales), layer.middles)
 
     def perceptron(self, source: str, widen: Int8Linear, narrow: Int8Linear) -> str:
         return self.linear(self.add("Gelu", self.linear(source, widen), approximate="tanh"), narrow)

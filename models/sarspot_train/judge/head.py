@@ -27,8 +27,8 @@ class Head(nn.Module):
         self.widen, self.narrow = nn.Linear(FEATURES, HIDDEN), nn.Linear(HIDDEN, 1)
         self.dropout = nn.Dropout(dropout)
         earlier = [start[0].after(self.spread, mean), start[1]] if start else []
-        for layer, own in zip((self.widen, self.narrow), earlier, strict=False):
-            layer.load_state_dict({"weight": own.weights, "bias": own.bias})
+        for layer, begun in zip((self.widen, self.narrow), earlier, strict=False):
+            layer.load_state_dict({"weight": begun.weights, "bias": begun.bias})
 
     def forward(self, features: Tensor) -> Tensor:
         hidden = self.widen(self.dropout((features - self.mean) / self.spread))
@@ -37,8 +37,8 @@ class Head(nn.Module):
 
     def layers(self) -> list[Linear]:
         """The scaling is inside the first."""
-        own = (self.widen, self.narrow)
-        widen, narrow = (Linear(layer.weight.detach(), layer.bias.detach()) for layer in own)
+        trained = (self.widen, self.narrow)
+        widen, narrow = (Linear(layer.weight.detach(), layer.bias.detach()) for layer in trained)
         return [widen.after(1 / self.spread, -self.mean / self.spread), narrow]
 
 
@@ -46,7 +46,7 @@ def fit_head(features: Tensor, is_person: Tensor, start: list[Linear]) -> list[L
     head = Head(features, start, dropout=0.5)
     epochs = max(EPOCHS, LEAST_STEPS // math.ceil(len(features) / BATCH))
     orders = [torch.randperm(len(features)) for _ in range(epochs)]
-    batches = [own for order in orders for own in torch.split(order, BATCH)]
+    batches = [batch for order in orders for batch in torch.split(order, BATCH)]
     optimizer = torch.optim.AdamW(head.parameters(), RATE / (5 if start else 1), weight_decay=0.3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))
     for batch in batches:

@@ -46,7 +46,7 @@ class Int8Transformer:
     layers: list[Int8Linear]
 
     def in_floats(self) -> Transformer:
-        layers = [own.in_floats() for own in self.layers]
+        layers = [layer.in_floats() for layer in self.layers]
         return Transformer.of(torch.tensor(self.places), layers)
 
 

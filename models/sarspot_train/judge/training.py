@@ -61,7 +61,7 @@ def _taught(
     earlier, head = None, []
     if run.start_from and (run.start_from / FILE).exists():
         earlier, int8_head = read_judge(onnx.load(run.start_from / FILE))
-        head = [own.in_floats() for own in int8_head]
+        head = [layer.in_floats() for layer in int8_head]
     if earlier and not steps:
         return earlier, head
     transformer = earlier.in_floats() if earlier else dino.pretrained()
@@ -69,10 +69,10 @@ def _taught(
         judge = Adapted(transformer, head, sample)
         judge = adapt(judge, not head, cases_at, steps, run.folder / "judge.pt")
         transformer, head = judge.merged(), judge.head.layers()
-    own, _ = quantize_transformer(transformer, sample)
+    taught, _ = quantize_transformer(transformer, sample)
     # Layers that did not change are not rounded a second time.
-    unchanged = (earlier or own).layers[:-ADAPTED_LAYERS]
-    return replace(own, layers=unchanged + own.layers[-ADAPTED_LAYERS:]), head
+    unchanged = (earlier or taught).layers[:-ADAPTED_LAYERS]
+    return replace(taught, layers=unchanged + taught.layers[-ADAPTED_LAYERS:]), head
 
 
 def train_judge(
@@ -84,8 +84,8 @@ def train_judge(
         return draw_cases(stock, spots, look, np.random.default_rng([run.seed, step, STREAM]))
 
     steps = max(count - max(int(HEAD_SHARE * count), LEAST_HEAD_CLOSE_UPS), 0) // BATCH
-    batches = [cases_at(steps + 1 + own) for own in range(max(count // BATCH - steps, 1))]
-    close_ups = [own for batch in batches for own in batch.close_ups]
+    batches = [cases_at(steps + 1 + index) for index in range(max(count // BATCH - steps, 1))]
+    close_ups = [close_up for batch in batches for close_up in batch.close_ups]
     cases = Cases(close_ups, np.concatenate([batch.pictures for batch in batches]))
     torch.manual_seed(run.seed)
     transformer, start = _taught(run, cases_at, steps, cases.pictures[: run.sample_size])

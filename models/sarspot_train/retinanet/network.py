@@ -85,6 +85,6 @@ class RetinaNet(nn.Module):
 
         def for_each_anchor(head: nn.Module, values: int) -> Tensor:
             maps = (head(level).permute(0, 2, 3, 1) for level in levels)
-            return torch.cat([own.reshape(pixels.shape[0], -1, values) for own in maps], 1)
+            return torch.cat([level.reshape(pixels.shape[0], -1, values) for level in maps], 1)
 
         return for_each_anchor(self.box_head, 4), for_each_anchor(self.score_head, 1)

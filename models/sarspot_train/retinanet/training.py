@@ -75,11 +75,13 @@ def _loss(
         pictures, people, ignored = zip(
             *(scenes.scene(tile_px, spot) for spot in hard), strict=True
         )
-        offsets, logits = (own.cpu() for own in network(_to_input(network, np.stack(pictures))))
+        offsets, logits = (
+            output.cpu() for output in network(_to_input(network, np.stack(pictures)))
+        )
         targets = zip(*(_targets(priors, boxes) for boxes in people), strict=True)
         wanted, kinds = (torch.stack(part) for part in targets)
-        for own, boxes in zip(kinds, ignored, strict=True):
-            own[(own == 0) & torch.from_numpy(touch_any(centres, boxes))] = -1
+        for anchor_kinds, boxes in zip(kinds, ignored, strict=True):
+            anchor_kinds[(anchor_kinds == 0) & torch.from_numpy(touch_any(centres, boxes))] = -1
         focal = sigmoid_focal_loss(logits[kinds >= 0][:, 0], kinds[kinds >= 0], reduction="sum")
         box_loss = smooth_l1_loss(
             offsets[kinds > 0], wanted[kinds > 0], reduction="sum", beta=1 / 9

@@ -188,7 +188,7 @@ class Scenes(ABC):
 
     def _labels(self, scene: Scene, enlargement: float) -> tuple[Array, Array]:
         boxes, ignored = (
-            enlargement * np.reshape(own, (-1, 4)) for own in (scene.boxes, scene.ignored)
+            enlargement * np.reshape(boxes, (-1, 4)) for boxes in (scene.boxes, scene.ignored)
         )
         # Another scale of the search finds those of other sizes.
         least_px, _, most_px = self.recipe.person_px

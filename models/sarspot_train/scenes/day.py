@@ -73,7 +73,7 @@ class DayScenes(Scenes):
 
         if not bare:
             return rng.random((size_px, size_px, 3), np.float32)
-        return max(piece(), piece(), key=lambda own: abs(np.diff(own[::2, ::2, 1])).mean())
+        return max(piece(), piece(), key=lambda picture: abs(np.diff(picture[::2, ::2, 1])).mean())
 
     def hide(self, scene: Scene, box: Box) -> Box:
         return hide(self.rng, scene.picture, box, self._texture(len(scene.picture))) or box

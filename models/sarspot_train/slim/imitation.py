@@ -27,10 +27,10 @@ def concern(cells: Tensor) -> Tensor:
     return each * (2 * (cells[:, :1] - LEAST_TELLING_LOGIT)).sigmoid().sqrt() if is_map else each
 
 
-def answer_error(own: Tensor, wanted: Tensor) -> Tensor:
+def answer_error(given: Tensor, wanted: Tensor) -> Tensor:
     """Something that only one of the two sees matters as much as something that both do."""
-    weights = concern(torch.maximum(own.detach(), wanted)).square().expand_as(own)
-    return (weights * (own - wanted).square()).sum() / weights[:, 0].sum()
+    weights = concern(torch.maximum(given.detach(), wanted)).square().expand_as(given)
+    return (weights * (given - wanted).square()).sum() / weights[:, 0].sum()
 
 
 def first_pass_imitation(
@@ -44,8 +44,8 @@ def first_pass_imitation(
         pixels = to_input(pictures)
         with torch.no_grad():
             wanted = wide.values(pixels, is_rough=True)[-1].float()
-        own = narrow(pixels)
-        return heat_map_loss(own, labels) + answer_error(own, wanted)
+        given = narrow(pixels)
+        return heat_map_loss(given, labels) + answer_error(given, wanted)
 
     return loss_at
 
@@ -71,11 +71,11 @@ def second_look_imitation(
         with torch.no_grad():
             wanted = wide.values(pixels, is_rough=True)
         # One batch's own statistics would add more error than there is to remove.
-        own = narrow.eval().values(pixels, is_rough=True)
-        loss = answer_error(own[-1].float(), wanted[-1].float())
+        given = narrow.eval().values(pixels, is_rough=True)
+        loss = answer_error(given[-1].float(), wanted[-1].float())
         for index in ends:
             theirs = wanted[index].permute(0, 2, 3, 1)[..., kept[index]].permute(0, 3, 1, 2)
-            error = (own[index] - theirs).square().mean() / theirs.square().mean()
+            error = (given[index] - theirs).square().mean() / theirs.square().mean()
             loss = loss + error / len(ends)
         return loss
 

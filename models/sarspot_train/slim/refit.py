@@ -18,8 +18,8 @@ def _fitted(conv: nn.Conv2d, inputs: Tensor, wanted: Tensor, earlier: Tensor) ->
     """By least squares, as [filter, weight and then bias]."""
     products = torch.zeros(earlier.shape[1], earlier.shape[1], dtype=torch.double)
     targets = torch.zeros(earlier.shape[1], len(earlier), dtype=torch.double)
-    for own, outputs in zip(torch.split(inputs, BATCH), torch.split(wanted, BATCH), strict=True):
-        windows = unfold(own, conv.kernel_size, 1, int(conv.padding[0]), conv.stride)
+    for batch, outputs in zip(torch.split(inputs, BATCH), torch.split(wanted, BATCH), strict=True):
+        windows = unfold(batch, conv.kernel_size, 1, int(conv.padding[0]), conv.stride)
         windows = pad(windows.transpose(1, 2).flatten(0, 1), (0, 1), value=1)
         products += windows.T @ windows
         targets += windows.T @ outputs.permute(0, 2, 3, 1).flatten(0, 2)
@@ -32,7 +32,7 @@ def _fitted(conv: nn.Conv2d, inputs: Tensor, wanted: Tensor, earlier: Tensor) ->
 @torch.no_grad()
 def narrowed(network: Network, kept: list[Tensor], pictures: Array) -> Network:
     """`kept` lists the channels of the input and of each step's output."""
-    narrow = network.with_widths([len(own) for own in kept]).eval()
+    narrow = network.with_widths([len(channels) for channels in kept]).eval()
     wide_values, values = [to_input(pictures)], [to_input(pictures)]
     for index, (wide, step) in enumerate(zip(network.steps, narrow.steps, strict=True), start=1):
         if isinstance(wide, Conv) and isinstance(step, Conv):
@@ -40,7 +40,7 @@ def narrowed(network: Network, kept: list[Tensor], pictures: Array) -> Network:
             wanted = conv(wide_values[wide.source])[:, channels]
             if step.skip is not None:
                 wanted += wide_values[step.skip][:, channels] - values[step.skip]
-            weights, bias = (own[channels] for own in conv.parameters())
+            weights, bias = (parameter[channels] for parameter in conv.parameters())
             earlier = torch.cat(
                 [weights[:, kept[index + step.source]].flatten(1), bias[:, None]], 1
             )

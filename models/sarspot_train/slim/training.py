@@ -35,7 +35,7 @@ BLENDED_SHARE = 0.25
 def _narrowed(wide: Network, pictures: Array, share: float) -> tuple[Network, list[Tensor]]:
     torch.manual_seed(0)
     channels = kept_channels(wide, pictures, share)
-    log.info("narrowed to %s channels", [len(own) for own in channels[1:]])
+    log.info("narrowed to %s channels", [len(layer) for layer in channels[1:]])
     return narrowed(wide, channels, pictures), channels
 
 

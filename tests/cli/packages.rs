@@ -70,15 +70,15 @@ fn the_crate_holds_every_file_that_the_build_reads() {
     let listed = Run::from(cargo.output().unwrap()).exits(0).stdout;
     let read = fs::read_to_string(concat!(env!("CARGO_BIN_EXE_sarspot"), ".d")).unwrap_or_default();
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/");
-    let own: Vec<&str> =
+    let sources: Vec<&str> =
         read.split_whitespace().skip(1).filter_map(|path| path.strip_prefix(root)).collect();
-    if own.is_empty() {
+    if sources.is_empty() {
         return skip("cargo's list of what it read; run `make dev-build`");
     }
-    for path in own {
+    for path in sources {
         let path = in_repository(path).canonicalize().unwrap();
         let is_listed =
-            |line: &str| in_repository(line).canonicalize().is_ok_and(|own| own == path);
+            |line: &str| in_repository(line).canonicalize().is_ok_and(|listed| listed == path);
         assert!(listed.lines().any(is_listed), "{} is not in the crate", path.display());
     }
 }
@@ -143,22 +143,17 @@ fn the_arm_package_finds_the_same_as_a_cortex_a76() {
 }
 
 #[test]
-fn a_build_without_its_tools_stops_before_compiling_them_and_names_them() {
-    let (folder, mut cargo) = (Folder::new(), Command::new(env!("CARGO")));
-    let hidden = ["cmake", "nasm", "yasm"];
-    fs::create_dir(folder.path("bin")).unwrap();
-    for place in std::env::split_paths(&std::env::var_os("PATH").unwrap()) {
-        for file in fs::read_dir(place).into_iter().flatten().map(|file| file.unwrap()) {
-            let link = folder.path("bin").join(file.file_name());
-            if !hidden.iter().any(|name| file.file_name() == *name) {
-                _ = std::os::unix::fs::symlink(file.path(), link);
-            }
-        }
-    }
-    cargo.current_dir(in_repository("")).env("PATH", folder.path("bin"));
-    cargo
-        .args(["build", "--locked", "--offline", "--jobs", "2", "--target-dir"])
-        .arg(folder.path("target"));
-    let build = Run::from(cargo.output().unwrap()).exits(101).logs("run `sudo apt install cmake");
-    assert!(build.stderr.matches("Compiling").count() < 25, "{}", build.stderr);
+fn the_build_script_names_the_tools_that_are_missing_and_no_others() {
+    let (folder, mut rustc) = (Folder::new(), Command::new("rustc"));
+    rustc.arg(in_repository("build.rs"));
+    folder.tool(rustc, "--edition 2024 -o build-script");
+    let says_with = |tools: &[&str]| {
+        tools.iter().for_each(|tool| folder.write(&format!("bin/{tool}"), ""));
+        let mut script = Command::new(folder.path("build-script"));
+        script.env_clear().env("PATH", folder.path("bin")).env("CARGO_CFG_TARGET_ARCH", "x86_64");
+        folder.tool(script, "")
+    };
+    assert!(says_with(&[]).contains("cargo::error=sarspot needs cmake and nasm to build"));
+    assert!(says_with(&["cmake"]).contains("`sudo apt install nasm`"));
+    assert!(!says_with(&["nasm"]).contains("cargo::error"));
 }

@@ -10,6 +10,11 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+#[cfg(any(test, fuzzing))]
+#[macro_use]
+#[path = "../fuzz/target.rs"]
+mod fuzz_target;
+
 // Each folder imports only from those above it. tests/cli/layout.rs holds them to that.
 
 mod system;

@@ -17,7 +17,7 @@ use crate::app::scan::{Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
 use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
-use crate::link::{LinkUrl, Severity};
+use crate::link::LinkUrl;
 use crate::mission::export::{CoverageReport, GivenAreas, passed_over};
 use crate::mission::store::{
     ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output, recording_gaps,
@@ -169,9 +169,7 @@ impl Options {
     /// The config's key is read only with `--link`, so that a scan without one never needs it.
     fn link(&self, config: &Config, run: Run) -> Result<Option<ScanLink>> {
         let Some(url) = self.link.clone() else { return Ok(None) };
-        let (mut settings, patience_s) = (self.radio.or(&config.link)?, self.link_wait.into());
-        // A scan sends no faults that its alerts would have to outrank.
-        settings.severities.alert = config.link.alert_severity.unwrap_or(Severity::WARNING);
+        let (settings, patience_s) = (self.radio.or(&config.link)?, self.link_wait.into());
         Ok(Some(ScanLink { url, settings, system_id: self.system_id, patience_s, run }))
     }
 

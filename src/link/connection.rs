@@ -16,8 +16,8 @@ pub struct Connection {
 
 impl Connection {
     pub fn to(url: &LinkUrl) -> Self {
-        let own = url.clone();
-        Self::new(url.to_string(), Box::new(move || transport::open(&own)))
+        let address = url.clone();
+        Self::new(url.to_string(), Box::new(move || transport::open(&address)))
     }
 
     pub fn new(name: String, open: Opener) -> Self {

@@ -41,7 +41,7 @@ impl Notice {
     /// Whatever their numbers.
     pub fn is_like(&self, other: &Notice) -> bool {
         match (self, other) {
-            (Notice::Fault(own), Notice::Fault(other)) => own.is_like(*other),
+            (Notice::Fault(fault), Notice::Fault(other)) => fault.is_like(*other),
             (Notice::NearLaunch(_), Notice::NearLaunch(_)) => true,
             _ => self == other,
         }

@@ -7,6 +7,9 @@ mod budget;
 mod connection;
 mod encoder;
 mod envelope;
+#[cfg(any(test, fuzzing))]
+#[path = "../../fuzz/radio.rs"]
+mod fuzz;
 mod inbox;
 mod outbox;
 mod protocol;
@@ -23,7 +26,7 @@ mod url;
 pub use connection::Connection;
 pub use encoder::{Encoder, Notice};
 pub use inbox::{Contact, GroundStore, Inbox};
-pub use outbox::{Outbox, StoreRequest, Texts};
+pub use outbox::{Outbox, StoreRequest};
 pub use protocol::{AlertKey, AlertMessage, Point, RadioPicture, Status, Swath, SwathPicker};
 pub use radio::Radio;
 pub use radio_loop::{RadioLoop, ToRadio};

@@ -57,8 +57,8 @@ impl Radio {
     pub fn start(connection: Connection) -> Self {
         let trouble = Some("the link is not open yet".to_owned());
         let shared = Arc::new(Mutex::new(Shared { outgoing: None, trouble }));
-        let ((heard, incoming), own) = (bounded(QUEUED_READS), shared.clone());
-        let thread = Some(thread::spawn(move || carry(connection, &own, &heard)));
+        let ((heard, incoming), for_thread) = (bounded(QUEUED_READS), shared.clone());
+        let thread = Some(thread::spawn(move || carry(connection, &for_thread, &heard)));
         Radio { incoming, shared, parser: Parser::default(), thread }
     }
 
@@ -67,11 +67,11 @@ impl Radio {
     #[cfg(test)]
     pub fn by_hand() -> (Self, impl FnMut(Vec<u8>, bool) -> Option<Vec<u8>> + Send) {
         let shared = Arc::new(Mutex::new(Shared { outgoing: None, trouble: None }));
-        let ((heard, incoming), own) = (bounded(QUEUED_READS), shared.clone());
+        let ((heard, incoming), for_thread) = (bounded(QUEUED_READS), shared.clone());
         let carry = move |bytes, is_up: bool| {
             _ = heard.try_send((uptime_s(), bytes));
-            own.lock().trouble = (!is_up).then(|| "the link is down".to_owned());
-            own.lock().outgoing.take_if(|_| is_up)
+            for_thread.lock().trouble = (!is_up).then(|| "the link is down".to_owned());
+            for_thread.lock().outgoing.take_if(|_| is_up)
         };
         (Radio { incoming, shared, parser: Parser::default(), thread: None }, carry)
     }

@@ -8,8 +8,6 @@ use mavlink::dialects::common::MavSeverity::{self, *};
 pub struct Severity(pub(super) MavSeverity);
 
 impl Severity {
-    pub const WARNING: Severity = Severity(MAV_SEVERITY_WARNING);
-
     pub fn is_at_least(self, other: Severity) -> bool {
         self.0 as u8 <= other.0 as u8
     }
@@ -44,6 +42,6 @@ impl Default for Severities {
     /// QGroundControl pops up only ERROR and worse, and Mission Planner shows only WARNING and worse.
     fn default() -> Self {
         let (alert, fault) = (Severity(MAV_SEVERITY_CRITICAL), Severity(MAV_SEVERITY_ERROR));
-        Severities { alert, fault, ready: Severity::WARNING }
+        Severities { alert, fault, ready: Severity(MAV_SEVERITY_WARNING) }
     }
 }

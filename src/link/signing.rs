@@ -76,7 +76,7 @@ impl Signer {
 
     /// `packet` is one of ours, whole and unsigned.
     pub fn sign(&mut self, mut packet: Vec<u8>) -> Vec<u8> {
-        let extra = Packet::at(&packet).and_then(|own| crc_extra(own.id)).unwrap_or(0);
+        let extra = Packet::at(&packet).and_then(|parsed| crc_extra(parsed.id)).unwrap_or(0);
         self.timestamp = (self.timestamp + 1).max(((now_s() - EPOCH_S) * 1e5) as u64);
         // The flag that says so lies under the checksum.
         packet[2] = 1;
@@ -97,12 +97,12 @@ mod tests {
     #[test]
     fn a_slow_clock_catches_up_with_the_autopilots_and_not_with_a_strangers() {
         let signer = |key: &str, timestamp| Signer { key: key.parse().unwrap(), timestamp };
-        let mut own = signer("open sesame", 0);
+        let mut aircraft = signer("open sesame", 0);
         for (key, timestamp) in [("other", 1 << 47), (" open sesame\r\n", 1 << 46)] {
             let packet = signer(key, timestamp).sign(Encoder::aircraft(1).heartbeat());
-            assert_eq!(own.hear(&Packet::at(&packet).unwrap()), key != "other");
+            assert_eq!(aircraft.hear(&Packet::at(&packet).unwrap()), key != "other");
         }
-        own.sign(Encoder::aircraft(1).heartbeat());
-        assert_eq!(own.timestamp, (1 << 46) + 2);
+        aircraft.sign(Encoder::aircraft(1).heartbeat());
+        assert_eq!(aircraft.timestamp, (1 << 46) + 2);
     }
 }

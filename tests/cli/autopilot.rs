@@ -78,8 +78,8 @@ impl Autopilot {
 
     pub fn texts(&self) -> Vec<String> {
         let text = |(_, message)| {
-            if let MavMessage::STATUSTEXT(own) = message {
-                Some(own.text.to_str().unwrap().to_owned())
+            if let MavMessage::STATUSTEXT(status) = message {
+                Some(status.text.to_str().unwrap().to_owned())
             } else {
                 None
             }

@@ -1,5 +1,6 @@
 //! Alerts reach pymavlink over every kind of link, and a dead link loses none.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::net::{TcpListener, UdpSocket};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -36,7 +37,7 @@ impl GroundStation {
     }
 }
 
-fn texts(messages: &[Value]) -> Vec<&str> {
+fn texts(messages: &[Value]) -> BTreeSet<&str> {
     messages.iter().filter_map(|message| message["text"].as_str()).collect()
 }
 
@@ -52,16 +53,21 @@ fn alerts_arrive_over(kind: &str, port: u16) {
         (&messages[0]["mavpackettype"], &messages[0]["type"]),
         (&"HEARTBEAT".into(), &18.into())
     );
+    // QGroundControl pops up only ERROR and worse.
+    const CRITICAL: u8 = 2;
     for message in &messages {
         assert_eq!([&message["system"], &message["component"]], [42, 191]);
-        assert!(message["mavpackettype"] == "HEARTBEAT" || message["severity"] == 4, "{message}");
+        assert!(
+            message["mavpackettype"] != "STATUSTEXT" || message["severity"] == CRITICAL,
+            "{message}"
+        );
     }
     let printed = run
         .stdout
         .lines()
         .filter(|line| line.starts_with("PERSON"))
         .filter_map(|line| line.split("  ").next());
-    assert_eq!(texts(&messages), printed.collect::<Vec<_>>());
+    assert_eq!(texts(&messages), printed.collect());
 }
 
 #[test]
@@ -86,7 +92,7 @@ fn alerts_arrive_over_a_serial_port() {
 }
 
 #[test]
-fn more_alerts_than_the_channel_holds_all_arrive_in_order_once_the_link_comes_up() {
+fn more_alerts_than_the_channel_holds_all_arrive_once_the_link_comes_up() {
     let Some(peer) = peer("read_mavlink.py") else { return };
     let (folder, port) =
         (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port());
@@ -99,9 +105,12 @@ fn more_alerts_than_the_channel_holds_all_arrive_in_order_once_the_link_comes_up
     assert!(printed.any(|line| line.unwrap().starts_with("PERSON #150 ")));
 
     let messages = GroundStation::start(peer, "tcpin", 150, port).messages();
-    let ids: Vec<&str> =
-        texts(&messages).into_iter().filter_map(|text| text.split(' ').nth(1)).collect();
-    assert_eq!(ids, (1..=150).map(|id| format!("#{id}")).collect::<Vec<_>>());
+    let ids: BTreeSet<String> = texts(&messages)
+        .into_iter()
+        .filter_map(|text| text.split(' ').nth(1))
+        .map(str::to_owned)
+        .collect();
+    assert_eq!(ids, (1..=150).map(|id| format!("#{id}")).collect());
     assert!(scan.wait().unwrap().success());
 }
 

@@ -28,7 +28,7 @@ fn boot_us(sample: &Sample) -> [u8; 8] {
 }
 
 fn floats<const N: usize>(numbers: [f64; N]) -> Vec<u8> {
-    numbers.into_iter().flat_map(|own| (own as f32).to_le_bytes()).collect()
+    numbers.into_iter().flat_map(|number| (number as f32).to_le_bytes()).collect()
 }
 
 pub fn dataflash(samples: &[Sample]) -> Vec<u8> {
@@ -53,11 +53,11 @@ pub fn dataflash(samples: &[Sample]) -> Vec<u8> {
             .concat(),
         );
     }
-    for own in samples {
+    for sample in samples {
         let mut add = |kind: u8, fields: &[u8]| {
-            log.extend([&[0xa3, 0x95, kind][..], &boot_us(own), fields].concat())
+            log.extend([&[0xa3, 0x95, kind][..], &boot_us(sample), fields].concat())
         };
-        let gps_ms = (1e3 * (START_S + own.time_s - 315_964_800.0 + 18.0)).round() as u64;
+        let gps_ms = (1e3 * (START_S + sample.time_s - 315_964_800.0 + 18.0)).round() as u64;
         add(
             1,
             &[
@@ -68,10 +68,10 @@ pub fn dataflash(samples: &[Sample]) -> Vec<u8> {
             .concat(),
         );
         let place =
-            own.place.map(|degrees| ((degrees * 1e7).round() as i32).to_le_bytes()).concat();
-        add(2, &[place, floats([LAUNCH_ALTITUDE_M + own.height_m, own.height_m])].concat());
-        add(3, &floats(own.angles_deg));
-        if own.is_photo {
+            sample.place.map(|degrees| ((degrees * 1e7).round() as i32).to_le_bytes()).concat();
+        add(2, &[place, floats([LAUNCH_ALTITUDE_M + sample.height_m, sample.height_m])].concat());
+        add(3, &floats(sample.angles_deg));
+        if sample.is_photo {
             add(4, &[]);
         }
     }
@@ -105,21 +105,21 @@ pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
         add(b'P', &[&[key.len() as u8], key.as_bytes(), &value.to_le_bytes()]);
     }
     (0..).zip(topics).for_each(|(id, (name, _))| add(b'A', &[&[0, id, 0], name.as_bytes()]));
-    for (index, own) in samples.iter().enumerate() {
-        let mut add = |id: u8, fields: &[u8]| add(b'D', &[&[id, 0], &boot_us(own), fields]);
-        let place = own.place.map(f64::to_le_bytes).concat();
+    for (index, sample) in samples.iter().enumerate() {
+        let mut add = |id: u8, fields: &[u8]| add(b'D', &[&[id, 0], &boot_us(sample), fields]);
+        let place = sample.place.map(f64::to_le_bytes).concat();
         if index == 0 {
             add(0, &[place.clone(), floats([LAUNCH_ALTITUDE_M])].concat());
         }
         add(
             1,
-            &[&((1e6 * (START_S + own.time_s)).round() as u64).to_le_bytes()[..], &[3]].concat(),
+            &[&((1e6 * (START_S + sample.time_s)).round() as u64).to_le_bytes()[..], &[3]].concat(),
         );
-        add(2, &[place, floats([LAUNCH_ALTITUDE_M + own.height_m])].concat());
-        let [yaw, pitch, roll] = own.angles_deg.map(f64::to_radians);
+        add(2, &[place, floats([LAUNCH_ALTITUDE_M + sample.height_m])].concat());
+        let [yaw, pitch, roll] = sample.angles_deg.map(f64::to_radians);
         let turn = glam::DQuat::from_euler(glam::EulerRot::ZYX, yaw, pitch, roll);
         add(3, &floats([turn.w, turn.x, turn.y, turn.z]));
-        if own.is_photo {
+        if sample.is_photo {
             add(4, &[]);
         }
     }
@@ -127,11 +127,11 @@ pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
 }
 
 pub fn gpx(samples: &[Sample]) -> Vec<u8> {
-    let point = |own: &Sample| {
-        let ([lat, lon], time) = (own.place, clock(own.time_s).replace(' ', "T"));
+    let point = |sample: &Sample| {
+        let ([lat, lon], time) = (sample.place, clock(sample.time_s).replace(' ', "T"));
         format!(
             r#"<trkpt lat="{lat}" lon="{lon}"><ele>{}</ele><time>{time}Z</time></trkpt>"#,
-            LAUNCH_ALTITUDE_M + own.height_m
+            LAUNCH_ALTITUDE_M + sample.height_m
         )
     };
     format!(
@@ -143,13 +143,14 @@ pub fn gpx(samples: &[Sample]) -> Vec<u8> {
 
 /// In these two the camera is on a gimbal, which holds it straight down.
 pub fn airdata(samples: &[Sample]) -> Vec<u8> {
-    let row = |own: &Sample| {
-        let ([lat, lon], yaw, feet) = (own.place, own.angles_deg[0], own.height_m / 0.3048);
+    let row = |sample: &Sample| {
+        let ([lat, lon], yaw, feet) =
+            (sample.place, sample.angles_deg[0], sample.height_m / 0.3048);
         format!(
             "{:.0},{},{lat},{lon},{feet},{yaw},{},{yaw},-90,\n",
-            1e3 * own.time_s,
-            &clock(own.time_s)[..19],
-            u8::from(own.is_photo)
+            1e3 * sample.time_s,
+            &clock(sample.time_s)[..19],
+            u8::from(sample.is_photo)
         )
     };
     let header = "time(millisecond),datetime(utc),latitude,longitude,height_above_takeoff(feet), compass_heading(degrees),isPhoto,gimbal_heading(degrees),gimbal_pitch(degrees),message\n";
@@ -157,13 +158,13 @@ pub fn airdata(samples: &[Sample]) -> Vec<u8> {
 }
 
 pub fn litchi(samples: &[Sample]) -> Vec<u8> {
-    let row = |own: &Sample| {
-        let ([lat, lon], yaw) = (own.place, own.angles_deg[0]);
+    let row = |sample: &Sample| {
+        let ([lat, lon], yaw) = (sample.place, sample.angles_deg[0]);
         format!(
             "{lat},{lon},{},{},{yaw},1,{},-900,{:.0}\n",
-            own.height_m,
-            clock(own.time_s),
-            u8::from(own.is_photo),
+            sample.height_m,
+            clock(sample.time_s),
+            u8::from(sample.is_photo),
             10.0 * yaw
         )
     };

@@ -8,8 +8,6 @@ mod log_files;
 #[path = "../needs/mod.rs"]
 mod needs;
 mod program;
-#[path = "../fixtures/radio_format_1.rs"]
-mod radio_format_1;
 mod route;
 mod scene;
 

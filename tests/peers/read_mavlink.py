@@ -1,6 +1,6 @@
 """Usage: read_mavlink.py udpin|udpout|tcpin|pty COUNT [PORT]
 
-Prints the URL for sarspot's --link, then each message as JSON until COUNT STATUSTEXTs have come.
+Prints the URL for sarspot's --link, then each message as JSON until COUNT alerts have had a text.
 """
 
 import json
@@ -42,8 +42,10 @@ def receive():
     return []
 
 
-while count > 0:
+alerts = set()
+while len(alerts) < count:
     for message in receive():
         sender = {"system": message.get_srcSystem(), "component": message.get_srcComponent()}
         print(json.dumps(message.to_dict() | sender), flush=True)
-        count -= message.get_type() == "STATUSTEXT"
+        if message.get_type() == "STATUSTEXT":
+            alerts.add(message.text.split()[1])

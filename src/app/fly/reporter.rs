@@ -112,7 +112,7 @@ impl Reporter {
         outbox.set_status(Status {
             place: pose.map(|pose| Point::of(pose.place)),
             above_launch_m: above_launch_m.map(|height_m| height_m.round() as i16),
-            faults: faults.iter().map(|&fault| fault.into()).collect(),
+            faults: faults.clone(),
             ..counts
         });
         *self.state.lock() = FlightState {

@@ -1,4 +1,4 @@
-//! Sends a scan's alerts over a link: each text once, and all the rest to any `sarspot ground`.
+//! Sends a scan's alerts over a link as a flight does, and decides when waiting is of no more use.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -7,7 +7,7 @@ use crossbeam_channel::Receiver;
 use crate::domain::{Run, uptime_s};
 use crate::link::{
     Connection, LinkSettings, LinkUrl, Outbox, Radio, RadioLoop, RadioPicture, Status,
-    StoreRequest, Texts, ToRadio,
+    StoreRequest, ToRadio,
 };
 use crate::mission::store::FlightRecord;
 
@@ -38,15 +38,14 @@ pub struct Sent {
 /// Runs until `channel` has closed and all is sent, or until waiting is of no more use.
 pub fn send(
     link: &ScanLink,
-    mission: FlightRecord,
+    flight: FlightRecord,
     channel: &Receiver<ToRadio>,
     frames: &AtomicU32,
 ) -> Sent {
-    let texts = Texts::Once { is_paced: matches!(link.url, LinkUrl::Serial { .. }) };
-    let mut outbox = Outbox::new(&link.settings, link.run, uptime_s()).with_texts(texts);
+    let mut outbox = Outbox::new(&link.settings, link.run, uptime_s());
     outbox.set_system(link.system_id);
     // A resumed scan's alerts keep their first run, so that the ground knows those that it has.
-    let alerts_run = mission.run.unwrap_or(link.run);
+    let alerts_run = flight.run.unwrap_or(link.run);
     let (mut sent, mut wait) = (Sent::default(), Wait::new(link.patience_s));
     let mut radio_loop = RadioLoop::new(Radio::start(Connection::to(&link.url)), outbox, None);
     let mut status = Status::default();
@@ -56,7 +55,7 @@ pub fn send(
         let RadioLoop { radio, outbox, .. } = radio_loop;
         while let Some(request) = outbox.next_request() {
             if let StoreRequest::Picture(id, size) = request {
-                let Ok(crop) = mission.best_crop(id as usize) else {
+                let Ok(crop) = flight.best_crop(id as usize) else {
                     outbox.postpone_picture(now_s, id);
                     continue;
                 };
@@ -68,7 +67,7 @@ pub fn send(
             outbox.set_status(status.clone());
         }
         if radio.is_idle() {
-            sent.texts = outbox.alert_count() - outbox.texts_waiting();
+            sent.texts = outbox.alert_count() - outbox.texts_waiting(now_s);
         }
         if outbox.hears_receiver(now_s) {
             sent.stored = Some(outbox.alert_count() - outbox.alerts_waiting());

@@ -97,7 +97,7 @@ impl UnitFinder {
         let unit = self.unit(bytes);
         self.follows_unit = unit.is_some();
         // The units before the first frame are small, and say nothing of a frame's size.
-        if let Some(unit) = unit.filter(|own| own.len() >= 4096) {
+        if let Some(unit) = unit.filter(|unit| unit.len() >= 4096) {
             self.uses_high_slice_kinds |= self.largest_bytes == 0 && unit[1] == 0x88;
             self.largest_bytes = self.largest_bytes.max(unit.len());
         }
@@ -113,8 +113,12 @@ impl Recovery {
         most_bytes: u64,
         out: &mut impl Write,
     ) -> io::Result<()> {
+        self.copy_units(File::open(path)?.take(most_bytes), out)
+    }
+
+    fn copy_units(&self, mut file: impl Read, out: &mut impl Write) -> io::Result<()> {
         const AHEAD_BYTES: usize = MAX_UNIT_BYTES + 8;
-        let (mut file, mut bytes) = (File::open(path)?.take(most_bytes), Vec::new());
+        let mut bytes = Vec::new();
         let mut finder = UnitFinder {
             codec: self.codec,
             follows_unit: false,
@@ -140,6 +144,10 @@ impl Recovery {
         }
     }
 }
+
+#[cfg(any(test, fuzzing))]
+#[path = "../../../fuzz/video_recovery.rs"]
+mod fuzz;
 
 #[cfg(test)]
 mod tests {

@@ -49,7 +49,8 @@ impl Reassembly {
 
     /// Gives a rough picture once, as soon as enough of the first pieces have come.
     pub fn take_preview(&mut self, key: AlertKey) -> Option<RadioPicture> {
-        let partial = self.0.iter_mut().find(|own| own.key == key && !own.has_given_preview)?;
+        let partial =
+            self.0.iter_mut().find(|partial| partial.key == key && !partial.has_given_preview)?;
         let start: Vec<u8> =
             partial.pieces.iter().map_while(Option::as_ref).flatten().copied().collect();
         RadioPicture::preview(&start).inspect(|_| partial.has_given_preview = true)
@@ -86,14 +87,14 @@ mod tests {
             let (count, mut reassembly) =
                 (bytes.chunks(PIECE_BYTES).len() as u8, Reassembly::default());
             let (mut previews, mut last) = (Vec::new(), None);
-            for (index, own) in (0..).zip(bytes.chunks(PIECE_BYTES)) {
+            for (index, part) in (0..).zip(bytes.chunks(PIECE_BYTES)) {
                 last = reassembly.add(Piece {
                     key,
                     size,
                     digest: digest(&bytes),
                     index,
                     count,
-                    bytes: own.to_vec(),
+                    bytes: part.to_vec(),
                 });
                 previews.extend(reassembly.take_preview(key).map(|preview| (index + 1, preview)));
             }
@@ -104,8 +105,8 @@ mod tests {
                 (whole.person(), whole.crop().view)
             );
             // A preview lacks the fine grain, so the two are compared without it.
-            let [rough, sharp] =
-                [preview, &whole].map(|own| image::imageops::thumbnail(&decoded(&own.jpeg), 8, 8));
+            let [rough, sharp] = [preview, &whole]
+                .map(|picture| image::imageops::thumbnail(&decoded(&picture.jpeg), 8, 8));
             let errors = rough.iter().zip(sharp.iter()).map(|(a, &b)| usize::from(a.abs_diff(b)));
             assert!(errors.sum::<usize>() < 4 * sharp.len(), "seed {seed}");
             assert_eq!(last, Some(whole));

@@ -35,7 +35,7 @@ impl Default for Grounds {
 impl Grounds {
     /// Gives the ground that spoke, and whether it is new or back after a silence.
     pub fn hear(&mut self, run: Run, now_s: f64) -> (&mut Ground, bool) {
-        let known = self.0.iter().position(|own| own.id == Some(run));
+        let known = self.0.iter().position(|ground| ground.id == Some(run));
         let ground = known.map_or_else(|| Ground::new(Some(run)), |index| self.0.remove(index));
         self.0.drain(..self.0.len().saturating_sub(MAX_GROUNDS - 1));
         let has_arrived = now_s - ground.heard_s >= LOST_S;
@@ -45,11 +45,11 @@ impl Grounds {
     }
 
     pub fn are_heard(&self, now_s: f64) -> bool {
-        self.0.iter().any(|own| now_s - own.heard_s < LOST_S)
+        self.0.iter().any(|ground| now_s - ground.heard_s < LOST_S)
     }
 
     pub fn is_known(&self, id: GroundId) -> bool {
-        self.0.iter().any(|own| own.id == id)
+        self.0.iter().any(|ground| ground.id == id)
     }
 
     /// These are the grounds to serve: those that were still there when the last one spoke.
@@ -63,7 +63,7 @@ impl Grounds {
     }
 
     fn first_served(&self) -> usize {
-        let latest_s = self.0.last().map_or(0.0, |own| own.heard_s);
-        self.0.partition_point(|own| own.heard_s < latest_s - LOST_S)
+        let latest_s = self.0.last().map_or(0.0, |ground| ground.heard_s);
+        self.0.partition_point(|ground| ground.heard_s < latest_s - LOST_S)
     }
 }

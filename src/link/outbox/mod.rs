@@ -14,7 +14,6 @@ use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
     AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status, Swath, decode, encode,
 };
-use super::text::status_text;
 use crate::domain::{Alert, Delivery, PictureSize, Run, Stored, Timer};
 use crate::input::packet::Packet;
 use grounds::{GroundId, Grounds};
@@ -52,22 +51,10 @@ pub enum StoreRequest {
     Save(u32, Delivery),
 }
 
-/// How each alert's line of text goes to stock ground stations.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Texts {
-    /// A flight repeats it, strongest first, since a radio loses packets.
-    Repeated,
-    /// A scan sends it once, in order. Only a radio needs it kept within the budget.
-    Once { is_paced: bool },
-}
-
 pub struct Outbox {
     encoder: Encoder,
     envelope: Envelope,
     budget: Budget,
-    texts: Texts,
-    /// Under `Texts::Once`, these have yet to go.
-    single_texts: VecDeque<String>,
     alerts: BTreeMap<u32, PendingAlert>,
     transfers: BTreeMap<u32, Transfer>,
     loading: Option<(u32, PictureSize, f64)>,
@@ -104,8 +91,6 @@ impl Outbox {
             encoder: Encoder::aircraft(1).with(settings),
             envelope: Envelope::new(run, settings.key.as_deref()),
             budget: Budget::new(settings, now_s),
-            texts: Texts::Repeated,
-            single_texts: VecDeque::new(),
             alerts: BTreeMap::new(),
             transfers: BTreeMap::new(),
             loading: None,
@@ -124,10 +109,6 @@ impl Outbox {
         }
     }
 
-    pub fn with_texts(self, texts: Texts) -> Self {
-        Outbox { texts, ..self }
-    }
-
     pub fn set_system(&mut self, system: u8) {
         self.encoder.system = system;
     }
@@ -143,9 +124,6 @@ impl Outbox {
     /// Takes a new alert, or a new revision of one. `delivery` is what an earlier run got through.
     pub fn raise(&mut self, run: Run, alert: &Alert, taken_s: Option<f64>, delivery: Delivery) {
         let key = AlertKey { run, id: alert.id as u32 };
-        if self.texts != Texts::Repeated && !self.alerts.contains_key(&key.id) {
-            self.single_texts.push_back(status_text(alert));
-        }
         // A picture that is on its way shows the encounter before.
         if self
             .alerts
@@ -173,8 +151,9 @@ impl Outbox {
     pub fn forget_earlier(&mut self) -> usize {
         let run = self.envelope.run;
         let earlier = self.alerts.extract_if(.., |_, pending| pending.message.key.run != run);
-        let is_unsent =
-            |own: &PendingAlert| own.delivery.revision == 0 && !own.message.is_near_launch;
+        let is_unsent = |pending: &PendingAlert| {
+            pending.delivery.revision == 0 && !pending.message.is_near_launch
+        };
         let unsent = earlier.filter(|(_, pending)| is_unsent(pending)).count();
         self.transfers.retain(|id, _| self.alerts.contains_key(id));
         unsent
@@ -184,8 +163,9 @@ impl Outbox {
         // What is still waiting from an outage may no longer be true.
         let stays = |waiting: &Notice| {
             let both = [waiting, &notice];
-            let is_unrelated =
-                both.iter().any(|own| matches!(own, Notice::NearLaunch(_) | Notice::NewMission(_)));
+            let is_unrelated = both
+                .iter()
+                .any(|notice| matches!(notice, Notice::NearLaunch(_) | Notice::NewMission(_)));
             !waiting.is_like(&notice) && (is_unrelated || !both.contains(&&Notice::Ready))
         };
         self.notices.retain(stays);
@@ -197,10 +177,15 @@ impl Outbox {
         self.rates_to_ask = rates.iter().copied().collect();
     }
 
-    pub fn set_status(&mut self, status: Status) {
+    pub fn set_status(&mut self, mut status: Status) {
+        // The newest faults go last, since a ground may misread whatever follows one that it does not know.
+        status.faults.sort();
         if status.has_ended && self.status.as_ref().is_none_or(|last| !last.has_ended) {
             self.timers.status = Timer::default();
-            self.grounds.served_mut().iter_mut().for_each(|own| own.status_sent = Timer::default());
+            self.grounds
+                .served_mut()
+                .iter_mut()
+                .for_each(|ground| ground.status_sent = Timer::default());
         }
         self.status = Some(status);
     }
@@ -235,9 +220,10 @@ impl Outbox {
         self.alerts.len()
     }
 
-    /// Under `Texts::Once`, counts the texts that have not gone yet.
-    pub fn texts_waiting(&self) -> usize {
-        self.single_texts.len()
+    /// Counts the alerts whose text has not gone yet, or not since their pin moved.
+    pub fn texts_waiting(&self, now_s: f64) -> usize {
+        let listeners = self.listeners(now_s);
+        self.alerts.values().filter(|pending| pending.is_untold(now_s, listeners)).count()
     }
 
     /// Counts the alerts that some ground has not acknowledged.
@@ -251,7 +237,7 @@ impl Outbox {
             usize::from(pending.is_behind(&self.grounds))
                 + usize::from(pending.wanted_picture(&self.grounds).is_some())
         };
-        let stored = self.grounds.served().iter().map(|own| own.swaths_stored).min();
+        let stored = self.grounds.served().iter().map(|ground| ground.swaths_stored).min();
         let swaths = self.swaths.len().saturating_sub(stored.unwrap_or(0));
         self.alerts.values().map(lacking).sum::<usize>() + swaths
     }
@@ -288,7 +274,7 @@ impl Outbox {
             self.timers.station_heard.start(now_s);
         }
         if let Opened::Message { from, body } = self.envelope.open(Direction::FromGround, packet)
-            && let Some(message) = decode(&body).filter(|own| self.is_for_us(own))
+            && let Some(message) = decode(&body).filter(|message| self.is_for_us(message))
         {
             self.take(now_s, from, message);
         }
@@ -340,13 +326,20 @@ impl Outbox {
 
     /// Gives the packet to send now, if there is one and the budget allows it.
     pub fn poll(&mut self, now_s: f64) -> Option<Vec<u8>> {
-        if self.texts == (Texts::Once { is_paced: false }) && !self.single_texts.is_empty() {
-            return self.choose(now_s);
-        }
         self.budget
             .allows(now_s)
             .then(|| self.choose(now_s))?
             .inspect(|packet| self.budget.spend(packet))
+    }
+
+    fn listeners(&self, now_s: f64) -> Listeners {
+        let has_key = self.envelope.has_key();
+        Listeners {
+            has_station: self.hears_station(now_s),
+            has_receiver: self.hears_receiver(now_s),
+            has_key,
+            can_address: !has_key || self.grounds.served().iter().all(|ground| ground.id.is_some()),
+        }
     }
 
     fn choose(&mut self, now_s: f64) -> Option<Vec<u8>> {
@@ -356,17 +349,7 @@ impl Outbox {
         if let Some(notice) = self.notices.pop_front() {
             return Some(self.encoder.notice(&notice));
         }
-        if let Some(text) = self.single_texts.pop_front() {
-            return Some(self.encoder.alert(&text));
-        }
-        let has_key = self.envelope.has_key();
-        let listeners = Listeners {
-            wants_texts: self.texts == Texts::Repeated,
-            has_station: self.hears_station(now_s),
-            has_receiver: self.hears_receiver(now_s),
-            has_key,
-            can_address: !has_key || self.grounds.served().iter().all(|own| own.id.is_some()),
-        };
+        let listeners = self.listeners(now_s);
         if let Some(packet) = self.presence(now_s, listeners) {
             return Some(packet);
         }
@@ -390,7 +373,7 @@ impl Outbox {
                 self.alert_message(now_s, listeners, id)?
             }
             Some((Due::NearLaunch, ..)) | None => {
-                if has_key && self.timers.knock.is_due(now_s, INVITATION_PERIOD_S) {
+                if listeners.has_key && self.timers.knock.is_due(now_s, INVITATION_PERIOD_S) {
                     return Some(self.tunnel(None, &[]));
                 }
                 self.least_urgent(now_s, listeners, first.map(|(.., id)| id))?
@@ -412,7 +395,9 @@ impl Outbox {
         near_launch: Option<u32>,
     ) -> Option<Addressed> {
         // While a ground lacks an alert, the radio is kept clear for its next try.
-        if listeners.has_receiver && self.alerts.values().any(|own| own.is_urgent(&self.grounds)) {
+        if listeners.has_receiver
+            && self.alerts.values().any(|pending| pending.is_urgent(&self.grounds))
+        {
             return None;
         }
         let picture = |outbox: &mut Self, is_near_launch| {
@@ -443,7 +428,9 @@ impl Outbox {
         let status = self.status.as_ref().filter(|_| listeners.can_address)?;
         let to = if listeners.has_key {
             let mut grounds = self.grounds.served_mut().iter_mut();
-            grounds.find_map(|own| own.status_sent.is_due(now_s, period_s).then_some(own.id))?
+            grounds.find_map(|ground| {
+                ground.status_sent.is_due(now_s, period_s).then_some(ground.id)
+            })?
         } else {
             self.timers.status.is_due(now_s, period_s).then_some(None)?
         };
@@ -462,10 +449,13 @@ impl Outbox {
         }
         let (alerts, grounds) = (&self.alerts, &self.grounds);
         self.transfers.retain(|id, transfer| {
-            alerts.get(id).and_then(|own| own.wanted_picture(grounds)) == Some(transfer.size)
+            alerts.get(id).and_then(|pending| pending.wanted_picture(grounds))
+                == Some(transfer.size)
         });
         let has_work = |id: &u32, pending: &PendingAlert| match self.transfers.get(id) {
-            Some(own) => own.due(now_s, &pending.grounds_wanting(own.size, grounds)).is_some(),
+            Some(transfer) => {
+                transfer.due(now_s, &pending.grounds_wanting(transfer.size, grounds)).is_some()
+            }
             None => self.transfers.len() < MAX_TRANSFERS,
         };
         let wanted = alerts.iter().filter(|(id, pending)| {
@@ -494,7 +484,7 @@ impl Outbox {
     }
 
     fn coverage(&mut self, now_s: f64) -> Option<Addressed> {
-        let served = self.grounds.served().iter().map(|own| (own.id, own.swaths_stored));
+        let served = self.grounds.served().iter().map(|ground| (ground.id, ground.swaths_stored));
         let mut behind: Vec<_> = served.filter(|&(_, stored)| stored < self.swaths.len()).collect();
         (!behind.is_empty() && self.timers.swaths.is_due(now_s, SWATH_PERIOD_S)).then_some(())?;
         behind.sort();
@@ -504,7 +494,8 @@ impl Outbox {
             first: first as u32,
             swaths: self.swaths[first..].iter().take(count).copied().collect(),
         };
-        let fitting = (1..=4).rev().map(batch).find(|own| encode(own).len() <= MAX_BODY_BYTES);
+        let fitting =
+            (1..=4).rev().map(batch).find(|message| encode(message).len() <= MAX_BODY_BYTES);
         fitting.map(|message| (to, message))
     }
 
@@ -515,7 +506,7 @@ impl Outbox {
         let later = self.alerts.range(self.reminded_id.saturating_add(1)..);
         let (&id, pending) = later
             .chain(&self.alerts)
-            .find(|(_, own)| own.delivery.revision > 0 && !own.is_withheld)?;
+            .find(|(_, pending)| pending.delivery.revision > 0 && !pending.is_withheld)?;
         self.reminded_id = id;
         Some((None, FromAircraft::Alert(pending.message.clone())))
     }

@@ -18,8 +18,6 @@ const MOST_NEW_TEXTS: u8 = 3;
 /// Who is known to be listening.
 #[derive(Clone, Copy)]
 pub struct Listeners {
-    /// This is false if the outbox sends the texts by itself, once each.
-    pub wants_texts: bool,
     pub has_station: bool,
     pub has_receiver: bool,
     /// With a key, a message can be read only by the ground that it is addressed to.
@@ -103,7 +101,7 @@ impl PendingAlert {
         grounds: &'a Grounds,
     ) -> impl Iterator<Item = (GroundId, GroundProgress)> + 'a {
         let served = grounds.served().iter().filter(|_| !self.is_withheld);
-        served.map(|own| (own.id, self.progress.get(&own.id).copied().unwrap_or_default()))
+        served.map(|ground| (ground.id, self.progress.get(&ground.id).copied().unwrap_or_default()))
     }
 
     pub fn with_ground(&mut self, ground: GroundId) -> &mut GroundProgress {
@@ -116,20 +114,22 @@ impl PendingAlert {
     }
 
     pub fn is_waiting(&self, grounds: &Grounds) -> bool {
-        self.with(grounds).any(|(_, own)| own.stored.revision == 0)
+        self.with(grounds).any(|(_, progress)| progress.stored.revision == 0)
     }
 
     pub fn is_behind(&self, grounds: &Grounds) -> bool {
-        self.with(grounds).any(|(_, own)| own.stored.revision < self.message.revision)
+        self.with(grounds).any(|(_, progress)| progress.stored.revision < self.message.revision)
     }
 
     /// Says whether the radio is to be kept clear for its next try.
     pub fn is_urgent(&self, grounds: &Grounds) -> bool {
-        !self.message.is_near_launch && self.with(grounds).any(|(_, own)| own.is_unanswered())
+        !self.message.is_near_launch
+            && self.with(grounds).any(|(_, progress)| progress.is_unanswered())
     }
 
     pub fn due(&self, now_s: f64, listeners: Listeners, grounds: &Grounds) -> Option<Due> {
-        let lacking = self.due_for(now_s, listeners, grounds).map(|(_, own)| own.stored.revision);
+        let lacking =
+            self.due_for(now_s, listeners, grounds).map(|(_, progress)| progress.stored.revision);
         if self.message.is_near_launch {
             return lacking.min().map(|_| Due::NearLaunch);
         }
@@ -138,13 +138,19 @@ impl PendingAlert {
             (0, _) => Due::CatchUp,
             _ => Due::Revision,
         });
-        let text =
-            self.text_due(now_s, listeners).filter(|_| listeners.wants_texts && !self.is_withheld);
-        [text, message].into_iter().flatten().min()
+        [self.text_due(now_s, listeners), message].into_iter().flatten().min()
+    }
+
+    /// Says whether its text is due, and is not just a repeat.
+    pub fn is_untold(&self, now_s: f64, listeners: Listeners) -> bool {
+        self.text_due(now_s, listeners).is_some_and(|due| due != Due::RepeatedText)
     }
 
     /// Sendings that nobody may have heard are counted apart, so an outage cannot use them all up.
     fn text_due(&self, now_s: f64, listeners: Listeners) -> Option<Due> {
+        if self.is_withheld || self.message.is_near_launch {
+            return None;
+        }
         let heard = self.delivery.heard_texts;
         let count = if listeners.has_station { heard } else { self.unheard_texts.max(heard) };
         match count {
@@ -163,10 +169,10 @@ impl PendingAlert {
         listeners: Listeners,
         grounds: &'a Grounds,
     ) -> impl Iterator<Item = (GroundId, GroundProgress)> + 'a {
-        self.with(grounds).filter(move |(_, own)| {
-            own.stored.revision < self.message.revision
+        self.with(grounds).filter(move |(_, progress)| {
+            progress.stored.revision < self.message.revision
                 && listeners.can_address
-                && own.may_try(now_s, listeners.has_receiver)
+                && progress.may_try(now_s, listeners.has_receiver)
         })
     }
 
@@ -198,23 +204,24 @@ impl PendingAlert {
 
     pub fn acknowledge(&mut self, ground: GroundId, stored: Stored) {
         self.with_ground(ground).acknowledge(stored);
-        let all = || self.progress.values().map(|own| own.stored);
-        self.delivery.revision = all().map(|own| own.revision).max().unwrap_or(0);
-        self.delivery.has_picture = all().any(|own| own.picture.is_some());
+        let all = || self.progress.values().map(|progress| progress.stored);
+        self.delivery.revision = all().map(|progress| progress.revision).max().unwrap_or(0);
+        self.delivery.has_picture = all().any(|progress| progress.picture.is_some());
     }
 
     pub fn is_larger_wanted(&self, grounds: &Grounds) -> bool {
-        self.with(grounds).any(|(_, own)| own.wants_larger)
+        self.with(grounds).any(|(_, progress)| progress.wants_larger)
     }
 
     /// Gives the smallest picture that some ground lacks.
     pub fn wanted_picture(&self, grounds: &Grounds) -> Option<PictureSize> {
-        let wanted = self.with(grounds).filter_map(|(_, own)| own.wanted_picture());
+        let wanted = self.with(grounds).filter_map(|(_, progress)| progress.wanted_picture());
         wanted.min().filter(|_| !self.is_picture_lost)
     }
 
     pub fn grounds_wanting(&self, size: PictureSize, grounds: &Grounds) -> Vec<GroundId> {
-        let wanting = self.with(grounds).filter(|(_, own)| own.wanted_picture() == Some(size));
+        let wanting =
+            self.with(grounds).filter(|(_, progress)| progress.wanted_picture() == Some(size));
         wanting.map(|(id, _)| id).collect()
     }
 }

@@ -39,14 +39,14 @@ impl Transfer {
     }
 
     fn lacks(&self, ground: GroundId, index: usize) -> bool {
-        let bits = self.held.get(&ground).and_then(|own| own.get(index / 8));
+        let bits = self.held.get(&ground).and_then(|held| held.get(index / 8));
         bits.is_none_or(|bits| bits >> (index % 8) & 1 == 0)
     }
 
     /// Gives the next piece that one of the grounds that are `wanting` the picture lacks.
     pub fn due(&self, now_s: f64, wanting: &[GroundId]) -> Option<usize> {
         let due = self.pieces.iter().enumerate().filter(|&(index, piece)| {
-            piece.due_s <= now_s && wanting.iter().any(|&own| self.lacks(own, index))
+            piece.due_s <= now_s && wanting.iter().any(|&ground| self.lacks(ground, index))
         });
         due.min_by_key(|(_, piece)| piece.sendings).map(|(index, _)| index)
     }
@@ -59,7 +59,7 @@ impl Transfer {
         mut wanting: Vec<GroundId>,
     ) -> Option<(GroundId, Piece)> {
         let (index, count) = (self.due(now_s, &wanting)?, self.pieces.len() as u8);
-        wanting.retain(|&own| self.lacks(own, index));
+        wanting.retain(|&ground| self.lacks(ground, index));
         wanting.sort();
         let piece = &mut self.pieces[index];
         let to = wanting[usize::from(piece.sendings) % wanting.len()];

@@ -28,7 +28,8 @@ pub struct AlertMessage {
     /// This counts from 1970.
     pub taken_s: Option<u32>,
     camera: Option<Point>,
-    /// The radius is in decimetres.
+    /// The radius is in decimetres. A ground drops the whole alert for a basis or a source of height
+    /// that it does not know, so a new one must go in an added field.
     position: Option<(Point, u16, Basis, HeightSource)>,
     /// This counts the encounters after the first.
     #[serde(skip)]
@@ -42,9 +43,8 @@ pub struct AlertMessage {
 impl AlertMessage {
     pub fn of(key: AlertKey, alert: &Alert, taken_s: Option<f64>) -> Self {
         let Sighting { frame, label, .. } = &alert.best;
-        let position = |own: Position| {
-            let (basis, height_source) = in_format_1(own);
-            (Point::of(own.place), (own.radius_m * 10.0).round() as u16, basis, height_source)
+        let position = |Position { place, radius_m, basis, height_source }| {
+            (Point::of(place), (radius_m * 10.0).round() as u16, basis, height_source)
         };
         AlertMessage {
             key,
@@ -94,17 +94,4 @@ impl AlertMessage {
             position,
         }
     }
-}
-
-/// A released ground drops a whole alert for a kind of position that it does not know. These
-/// matches have no wildcard, so that a new kind must be given one of the old to stand in for it.
-fn in_format_1(Position { basis, height_source, .. }: Position) -> (Basis, HeightSource) {
-    use HeightSource::*;
-    let basis = match basis {
-        Basis::Terrain | Basis::LevelGround | Basis::Camera => basis,
-    };
-    let height_source = match height_source {
-        Setting | AboveGround | AboveLaunch | AboveSea | PictureMotion | Assumed => height_source,
-    };
-    (basis, height_source)
 }

@@ -1,7 +1,6 @@
-//! A message's bytes: the message as format 1 has it, and then any fields that were added since.
+//! A message's bytes: its fixed part, and then any fields that were added to it later.
 //!
-//! A format 1 reader stops at the end of the part that it knows. Each added field starts with its
-//! length, so a later reader can step over those that are newer than it is.
+//! Each added field starts with its length, so a reader can step over those that it does not know.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,8 +13,8 @@ pub const MAX_BODY_BYTES: usize = 112;
 pub enum AddedField {
     /// In a status: the sender has finished, so its silence from now on is no fault.
     HasEnded,
-    /// In a status: the fault at `index` only stands in for a newer one, which has these words.
-    FaultWords { index: u8, words: String },
+    /// Nothing sends or reads this, but its number stays taken.
+    Retired,
     /// In an alert: it has had this many encounters after its first.
     LaterEncounters(u32),
     /// In an alert: the person wears a colour that is being searched for.

@@ -55,7 +55,7 @@ pub enum FromGround {
 impl Message for FromAircraft {
     fn added_fields(&self) -> Vec<AddedField> {
         match self {
-            FromAircraft::Status(status) => status.added_fields(),
+            FromAircraft::Status(status) if status.has_ended => vec![AddedField::HasEnded],
             FromAircraft::Alert(alert) => {
                 let encounters = (alert.later_encounters > 0)
                     .then_some(AddedField::LaterEncounters(alert.later_encounters));
@@ -71,7 +71,7 @@ impl Message for FromAircraft {
 
     fn take_field(&mut self, field: AddedField) {
         match (self, field) {
-            (FromAircraft::Status(status), field) => status.take_field(field),
+            (FromAircraft::Status(status), AddedField::HasEnded) => status.has_ended = true,
             (FromAircraft::Alert(alert), AddedField::LaterEncounters(later)) => {
                 alert.later_encounters = later
             }

@@ -25,7 +25,7 @@ impl Swath {
         // Four corners cannot leave out what a ridge hides, so such a frame claims no ground as searched.
         let is_coarse = footprint.searched.is_empty()
             || !footprint.hidden.is_empty()
-            || footprint.sightlines.is_some_and(|own| own.best_chance < LEAST_CHANCE);
+            || footprint.sightlines.is_some_and(|sightlines| sightlines.best_chance < LEAST_CHANCE);
         let outline = if is_coarse { &footprint.seen } else { &footprint.searched };
         let offset_dm =
             |&place| (10.0 * camera.offset_to(place)).round().to_array().map(|dm| dm as i16);

@@ -28,7 +28,7 @@ fn only_the_key_makes_an_acknowledgement_count() {
     let ack = encode(&FromGround::Ack { key, revision: 1, picture: None, pieces: None });
     let genuine = forged(KEY, Direction::FromGround, key.run, &ack);
     let mut packets = [None, Some("another key altogether")]
-        .map(|own| forged(own, Direction::FromGround, key.run, &ack))
+        .map(|forgers_key| forged(forgers_key, Direction::FromGround, key.run, &ack))
         .to_vec();
     packets.push(forged(KEY, Direction::FromGround, Run([7; 4]), &ack));
     // Each byte changed in turn, under a sound checksum.

@@ -260,7 +260,7 @@ fn the_longest_of_each_message_fits_one_packet() {
         FromAircraft::Status(Status {
             place: Some(Point::of(far)),
             frames_searched: u32::MAX,
-            faults: faults.into_iter().map(Into::into).collect(),
+            faults,
             ..Status::default()
         }),
     ];

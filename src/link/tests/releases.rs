@@ -1,25 +1,25 @@
 //! Either end may be of an earlier or a later release.
 
-use super::rig::{person, swath};
-use crate::domain::{Fault, PictureSize, Run};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::rig::{Memory, person, swath};
+use crate::domain::{Delivery, Fault, PictureSize, Run};
+use crate::geo::{Basis, HeightSource};
+use crate::input::packet::{Packet, id};
 use crate::link::envelope::{Direction, Envelope};
 use crate::link::protocol::*;
-use crate::link::{Encoder, Status};
-
-#[path = "../../../tests/fixtures/radio_format_1.rs"]
-mod format_1;
+use crate::link::{Encoder, Inbox, LinkSettings, Outbox, Status, StoreRequest};
 
 const KEY: AlertKey = AlertKey { run: Run([1, 2, 3, 4]), id: 300 };
 
 fn stored_bodies() -> Vec<Vec<u8>> {
-    let byte = |digits: &[u8]| u8::from_str_radix(str::from_utf8(digits).unwrap(), 16).unwrap();
     let lines = include_str!("../../../tests/fixtures/radio-1.hex").lines();
-    lines.map(|hex| hex.as_bytes().chunks(2).map(byte).collect()).collect()
+    lines.map(|line| hex::decode(line).unwrap()).collect()
 }
 
 /// The fixture's first lines are these, and then those of `from_ground`.
 fn from_aircraft() -> [FromAircraft; 4] {
-    let faults = vec![Fault::TooHigh { top_m: 80 }.into()];
+    let faults = vec![Fault::TooHigh { top_m: 80 }];
     let (size, bytes) = (PictureSize::Larger, vec![7]);
     [
         FromAircraft::Status(Status {
@@ -87,24 +87,71 @@ fn a_known_field_is_read_after_an_unknown_one_and_an_unknown_fault_is_still_a_fa
     assert!(status_of(&[&body[..], &[3, 99, 1, 0], &[1, 0]].concat()).has_ended);
 
     let status = status_of(&[&body[..body.len() - 2], &[77, 80]].concat());
-    assert_eq!((status.frames_searched, status.faults[0].fault), (9, Fault::Unknown));
+    assert_eq!((status.frames_searched, status.faults[0]), (9, Fault::Unknown));
 }
 
 #[test]
-fn a_released_ground_shows_a_newer_faults_stand_in_and_a_later_one_its_words() {
-    let faults =
-        [Fault::Hot, Fault::Unknown, Fault::Unknown, Fault::Unknown].map(Into::into).to_vec();
-    let body =
-        encode(&FromAircraft::Status(Status { faults, has_ended: true, ..Status::default() }));
-    assert!(body.len() <= MAX_BODY_BYTES);
+fn a_fault_that_a_ground_does_not_know_cannot_make_it_misread_another() {
+    let mut outbox = Outbox::new(&LinkSettings::default(), KEY.run, 0.0);
+    let faults = vec![Fault::LittleRoom { minutes: 0 }, Fault::Hot];
+    outbox.set_status(Status { faults, ..Status::default() });
+    let sent = (1..9).filter_map(|second| outbox.poll(f64::from(second) / 2.0));
+    let mut body = sent.filter_map(|packet| body_of(&packet)).next().unwrap();
+    *body.iter_mut().find(|byte| **byte == 19).unwrap() = 77;
+    assert_eq!(status_of(&body).faults, [Fault::Hot, Fault::Unknown]);
+}
 
-    let Ok(format_1::FromAircraft::Status(released)) = postcard::from_bytes(&body) else {
-        panic!()
-    };
-    assert_eq!(released.faults[..2], [format_1::Fault::Hot, format_1::Fault::SearchStalled]);
+#[test]
+fn each_kind_of_position_keeps_its_number() {
+    use HeightSource::*;
+    let bases = [Basis::Terrain, Basis::LevelGround, Basis::Camera];
+    let sources = [Setting, AboveGround, AboveLaunch, AboveSea, PictureMotion, Assumed];
+    assert_eq!(postcard::to_allocvec(&(bases, sources)).unwrap(), [0, 1, 2, 0, 1, 2, 3, 4, 5]);
+}
 
-    // The last one's words do not fit, so it keeps its stand-in's.
-    let words: Vec<String> = status_of(&body).faults.iter().map(ToString::to_string).collect();
-    let expected = [Fault::Hot, Fault::Unknown, Fault::Unknown, Fault::SearchStalled];
-    assert_eq!(words, expected.map(|fault| fault.to_string()));
+/// Gives what `end`, the aircraft or the ground, sent during a whole flight of an earlier release.
+fn stored_packets(end: &str) -> Vec<Vec<u8>> {
+    let lines = include_str!("../../../tests/fixtures/radio-1-flight.hex").lines();
+    lines.filter_map(|line| hex::decode(line.strip_prefix(end)?.trim()).ok()).collect()
+}
+
+/// Gives the body of a TUNNEL that was sent without a key.
+fn body_of(packet: &[u8]) -> Option<Vec<u8>> {
+    (Packet::at(packet)?.id == id::TUNNEL).then(|| packet[19..packet.len() - 2].to_vec())
+}
+
+#[test]
+fn a_stored_flight_is_sent_again_byte_for_byte_and_delivered_by_its_grounds_answers() {
+    let settings = LinkSettings { bytes_per_s: 5000.0, ..LinkSettings::default() };
+    let (mut inbox, mut store) = (Inbox::new(&settings, Run([5; 4]), 0.0), Memory::default());
+    let (mut alerts, mut pieces) = (BTreeMap::new(), BTreeSet::new());
+    for packet in stored_packets("aircraft") {
+        inbox.receive(0.0, &Packet::at(&packet).unwrap(), &mut store);
+        let Some(body) = body_of(&packet) else { continue };
+        match decode(&body).unwrap() {
+            FromAircraft::Alert(message) => _ = alerts.insert(message.key, (message.taken_s, body)),
+            FromAircraft::Piece(_) => _ = pieces.insert(body),
+            _ => {}
+        }
+    }
+    assert!(alerts.len() >= 2 && store.pictures.len() == alerts.len());
+
+    let run = alerts.keys().next().unwrap().run;
+    let (mut outbox, mut sent, mut now_s) =
+        (Outbox::new(&settings, run, 0.0), BTreeSet::new(), 0.0);
+    for (key, (taken_s, _)) in &alerts {
+        outbox.raise(run, &store.alerts[key], taken_s.map(f64::from), Delivery::default());
+    }
+    for answer in stored_packets("ground") {
+        for _ in 0..300 {
+            now_s += 0.01;
+            sent.extend(outbox.poll(now_s).and_then(|packet| body_of(&packet)));
+            if let Some(StoreRequest::Picture(id, size)) = outbox.next_request() {
+                outbox.supply(id, size, Some(store.pictures[&AlertKey { run, id }].1.clone()));
+            }
+        }
+        outbox.receive(now_s, &Packet::at(&answer).unwrap());
+    }
+    assert!(outbox.is_delivered());
+    assert_eq!(sent, alerts.into_values().map(|(_, body)| body).chain(pieces).collect());
 }

@@ -34,7 +34,7 @@ impl Format {
         };
         let mut offset = HEADER_BYTES;
         let field = |(name, letter): (&str, u8)| {
-            let own = (name.trim().to_owned(), letter, offset);
+            let field = (name.trim().to_owned(), letter, offset);
             offset += match letter {
                 b'b' | b'B' | b'M' => 1,
                 b'h' | b'H' | b'c' | b'C' | b'g' => 2,
@@ -43,7 +43,7 @@ impl Format {
                 b'Z' | b'a' => 64,
                 _ => 4,
             };
-            own
+            field
         };
         let fields = text(25..FMT_BYTES).split(',').zip(text(9..25).bytes()).map(field).collect();
         Format { name: text(5..9), length: record[4].into(), fields }
@@ -51,7 +51,7 @@ impl Format {
 
     /// Gives the first of the named fields that the record has, in degrees, metres and so on.
     fn number(&self, record: &[u8], names: &[&str]) -> Option<f64> {
-        let named = |name: &&str| self.fields.iter().find(|(own, ..)| own == name);
+        let named = |name: &&str| self.fields.iter().find(|(field, ..)| field == name);
         let &(_, letter, offset) = names.iter().find_map(named)?;
         let bytes = record.get(offset..)?;
         let number: f64 = match letter {
@@ -83,7 +83,7 @@ pub fn read(log: &[u8]) -> Result<Parsed<Vec<StampedMessage>>> {
         // Records have no checksum, so only the next one's marker shows that a record is whole.
         let whole = rest.strip_prefix(&MARK).and_then(|after| after.first()).and_then(|&kind| {
             let (record, after) = rest.split_at_checked(formats[usize::from(kind)].length)?;
-            let is_followed = after.iter().zip(MARK).all(|(&own, mark)| own == mark)
+            let is_followed = after.iter().zip(MARK).all(|(&byte, mark)| byte == mark)
                 || is_blank(&after[..after.len().min(8)]);
             (record.len() >= HEADER_BYTES && is_followed).then_some((kind, record, after))
         });
@@ -100,7 +100,7 @@ pub fn read(log: &[u8]) -> Result<Parsed<Vec<StampedMessage>>> {
         rest = after;
     }
     ensure!(
-        formats.iter().any(|own| !own.name.is_empty()),
+        formats.iter().any(|format| !format.name.is_empty()),
         "it is not an ArduPilot log, or has lost its start; copy it from the autopilot again"
     );
     Ok(Parsed { content: reader.finish(), damage: lost(lost_bytes) })
@@ -152,7 +152,7 @@ impl Reader {
                 let has_fix = number(&["Status"])? >= 3.0;
                 if has_fix && receiver == 0 {
                     self.gps_positions
-                        .extend(position().map(|own| StampedMessage::logged(time_s, own)));
+                        .extend(position().map(|message| StampedMessage::logged(time_s, message)));
                 }
                 let week = number(&["GWk", "Week"]).filter(|&week| has_fix && week > 0.0);
                 let utc_s = week
@@ -163,7 +163,8 @@ impl Reader {
                 Some(Message::Gps(receiver as u8, has_fix.then_some(error_m)))
             }
             "GPA" | "GPA2" => {
-                return number(&["HAcc"]).map(|own| self.accuracies_m[receiver] = own);
+                return number(&["HAcc"])
+                    .map(|accuracy_m| self.accuracies_m[receiver] = accuracy_m);
             }
             "ORGN" if number(&["Type"])? == 1.0 => place().map(Message::Home),
             "TERR" if number(&["Status"])? == 2.0 => {
@@ -174,7 +175,7 @@ impl Reader {
                 number(&["Dist"]).map(Message::Range)
             }
             "MNT" => {
-                let from_nose = rotation("YawB").map(|own| (own, YawFrom::Nose));
+                let from_nose = rotation("YawB").map(|rotation| (rotation, YawFrom::Nose));
                 let (rotation, yaw_from) =
                     from_nose.or_else(|| Some((rotation("YawE")?, YawFrom::North)))?;
                 Some(Message::Gimbal(GimbalReport {
@@ -191,7 +192,7 @@ impl Reader {
     }
 
     fn finish(mut self) -> Vec<StampedMessage> {
-        if !self.messages.iter().any(|own| matches!(own.message, Message::Position(_))) {
+        if !self.messages.iter().any(|record| matches!(record.message, Message::Position(_))) {
             self.messages.append(&mut self.gps_positions);
         }
         self.messages.push(StampedMessage::logged(0.0, Message::Heartbeat(Firmware::ArduPilot)));

@@ -19,7 +19,7 @@ struct Point {
 pub fn read(text: &str) -> Result<Parsed<Poses>> {
     let (mut poses, mut point, mut element) = (Vec::new(), Point::default(), "");
     let (mut points, mut damage) = (0, Some("it does not end as a GPX file does".to_owned()));
-    let number = |text: &str| text.trim().parse().ok().filter(|own: &f64| own.is_finite());
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
     for token in Tokenizer::from(text.trim_start()) {
         match token {
             Ok(Token::ElementStart { local, .. }) => {

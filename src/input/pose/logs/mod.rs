@@ -1,6 +1,9 @@
 //! Flight logs of every kind, as the camera's poses in UTC. Only subtitles are on the camera's own clock.
 
 mod dataflash;
+#[cfg(any(test, fuzzing))]
+#[path = "../../../../fuzz/telemetry.rs"]
+mod fuzz;
 mod gpx;
 mod table;
 mod table_times;
@@ -64,8 +67,8 @@ pub fn read_logs(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
         match parsed.content {
             Content::Radioed(messages) => radioed.extend(messages),
             Content::Onboard(messages) => streams.push((messages, ONBOARD_TRIGGER_ERROR_S)),
-            Content::Poses((own, photos_s)) => {
-                all_poses.extend(filled_in(&Series::new(own)));
+            Content::Poses((track, photos_s)) => {
+                all_poses.extend(filled_in(&Series::new(track)));
                 triggers
                     .extend(photos_s.into_iter().map(|time_s| (time_s, RELAYED_TRIGGER_ERROR_S)));
             }
@@ -84,8 +87,8 @@ pub fn read_logs(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
             );
         }
         all_poses.extend_from_slice(poses(&messages, mount).samples());
-        let photos = messages.iter().filter(|own| matches!(own.message, Message::Trigger));
-        triggers.extend(photos.map(|own| (own.received_s, error_s)));
+        let photos = messages.iter().filter(|record| matches!(record.message, Message::Trigger));
+        triggers.extend(photos.map(|record| (record.received_s, error_s)));
     }
     // The later record of a photo is the truer, so it is the one that stays.
     triggers.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -111,7 +114,7 @@ fn read(path: &Path) -> Result<Parsed<Content>> {
     };
     let parsed = match extension.as_str() {
         _ if start.starts_with(ulog::MARK) => ulog::read(&bytes()?)?.map(Content::Onboard),
-        own if own == "bin" || start.starts_with(&dataflash::MARK) => {
+        extension if extension == "bin" || start.starts_with(&dataflash::MARK) => {
             dataflash::read(&bytes()?)?.map(Content::Onboard)
         }
         "srt" => {
@@ -129,10 +132,10 @@ fn read(path: &Path) -> Result<Parsed<Content>> {
         }
     };
     let has_positions = match &parsed.content {
-        Content::Radioed(own) | Content::Onboard(own) => {
-            own.iter().any(|own| matches!(own.message, Message::Position(_)))
+        Content::Radioed(records) | Content::Onboard(records) => {
+            records.iter().any(|record| matches!(record.message, Message::Position(_)))
         }
-        Content::Poses((own, _)) => !own.is_empty(),
+        Content::Poses((track, _)) => !track.is_empty(),
     };
     ensure!(
         has_positions,
@@ -156,7 +159,7 @@ fn lost(bytes: usize) -> Option<String> {
 fn on_utc(mut messages: Vec<StampedMessage>, mut ahead_s: Vec<f64>) -> Vec<StampedMessage> {
     ahead_s.sort_by(f64::total_cmp);
     let median_s = ahead_s.get(ahead_s.len() / 2).copied().unwrap_or(0.0);
-    messages.iter_mut().for_each(|own| own.received_s += median_s);
+    messages.iter_mut().for_each(|record| record.received_s += median_s);
     messages
 }
 

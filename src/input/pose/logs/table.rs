@@ -33,7 +33,7 @@ impl Header {
     fn find(&self, names: &[&str], is_unit: impl Fn(&str) -> bool) -> Option<usize> {
         names
             .iter()
-            .find_map(|name| self.0.iter().position(|(own, unit)| own == name && is_unit(unit)))
+            .find_map(|name| self.0.iter().position(|(title, unit)| title == name && is_unit(unit)))
     }
 
     fn column(&self, names: &[&str]) -> Column {
@@ -70,7 +70,7 @@ fn elapsed_s(cell: &str) -> Option<f64> {
     let is_grouped = cell.split([',', '.', ' ']).skip(1).all(|group| group.len() == 3);
     let digits =
         if is_grouped { cell.replace([',', '.', ' '], "") } else { cell.replace(',', ".") };
-    digits.parse::<f64>().ok().filter(|own| own.is_finite()).map(|own| own / 1e3)
+    digits.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number / 1e3)
 }
 
 pub fn read(text: &str) -> Result<Parsed<Poses>> {
@@ -78,8 +78,9 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
         let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
-        let is_header =
-            |own: &Header| own.column(LATITUDE).is_some() && own.column(LONGITUDE).is_some();
+        let is_header = |header: &Header| {
+            header.column(LATITUDE).is_some() && header.column(LONGITUDE).is_some()
+        };
         let header =
             rows.by_ref().take(HEADER_WITHIN_ROWS).map(|row| Header::of(&row)).find(is_header)?;
         Some((header, rows))
@@ -117,9 +118,9 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
     let (mut times, mut poses, mut unread, mut is_short) = (Vec::new(), Vec::new(), 0, false);
     for row in rows.filter(|row| row.iter().any(|cell| !cell.is_empty())) {
         is_short = row.len() < header.0.len();
-        let (own, cell) =
+        let (value, cell) =
             (|column| number(&row, column), |at: usize| row.get(at).unwrap_or_default());
-        let Some((lat, lon)) = own(lat).zip(own(lon)) else {
+        let Some((lat, lon)) = value(lat).zip(value(lon)) else {
             unread += usize::from(lat.is_some_and(|(at, _)| cell(at).contains(char::is_numeric)));
             is_short = false;
             continue;
@@ -131,22 +132,22 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         };
         let is_unread = |column: &Column| {
             column.is_some_and(|(at, _)| {
-                own(*column).is_none() && cell(at).contains(char::is_numeric)
+                value(*column).is_none() && cell(at).contains(char::is_numeric)
             })
         };
         unread += usize::from([above_launch, above_sea, compass, yaw, pitch].iter().any(is_unread));
-        let facing = own(compass).map(Facing::by_compass);
-        let attitude = own(pitch).and_then(|pitch| match own(yaw) {
-            Some(yaw) => Attitude::of_gimbal([yaw, pitch, own(roll).unwrap_or(0.0)]),
+        let facing = value(compass).map(Facing::by_compass);
+        let attitude = value(pitch).and_then(|pitch| match value(yaw) {
+            Some(yaw) => Attitude::of_gimbal([yaw, pitch, value(roll).unwrap_or(0.0)]),
             None => Attitude::on_airframe(facing, [0.0, pitch, 0.0]),
         });
         let heights = Heights {
-            above_launch_m: own(above_launch),
-            above_sea_m: own(above_sea),
+            above_launch_m: value(above_launch),
+            above_sea_m: value(above_sea),
             ..Heights::default()
         };
         let launch =
-            own(home[0]).zip(own(home[1])).and_then(|(lat, lon)| LatLon::checked(lat, lon));
+            value(home[0]).zip(value(home[1])).and_then(|(lat, lon)| LatLon::checked(lat, lon));
         let is_photo = photo
             .is_some_and(|at| ["1", "true", "yes"].contains(&cell(at).to_lowercase().as_str()));
         poses.push((Pose { heights, attitude, launch, facing, ..Pose::at(place) }, is_photo));
@@ -161,7 +162,7 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
     let timed: Vec<_> = times_s(&times)?
         .into_iter()
         .zip(poses)
-        .filter_map(|(time_s, own)| Some((time_s?, own)))
+        .filter_map(|(time_s, pose)| Some((time_s?, pose)))
         .collect();
     unread += times.len() - timed.len();
     // The flag stays up for several rows.

@@ -36,7 +36,7 @@ pub fn times_s(rows: &[RowTime]) -> Result<Vec<Option<f64>>> {
         "its time {example:?} has no date that can be read; write it like 2026-06-23 16:33:04"
     );
     let has_seconds = moments.iter().flatten().all(|&(_, has_seconds)| has_seconds);
-    let clocks_s = moments.into_iter().map(|own| own.map(|(clock_s, _)| clock_s));
+    let clocks_s = moments.into_iter().map(|moment| moment.map(|(clock_s, _)| clock_s));
     let rows: Vec<_> = clocks_s.zip(rows.iter().map(|row| row.elapsed_s)).collect();
 
     let (mut times_s, has_elapsed) = (Vec::new(), rows.iter().any(|row| row.1.is_some()));
@@ -77,10 +77,13 @@ pub fn times_s(rows: &[RowTime]) -> Result<Vec<Option<f64>>> {
 fn moment(text: &str, is_day_first: bool) -> Option<(f64, bool)> {
     if let Ok(since_1970) = text.trim().replace(',', ".").parse::<f64>() {
         let in_units = [1.0, 1e3, 1e6].map(|per_s| since_1970 / per_s);
-        return in_units.into_iter().find(|own| (1e9..4e9).contains(own)).map(|own| (own, true));
+        return in_units
+            .into_iter()
+            .find(|utc_s| (1e9..4e9).contains(utc_s))
+            .map(|utc_s| (utc_s, true));
     }
     let parts = DATE_AND_TIME.captures(text)?;
-    let part = |index: usize| parts.get(index).map_or("", |own| own.as_str());
+    let part = |index: usize| parts.get(index).map_or("", |found| found.as_str());
     // Those who write dates with dots put the day first.
     let [year, month, day] = match part(1).len() {
         4 => [1, 3, 4],

@@ -44,7 +44,7 @@ fn a_table_gives_the_same_poses_whoever_wrote_or_saved_it() {
         let all = numbers.into_iter().chain(pose.attitude.unwrap().angles_deg());
         assert!(
             all.zip([0.5, 46.5502, 30.48, 0.5, 20.0, -60.0, 0.0])
-                .all(|(own, right)| (own - right).abs() < 1e-5),
+                .all(|(read, right)| (read - right).abs() < 1e-5),
             "{text}"
         );
         assert!(log.damage.is_none() && log.triggers.samples().len() == 1);
@@ -112,8 +112,9 @@ fn a_log_that_is_cut_anywhere_gives_no_wrong_pose_and_one_that_is_garbled_no_pan
                 Ok(cut) => {
                     damaged += usize::from(cut.damage.is_some());
                     for (_, pose) in cut.poses.samples() {
-                        let is_same = |(_, own): &(f64, Pose)| {
-                            (own.place.lat - pose.place.lat).hypot(own.place.lon - pose.place.lon)
+                        let is_same = |(_, true_pose): &(f64, Pose)| {
+                            (true_pose.place.lat - pose.place.lat)
+                                .hypot(true_pose.place.lon - pose.place.lon)
                                 < 1e-6
                         };
                         assert!(whole.poses.samples().iter().any(is_same), "{name}");

@@ -19,7 +19,7 @@ pub fn of_own_aircraft(
     let positioned = records.iter().filter(|record| matches!(record.message, Message::Position(_)));
     let systems: BTreeSet<u8> = positioned.map(|record| record.system).collect();
     let Some(&system) =
-        systems.iter().find(|&&own| system.map_or(systems.len() == 1, |wanted| wanted == own))
+        systems.iter().find(|&&heard| system.map_or(systems.len() == 1, |wanted| wanted == heard))
     else {
         bail!(
             "the log has positions from the MAVLink systems {systems:?}; say which carried the camera, with --tlog-system"
@@ -27,10 +27,11 @@ pub fn of_own_aircraft(
     };
     records.retain(|record| record.system == system);
     // The autopilot is the component whose heartbeat says so, or else the one that gives positions.
-    let first = |is_kind: fn(&Message) -> bool| records.iter().find(|own| is_kind(&own.message));
-    let autopilot = first(|own| matches!(own, Message::Heartbeat(_)))
-        .or_else(|| first(|own| matches!(own, Message::Position(_))))
-        .map(|own| own.component);
+    let first =
+        |is_kind: fn(&Message) -> bool| records.iter().find(|record| is_kind(&record.message));
+    let autopilot = first(|record| matches!(record, Message::Heartbeat(_)))
+        .or_else(|| first(|record| matches!(record, Message::Position(_))))
+        .map(|record| record.component);
     records.retain(|record| record.is_believed(autopilot));
     remove_radio_delay(&mut records);
     Ok(records)

@@ -70,19 +70,21 @@ fn field<T: ParseableFieldType>(record: &DataMessage, name: &str) -> Option<T> {
 impl Reader {
     fn take(&mut self, record: &DataMessage) -> Option<()> {
         let time_s = || Some(field::<u64>(record, "timestamp")? as f64 / 1e6);
-        let float =
-            |name: &str| field::<f32>(record, name).map(f64::from).filter(|own| own.is_finite());
+        let float = |name: &str| {
+            field::<f32>(record, name).map(f64::from).filter(|number| number.is_finite())
+        };
         let place = || LatLon::checked(field(record, "lat")?, field(record, "lon")?);
         let rotation = || {
             let [w, x, y, z] = ["q[0]", "q[1]", "q[2]", "q[3]"].map(float);
-            Some(DQuat::from_xyzw(x?, y?, z?, w?).normalize()).filter(|own| own.is_finite())
+            Some(DQuat::from_xyzw(x?, y?, z?, w?).normalize())
+                .filter(|rotation| rotation.is_finite())
         };
         let instance = record.multi_id.value();
         let message = match record.flattened_format.message_name() {
             "vehicle_global_position" => {
                 let above_sea_m = float("alt");
                 let above_launch_m =
-                    above_sea_m.zip(self.home_altitude_m).map(|(own, home)| own - home);
+                    above_sea_m.zip(self.home_altitude_m).map(|(altitude, home)| altitude - home);
                 let heights = Heights { above_sea_m, above_launch_m, ..Heights::default() };
                 Message::Position(Pose { heights, ..Pose::at(place()?) })
             }
@@ -94,7 +96,7 @@ impl Reader {
             "vehicle_gps_position" => {
                 let has_fix = field::<u8>(record, "fix_type")? >= 3;
                 let utc_us =
-                    field::<u64>(record, "time_utc_usec").filter(|&own| has_fix && own > 0);
+                    field::<u64>(record, "time_utc_usec").filter(|&utc_us| has_fix && utc_us > 0);
                 self.utc_ahead_s.extend(
                     utc_us.zip(time_s()).map(|(utc_us, time_s)| utc_us as f64 / 1e6 - time_s),
                 );
@@ -110,7 +112,7 @@ impl Reader {
             }
             "gimbal_device_attitude_status" => Message::Gimbal(GimbalReport {
                 id: field(record, "gimbal_device_id")
-                    .filter(|&own| own > 0)
+                    .filter(|&time_us| time_us > 0)
                     .unwrap_or(instance.saturating_add(1)),
                 rotation: rotation()?,
                 yaw_from: YawFrom::of_flags(field(record, "device_flags")?),
@@ -118,7 +120,7 @@ impl Reader {
             "camera_capture" | "camera_trigger" => {
                 // Without a gimbal, PX4 gives the airframe's attitude here.
                 let apart_rad =
-                    rotation().zip(self.airframe).map(|(own, body)| own.angle_between(body));
+                    rotation().zip(self.airframe).map(|(gimbal, body)| gimbal.angle_between(body));
                 self.has_gimbal |= apart_rad > Some(SAME_ATTITUDE_DEG.to_radians());
                 Message::Trigger
             }

@@ -53,15 +53,18 @@ fn value(bytes: &mut &[u8], depth: u8) -> Option<Value> {
 
 /// A list is written as its values, one after another.
 pub fn encode(value: &Value) -> Vec<u8> {
-    let text = |own: &str| [&(own.len() as u16).to_be_bytes(), own.as_bytes()].concat();
+    let text = |text: &str| [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat();
     match value {
         Value::Null => vec![NULL],
-        Value::Bool(own) => vec![BOOLEAN, u8::from(*own)],
-        Value::Number(own) => [&[NUMBER][..], &own.as_f64().unwrap_or(0.0).to_be_bytes()].concat(),
-        Value::String(own) => [vec![STRING], text(own)].concat(),
+        Value::Bool(is_true) => vec![BOOLEAN, u8::from(*is_true)],
+        Value::Number(number) => {
+            [&[NUMBER][..], &number.as_f64().unwrap_or(0.0).to_be_bytes()].concat()
+        }
+        Value::String(string) => [vec![STRING], text(string)].concat(),
         Value::Array(values) => values.iter().flat_map(encode).collect(),
         Value::Object(fields) => {
-            let fields = fields.iter().flat_map(|(name, own)| [text(name), encode(own)].concat());
+            let fields =
+                fields.iter().flat_map(|(name, field)| [text(name), encode(field)].concat());
             [OBJECT].into_iter().chain(fields).chain([0, 0, OBJECT_END]).collect()
         }
     }

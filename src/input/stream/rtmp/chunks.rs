@@ -57,7 +57,7 @@ impl ChunkReader {
             let value = || number(&mut &message.body[..], 4);
             match message.kind {
                 SET_CHUNK_SIZE => self.chunk_bytes = value()?.max(1) as usize,
-                ABORT => _ = self.streams.get_mut(&value()?).map(|own| own.body.clear()),
+                ABORT => _ = self.streams.get_mut(&value()?).map(|stream| stream.body.clear()),
                 _ => return Ok(message),
             }
         }
@@ -72,36 +72,40 @@ impl ChunkReader {
         };
         ensure!(self.streams.len() <= MAX_CHUNK_STREAMS, "it has too many chunk streams");
         // The higher the format, the more of the header is left out.
-        let (format, own) = (first >> 6, self.streams.entry(id).or_default());
+        let (format, stream) = (first >> 6, self.streams.entry(id).or_default());
         if format < 3 {
-            own.step_ms = number(input, 3)?;
-            own.is_extended = own.step_ms == EXTENDED;
-            own.body.clear();
+            stream.step_ms = number(input, 3)?;
+            stream.is_extended = stream.step_ms == EXTENDED;
+            stream.body.clear();
         }
         if format < 2 {
-            (own.length, own.kind) = (number(input, 3)? as usize, number(input, 1)? as u8);
-            ensure!(own.length <= self.most_bytes, "a message is over {} bytes", self.most_bytes);
+            (stream.length, stream.kind) = (number(input, 3)? as usize, number(input, 1)? as u8);
+            ensure!(
+                stream.length <= self.most_bytes,
+                "a message is over {} bytes",
+                self.most_bytes
+            );
         }
         if format == 0 {
             // This is the id of the message's stream, and there is only one.
             number(input, 4)?;
-            own.time_ms = 0;
+            stream.time_ms = 0;
         }
-        if own.is_extended {
+        if stream.is_extended {
             let time_ms = number(input, 4)?;
-            own.step_ms = if format < 3 { time_ms } else { own.step_ms };
+            stream.step_ms = if format < 3 { time_ms } else { stream.step_ms };
         }
-        if own.body.is_empty() {
-            own.time_ms = own.time_ms.wrapping_add(own.step_ms);
+        if stream.body.is_empty() {
+            stream.time_ms = stream.time_ms.wrapping_add(stream.step_ms);
         }
-        let start = own.body.len();
-        own.body.resize(own.length.min(start.saturating_add(self.chunk_bytes)), 0);
-        input.read_exact(&mut own.body[start..])?;
-        let is_whole = own.body.len() == own.length;
+        let start = stream.body.len();
+        stream.body.resize(stream.length.min(start.saturating_add(self.chunk_bytes)), 0);
+        input.read_exact(&mut stream.body[start..])?;
+        let is_whole = stream.body.len() == stream.length;
         Ok(is_whole.then(|| Message {
-            kind: own.kind,
-            time_ms: own.time_ms,
-            body: std::mem::take(&mut own.body),
+            kind: stream.kind,
+            time_ms: stream.time_ms,
+            body: std::mem::take(&mut stream.body),
         }))
     }
 }
@@ -125,7 +129,7 @@ mod tests {
     fn messages(mut bytes: &[u8]) -> Vec<(u8, u32, usize)> {
         let mut reader = ChunkReader::new(1000);
         let all = std::iter::from_fn(|| reader.next(&mut bytes).ok());
-        all.map(|own| (own.kind, own.time_ms, own.body.len())).collect()
+        all.map(|message| (message.kind, message.time_ms, message.body.len())).collect()
     }
 
     /// These are the specification's two examples, with the audio sent between the video's chunks.

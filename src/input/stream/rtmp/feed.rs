@@ -58,8 +58,9 @@ impl Feeder {
             matches!(first & 15, 7 | 12) && second == 0
         };
         if is_settings {
-            self.feed
-                .take_if(|_| self.settings.as_ref().is_none_or(|own| own.body != message.body));
+            self.feed.take_if(|_| {
+                self.settings.as_ref().is_none_or(|settings| settings.body != message.body)
+            });
             self.settings = Some(message);
             return Fed::Taken;
         }
@@ -71,7 +72,8 @@ impl Feeder {
         let tag = flv_tag(&message, message.time_ms);
         let Some(feed) = &self.feed else {
             let (feed, bytes) = bounded(QUEUED_FRAMES);
-            let settings = self.settings.as_ref().map(|own| flv_tag(own, message.time_ms));
+            let settings =
+                self.settings.as_ref().map(|settings| flv_tag(settings, message.time_ms));
             _ = self
                 .feed
                 .insert(feed)

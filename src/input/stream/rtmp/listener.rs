@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::feed::{Fed, Feed, Feeder};
-use super::session::Session;
+use super::session::{self, Session};
 use crate::domain::uptime_s;
 use crate::input::camera::PATIENCE;
 use crate::input::stream::state::StreamState;
@@ -61,7 +61,7 @@ impl Listener {
                     let shared = shared.clone();
                     _ = thread::Builder::new().spawn(move || {
                         let outcome = shared.serve(socket, peer);
-                        shared.publisher.lock().take_if(|own| own.peer == peer);
+                        shared.publisher.lock().take_if(|publisher| publisher.peer == peer);
                         outcome.inspect_err(|error| {
                             tracing::debug!("the connection from {peer} has ended: {error:#}")
                         })
@@ -80,6 +80,9 @@ impl Listener {
 
 impl Shared {
     fn serve(&self, socket: TcpStream, peer: SocketAddr) -> Result<()> {
+        socket.set_nodelay(true)?;
+        socket.set_read_timeout(Some(session::PATIENCE))?;
+        socket.set_write_timeout(Some(session::PATIENCE))?;
         let (mut session, path) = Session::open(socket.try_clone()?)?;
         if let Err(reason) = self.admit(&path, Publisher { socket, peer, heard_s: uptime_s() }) {
             let words = format!("A sender at {} was turned away: {reason}.", peer.ip());
@@ -89,8 +92,8 @@ impl Shared {
         session.accept()?;
         let mut feeder = Feeder::default();
         while let Some(video) = session.next_video()? {
-            match self.publisher.lock().as_mut().filter(|own| own.peer == peer) {
-                Some(own) => own.heard_s = uptime_s(),
+            match self.publisher.lock().as_mut().filter(|publisher| publisher.peer == peer) {
+                Some(publisher) => publisher.heard_s = uptime_s(),
                 None => break,
             }
             match feeder.push(video) {
@@ -113,7 +116,7 @@ impl Shared {
             return Err("it gave another stream key");
         }
         let mut publisher = self.publisher.lock();
-        if publisher.as_ref().is_some_and(|own| new.heard_s - own.heard_s < GONE_S) {
+        if publisher.as_ref().is_some_and(|publisher| new.heard_s - publisher.heard_s < GONE_S) {
             return Err("another is streaming");
         }
         publisher.replace(new).map(|old| old.socket.shutdown(Shutdown::Both));

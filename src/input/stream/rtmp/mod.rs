@@ -6,6 +6,9 @@
 mod amf;
 mod chunks;
 mod feed;
+#[cfg(any(test, fuzzing))]
+#[path = "../../../../fuzz/rtmp.rs"]
+mod fuzz;
 mod listener;
 mod session;
 

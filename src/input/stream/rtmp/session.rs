@@ -1,7 +1,6 @@
 //! One sender's conversation: the handshake, the commands up to `publish`, and then its video.
 
 use std::io::{self, BufReader, Read, Write};
-use std::net::TcpStream;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -31,22 +30,22 @@ const MAX_COMMAND_BYTES: usize = 16 << 10;
 /// A key frame of 4K video takes about 1 MiB.
 const MAX_VIDEO_BYTES: usize = 8 << 20;
 /// A sender has this long to give its key, and may later be silent for as long.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub const PATIENCE: Duration = Duration::from_secs(10);
 
-pub struct Session {
-    input: BufReader<Counted>,
+pub struct Session<Socket> {
+    input: BufReader<Counted<Socket>>,
     chunks: ChunkReader,
     window_bytes: u32,
     acknowledged_bytes: u32,
 }
 
-struct Counted {
-    socket: TcpStream,
+struct Counted<Socket> {
+    socket: Socket,
     bytes: u32,
     deadline_s: f64,
 }
 
-impl Read for Counted {
+impl<Socket: Read> Read for Counted<Socket> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if uptime_s() > self.deadline_s {
             return Err(io::ErrorKind::TimedOut.into());
@@ -57,12 +56,9 @@ impl Read for Counted {
     }
 }
 
-impl Session {
+impl<Socket: Read + Write> Session<Socket> {
     /// Talks with the sender until it asks to publish. Also gives the path that it names.
-    pub fn open(socket: TcpStream) -> Result<(Self, String)> {
-        socket.set_nodelay(true)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
-        socket.set_write_timeout(Some(PATIENCE))?;
+    pub fn open(socket: Socket) -> Result<(Self, String)> {
         let counted = Counted { socket, bytes: 0, deadline_s: uptime_s() + PATIENCE.as_secs_f64() };
         let mut session = Session {
             input: BufReader::with_capacity(1 << 16, counted),

@@ -1,8 +1,10 @@
 # Each target installs what it lacks. It needs Rust, and apt with root or sudo if anything is missing.
-.PHONY: build dev-build demo packages test test-guest test-slow test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models calibrate-models lint bench bench-arm tools peers
+.PHONY: build dev-build demo packages test test-guest test-slow test-arm arm-build test-windows test-windows-quickly windows-build test-install test-training models calibrate-models lint fuzz bench bench-arm tools peers
 
 PYTHON := .venv/bin/python
 TRAINING := .venv-training
+# Without micromamba, install cargo-deny yourself.
+CARGO_DENY := $(or $(shell command -v cargo-deny),target/cargo-deny/bin/cargo-deny)
 PYTEST := cd models && SARSPOT=$(CURDIR)/target/debug/sarspot ../$(TRAINING)/bin/python -m pytest
 
 build: tools
@@ -87,14 +89,20 @@ calibrate-models:
 	$(SARSPOT) calibrate --save --model models/rgb --truth $(DATA)/rgb/dev-oblique
 	$(SARSPOT) calibrate --save --model models/thermal --truth $(DATA)/thermal/dev-canopy
 
-lint: tools $(TRAINING)/installed node_modules/installed
+lint: tools $(TRAINING)/installed node_modules/installed $(CARGO_DENY)
 	cargo fmt --check
+	$(CARGO_DENY) --locked check licenses sources
 	cargo clippy --locked --all-targets -- -D warnings
 	$(TRAINING)/bin/python -m ruff check
 	$(TRAINING)/bin/python -m ruff format --check
 	cd models && ../$(TRAINING)/bin/python -m mypy sarspot_train ../benches
 	npx eslint src
 	npx tsc --project jsconfig.json
+
+# All the targets run side by side. `make fuzz TARGETS=subtitles` runs only that one.
+FUZZ_SECONDS := 600
+fuzz: tools
+	fuzz/run $(FUZZ_SECONDS) $(TARGETS)
 
 # For example: make bench PHOTOS=/media/card TLOG=flight.tlog
 bench: build peers $(TRAINING)/installed
@@ -129,6 +137,9 @@ node_modules/installed: package.json
 	@scripts/install-missing npm:npm
 	npm install --silent --no-package-lock
 	touch $@
+
+target/cargo-deny/bin/cargo-deny:
+	micromamba create --quiet --yes --prefix $(CURDIR)/target/cargo-deny --channel conda-forge cargo-deny=0.19.0
 
 # It is a little older than JetPack 4's, and only conda-forge has it.
 .venv/old-ffmpeg:

@@ -1,6 +1,6 @@
 //! Either end may be of an earlier or a later release.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::rig::{Memory, person, swath};
 use crate::domain::{Delivery, Fault, PictureSize, Run};
@@ -8,7 +8,7 @@ use crate::geo::{Basis, HeightSource};
 use crate::input::packet::{Packet, id};
 use crate::link::envelope::{Direction, Envelope};
 use crate::link::protocol::*;
-use crate::link::{Encoder, Inbox, LinkSettings, Outbox, Status, StoreRequest};
+use crate::link::{Encoder, Inbox, LinkSettings, Outbox, Status, StoreRequest, status_text};
 
 const KEY: AlertKey = AlertKey { run: Run([1, 2, 3, 4]), id: 300 };
 
@@ -109,10 +109,11 @@ fn each_kind_of_position_keeps_its_number() {
     assert_eq!(postcard::to_allocvec(&(bases, sources)).unwrap(), [0, 1, 2, 0, 1, 2, 3, 4, 5]);
 }
 
-/// Gives what `end`, the aircraft or the ground, sent during a whole flight of an earlier release.
-fn stored_packets(end: &str) -> Vec<Vec<u8>> {
-    let lines = include_str!("../../../tests/fixtures/radio-1-flight.hex").lines();
-    lines.filter_map(|line| hex::decode(line.strip_prefix(end)?.trim()).ok()).collect()
+/// Gives the packets of a flight of release 0.1.0, each after who sent it. Idle seconds are left out.
+fn stored_flight() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
+    let lines = include_str!("../../../tests/fixtures/radio-2-flight.hex").lines();
+    let parts = lines.map(|line| line.split_once(' ').unwrap());
+    parts.map(|(sender, digits)| (sender, hex::decode(digits).unwrap()))
 }
 
 /// Gives the body of a TUNNEL that was sent without a key.
@@ -121,37 +122,44 @@ fn body_of(packet: &[u8]) -> Option<Vec<u8>> {
 }
 
 #[test]
-fn a_stored_flight_is_sent_again_byte_for_byte_and_delivered_by_its_grounds_answers() {
+fn alerts_and_pictures_cross_with_an_earlier_release_in_both_directions() {
     let settings = LinkSettings { bytes_per_s: 5000.0, ..LinkSettings::default() };
     let (mut inbox, mut store) = (Inbox::new(&settings, Run([5; 4]), 0.0), Memory::default());
-    let (mut alerts, mut pieces) = (BTreeMap::new(), BTreeSet::new());
-    for packet in stored_packets("aircraft") {
+    for (_, packet) in stored_flight() {
         inbox.receive(0.0, &Packet::at(&packet).unwrap(), &mut store);
-        let Some(body) = body_of(&packet) else { continue };
-        match decode(&body).unwrap() {
-            FromAircraft::Alert(message) => _ = alerts.insert(message.key, (message.taken_s, body)),
-            FromAircraft::Piece(_) => _ = pieces.insert(body),
-            _ => {}
-        }
     }
-    assert!(alerts.len() >= 2 && store.pictures.len() == alerts.len());
+    let texts: Vec<String> = store.alerts.values().map(status_text).collect();
+    assert_eq!(texts, ["PERSON #1 96% 46.55000,7.98000 ~6m", "PERSON #2 95% 46.55050,7.98000 ~7m"]);
+    let is_whole =
+        |(_, picture): &&(_, RadioPicture)| image::load_from_memory(&picture.jpeg).is_ok();
+    assert_eq!(store.pictures.values().filter(is_whole).count(), 2);
 
-    let run = alerts.keys().next().unwrap().run;
-    let (mut outbox, mut sent, mut now_s) =
-        (Outbox::new(&settings, run, 0.0), BTreeSet::new(), 0.0);
-    for (key, (taken_s, _)) in &alerts {
-        outbox.raise(run, &store.alerts[key], taken_s.map(f64::from), Delivery::default());
-    }
-    for answer in stored_packets("ground") {
-        for _ in 0..300 {
-            now_s += 0.01;
-            sent.extend(outbox.poll(now_s).and_then(|packet| body_of(&packet)));
-            if let Some(StoreRequest::Picture(id, size)) = outbox.next_request() {
-                outbox.supply(id, size, Some(store.pictures[&AlertKey { run, id }].1.clone()));
+    // Our aircraft raises the same alerts, and hears only the stored ground's answers.
+    let run = store.alerts.keys().next().unwrap().run;
+    let (mut outbox, mut now_s) = (Outbox::new(&settings, run, 0.0), 0.0);
+    let (mut ours, mut theirs) = (BTreeSet::new(), BTreeSet::new());
+    for (sender, packet) in stored_flight() {
+        if sender == "ground" {
+            for _ in 0..300 {
+                now_s += 0.01;
+                ours.extend(outbox.poll(now_s).and_then(|packet| body_of(&packet)));
+                if let Some(StoreRequest::Picture(id, size)) = outbox.next_request() {
+                    outbox.supply(id, size, Some(store.pictures[&AlertKey { run, id }].1.clone()));
+                }
             }
+            outbox.receive(now_s, &Packet::at(&packet).unwrap());
+        } else if let Some(body) = body_of(&packet) {
+            match decode(&body).unwrap() {
+                FromAircraft::Alert(message) => {
+                    let taken_s = message.taken_s.map(f64::from);
+                    outbox.raise(run, &store.alerts[&message.key], taken_s, Delivery::default());
+                }
+                FromAircraft::Piece(_) => {}
+                _ => continue,
+            }
+            theirs.insert(body);
         }
-        outbox.receive(now_s, &Packet::at(&answer).unwrap());
     }
+    assert_eq!(ours, theirs);
     assert!(outbox.is_delivered());
-    assert_eq!(sent, alerts.into_values().map(|(_, body)| body).chain(pieces).collect());
 }

@@ -42,8 +42,8 @@ def recall_in_words(found: Any) -> str:
 
 
 def report_alerts(folder: Path, frames: list[Any], scan: Path) -> None:
-    def alerts(own: list[Any], *options: str) -> Any:
-        return evaluate(folder, own, "--labelled-only", "--detections", scan, *ALERTS, *options)
+    def alerts(labelled: list[Any], *options: str) -> Any:
+        return evaluate(folder, labelled, "--labelled-only", "--detections", scan, *ALERTS, *options)
 
     for least_px, most_px in SIZES_PX:
         sized = [only_of_size(frame, least_px, most_px) for frame in frames]
@@ -52,11 +52,11 @@ def report_alerts(folder: Path, frames: list[Any], scan: Path) -> None:
     # A photo's name, up to its first number, says where it was taken.
     sites = [re.split(r"\d", frame["frame"])[0] for frame in frames]
     for site in sorted(set(sites)):
-        own = [frame for frame, at in zip(frames, sites, strict=True) if at == site]
-        if any(frame["detections"] for frame in own):
-            found = alerts(own)
+        site_frames = [frame for frame, at in zip(frames, sites, strict=True) if at == site]
+        if any(frame["detections"] for frame in site_frames):
+            found = alerts(site_frames)
             print(
-                f"  {site}: {recall_in_words(found)}, with {found['fp']} false in {len(own)} photos"
+                f"  {site}: {recall_in_words(found)}, with {found['fp']} false in {len(site_frames)} photos"
             )
 
 

@@ -40,7 +40,7 @@ def scan(footage: Path, *options: str) -> Cost:
 def kernels_like(fastest: str) -> list[str]:
     """Gives the fastest kernel, and those of lesser x86 CPUs that this one can run too."""
     flags = Path("/proc/cpuinfo").read_text().split()
-    lesser = [own for own in ("avx-vnni", "avx2") if own.replace("-", "_") in flags]
+    lesser = [kernel for kernel in ("avx-vnni", "avx2") if kernel.replace("-", "_") in flags]
     return list(dict.fromkeys([fastest, *lesser]))
 
 

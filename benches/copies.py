@@ -84,7 +84,7 @@ def _leaves() -> list[Picture]:
         photo = np.asarray(cv2.imread(str(path)))
         corners = np.ndindex(len(photo) // LEAF_PX, photo.shape[1] // LEAF_PX)
         squares = [photo[y * LEAF_PX :, x * LEAF_PX :][:LEAF_PX, :LEAF_PX] for y, x in corners]
-        leaves += [own.copy() for own in sorted(squares, key=leafiness)[-LEAVES_A_PHOTO:]]
+        leaves += [square.copy() for square in sorted(squares, key=leafiness)[-LEAVES_A_PHOTO:]]
     return leaves
 
 
@@ -144,11 +144,11 @@ def read_truth(folder: Path) -> list[Any]:
 def changed(change: Change, source: Path, frame: Any, seed: int) -> tuple[Picture, list[Any]]:
     """Gives one photo's copy and its labels. Regions to ignore get no bush, and move with it."""
     labels, picture = frame["detections"], np.asarray(cv2.imread(str(source / frame["frame"])))
-    moving = [own for own in labels if change is not half_hidden or not own.get("difficult")]
-    boxes = np.reshape([own["box"] for own in moving], (-1, 4)).astype(float)
+    moving = [label for label in labels if change is not half_hidden or not label.get("difficult")]
+    boxes = np.reshape([label["box"] for label in moving], (-1, 4)).astype(float)
     picture, boxes = change(np.random.default_rng(seed), picture, boxes)
-    moved = [own | {"box": box} for own, box in zip(moving, boxes.tolist(), strict=True)]
-    return picture, moved + [own for own in labels if own not in moving]
+    moved = [label | {"box": box} for label, box in zip(moving, boxes.tolist(), strict=True)]
+    return picture, moved + [label for label in labels if label not in moving]
 
 
 def write_copies(change: Change, source: Path, folder: Path) -> list[Any]:

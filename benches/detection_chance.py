@@ -69,12 +69,12 @@ def with_pose(picture: Picture, cm_per_px: float, pitch_deg: float, number: int)
 
 
 def is_found(box: list[float], line: Any) -> bool:
-    alerts = (own["box"] for own in line["detections"] if own["alert"])
+    alerts = (detection["box"] for detection in line["detections"] if detection["alert"])
     return any(a[0] < box[2] and box[0] < a[2] and a[1] < box[3] and box[1] < a[3] for a in alerts)
 
 
 def means(pairs: list[tuple[bool, float]]) -> str:
-    return " ".join(f"{mean(map(float, own)):.2f}" for own in zip(*pairs, strict=True))
+    return " ".join(f"{mean(map(float, column)):.2f}" for column in zip(*pairs, strict=True))
 
 
 def run(*arguments: str | Path) -> bytes:
@@ -92,13 +92,13 @@ def main() -> None:
     photos = []
     for line in (options.folder / "truth.jsonl").read_text().splitlines()[:: options.every]:
         frame = json.loads(line)
-        people = [own["box"] for own in frame["detections"] if not own.get("difficult")]
+        people = [person["box"] for person in frame["detections"] if not person.get("difficult")]
         if people:
-            length_px = median(max(own[2] - own[0], own[3] - own[1]) for own in people)
+            length_px = median(max(box[2] - box[0], box[3] - box[1]) for box in people)
             picture = np.asarray(cv2.imread(str(options.folder / frame["frame"])))
             photos.append((picture, people, PERSON_CM / length_px))
-    print(f"{sum(len(own[1]) for own in photos)} people, at", end=" ")
-    print(f"{median(own[2] for own in photos):.1f} cm a pixel. Found, and predicted.")
+    print(f"{sum(len(people) for _, people, _ in photos)} people, at", end=" ")
+    print(f"{median(cm_per_px for *_, cm_per_px in photos):.1f} cm a pixel. Found, and predicted.")
     print("In brackets are the same for the people on ground that counts as searched.")
 
     for name, (times, change) in CHANGES.items():
@@ -119,7 +119,7 @@ def main() -> None:
                     for (_, people, _), line in zip(photos, lines, strict=True)
                     for box in people
                 ]
-                searched = [own for own in pairs if own[1] > 0]
+                searched = [pair for pair in pairs if pair[1] > 0]
                 cells.append(f"{effort} {means(pairs)} ({len(searched)}: {means(searched)})")
         print(f"{name:24}", *cells, sep="  ", flush=True)
 

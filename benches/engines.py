@@ -33,7 +33,7 @@ class Layer:
         return str(self.node.name)
 
     def attribute(self, name: str) -> int:
-        return int(next(own for own in self.node.attribute if own.name == name).ints[0])
+        return int(next(attribute for attribute in self.node.attribute if attribute.name == name).ints[0])
 
 
 class Network:
@@ -41,7 +41,7 @@ class Network:
 
     def __init__(self, file: Path) -> None:
         graph = onnx.load(file).graph
-        self.constants = {own.name: numpy_helper.to_array(own) for own in graph.initializer}
+        self.constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
         self.makers = {node.output[0]: node for node in graph.node}
         self.layers: dict[str, Layer] = {}
         origin = {"pixels": "pixels"}

@@ -60,17 +60,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         networks = bench()
         runs = {
-            own["file"]: peers(REPOSITORY / own["file"], own["input_shape"], Path(scratch))
-            for own in networks
+            network["file"]: peers(REPOSITORY / network["file"], network["input_shape"], Path(scratch))
+            for network in networks
         }
     engine = networks[0]["engine"]
     times_ms: dict[str, dict[str, list[float]]] = {file: defaultdict(list) for file in runs}
     # The engines take turns, so that a busy moment cannot favour one.
     for _ in range(rounds):
         for kernel in kernels_like(engine):
-            for own in bench("--kernel", kernel):
-                times_ms[own["file"]][f"sarspot, {kernel}"].append(own["tuned_ms"])
-                times_ms[own["file"]]["stock tract"].append(own["stock_ms"])
+            for network in bench("--kernel", kernel):
+                times_ms[network["file"]][f"sarspot, {kernel}"].append(network["tuned_ms"])
+                times_ms[network["file"]]["stock tract"].append(network["stock_ms"])
         for file, engines in runs.items():
             for name, run in engines.items():
                 times_ms[file][name].append(best_ms(run))

@@ -36,14 +36,14 @@ def main() -> None:
         for labels in (["person"], ["person", "heat"]):
             hits, false = [], 0
             for name, things in truth.items():
-                alerts = [own for own in found[name] if own["alert"] and own["label"] in labels]
-                people = (own for own in things if own["label"] == "person")
+                alerts = [detection for detection in found[name] if detection["alert"] and detection["label"] in labels]
+                people = (thing for thing in things if thing["label"] == "person")
                 hits += [
                     any(overlap(person, alert) for alert in alerts)
                     for person in people
                     if not person.get("difficult")
                 ]
-                false += sum(not any(overlap(alert, own) for own in things) for alert in alerts)
+                false += sum(not any(overlap(alert, thing) for thing in things) for alert in alerts)
             figures = f"{sum(hits)} of {len(hits)} | {false / len(truth):.2f}"
             print(f"| {folder.name} | {' and '.join(labels)} | {figures} |")
 

@@ -26,7 +26,7 @@ def compare_with_djpeg(card: Path) -> None:
     ]
     rounds = [
         [sum(measure("djpeg", photo).cpu_s for photo in photos)]
-        + [scan(card, *own).cpu_s for own in options]
+        + [scan(card, *flags).cpu_s for flags in options]
         for _ in range(ROUNDS)
     ]
     djpeg_ms, *scans_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))

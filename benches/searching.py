@@ -30,11 +30,11 @@ def colour_cost(card: Path) -> None:
 def moved(value: Any, north_m: float, east_m: float) -> Any:
     """Moves every place in some JSON, each with an error of its own."""
     if isinstance(value, list):
-        return [moved(own, north_m, east_m) for own in value]
+        return [moved(part, north_m, east_m) for part in value]
     if not isinstance(value, dict):
         return value
     if "lat" not in value:
-        return {key: moved(own, north_m, east_m) for key, own in value.items()}
+        return {key: moved(part, north_m, east_m) for key, part in value.items()}
     across = M_PER_DEG * math.cos(math.radians(value["lat"]))
     return {
         "lat": value["lat"] + random.gauss(north_m, 1) / M_PER_DEG,
@@ -48,12 +48,12 @@ def coverage_cost(photo: Path, mission: Path) -> None:
     with sqlite3.connect(mission / "mission.db") as database:
         footprint = json.loads(database.execute("SELECT footprint FROM frames").fetchone()[0])
         for lane, step in product(range(LANES), range(PHOTOS_A_LANE)):
-            own = moved(footprint, SIDE_M * step / PHOTOS_A_LANE, SIDE_M * lane / LANES)
+            shifted = moved(footprint, SIDE_M * step / PHOTOS_A_LANE, SIDE_M * lane / LANES)
             database.execute(
                 "INSERT INTO frames (source_id, name, outcome, heading, is_coarse, record,"
                 " footprint) SELECT source_id, ?, outcome, heading, is_coarse, record, ?"
                 " FROM frames LIMIT 1",
-                (f"{lane}-{step}", json.dumps(own)),
+                (f"{lane}-{step}", json.dumps(shifted)),
             )
     cost = measure(SARSPOT, "coverage", mission)
     print(f"coverage of 5,000 photos: {cost.wall_s:.1f} s and {cost.peak_mb:.0f} MB")

@@ -62,12 +62,12 @@ def main() -> None:
         rounds = [
             (
                 scan(card, "--effort=quick", "--threads", "1").cpu_s,
-                sum(search_s(session, own) for own in photos),
+                sum(search_s(session, photo) for photo in photos),
             )
             for _ in range(ROUNDS)
         ]
-    own_ms, usual_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))
-    print(f"CPU a photo: {own_ms:.0f} ms; the recipe {usual_ms:.0f} ms ({usual_ms / own_ms:.1f}x)")
+    sarspot_ms, usual_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))
+    print(f"CPU a photo: {sarspot_ms:.0f} ms; the recipe {usual_ms:.0f} ms ({usual_ms / sarspot_ms:.1f}x)")
 
 
 if __name__ == "__main__":

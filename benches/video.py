@@ -18,11 +18,11 @@ def write_flight(video: Path, minutes: int, fps: int) -> None:
     scene, clip = REPOSITORY / "models/demo/synthetic-scene.jpg", video.with_name("clip.mp4")
     # Every other strip is mirrored, since twins within one frame would mislead the tracker.
     strips = "scale=1920:1000,pad=3840:1000:0:0:0x707050,split[a][b];[b]hflip[c];[a][c]vstack"
-    ground = f"{strips},loop=-1:1,tile=1x3,loop=-1:1,setpts=N/{fps}/TB"
+    scenery = f"{strips},loop=-1:1,tile=1x3,loop=-1:1,setpts=N/{fps}/TB"
     view = f"crop=3840:2160:0:2000-{SPEED_PX_S}*t,format=yuv420p"
     ffmpeg = ["ffmpeg", "-v", "error", "-nostdin"]
     encode = ["-t", str(CLIP_S), "-r", str(fps), "-preset", "veryfast", str(clip)]
-    subprocess.run([*ffmpeg, "-i", str(scene), "-vf", f"{ground},{view}", *encode], check=True)
+    subprocess.run([*ffmpeg, "-i", str(scene), "-vf", f"{scenery},{view}", *encode], check=True)
     repeat = ["-stream_loop", str(60 * minutes // CLIP_S - 1), "-i", str(clip), "-c", "copy"]
     subprocess.run([*ffmpeg, *repeat, str(video)], check=True)
     with video.with_suffix(".srt").open("w") as file:

@@ -33,7 +33,7 @@ NOTE_ALERTS = """() => {
 }"""
 
 
-def clip_of(ground: Path) -> bytes:
+def clip_of(scenery: Path) -> bytes:
     """The view swings over the ground and back, so that the turns join without a jump."""
     scene = REPOSITORY / "models/demo/synthetic-scene.jpg"
     still = f"loop=-1:1,setpts=N/{FPS}/TB"
@@ -43,7 +43,7 @@ def clip_of(ground: Path) -> bytes:
         f"[1]crop=90:90:885:515[person];[ground][person]overlay=1500:500:enable='{shown}',"
         f"crop=1920:1080:640+600*sin(2*PI*t/{TURN_S}):0"
     )
-    inputs = ["-i", str(ground), "-i", str(scene), "-filter_complex", graph, "-r", str(FPS)]
+    inputs = ["-i", str(scenery), "-i", str(scene), "-filter_complex", graph, "-r", str(FPS)]
     codec = f"-frames:v {TURN_S * FPS} -preset veryfast -tune zerolatency -b:v 6M -g 60 -f h264 -"
     return subprocess.check_output([*FFMPEG, *inputs, *codec.split()])
 
@@ -56,22 +56,22 @@ def send(pipe: IO[bytes], clip: bytes, turns: int) -> None:
 
 def memory_mb(pid: int) -> list[float]:
     """Gives sarspot's own, and that of its ffmpeg."""
-    lists = (own.read_text() for own in Path(f"/proc/{pid}/task").glob("*/children"))
-    statuses = (Path(f"/proc/{own}/status").read_text() for own in [pid, *" ".join(lists).split()])
-    return [int(kib) * 1024 / 1e6 for own in statuses for kib in re.findall(r"VmRSS:\s*(\d+)", own)]
+    lists = (children.read_text() for children in Path(f"/proc/{pid}/task").glob("*/children"))
+    statuses = (Path(f"/proc/{process}/status").read_text() for process in [pid, *" ".join(lists).split()])
+    return [int(kib) * 1024 / 1e6 for status in statuses for kib in re.findall(r"VmRSS:\s*(\d+)", status)]
 
 
 def report(alerts_s: list[float], memories_mb: list[list[float]]) -> None:
     turns = len(memories_mb)
     appeared_s = [APPEARS_S + TURN_S * turn for turn in range(turns)]
-    delays_s = [min((at - own for at in alerts_s if at >= own), default=inf) for own in appeared_s]
+    delays_s = [min((at - shown_s for at in alerts_s if at >= shown_s), default=inf) for shown_s in appeared_s]
     print(f"{turns} people, {len(alerts_s)} alerts")
     part = max(1, turns // 6)
     for first in range(0, turns, part):
-        own = delays_s[first : first + part]
+        part_s = delays_s[first : first + part]
         peaks = zip(*memories_mb[first : first + part], strict=False)
         memory = " and ".join(f"{max(each):.0f} MB" for each in peaks)
-        delays = f"median {median(own):.2f} s, worst {max(own):.2f} s"
+        delays = f"median {median(part_s):.2f} s, worst {max(part_s):.2f} s"
         print(f"From minute {first * TURN_S / 60:.0f}: {delays}; sarspot and ffmpeg {memory}")
 
 
@@ -105,7 +105,7 @@ def main() -> None:
                         page.wait_for_timeout(1e3 * (start_s + TURN_S * turn - 2 - time.time()))
                         memories_mb.append(memory_mb(watch.pid))
                     print(json.dumps(page.request.get(f"{url}api/changes").json()["live"]))
-                report([own - start_s for own in page.evaluate("alertsS")], memories_mb)
+                report([alert_s - start_s for alert_s in page.evaluate("alertsS")], memories_mb)
             finally:
                 watch.terminate()
 

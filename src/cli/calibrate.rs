@@ -52,7 +52,7 @@ pub fn run(Args { recall, false_alerts, save, scoring }: &Args) -> Result<ExitCo
         scheme,
         goal,
         scoring.search.merge(&config),
-        model.as_ref().is_some_and(|own| own.manifest.input.grey),
+        model.as_ref().is_some_and(|model| model.manifest.input.grey),
     );
     if let Some(path) = manifest {
         for (effort, share) in measure_and_save(&set, &scoring.search, &config)? {

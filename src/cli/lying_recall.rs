@@ -70,8 +70,8 @@ fn measure(
     let (bar, mut scores) = (progress_bar(set.photos.len()), [Vec::new(), Vec::new()]);
     for photo in bar.wrap_iter(set.photos.iter()) {
         let people =
-            photo.labels.iter().filter(|own| own.class == "person" && !own.truth.difficult);
-        let people: Vec<BBox> = people.map(|own| own.truth.bbox).collect();
+            photo.labels.iter().filter(|label| label.class == "person" && !label.truth.difficult);
+        let people: Vec<BBox> = people.map(|label| label.truth.bbox).collect();
         let Some(path) = photo.path.as_ref().filter(|_| !people.is_empty()) else { continue };
         // The calibration has named any photo that cannot be read.
         let Ok(frame) = read_photo(path) else { continue };
@@ -81,8 +81,8 @@ fn measure(
             let result = search.search(&frame, resolution)?;
             scores.extend(people.into_iter().map(|person| {
                 let all = result.detections.iter().chain(&result.heat);
-                let touching = all.filter(|own| own.bbox.shared_area(person) > 0.0);
-                touching.map(|own| search.alerts_up_to(own)).fold(0.0, f64::max)
+                let touching = all.filter(|detection| detection.bbox.shared_area(person) > 0.0);
+                touching.map(|detection| search.alerts_up_to(detection)).fold(0.0, f64::max)
             }));
         }
     }
@@ -91,7 +91,7 @@ fn measure(
     let usual = model.manifest.thresholds.alert.min(0.99);
     let point = |step: f64| {
         let threshold = (1e4 * (usual + step * (1.0 - usual))).round() / 1e4;
-        let found = |own: &Vec<f64>| own.iter().filter(|&&score| score >= threshold).count();
+        let found = |scores: &Vec<f64>| scores.iter().filter(|&&score| score >= threshold).count();
         let share = surely_found(found(&scores[0]).min(found(&scores[1])), scores[0].len());
         (threshold, (100.0 * share).floor() / 100.0)
     };

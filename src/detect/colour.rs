@@ -64,10 +64,10 @@ struct Hues {
 fn hue_of([red, green, blue]: [f32; 3]) -> (f32, f32, f32) {
     let highest = red.max(green).max(blue);
     let chroma = highest - red.min(green).min(blue);
-    let sixths = match highest {
-        _ if chroma == 0.0 => 0.0,
-        own if own == red => (green - blue) / chroma,
-        own if own == green => 2.0 + (blue - red) / chroma,
+    let sixths = match chroma {
+        0.0 => 0.0,
+        _ if highest == red => (green - blue) / chroma,
+        _ if highest == green => 2.0 + (blue - red) / chroma,
         _ => 4.0 + (red - green) / chroma,
     };
     // The few levels keep near-black from seeming vivid.
@@ -75,7 +75,7 @@ fn hue_of([red, green, blue]: [f32; 3]) -> (f32, f32, f32) {
 }
 
 pub fn colour_names() -> Vec<&'static str> {
-    NAMED.iter().map(|own| own.0).chain([ANY]).collect()
+    NAMED.iter().map(|&(name, ..)| name).chain([ANY]).collect()
 }
 
 fn named_hues() -> impl Iterator<Item = (&'static str, Hues)> {
@@ -92,7 +92,7 @@ impl FromStr for Colour {
         const DULL: &str = "is too like rock, soil or shadow to search for; give a vivid colour";
         let name =
             text.trim().to_lowercase().replace("violet", "purple").replace("cyan", "turquoise");
-        let hues = named_hues().find(|own| own.0 == name).map(|own| own.1);
+        let hues = named_hues().find(|named| named.0 == name).map(|named| named.1);
         if hues.is_some() || name == ANY {
             return Ok(Colour { name, hues });
         }
@@ -167,7 +167,7 @@ fn is_mostly_in(patch: BBox, person: BBox) -> bool {
 
 impl ColourFinds {
     pub fn is_on(&self, person: BBox) -> bool {
-        self.patches.iter().any(|&own| is_mostly_in(own, person))
+        self.patches.iter().any(|&patch| is_mostly_in(patch, person))
     }
 }
 
@@ -181,10 +181,12 @@ impl ColourFinder {
             let most_in_frame = (!is_named).then_some(MOST_COMMON_IN_FRAME[search]);
             Table { likeness: likeness.collect(), most_in_frame }
         };
-        let named = colours.iter().filter_map(|own| Some((own.hues?, true)));
-        let has_any = colours.iter().any(|own| own.hues.is_none());
-        let others = named_hues().filter(|_| has_any).map(|own| (own.1, false));
-        ColourFinder(named.chain(others).flat_map(|own| [table(own, 0), table(own, 1)]).collect())
+        let named = colours.iter().filter_map(|colour| Some((colour.hues?, true)));
+        let has_any = colours.iter().any(|colour| colour.hues.is_none());
+        let others = named_hues().filter(|_| has_any).map(|named| (named.1, false));
+        ColourFinder(
+            named.chain(others).flat_map(|wanted| [table(wanted, 0), table(wanted, 1)]).collect(),
+        )
     }
 
     /// A patch that `is_unwanted` uses up none of the frame's few finds.
@@ -208,7 +210,7 @@ impl ColourFinder {
                 continue;
             }
             for (edges, count) in grid.patches().filter(|&(_, count)| count >= LEAST_SAMPLES) {
-                let [left, top, right, bottom] = edges.map(|own| own as f64 * f64::from(step_px));
+                let [left, top, right, bottom] = edges.map(|edge| edge as f64 * f64::from(step_px));
                 let bbox = BBox { left, top, right, bottom }
                     .clipped([picture.width(), picture.height()].map(f64::from));
                 if bbox.size().iter().any(|&side| side > largest_px) {
@@ -230,16 +232,16 @@ impl ColourFinder {
         }
         finds.detections.sort_by(|a, b| b.peak.total_cmp(&a.peak));
         let mut kept: Vec<Detection> = Vec::new();
-        for own in finds.detections {
+        for find in finds.detections {
             let beside = BBox::around(
-                own.bbox.centre(),
-                own.bbox.size().map(|side| side + largest_px / 4.0),
+                find.bbox.centre(),
+                find.bbox.size().map(|side| side + largest_px / 4.0),
             );
             if kept.len() < MOST_A_FRAME
                 && kept.iter().all(|other| other.bbox.shared_area(beside) == 0.0)
-                && !is_unwanted(own.bbox)
+                && !is_unwanted(find.bbox)
             {
-                kept.push(own);
+                kept.push(find);
             }
         }
         ColourFinds { detections: kept, ..finds }
@@ -254,11 +256,12 @@ struct Grid {
 
 impl Grid {
     fn of(samples: &RgbImage, table: &[u8]) -> Self {
-        let key =
-            |levels: &[u8; 3]| levels.iter().fold(0, |key, &own| key << 5 | usize::from(own >> 3));
+        let key = |levels: &[u8; 3]| {
+            levels.iter().fold(0, |key, &level| key << 5 | usize::from(level >> 3))
+        };
         Grid {
             width: samples.width() as usize,
-            cells: samples.as_chunks().0.iter().map(|own| table[key(own)]).collect(),
+            cells: samples.as_chunks().0.iter().map(|sample| table[key(sample)]).collect(),
         }
     }
 
@@ -277,8 +280,9 @@ impl Grid {
                 for row in y.saturating_sub(1)..(y + 2).min(height) {
                     let beside = (x.saturating_sub(1)..(x + 2).min(self.width))
                         .map(|column| row * self.width + column);
-                    open.extend(beside.filter(|&own| {
-                        self.cells[own] == MATCH && !std::mem::replace(&mut is_taken[own], true)
+                    open.extend(beside.filter(|&neighbour| {
+                        self.cells[neighbour] == MATCH
+                            && !std::mem::replace(&mut is_taken[neighbour], true)
                     }));
                 }
             }
@@ -287,7 +291,7 @@ impl Grid {
     }
 
     fn share_like(&self) -> f64 {
-        self.cells.iter().filter(|&&own| own != UNLIKE).count() as f64 / self.cells.len() as f64
+        self.cells.iter().filter(|&&cell| cell != UNLIKE).count() as f64 / self.cells.len() as f64
     }
 
     /// The patch's own rim is left out, since its colour fades there.
@@ -301,12 +305,12 @@ impl Grid {
                 .skip(top.saturating_sub(margin));
             rows.fold((0, 0), |(like, all), row| {
                 (
-                    like + row[columns.clone()].iter().filter(|&&own| own != UNLIKE).count(),
+                    like + row[columns.clone()].iter().filter(|&&cell| cell != UNLIKE).count(),
                     all + columns.len(),
                 )
             })
         };
-        let ((like, all), (own, _)) = (within(SURROUND_SAMPLES), within(3));
-        (like - own) as f64 / all as f64
+        let ((like, all), (inner, _)) = (within(SURROUND_SAMPLES), within(3));
+        (like - inner) as f64 / all as f64
     }
 }

@@ -131,7 +131,7 @@ fn average_pairs<const PAIRS: usize>(
 
 #[multiversion(targets("x86_64+avx2"))]
 fn keep_top_bits(row: &[u8], bits: u32, output: &mut [u8]) {
-    output.iter_mut().zip(row).for_each(|(own, &byte)| *own = byte >> (u8::BITS - bits));
+    output.iter_mut().zip(row).for_each(|(level, &byte)| *level = byte >> (u8::BITS - bits));
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -150,15 +150,15 @@ fn average_columns<const SHRINK: usize>(
     let length = sums.len() - (SHRINK - 1) * RGB_CHANNELS;
     let columns: [_; SHRINK] = std::array::from_fn(|x| &sums[x * RGB_CHANNELS..][..length]);
     means.resize(length, 0);
-    for (at, own) in means[..length].iter_mut().enumerate() {
+    for (at, level) in means[..length].iter_mut().enumerate() {
         let mut total = 0;
         for column in &columns {
             total += column[at];
         }
-        *own = mean(total, SHRINK, bits);
+        *level = mean(total, SHRINK, bits);
     }
     let kept = means.chunks(SHRINK * RGB_CHANNELS).filter_map(<[u8]>::first_chunk);
-    output.iter_mut().zip(kept).for_each(|(pixel, &own)| *pixel = own);
+    output.iter_mut().zip(kept).for_each(|(pixel, &averaged)| *pixel = averaged);
 }
 
 #[cfg(test)]

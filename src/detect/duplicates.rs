@@ -13,11 +13,11 @@ pub fn survivors<T>(
 ) -> Vec<T> {
     let tree = IndexedBox::tree(items.iter().map(&bbox));
     let mut stays = vec![false; items.len()];
-    for (index, own) in items.iter().enumerate() {
-        let wins = |other: &IndexedBox| stays[other.index] && gives_way(own, &items[other.index]);
-        stays[index] = !tree.locate_in_envelope_intersecting(bbox(own).envelope()).any(wins);
+    for (index, boxed) in items.iter().enumerate() {
+        let wins = |other: &IndexedBox| stays[other.index] && gives_way(boxed, &items[other.index]);
+        stays[index] = !tree.locate_in_envelope_intersecting(bbox(boxed).envelope()).any(wins);
     }
-    items.into_iter().zip(stays).filter_map(|(own, stays)| stays.then_some(own)).collect()
+    items.into_iter().zip(stays).filter_map(|(boxed, stays)| stays.then_some(boxed)).collect()
 }
 
 /// Drops a box if a stronger one covers over `duplicate_share` of it, or if it touches one and has under
@@ -28,12 +28,12 @@ pub fn without_duplicates(
     weak_share: f64,
 ) -> Vec<Detection> {
     detections.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let gives_way = |own: &Detection, stronger: &Detection| {
-        let shared = own.bbox.shared_area(stronger.bbox);
-        let is_weak = shared > 0.0 && own.score < weak_share * stronger.score;
-        own.label == stronger.label && (is_weak || shared > duplicate_share * own.bbox.area())
+    let gives_way = |weaker: &Detection, stronger: &Detection| {
+        let shared = weaker.bbox.shared_area(stronger.bbox);
+        let is_weak = shared > 0.0 && weaker.score < weak_share * stronger.score;
+        weaker.label == stronger.label && (is_weak || shared > duplicate_share * weaker.bbox.area())
     };
-    survivors(detections, |own| own.bbox, gives_way)
+    survivors(detections, |detection| detection.bbox, gives_way)
 }
 
 #[cfg(test)]
@@ -54,10 +54,11 @@ mod tests {
             let all: Vec<Detection> = (0..30).map(|_| any()).collect();
             let kept = without_duplicates(all.clone(), DUPLICATE_SHARE, 0.0);
             assert!(kept.len() < all.len(), "seed {seed}");
-            for own in &all {
+            for detection in &all {
                 let stands_for = |other: &Detection| {
-                    other.score >= own.score
-                        && other.bbox.shared_area(own.bbox) > DUPLICATE_SHARE * own.bbox.area()
+                    other.score >= detection.score
+                        && other.bbox.shared_area(detection.bbox)
+                            > DUPLICATE_SHARE * detection.bbox.area()
                 };
                 assert!(kept.iter().any(stands_for), "seed {seed}");
             }

@@ -65,18 +65,19 @@ pub fn find_heat(
     }
     let raw = GreyGrid::of(&samples);
     let grid = raw.despeckled();
-    let fits =
-        |size: &&[f64; 3]| cm_per_px.is_none_or(|own| size[2] / zoom * own <= WIDEST_RING_CM);
-    let in_samples =
-        |size: &[f64; 3]| size.map(|own| (own / zoom / step_px).round().max(1.0) as usize);
+    let fits = |size: &&[f64; 3]| cm_per_px.is_none_or(|cm| size[2] / zoom * cm <= WIDEST_RING_CM);
+    let in_samples = |size: &[f64; 3]| {
+        size.map(|length_px| (length_px / zoom / step_px).round().max(1.0) as usize)
+    };
     let sizes = SIZES_PX[..1].iter().chain(SIZES_PX[1..].iter().filter(fits)).map(in_samples);
     let mut spots: Vec<Spot> = sizes.flat_map(|size| spots_of_size(&grid, size)).collect();
     spots.sort_by(|a, b| b.plainness.total_cmp(&a.plainness));
 
     let (mut kept, mut is_white_hot) = (Vec::<Spot>::new(), None);
     for spot in spots {
-        let middle = spot.bbox.centre().map(|own| own * step_px);
-        let bbox = BBox::around(middle, spot.bbox.size().map(|own| own * step_px)).clipped(size_px);
+        let middle = spot.bbox.centre().map(|at| at * step_px);
+        let bbox =
+            BBox::around(middle, spot.bbox.size().map(|side| side * step_px)).clipped(size_px);
         let is_same = |other: &Spot| is_same_thing(other.bbox, bbox);
         if kept.len() == MOST_A_FRAME {
             break;
@@ -88,11 +89,11 @@ pub fn find_heat(
             kept.push(Spot { bbox, ..spot });
         }
     }
-    kept.retain(|own| !people.iter().any(|&person| is_same_thing(person, own.bbox)));
-    let faint = kept.iter().filter(|own| own.plainness < ALERTING).count();
+    kept.retain(|spot| !people.iter().any(|&person| is_same_thing(person, spot.bbox)));
+    let faint = kept.iter().filter(|spot| spot.plainness < ALERTING).count();
     let rarity = 1.0 / (1.0 + BAR_A_FAINT_SPOT * faint.saturating_sub(USUAL_FAINT_SPOTS) as f32);
-    let detection = |own: Spot| {
-        Detection::new(HEAT_LABEL, own.bbox, score((rarity * own.plainness).max(LISTED)))
+    let detection = |spot: Spot| {
+        Detection::new(HEAT_LABEL, spot.bbox, score((rarity * spot.plainness).max(LISTED)))
     };
     kept.into_iter().map(detection).collect()
 }
@@ -107,24 +108,26 @@ fn score(plainness: f32) -> f64 {
     rounded_score(0.499 - (0.499 - HEAT_THRESHOLD) * faintness)
 }
 
-fn spots_of_size(grid: &GreyGrid, [spot_px, ground_px, ring_px]: [usize; 3]) -> Vec<Spot> {
+fn spots_of_size(grid: &GreyGrid, [spot_px, surround_px, ring_px]: [usize; 3]) -> Vec<Spot> {
     let smooth = grid.blurred(spot_px);
-    let detail = smooth.clone().minus(&grid.blurred(ground_px));
+    let detail = smooth.clone().minus(&grid.blurred(surround_px));
     let (usual, built_up) = variation(&detail);
     // The cap keeps a spot, or others of its group, from counting as its own noise.
-    let nearby = detail.map(|own| own.abs().min(4.0 * usual)).box_mean(4 * ring_px);
+    let nearby = detail.map(|contrast| contrast.abs().min(4.0 * usual)).box_mean(4 * ring_px);
     let mut spots = Vec::new();
     for (sign, weight) in [(1.0, 1.0), (-1.0, DARK_WEIGHT)] {
         let mut peaks = peaks(&detail, &smooth, sign, 3.0 * usual, ring_px);
         peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let rival = peaks.get(RIVAL_RANK).map_or(0.0, |own| RIVAL_SHARE * own.1);
+        let rival = peaks.get(RIVAL_RANK).map_or(0.0, |peak| RIVAL_SHARE * peak.1);
         let spot = |&([x, y], contrast): &([isize; 2], f32)| Spot {
-            bbox: BBox::around([x, y].map(|own| own as f64 + 0.5), [1.4 * ring_px as f64 + 6.0; 2]),
+            bbox: BBox::around([x, y].map(|at| at as f64 + 0.5), [1.4 * ring_px as f64 + 6.0; 2]),
             plainness: weight * contrast
                 / nearby.at(x, y).max(built_up * usual).hypot(LEAST_NOISE).max(rival),
             is_dark: sign < 0.0,
         };
-        spots.extend(peaks.iter().take(RIVAL_RANK).map(spot).filter(|own| own.plainness >= LISTED));
+        spots.extend(
+            peaks.iter().take(RIVAL_RANK).map(spot).filter(|spot| spot.plainness >= LISTED),
+        );
     }
     spots
 }
@@ -132,7 +135,8 @@ fn spots_of_size(grid: &GreyGrid, [spot_px, ground_px, ring_px]: [usize; 3]) -> 
 /// Gives the detail's mean size, and a factor from 1 up for how built up the ground is. Roofs, kerbs
 /// and cars are smooth with strong edges, which sets the mean far above the median.
 fn variation(detail: &GreyGrid) -> (f32, f32) {
-    let mut sizes: Vec<f32> = detail.levels.iter().step_by(7).map(|own| own.abs()).collect();
+    let mut sizes: Vec<f32> =
+        detail.levels.iter().step_by(7).map(|contrast| contrast.abs()).collect();
     let (mean, middle) = (sizes.iter().sum::<f32>() / sizes.len() as f32, sizes.len() / 2);
     let median = *sizes.select_nth_unstable_by(middle, f32::total_cmp).1;
     (mean, (mean / median.max(LEAST_MEDIAN) / WILD_MEAN_OVER_MEDIAN).max(1.0).powi(2))
@@ -149,22 +153,23 @@ fn peaks(
 ) -> Vec<([isize; 2], f32)> {
     let on_ring = |point: u32| {
         let (sin, cos) = (TAU * point as f32 / RING_POINTS as f32).sin_cos();
-        [cos, sin].map(|own| (own * ring_px as f32).round() as isize)
+        [cos, sin].map(|ratio| (ratio * ring_px as f32).round() as isize)
     };
     let ring: Vec<[isize; 2]> = (0..RING_POINTS).map(on_ring).collect();
-    let high = detail.levels.iter().enumerate().filter(|(_, own)| sign * **own > least.max(0.5));
-    let peak = |(index, own): (usize, &f32)| {
-        let [x, y] = [index % detail.width, index / detail.width].map(|own| own as isize);
+    let high =
+        detail.levels.iter().enumerate().filter(|(_, contrast)| sign * **contrast > least.max(0.5));
+    let peak = |(index, contrast): (usize, &f32)| {
+        let [x, y] = [index % detail.width, index / detail.width].map(|at| at as isize);
         let mut near = (-2..=2).flat_map(|down| (-2..=2).map(move |right| [right, down]));
-        near.all(|[right, down]| sign * detail.at(x + right, y + down) <= sign * own)
+        near.all(|[right, down]| sign * detail.at(x + right, y + down) <= sign * contrast)
             .then_some(())?;
         let over =
             |[right, down]: &[isize; 2]| sign * (smooth.at(x, y) - smooth.at(x + right, y + down));
         let over_ring = ring.iter().map(over).fold(f32::MAX, f32::min);
         // A car's cold windscreen stands out from the car, and not from the road further out.
-        let over_ground =
-            ring.iter().map(|own| over(&own.map(|own| 3 * own))).sum::<f32>() / ring.len() as f32;
-        Some(([x, y], (sign * own * over_ring.min(over_ground).max(0.0)).sqrt()))
+        let over_surround =
+            ring.iter().map(|point| over(&point.map(|px| 3 * px))).sum::<f32>() / ring.len() as f32;
+        Some(([x, y], (sign * contrast * over_ring.min(over_surround).max(0.0)).sqrt()))
     };
     high.filter_map(peak).collect()
 }

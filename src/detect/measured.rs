@@ -39,18 +39,20 @@ impl MeasuredRecall {
         let points = &self.by_threshold;
         points.len() >= 2
             && points.is_sorted_by(|a, b| a.0 < b.0)
-            && points.iter().all(|own| (0.0..=1.0).contains(&own.0) && (0.0..=1.0).contains(&own.1))
+            && points
+                .iter()
+                .all(|point| (0.0..=1.0).contains(&point.0) && (0.0..=1.0).contains(&point.1))
     }
 
     /// Gives the text of `manifest` with these figures for `effort`, and all else as it was typed.
     pub fn written_into(&self, manifest: &str, effort: Effort) -> Result<String> {
-        let (mut document, mut own) = (manifest.parse::<DocumentMut>()?, Table::new());
+        let (mut document, mut table) = (manifest.parse::<DocumentMut>()?, Table::new());
         let point = |&(threshold, share): &(f64, f64)| Array::from_iter([threshold, share]);
-        own["networks_crc32"] = value(i64::from(self.networks_crc32));
-        own["by_threshold"] = value(Array::from_iter(self.by_threshold.iter().map(point)));
+        table["networks_crc32"] = value(i64::from(self.networks_crc32));
+        table["by_threshold"] = value(Array::from_iter(self.by_threshold.iter().map(point)));
         let mut all = Table::new();
         all.set_implicit(true);
-        document.entry("recall").or_insert(Item::Table(all))[effort.name()] = Item::Table(own);
+        document.entry("recall").or_insert(Item::Table(all))[effort.name()] = Item::Table(table);
         document["format"] = value(FORMAT);
         Ok(document.to_string())
     }

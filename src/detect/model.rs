@@ -243,7 +243,7 @@ mod tests {
     #[test]
     fn each_built_in_model_was_measured_at_both_efforts() {
         for (model, effort) in
-            BUILT_IN.iter().flat_map(|own| [(own, Effort::Quick), (own, Effort::Thorough)])
+            BUILT_IN.iter().flat_map(|model| [(model, Effort::Quick), (model, Effort::Thorough)])
         {
             let loaded = Model::load(model.name.as_ref(), effort, Kernel::fastest()).unwrap();
             assert!(loaded.recall().is_some(), "{}: run `make calibrate-models`", model.name);

@@ -15,48 +15,53 @@ const GROUP_SHARE: f64 = 0.9;
 
 /// Drops a box that lies round two people who each have their own.
 pub fn without_pair_boxes(detections: Vec<Detection>) -> Vec<Detection> {
-    let tree = IndexedBox::tree(detections.iter().map(|own| own.bbox));
-    let holds_pair = |own: &&Detection| {
+    let tree = IndexedBox::tree(detections.iter().map(|detection| detection.bbox));
+    let holds_pair = |outer: &&Detection| {
         let is_person_inside = |other: &&Detection| {
-            other.score >= own.score.min(SURE_SCORE)
-                && other.bbox.shared_area(own.bbox) >= INSIDE_SHARE * other.bbox.area()
-                && other.bbox.longer_side() >= PERSON_LENGTH_SHARE * own.bbox.longer_side()
+            other.score >= outer.score.min(SURE_SCORE)
+                && other.bbox.shared_area(outer.bbox) >= INSIDE_SHARE * other.bbox.area()
+                && other.bbox.longer_side() >= PERSON_LENGTH_SHARE * outer.bbox.longer_side()
         };
-        let near = tree.locate_in_envelope_intersecting(own.bbox.envelope());
+        let near = tree.locate_in_envelope_intersecting(outer.bbox.envelope());
         let inside: Vec<&Detection> =
             near.map(|other| &detections[other.index]).filter(is_person_inside).collect();
         inside.iter().any(|a| inside.iter().any(|b| a != b && a.bbox.shared_area(b.bbox) == 0.0))
     };
-    detections.iter().filter(|own| !holds_pair(own)).cloned().collect()
+    detections.iter().filter(|detection| !holds_pair(detection)).cloned().collect()
 }
 
 /// Of `detections`, best first, drops each that would link two much stronger groups of boxes.
 pub fn without_bridges(detections: Vec<Detection>) -> Vec<Detection> {
-    let tree = IndexedBox::tree(detections.iter().map(|own| own.bbox));
+    let tree = IndexedBox::tree(detections.iter().map(|detection| detection.bbox));
     // Each box that stays leads on to a better one of its group, or else is the best itself.
     let mut leaders: Vec<Option<usize>> = vec![None; detections.len()];
-    for (index, own) in detections.iter().enumerate() {
+    for (index, detection) in detections.iter().enumerate() {
         let best_of = |at: usize| {
             let next = |&at: &usize| leaders[at].filter(|&leader| leader != at);
             std::iter::successors(leaders[at], next).last()
         };
-        let mut groups: Vec<usize> = (tree.locate_in_envelope_intersecting(own.bbox.envelope()))
-            .filter(|other| detections[other.index].bbox.shared_area(own.bbox) > 0.0)
-            .filter_map(|other| best_of(other.index))
-            .collect();
+        let mut groups: Vec<usize> = (tree
+            .locate_in_envelope_intersecting(detection.bbox.envelope()))
+        .filter(|other| detections[other.index].bbox.shared_area(detection.bbox) > 0.0)
+        .filter_map(|other| best_of(other.index))
+        .collect();
         groups.sort_unstable();
         groups.dedup();
         let is_smaller = |&best: &usize| {
-            detections[best].bbox.longer_side() < PERSON_LENGTH_SHARE * own.bbox.longer_side()
+            detections[best].bbox.longer_side() < PERSON_LENGTH_SHARE * detection.bbox.longer_side()
         };
         let share = if groups.iter().all(is_smaller) { GROUP_SHARE } else { THIRD_PERSON_SHARE };
-        let is_bridge = |&second: &usize| own.score < share * detections[second].score;
+        let is_bridge = |&second: &usize| detection.score < share * detections[second].score;
         if !groups.get(1).is_some_and(is_bridge) {
             let best = groups.first().copied().unwrap_or(index);
             groups.into_iter().chain([index]).for_each(|at| leaders[at] = Some(best));
         }
     }
-    detections.into_iter().zip(leaders).filter_map(|(own, leader)| leader.and(Some(own))).collect()
+    detections
+        .into_iter()
+        .zip(leaders)
+        .filter_map(|(detection, leader)| leader.and(Some(detection)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -74,14 +79,14 @@ mod tests {
         let all = without_pair_boxes(boxes.iter().map(detection).collect());
         let merged =
             merge(without_bridges(without_duplicates(all, 0.8, 0.0)), MethodName::Mob.method());
-        merged.iter().filter(|own| own.detection.peak >= 0.3).count()
+        merged.iter().filter(|group| group.detection.peak >= 0.3).count()
     }
 
     #[test]
     fn two_people_stay_two_whatever_false_boxes_lie_between_or_round_them() {
         let pair = [(0.0, 20.0, 0.9), (40.0, 60.0, 0.8)];
         let between = [(15.0, 45.0, 0.01), (15.0, 45.0, 0.6)];
-        for other in between.into_iter().chain([0.2, 0.85, 0.99].map(|own| (-2.0, 62.0, own))) {
+        for other in between.into_iter().chain([0.2, 0.85, 0.99].map(|score| (-2.0, 62.0, score))) {
             assert_eq!(alerts(&[pair[0], pair[1], other]), 2, "{other:?}");
         }
         assert_eq!(alerts(&[pair[0], pair[1], (15.0, 32.0, 0.1), (28.0, 45.0, 0.05)]), 2);

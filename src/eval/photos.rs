@@ -38,8 +38,9 @@ pub fn label_folder(given: &Path) -> PathBuf {
     let whole = std::path::absolute(given).unwrap_or_else(|_| given.to_owned());
     let twin = |images: &Path| {
         let twin = images.with_file_name("labels").join(whole.strip_prefix(images).ok()?);
-        let has_own = files_below(given).ok()?.iter().any(|file| has_extension(file, &LABEL_FILES));
-        (twin.is_dir() && !has_own).then_some(twin)
+        let has_labels =
+            files_below(given).ok()?.iter().any(|file| has_extension(file, &LABEL_FILES));
+        (twin.is_dir() && !has_labels).then_some(twin)
     };
     let images = whole.ancestors().take(2).find(|folder| folder.ends_with("images"));
     images.and_then(twin).unwrap_or_else(|| given.to_owned())

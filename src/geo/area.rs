@@ -51,7 +51,10 @@ impl Plane {
     pub fn shape(self, polygons: &Polygons) -> MultiPolygon {
         let polygon = |rings: &Vec<Vec<LatLon>>| {
             let (outline, holes) = rings.split_first()?;
-            Some(Polygon::new(self.ring(outline), holes.iter().map(|own| self.ring(own)).collect()))
+            Some(Polygon::new(
+                self.ring(outline),
+                holes.iter().map(|hole| self.ring(hole)).collect(),
+            ))
         };
         polygons.iter().filter_map(polygon).collect::<MultiPolygon>().orient(Direction::Default)
     }

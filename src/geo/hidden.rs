@@ -18,7 +18,7 @@ impl View {
             return Vec::new();
         };
         let (camera, wedge_rad) = (self.pose.place, TAU / f64::from(WEDGES));
-        let corners: Vec<DVec2> = outline.iter().map(|&own| camera.offset_to(own)).collect();
+        let corners: Vec<DVec2> = outline.iter().map(|&corner| camera.offset_to(corner)).collect();
         let mut hidden = Vec::new();
         for wedge in 0..WEDGES {
             let toward = |share: f64| DVec2::from_angle((f64::from(wedge) + share) * wedge_rad);

@@ -46,7 +46,8 @@ impl Distortion {
     /// Says whether a real lens could have these figures.
     pub fn is_sane(self) -> bool {
         let small = self.tangential.into_iter().chain(self.centre.to_array());
-        self.radial.iter().all(|own| own.abs() < 10.0) && small.map(f64::abs).all(|own| own < 0.1)
+        self.radial.iter().all(|term| term.abs() < 10.0)
+            && small.map(f64::abs).all(|term| term < 0.1)
     }
 }
 
@@ -77,7 +78,9 @@ impl Lens {
     /// Gives the unit vector, in the camera's axes, for a point that is `from_middle` of the
     /// picture in lengths of its longer side. The focal length is taken `stretch` times as long.
     pub fn direction(self, from_middle: DVec2, stretch: f64) -> DVec3 {
-        let undone = |own: Distortion| own.undone((from_middle - own.centre) / self.focal);
+        let undone = |distortion: Distortion| {
+            distortion.undone((from_middle - distortion.centre) / self.focal)
+        };
         let point = self.distortion.map_or(from_middle / self.focal, undone);
         dvec3(stretch, point.x, point.y).normalize()
     }

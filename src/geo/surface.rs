@@ -127,15 +127,15 @@ impl Surface {
             Some((launch_m + pose.heights.above_launch_m?, HeightSource::AboveLaunch))
         };
         // Its datum may be far out, so it is used only if there is no other height and it could be right.
-        let above_sea_m = (pose.heights.above_sea_m).filter(|&own| {
-            pose.heights.above_launch_m.is_none() && own >= below_m + LEAST_HEIGHT_M
+        let above_sea_m = (pose.heights.above_sea_m).filter(|&height_m| {
+            pose.heights.above_launch_m.is_none() && height_m >= below_m + LEAST_HEIGHT_M
         });
         let from_sea = above_sea_m.map(|altitude_m| (altitude_m, HeightSource::AboveSea));
         let (altitude_m, source) =
             set.map(from_below).or_else(from_launch).or(sensed.map(from_below)).or(from_sea)?;
-        let own_error_m =
+        let height_error_m =
             if source == HeightSource::AboveSea { ALTITUDE_ERROR_M } else { BAROMETER_ERROR_M };
-        let error_m = own_error_m.hypot(terrain.error_m(pose.place));
+        let error_m = height_error_m.hypot(terrain.error_m(pose.place));
         Some(Height {
             above_ground_m: altitude_m - below_m,
             error_m,

@@ -159,7 +159,7 @@ impl View {
                 NoPosition::NearHorizon
             });
         }
-        self.meet_ground(direction, 0.0)
+        self.meet_surface(direction, 0.0)
     }
 
     /// What one pixel spans, square to the camera's axis. Without an attitude, as if it looked down.
@@ -237,7 +237,7 @@ impl View {
             ];
             for (square, (direction, raise_m)) in squares.iter_mut().zip(rays) {
                 *square = square.max(
-                    self.meet_ground(direction, raise_m)?.truncate().distance_squared(offset_m),
+                    self.meet_surface(direction, raise_m)?.truncate().distance_squared(offset_m),
                 );
             }
         }
@@ -258,7 +258,7 @@ impl View {
     }
 
     /// For a unit `direction`, with the camera `raise_m` higher than recorded.
-    fn meet_ground(&self, direction: DVec3, raise_m: f64) -> Result<DVec3, NoPosition> {
+    fn meet_surface(&self, direction: DVec3, raise_m: f64) -> Result<DVec3, NoPosition> {
         let Some((terrain, altitude_m)) = self.terrain.as_ref().zip(self.height.altitude_m) else {
             let range_m = (self.height.above_ground_m + raise_m).max(0.0) / direction.z;
             return (direction.z > 0.0 && range_m <= MAX_RANGE_M)

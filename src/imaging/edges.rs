@@ -28,12 +28,12 @@ fn step(pixels: &RgbImage, [x, y]: [u32; 2], channel: usize) -> Vec2 {
 impl Edges {
     /// A road that runs along the flight looks the same in both, so straight edges alone count as none kept.
     pub fn within(bbox: BBox, picture: &Picture, other: &Picture) -> Self {
-        let [own, other] = [picture, other].map(|whole| whole.crop(bbox).0);
-        let [width, height] = [own.width().min(other.width()), own.height().min(other.height())];
+        let [crop, other] = [picture, other].map(|whole| whole.crop(bbox).0);
+        let [width, height] = [crop.width().min(other.width()), crop.height().min(other.height())];
         let (mut steepest_step, mut all, mut kept, mut count, mut doubled) =
             (0.0_f32, 0.0, 0.0, 0, Vec2::ZERO);
         for at in (2..height).flat_map(|y| (2..width).map(move |x| [x - 1, y - 1])) {
-            let steps = [0, 1, 2].map(|channel| (channel, step(&own, at, channel)));
+            let steps = [0, 1, 2].map(|channel| (channel, step(&crop, at, channel)));
             let steeper = |a: (usize, Vec2), b: (usize, Vec2)| {
                 if b.1.length_squared() > a.1.length_squared() { b } else { a }
             };

@@ -30,11 +30,14 @@ impl GreyGrid {
     }
 
     pub fn map(&self, change: impl Fn(f32) -> f32) -> Self {
-        GreyGrid { width: self.width, levels: self.levels.iter().map(|&own| change(own)).collect() }
+        GreyGrid {
+            width: self.width,
+            levels: self.levels.iter().map(|&level| change(level)).collect(),
+        }
     }
 
     pub fn minus(mut self, other: &GreyGrid) -> Self {
-        self.levels.iter_mut().zip(&other.levels).for_each(|(own, other)| *own -= other);
+        self.levels.iter_mut().zip(&other.levels).for_each(|(level, other)| *level -= other);
         self
     }
 
@@ -44,15 +47,15 @@ impl GreyGrid {
         for (y, row) in levels.chunks_mut(width).enumerate() {
             let line = |y: usize| &self.levels[y * width..][..width];
             let last = self.height() - 1;
-            let [above, own, below] = [y.abs_diff(1), y, last - last.abs_diff(y + 1)].map(line);
+            let [above, middle, below] = [y.abs_diff(1), y, last - last.abs_diff(y + 1)].map(line);
             for (x, level) in row.iter_mut().enumerate() {
                 let [left, right] = [x.abs_diff(1), width - 1 - (width - 1).abs_diff(x + 1)];
                 let around = [
                     above[left],
                     above[x],
                     above[right],
-                    own[left],
-                    own[right],
+                    middle[left],
+                    middle[right],
                     below[left],
                     below[x],
                     below[right],
@@ -88,7 +91,7 @@ impl GreyGrid {
         let row = |y: isize| &self.levels[y.clamp(0, last) as usize * width..][..width];
         let (mut sums, mut levels) = (vec![0.0_f32; width], Vec::with_capacity(self.levels.len()));
         for y in -radius..=radius {
-            sums.iter_mut().zip(row(y)).for_each(|(sum, own)| *sum += own);
+            sums.iter_mut().zip(row(y)).for_each(|(sum, level)| *sum += level);
         }
         let share = ((2 * radius + 1) as f32).recip();
         for y in 0..=last {

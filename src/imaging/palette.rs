@@ -72,8 +72,9 @@ fn curve(stops: Colours) -> Vec<Vec3> {
 
 /// Gives the level of the curve's nearest colour, and the square of its distance.
 fn nearest(curve: &[Vec3], colour: Vec3, step: usize) -> (usize, f32) {
-    let squares = curve.iter().map(|own| own.distance_squared(colour)).enumerate().step_by(step);
-    squares.fold((0, f32::INFINITY), |best, own| if own.1 < best.1 { own } else { best })
+    let squares =
+        curve.iter().map(|shade| shade.distance_squared(colour)).enumerate().step_by(step);
+    squares.fold((0, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
 }
 
 impl Palette {
@@ -82,30 +83,30 @@ impl Palette {
         let colours: Vec<Vec3> = picture
             .lattice(picture.whole(), step_px)
             .pixels()
-            .map(|own| ycc(vector(own.0)))
+            .map(|pixel| ycc(vector(pixel.0)))
             .collect();
         let mean = |of: &dyn Fn(Vec3) -> f32| {
-            colours.iter().map(|&own| of(own)).sum::<f32>() / colours.len() as f32
+            colours.iter().map(|&colour| of(colour)).sum::<f32>() / colours.len() as f32
         };
         let chroma = |colour: Vec3| colour.y.hypot(colour.z);
 
         let red = ycc(Vec3::X).with_x(0.0).normalize();
-        let from_red = mean(&|own| own.with_x(0.0).distance(red * own.dot(red).max(0.0)));
-        let grey_share = mean(&|own| f32::from(chroma(own) < GREY_CHROMA));
+        let from_red = mean(&|colour| colour.with_x(0.0).distance(red * colour.dot(red).max(0.0)));
+        let grey_share = mean(&|colour| f32::from(chroma(colour) < GREY_CHROMA));
         if from_red < 2.0 * GREY_CHROMA && grey_share > 0.05 {
             return Palette {
                 family: Family::RedTint,
                 is_unnatural: from_red < 0.5 * GREY_CHROMA && grey_share > 0.5,
             };
         }
-        let misfit = |curve: &[Vec3]| mean(&|own| nearest(curve, own, 4).1.sqrt());
+        let misfit = |curve: &[Vec3]| mean(&|colour| nearest(curve, colour, 4).1.sqrt());
         let rainbows = RAINBOWS.into_iter().map(|stops| {
             let curve = curve(stops);
             (misfit(&curve), Family::Rainbow(curve))
         });
         let iron = (misfit(&curve(IRON)), Family::Brightness);
         let (misfit, family) =
-            rainbows.fold(iron, |best, own| if own.0 < best.0 { own } else { best });
+            rainbows.fold(iron, |best, next| if next.0 < best.0 { next } else { best });
         let is_vivid = mean(&chroma) > VIVID_CHROMA;
         Palette {
             family: if misfit < MOST_MISFIT && mean(&chroma) > misfit {
@@ -123,8 +124,10 @@ impl Palette {
         match &self.family {
             Family::Brightness => None,
             Family::RedTint => {
-                let pixels: Vec<_> =
-                    smoothed(picture).iter().map(|own| [own.x / LUMA_WEIGHT, own.z]).collect();
+                let pixels: Vec<_> = smoothed(picture)
+                    .iter()
+                    .map(|colour| [colour.x / LUMA_WEIGHT, colour.z])
+                    .collect();
                 let levels = without_red_tint(&pixels, size_px[0] as usize)?;
                 let levels = levels.into_iter().flat_map(|level| [level; 3]);
                 RgbImage::from_raw(size_px[0], size_px[1], levels.collect())
@@ -134,11 +137,14 @@ impl Palette {
                 let mut known = vec![0_u16; 1 << 18];
                 let level = |&Rgb(colour): &Rgb<u8>| {
                     let level = &mut known
-                        [colour.iter().fold(0, |key, &own| key << 6 | usize::from(own >> 2))];
+                        [colour.iter().fold(0, |key, &level| key << 6 | usize::from(level >> 2))];
                     if *level == 0 {
-                        *level =
-                            1 + nearest(curve, ycc(vector(colour.map(|own| own & !3)) + 1.5), 1).0
-                                as u16;
+                        *level = 1 + nearest(
+                            curve,
+                            ycc(vector(colour.map(|level| level & !3)) + 1.5),
+                            1,
+                        )
+                        .0 as u16;
                     }
                     *level
                 };
@@ -152,7 +158,7 @@ impl Palette {
 /// Gives every pixel's `ycc`, without the blocks in which a JPEG or a video keeps its colour.
 fn smoothed(picture: &Picture) -> Vec<Vec3> {
     let mut colours: Vec<Vec3> =
-        picture.to_rgb().pixels().map(|&Rgb(own)| ycc(vector(own))).collect();
+        picture.to_rgb().pixels().map(|&Rgb(pixel)| ycc(vector(pixel))).collect();
     for step in [1, picture.width() as usize] {
         let before = colours.clone();
         for at in step..colours.len().saturating_sub(step) {

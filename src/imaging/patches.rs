@@ -16,12 +16,13 @@ pub struct Patches {
 
 impl Patches {
     pub fn of(overview: &RgbImage, side_px: u32) -> Self {
-        let [across, down] = [overview.width(), overview.height()].map(|own| own / side_px);
+        let [across, down] =
+            [overview.width(), overview.height()].map(|length_px| length_px / side_px);
         let mean = |patch: u32| {
-            let [left, top] = [patch % across, patch / across].map(|own| own * side_px);
+            let [left, top] = [patch % across, patch / across].map(|at| at * side_px);
             let pixels = (0..side_px * side_px)
                 .map(|at| overview[(left + at % side_px, top + at / side_px)]);
-            pixels.flat_map(|own| own.0).map(f32::from).sum::<f32>()
+            pixels.flat_map(|pixel| pixel.0).map(f32::from).sum::<f32>()
                 / (3 * side_px * side_px) as f32
         };
         Patches { columns: across as usize, levels: (0..across * down).map(mean).collect() }
@@ -44,14 +45,15 @@ impl Patches {
         let (columns, rows) = (self.columns, self.levels.len() / self.columns.max(1));
         let middle = |length: usize| length / 6 + 1..length.saturating_sub(length / 6 + 1);
         let places =
-            middle(rows).flat_map(|row| middle(columns).map(move |own| row * columns + own));
+            middle(rows).flat_map(|row| middle(columns).map(move |column| row * columns + column));
         let (mut all, mut detailed, mut detail, mut change) = (0.0, 0.0, 0.0, 0.0);
         for at in places.filter(|_| self.is_same_size(later)) {
-            let around = [at - 1, at + 1, at - columns, at + columns].map(|own| self.levels[own]);
-            let own = (self.levels[at] - around.iter().sum::<f32>() / 4.0).abs();
+            let around = [at - 1, at + 1, at - columns, at + columns]
+                .map(|neighbour| self.levels[neighbour]);
+            let contrast = (self.levels[at] - around.iter().sum::<f32>() / 4.0).abs();
             all += 1.0;
-            if own >= LEAST_DETAIL {
-                (detailed, detail) = (detailed + 1.0, detail + own);
+            if contrast >= LEAST_DETAIL {
+                (detailed, detail) = (detailed + 1.0, detail + contrast);
                 change += (self.levels[at] - later.levels[at]).abs();
             }
         }

@@ -69,7 +69,7 @@ impl Picture {
             None if step == 1 => output.copy_from_slice(&self.rgb_row(y)[first..][..output.len()]),
             None => {
                 let row = self.rgb_row(y).iter().skip(first).step_by(step);
-                output.iter_mut().zip(row).for_each(|(pixel, &own)| *pixel = own);
+                output.iter_mut().zip(row).for_each(|(pixel, &source)| *pixel = source);
             }
         }
     }

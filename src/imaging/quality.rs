@@ -37,7 +37,7 @@ impl Quality {
             };
             let pixels =
                 picture.lattice([span(0, patch % PATCHES[0]), span(1, patch / PATCHES[0])], 1);
-            let grey: Vec<f32> = pixels.pixels().map(|own| luma(own.0)).collect();
+            let grey: Vec<f32> = pixels.pixels().map(|pixel| luma(pixel.0)).collect();
             let (width, height, far) =
                 (pixels.width() as isize, pixels.height() as isize, distances_px[1]);
             for ([right, down], sums) in DIRECTIONS.into_iter().zip(&mut squares) {
@@ -59,7 +59,7 @@ impl Quality {
         }
         // Where nothing differs at all, nothing shows a blur.
         let ratios = squares.map(|[near, far]| ((near + 1.0) / (far + 1.0)).sqrt());
-        let burnt = levels.iter().filter(|&&own| own >= BURNT_LEVEL).count();
+        let burnt = levels.iter().filter(|&&level| level >= BURNT_LEVEL).count();
         let count = levels.len();
         let [dark, light, bright] = [5, 50, 95].map(|percent| match count {
             0 => 0.0,

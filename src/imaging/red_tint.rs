@@ -19,7 +19,7 @@ const MOST_HALF_RED_SHARE: f32 = 0.25;
 /// there red counts as these few levels, and as so many more for each that the ground is cooler.
 const EDGE_LEVELS: f32 = 25.0;
 const LEVELS_A_COOLER_LEVEL: f32 = 2.0;
-const GROUND_RADIUS_PX: usize = 15;
+const SURROUND_RADIUS_PX: usize = 15;
 
 /// Each pixel is a luma and a red chroma.
 type Pixel = [f32; 2];
@@ -62,15 +62,15 @@ impl Tint {
 
     fn warmth_past_edge(&self, pixels: &[Pixel], width: usize) -> Vec<f32> {
         let levels = pixels.iter().map(|&pixel| self.capped(pixel)).collect();
-        let ground = GreyGrid { width, levels }.box_mean(GROUND_RADIUS_PX);
-        let warmth = |(&pixel, ground): (&Pixel, f32)| {
-            let cooler = (self.warmest_grey - ground).max(0.0);
+        let surround = GreyGrid { width, levels }.box_mean(SURROUND_RADIUS_PX);
+        let warmth = |(&pixel, surround): (&Pixel, f32)| {
+            let cooler = (self.warmest_grey - surround).max(0.0);
             let full = (EDGE_LEVELS + LEVELS_A_COOLER_LEVEL * cooler).min(RED_LEVELS);
             let [by_luma, by_chroma] = self.by_luma_and_chroma(pixel);
             let sharp = self.belief(pixel) * (by_luma / 0.75).min(1.0);
             self.capped(pixel) + full * f32::midpoint(sharp, (1.15 * by_chroma).min(1.0))
         };
-        pixels.iter().zip(ground.levels).map(warmth).collect()
+        pixels.iter().zip(surround.levels).map(warmth).collect()
     }
 }
 

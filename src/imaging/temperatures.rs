@@ -42,10 +42,10 @@ impl Temperatures {
     /// `bbox` is in a picture of the same view that is `width_px` wide.
     pub fn warmest_c(&self, bbox: BBox, width_px: u32) -> Option<f64> {
         let (width, height) = self.0.dimensions();
-        let own = bbox.scaled(f64::from(width) / f64::from(width_px));
+        let scaled = bbox.scaled(f64::from(width) / f64::from(width_px));
         let span = |from: f64, to: f64, length: u32| from as u32..(to.ceil() as u32).min(length);
-        let pixels = span(own.top, own.bottom, height)
-            .flat_map(|y| span(own.left, own.right, width).map(move |x| (x, y)));
+        let pixels = span(scaled.top, scaled.bottom, height)
+            .flat_map(|y| span(scaled.left, scaled.right, width).map(move |x| (x, y)));
         pixels.map(|at| self.0[at][0]).max().map(celsius)
     }
 }

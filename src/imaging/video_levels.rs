@@ -89,10 +89,11 @@ mod tests {
             let [black, span, swing] =
                 if levels.is_full_range { [0.0, 255.0, 255.0] } else { [16.0, 219.0, 224.0] };
             let luma = kr * red + (1.0 - kr - kb) * green + kb * blue;
-            let chroma =
-                |own: f64, share: f64| 128.0 + swing / 255.0 * (own - luma) / (2.0 - 2.0 * share);
+            let chroma = |primary: f64, share: f64| {
+                128.0 + swing / 255.0 * (primary - luma) / (2.0 - 2.0 * share)
+            };
             let [y, cb, cr] = [black + luma * span / 255.0, chroma(blue, kb), chroma(red, kr)]
-                .map(|own| own.round() as u8);
+                .map(|level| level.round() as u8);
             let mut bytes = vec![y, y, y, y, cb, cr];
             levels.to_jpegs(2, &mut bytes);
             let back = Picture::from_planes([2, 2], 2, bytes.into()).pixel(1, 1);

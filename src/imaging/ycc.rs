@@ -66,10 +66,10 @@ impl Row<'_> {
         for (start, batch) in
             (first..).step_by(step * BATCH_PIXELS).zip(output.chunks_mut(BATCH_PIXELS))
         {
-            let [own_luma, blue, red] = &mut planes;
+            let [batch_luma, blue, red] = &mut planes;
             if step == 1 && start.is_multiple_of(2) {
-                let doubled = |own: &mut [u8], colour: &[u8]| {
-                    own.as_chunks_mut()
+                let doubled = |wide: &mut [u8], colour: &[u8]| {
+                    wide.as_chunks_mut()
                         .0
                         .iter_mut()
                         .zip(colour)
@@ -77,11 +77,11 @@ impl Row<'_> {
                 };
                 doubled(blue, &self.blue[start / 2..]);
                 doubled(red, &self.red[start / 2..]);
-                own_luma[..batch.len()].copy_from_slice(&luma[start..][..batch.len()]);
+                batch_luma[..batch.len()].copy_from_slice(&luma[start..][..batch.len()]);
             } else {
                 for at in 0..batch.len() {
                     let x = start + at * step;
-                    (own_luma[at], blue[at], red[at]) =
+                    (batch_luma[at], blue[at], red[at]) =
                         (luma[x], self.blue[x / 2], self.red[x / 2]);
                 }
             }

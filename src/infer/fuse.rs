@@ -186,7 +186,7 @@ impl<'a> Fuser<'a> {
                     .scales
                     .iter()
                     .zip(&sum_scales)
-                    .all(|(own, sums)| (own / sums - 1.0).abs() < 1e-5);
+                    .all(|(scale, sums)| (scale / sums - 1.0).abs() < 1e-5);
                 ensure!(
                     bias.shape == [channels] && agrees,
                     "its bias is not on the scale of its sums"
@@ -233,7 +233,7 @@ impl<'a> Fuser<'a> {
     fn add_residual(&mut self, node: &NodeProto, scale: f32, output: OutputRange) -> Result<()> {
         let mut terms = [self.real_input(node, 0)?, self.real_input(node, 1)?];
         terms.sort_by_key(|term| term.bytes.activation);
-        let [skip, own] = terms;
+        let [skip, main] = terms;
         let latest = self.steps.len();
         ensure!(
             self.activations[skip.bytes.activation].channels == self.activations[latest].channels,
@@ -241,14 +241,14 @@ impl<'a> Fuser<'a> {
         );
         match self.steps.last_mut() {
             Some(Step { operation: Operation::Conv(_, residual @ None), .. })
-                if own.bytes.activation == latest && own.bytes.exclusive =>
+                if main.bytes.activation == latest && main.bytes.exclusive =>
             {
                 *residual = Some(Residual {
                     skip: skip.bytes.activation,
                     skip_zero: skip.zero,
                     skip_gain: skip.scale / scale,
-                    own_zero: own.zero,
-                    own_gain: own.scale / scale,
+                    main_zero: main.zero,
+                    main_gain: main.scale / scale,
                     output,
                 });
             }

@@ -66,12 +66,14 @@ impl Fused {
         match self {
             Fused::Convolutions(program) => {
                 let scratch = match &mut scratch.convolutions {
-                    Some((own_size, scratch)) if *own_size == size => scratch,
+                    Some((made_for, scratch)) if *made_for == size => scratch,
                     other => &mut other.insert((size, program.scratch(size, BAND_BYTES)?)).1,
                 };
                 program.run(scratch, picture, output);
             }
-            Fused::Transformer(own) => own.run(&mut scratch.transformer, picture, output),
+            Fused::Transformer(transformer) => {
+                transformer.run(&mut scratch.transformer, picture, output)
+            }
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ impl Input {
     pub fn fact(&self, shape: Shape) -> Result<TypedFact> {
         let given = self.arranged(shape);
         let wanted: Vec<usize> =
-            self.lengths.iter().zip(given).map(|(fixed, own)| fixed.unwrap_or(own)).collect();
+            self.lengths.iter().zip(given).map(|(fixed, length)| fixed.unwrap_or(length)).collect();
         ensure!(
             wanted == given,
             "it takes {wanted:?}, where `network.tile_px` implies {given:?}; correct that, or export it for one RGB picture"

@@ -26,15 +26,15 @@ pub fn convolve(
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 pub fn add_skip(add: Residual, skip: &Activation, output: &mut Activation, rows: Range<usize>) {
     // Whole rows vectorise best. Only the network's input has pixels of another length.
-    let [own_bytes, skip_bytes] = match [output.layout.pixel_bytes, skip.layout.pixel_bytes] {
-        [own, skip] if own == skip => [usize::MAX; 2],
+    let [main_bytes, skip_bytes] = match [output.layout.pixel_bytes, skip.layout.pixel_bytes] {
+        [main, skip] if main == skip => [usize::MAX; 2],
         unequal => unequal,
     };
     for row in rows {
         let skipped = skip.row(row).chunks(skip_bytes);
-        for (own, skipped) in output.row_mut(row).chunks_mut(own_bytes).zip(skipped) {
-            for (own, &skipped) in own.iter_mut().zip(skipped) {
-                *own = add.add(*own, skipped);
+        for (pixel, skipped) in output.row_mut(row).chunks_mut(main_bytes).zip(skipped) {
+            for (byte, &skipped) in pixel.iter_mut().zip(skipped) {
+                *byte = add.add(*byte, skipped);
             }
         }
     }
@@ -74,10 +74,10 @@ pub fn max_pool(
 /// Of equal lengths. Sixteen at a time, since a pixel is shorter than the compiler's own unrolling.
 #[inline(always)]
 fn raise(largest: &mut [u8], bytes: &[u8]) {
-    let ((blocks, rest), (own_blocks, own_rest)) =
+    let ((blocks, rest), (other_blocks, other_rest)) =
         (largest.as_chunks_mut::<16>(), bytes.as_chunks::<16>());
-    for (block, own) in blocks.iter_mut().zip(own_blocks) {
-        *block = std::array::from_fn(|index| block[index].max(own[index]));
+    for (block, other) in blocks.iter_mut().zip(other_blocks) {
+        *block = std::array::from_fn(|index| block[index].max(other[index]));
     }
-    rest.iter_mut().zip(own_rest).for_each(|(largest, &byte)| *largest = byte.max(*largest));
+    rest.iter_mut().zip(other_rest).for_each(|(largest, &byte)| *largest = byte.max(*largest));
 }

@@ -169,20 +169,20 @@ fn narrow_runs<const LANE_BYTES: usize>(groups: &[Group]) -> Vec<usize> {
     // The sums of each lane's positive weights, and of its negative ones.
     let mut sums = [[0_i16; size_of::<Group>()]; 2];
     for group in groups {
-        let mut own = [[0; size_of::<Group>()]; 2];
+        let mut of_group = [[0; size_of::<Group>()]; 2];
         for (lane, weights) in group.0.as_flattened().chunks_exact(LANE_BYTES).enumerate() {
-            own[0][lane] = weights.iter().map(|&weight| i16::from(weight).max(0)).sum();
-            own[1][lane] = weights.iter().map(|&weight| -i16::from(weight).min(0)).sum();
+            of_group[0][lane] = weights.iter().map(|&weight| i16::from(weight).max(0)).sum();
+            of_group[1][lane] = weights.iter().map(|&weight| -i16::from(weight).min(0)).sum();
         }
-        let added = sums.as_flattened_mut().iter_mut().zip(own.as_flattened());
-        added.for_each(|(sum, own)| *sum += own);
+        let added = sums.as_flattened_mut().iter_mut().zip(of_group.as_flattened());
+        added.for_each(|(sum, more)| *sum += more);
         match runs.last_mut() {
             Some(run) if sums.as_flattened().iter().copied().fold(0, i16::max) <= LIMIT => {
                 *run += 1
             }
             _ => {
                 runs.push(1);
-                sums = own;
+                sums = of_group;
             }
         }
     }

@@ -80,17 +80,17 @@ pub struct Residual {
     pub skip: usize,
     pub skip_zero: u8,
     pub skip_gain: f32,
-    pub own_zero: u8,
-    pub own_gain: f32,
+    pub main_zero: u8,
+    pub main_gain: f32,
     pub output: OutputRange,
 }
 
 impl Residual {
     #[inline]
-    pub fn add(self, own: u8, skip: u8) -> u8 {
-        let own = (f32::from(own) - f32::from(self.own_zero)) * self.own_gain;
+    pub fn add(self, main: u8, skip: u8) -> u8 {
+        let main = (f32::from(main) - f32::from(self.main_zero)) * self.main_gain;
         let skip = (f32::from(skip) - f32::from(self.skip_zero)) * self.skip_gain;
-        self.output.quantize(own + skip)
+        self.output.quantize(main + skip)
     }
 }
 

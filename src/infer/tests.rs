@@ -76,15 +76,15 @@ fn by_the_book(network: &QuantizedNetwork, input: Map) -> Vec<u8> {
                     };
                     let sum =
                         conv.bias[channel] + filter.iter().enumerate().map(product).sum::<i32>();
-                    let own = to_byte(sum as f32 * conv.multipliers[channel], conv.output);
-                    residual.map_or(own, |add| {
+                    let main = to_byte(sum as f32 * conv.multipliers[channel], conv.output);
+                    residual.map_or(main, |add| {
                         let skip = maps[add.skip].bytes
                             [(at[0] * size[1] + at[1]) * conv.bias.len() + channel];
                         let real = |byte: u8, zero: u8, gain: f32| {
                             (f32::from(byte) - f32::from(zero)) * gain
                         };
                         to_byte(
-                            real(own, add.own_zero, add.own_gain)
+                            real(main, add.main_zero, add.main_gain)
                                 + real(skip, add.skip_zero, add.skip_gain),
                             add.output,
                         )
@@ -164,8 +164,8 @@ fn random_network(rng: &mut Rng, size: [usize; 2]) -> QuantizedNetwork {
             skip: 1,
             skip_zero: rng.u8(..128),
             skip_gain: rng.f32(),
-            own_zero: rng.u8(..),
-            own_gain: 0.5,
+            main_zero: rng.u8(..),
+            main_gain: 0.5,
             output,
         };
         steps.push(Step {
@@ -313,7 +313,7 @@ fn the_judge_agrees_with_onnx_runtime() {
         image::open(needs::in_repository("models/demo/synthetic-scene.jpg")).unwrap().into_rgb8();
     let mut session = Network::load("judge", onnx, Kernel::fastest()).unwrap().session();
     // A person, and bare ground.
-    let [person, ground] = [[881, 511], [1200, 700]].map(|[left, top]| {
+    let [person, scrub] = [[881, 511], [1200, 700]].map(|[left, top]| {
         let mut peer = needs::peer("run_onnx.py")?;
         let crop = image::imageops::crop_imm(&scene, left, top, 98, 98).to_image();
         let pixels: Vec<u8> = crop.iter().map(|byte| byte >> 1).collect();
@@ -326,7 +326,7 @@ fn the_judge_agrees_with_onnx_runtime() {
         assert!((ours - theirs).abs() < 0.6, "{ours} and {theirs}");
         Some(ours)
     });
-    assert!(person.zip(ground).is_none_or(|(person, ground)| person > ground + 4.0));
+    assert!(person.zip(scrub).is_none_or(|(person, scrub)| person > scrub + 4.0));
 }
 
 #[test]

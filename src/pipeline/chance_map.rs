@@ -42,7 +42,7 @@ fn pieces(
         move |tile| {
             let (left, start) = (tile * TILE_CELLS, row.rem_euclid(TILE_CELLS) * TILE_CELLS);
             let [from, to] =
-                [columns.start, columns.end].map(|own| (own - left).clamp(0, TILE_CELLS));
+                [columns.start, columns.end].map(|column| (column - left).clamp(0, TILE_CELLS));
             (
                 [tile, row.div_euclid(TILE_CELLS)],
                 left + from,
@@ -54,7 +54,7 @@ fn pieces(
 
 impl ChanceMap {
     pub fn of(frames: &[SearchedPatch]) -> Self {
-        let all_m2: f64 = frames.iter().map(|own| own.shape.unsigned_area()).sum();
+        let all_m2: f64 = frames.iter().map(|frame| frame.shape.unsigned_area()).sum();
         let (cell_m, mut tiles) = ((all_m2 / MOST_CELLS).sqrt().max(LEAST_CELL_M), HashMap::new());
         for SearchedPatch { shape, from } in frames {
             for_each_run(shape, cell_m, |row, columns| {
@@ -62,7 +62,7 @@ impl ChanceMap {
                     let tile: &mut Vec<u8> =
                         tiles.entry(tile).or_insert_with(|| vec![0; TILE_CELLS.pow(2) as usize]);
                     for (column, cell) in (first..).zip(&mut tile[cells]) {
-                        let [x, y] = [column, row].map(|own| (own as f64 + 0.5) * cell_m);
+                        let [x, y] = [column, row].map(|index| (index as f64 + 0.5) * cell_m);
                         let chance = from.as_ref().map_or(ASSUMED_RECALL, |(camera, lines)| {
                             chance_at(lines, dvec2(y - camera.y, x - camera.x))
                         });
@@ -83,7 +83,7 @@ impl ChanceMap {
                 sum += self
                     .tiles
                     .get(&tile)
-                    .map_or(0, |tile| tile[cells].iter().map(|&own| u64::from(own)).sum());
+                    .map_or(0, |tile| tile[cells].iter().map(|&steps| u64::from(steps)).sum());
             }
         });
         sum as f64 / STEPS / count.max(1) as f64
@@ -91,7 +91,7 @@ impl ChanceMap {
 
     /// Gives the searched ground whose chance is above `low` and at most `high`, in coarse squares.
     pub fn between(&self, low: f64, high: f64) -> MultiPolygon {
-        let cells = self.tiles.values().flatten().filter(|&&own| own > 0).count() as f64;
+        let cells = self.tiles.values().flatten().filter(|&&steps| steps > 0).count() as f64;
         let step = ((cells / DRAWN_CELLS).sqrt().ceil() as u64)
             .next_power_of_two()
             .min(TILE_CELLS as u64) as i64;

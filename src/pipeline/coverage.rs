@@ -65,28 +65,33 @@ pub struct CoverageMap {
 impl CoverageMap {
     /// One flight's gap counts as searched where another flight searched it.
     pub fn of(flights: &[Vec<&Footprint>], areas: &[SearchArea]) -> Self {
-        let places = flights.iter().flatten().flat_map(|own| own.seen.iter().copied());
+        let places = flights.iter().flatten().flat_map(|footprint| footprint.seen.iter().copied());
         let origin = places.chain(areas.iter().flat_map(SearchArea::places)).next();
         let plane = Plane { origin: origin.unwrap_or(LatLon { lat: 0.0, lon: 0.0 }) };
         let in_view = |footprint: &Footprint, outline: &[LatLon]| {
             let whole = MultiPolygon::from(plane.outline(outline));
             let hidden: Vec<Polygon> =
-                footprint.hidden.iter().map(|own| plane.outline(own)).collect();
+                footprint.hidden.iter().map(|part| plane.outline(part)).collect();
             if hidden.is_empty() { whole } else { whole.difference(&geo::unary_union(&hidden)) }
         };
         let seen = |flight: &Vec<&Footprint>| {
-            union(&flight.iter().map(|own| in_view(own, &own.seen)).collect::<Vec<_>>())
+            union(
+                &flight
+                    .iter()
+                    .map(|footprint| in_view(footprint, &footprint.seen))
+                    .collect::<Vec<_>>(),
+            )
         };
-        let searched = |own: &&Footprint| SearchedPatch {
-            shape: in_view(own, &own.searched),
-            from: own.sightlines.map(|lines| (plane.point(lines.camera), lines)),
+        let searched = |footprint: &&Footprint| SearchedPatch {
+            shape: in_view(footprint, &footprint.searched),
+            from: footprint.sightlines.map(|lines| (plane.point(lines.camera), lines)),
         };
         let searched: Vec<SearchedPatch> = flights.iter().flatten().map(searched).collect();
         CoverageMap {
             plane,
             seen: flights.iter().map(seen).collect(),
             chances: ChanceMap::of(&searched),
-            searched: union(&searched.into_iter().map(|own| own.shape).collect::<Vec<_>>()),
+            searched: union(&searched.into_iter().map(|patch| patch.shape).collect::<Vec<_>>()),
         }
     }
 
@@ -98,7 +103,7 @@ impl CoverageMap {
     fn outlines(&self) -> Vec<MultiPolygon> {
         let mut hulls: Vec<Polygon> = Vec::new();
         for mut hull in
-            self.seen.iter().filter(|own| !own.0.is_empty()).map(ConvexHull::convex_hull)
+            self.seen.iter().filter(|seen| !seen.0.is_empty()).map(ConvexHull::convex_hull)
         {
             while let Some(near) =
                 hulls.iter().position(|other| Euclidean.distance(other, &hull) <= ONE_SEARCH_M)
@@ -111,7 +116,7 @@ impl CoverageMap {
     }
 
     pub fn coverage(&self, areas: &[SearchArea]) -> Coverage {
-        let shapes = || areas.iter().map(|own| self.plane.shape(&own.polygons)).collect();
+        let shapes = || areas.iter().map(|area| self.plane.shape(&area.polygons)).collect();
         let (seen, wanted) =
             (union(&self.seen), union(&if areas.is_empty() { self.outlines() } else { shapes() }));
         let [searched, coarse, gaps] =
@@ -136,8 +141,8 @@ impl CoverageMap {
             let share =
                 shape.intersection(&self.searched).unsigned_area() / shape.unsigned_area().max(1.0);
             // The flights' map would stretch an area that is far from them.
-            let own_plane = area.places().next().map_or(self.plane, |origin| Plane { origin });
-            let whole_m2 = own_plane.shape(&area.polygons).unsigned_area();
+            let local_plane = area.places().next().map_or(self.plane, |origin| Plane { origin });
+            let whole_m2 = local_plane.shape(&area.polygons).unsigned_area();
             let [area_m2, searched_m2] = [whole_m2, share * whole_m2].map(f64::round);
             // The map's cells must not credit more ground than was searched.
             let pod = self.chances.mean_over(&shape).min(share);

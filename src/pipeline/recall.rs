@@ -29,7 +29,7 @@ const THERMAL_BY_SHARPNESS: Curve = &[(0.28, 0.02), (0.31, 0.3), (0.36, 0.75), (
 /// Even ground shows a person best. Only a picture with next to no range has lost its gain.
 const THERMAL_BY_CONTRAST: Curve = &[(4.0, 0.0), (18.0, 1.0)];
 /// Ground that is nearly as warm as clothes hides people, and no such night has been measured.
-const THERMAL_BY_GROUND_C: Curve = &[(20.0, 1.0), (30.0, 0.3)];
+const THERMAL_BY_SURFACE_C: Curve = &[(20.0, 1.0), (30.0, 0.3)];
 /// Weather and clothes decide how far a person stands out, and no picture of bare ground shows that.
 /// People on their sides in a warm town are found at 0.6 of the rate on cold ground.
 const UNKNOWN_NIGHT_SHARE: f64 = 0.78;
@@ -40,7 +40,7 @@ const BY_THRESHOLD: Curve = &[(0.0, 1.0), (0.78, 0.75), (0.93, 0.6), (1.0, 0.0)]
 pub const ASSUMED_RECALL: f64 = 0.5;
 
 fn at(curve: Curve, condition: f64) -> f64 {
-    let after = curve.partition_point(|&(own, _)| own < condition).clamp(1, curve.len() - 1);
+    let after = curve.partition_point(|&(knot, _)| knot < condition).clamp(1, curve.len() - 1);
     let ((low, from), (high, to)) = (curve[after - 1], curve[after]);
     from + (to - from) * ((condition - low) / (high - low)).clamp(0.0, 1.0)
 }
@@ -50,7 +50,7 @@ fn at(curve: Curve, condition: f64) -> f64 {
 pub fn recall_of(model: &Model, threshold: f64, measured: Option<f64>) -> f64 {
     let usual = model.manifest.thresholds.alert;
     measured.unwrap_or_else(|| match model.recall() {
-        Some(own) => at(&own.by_threshold, threshold),
+        Some(measured) => at(&measured.by_threshold, threshold),
         None => ASSUMED_RECALL * at(BY_THRESHOLD, (threshold - usual) / (1.001 - usual)),
     })
 }
@@ -60,10 +60,10 @@ pub fn left_by(frame: &Frame, is_thermal: bool) -> f64 {
     let Quality { light, contrast, burnt_share, sharpness: [worst, best] } =
         Quality::of(&frame.picture, is_thermal);
     if is_thermal {
-        let ground_c = frame.temperatures.as_deref().map(Temperatures::usual_c);
+        let surface_c = frame.temperatures.as_deref().map(Temperatures::usual_c);
         // People are the warmest things there, so they burn out before the ground does.
         return UNKNOWN_NIGHT_SHARE
-            * ground_c.map_or(1.0, |own| at(THERMAL_BY_GROUND_C, own))
+            * surface_c.map_or(1.0, |degrees_c| at(THERMAL_BY_SURFACE_C, degrees_c))
             * at(THERMAL_BY_SHARPNESS, worst)
             * at(THERMAL_BY_CONTRAST, contrast)
             * (1.0 - burnt_share).powi(2);

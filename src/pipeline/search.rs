@@ -190,8 +190,8 @@ impl Search {
             (true, None) => thermal_enlargement(frame),
             (true, Some(_)) => (frame.size_px().min_element() / THERMAL_ROWS).max(1.0),
         };
-        let of_sensor =
-            resolution.map(|own| Resolution { cm_per_px: own.cm_per_px * enlargement, ..own });
+        let of_sensor = resolution
+            .map(|usual| Resolution { cm_per_px: usual.cm_per_px * enlargement, ..usual });
         let (zooms, mut boxes, mut work) = (self.zooms(of_sensor), Vec::new(), Work::default());
         for &zoom in &zooms {
             boxes.extend(self.detector.detect(
@@ -212,21 +212,25 @@ impl Search {
         tracing::debug!(?zooms, ?pace, ?work, ?merging, "searched");
         let reach = zooms.iter().copied().fold(0.0, f64::max).min(ENLARGED_REACH);
         let mut overlay = self.overlay.as_ref().map(Mutex::lock);
-        overlay.iter_mut().for_each(|own| own.push(frame));
+        overlay.iter_mut().for_each(|overlay| overlay.push(frame));
         let is_overlay = |bbox, takes_text| {
-            overlay.as_ref().is_some_and(|own| own.holds(frame, bbox, takes_text))
+            overlay.as_ref().is_some_and(|overlay| overlay.holds(frame, bbox, takes_text))
         };
-        for own in detections
-            .iter_mut()
-            .filter(|own| self.is_alert(own) && is_overlay(own.bbox, self.is_thermal))
-        {
-            own.label = OVERLAY_LABEL.to_owned();
+        for detection in detections.iter_mut().filter(|detection| {
+            self.is_alert(detection) && is_overlay(detection.bbox, self.is_thermal)
+        }) {
+            detection.label = OVERLAY_LABEL.to_owned();
         }
-        let cm_per_px = resolution.map(|own| own.cm_per_px);
+        let cm_per_px = resolution.map(|resolution| resolution.cm_per_px);
         let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));
-        let people: Vec<BBox> =
-            detections.iter().filter(|own| self.is_alert(own)).map(|own| own.bbox).collect();
-        let sure_cm_per_px = resolution.filter(|own| own.is_trusted).map(|own| own.cm_per_px);
+        let people: Vec<BBox> = detections
+            .iter()
+            .filter(|detection| self.is_alert(detection))
+            .map(|detection| detection.bbox)
+            .collect();
+        let sure_cm_per_px = resolution
+            .filter(|resolution| resolution.is_trusted)
+            .map(|resolution| resolution.cm_per_px);
         let find_warm = || {
             find_heat(&picture, zooms[0] / enlargement, sure_cm_per_px, &people, |bbox| {
                 is_overlay(bbox, true)
@@ -248,7 +252,7 @@ impl Search {
     fn zooms(&self, resolution: Option<Resolution>) -> Vec<f64> {
         let [finest, coarsest] = self.cm_per_px;
         let Some(Resolution { cm_per_px, is_trusted }) =
-            resolution.filter(|own| !(finest..=coarsest).contains(&own.cm_per_px))
+            resolution.filter(|resolution| !(finest..=coarsest).contains(&resolution.cm_per_px))
         else {
             return vec![1.0];
         };

@@ -119,8 +119,8 @@ impl Plan {
             photos,
         ];
         // A camera that goes by distance would take nothing while the aircraft holds still.
-        let waypoint = |&own: &Waypoint| {
-            [at(WAYPOINT, own)].into_iter().chain((own.hold_s > 0.0).then_some(photos))
+        let waypoint = |&stop: &Waypoint| {
+            [at(WAYPOINT, stop)].into_iter().chain((stop.hold_s > 0.0).then_some(photos))
         };
         let route = flight.waypoints.iter().flat_map(waypoint);
         start
@@ -134,8 +134,10 @@ impl Plan {
         let home =
             (WAYPOINT, [0.0, 0.0, 0.0, 0.0, self.launch.lat, self.launch.lon, 0.0].map(Some));
         let line = |(index, (command, parameters)): (usize, Item)| {
-            let (is_home, numbers) =
-                (index == 0, parameters.map(|own| own.unwrap_or(0.0).to_string()).join("\t"));
+            let (is_home, numbers) = (
+                index == 0,
+                parameters.map(|parameter| parameter.unwrap_or(0.0).to_string()).join("\t"),
+            );
             let frame = match (is_home, has_place(command)) {
                 (true, _) => ABOVE_SEA,
                 (false, true) => ABOVE_HOME,
@@ -179,14 +181,14 @@ impl Plan {
     }
 
     fn kmz(&self, flight: &Flight) -> Result<Vec<u8>> {
-        let point = |own: &Waypoint| {
-            context! { at => format!("{:.7},{:.7}", own.place.lon, own.place.lat), height_m => own.above_launch_m, hold_s => own.hold_s }
+        let point = |waypoint: &Waypoint| {
+            context! { at => format!("{:.7},{:.7}", waypoint.place.lon, waypoint.place.lat), height_m => waypoint.above_launch_m, hold_s => waypoint.hold_s }
         };
         let points: Vec<_> = flight.waypoints.iter().map(point).collect();
         let return_m = flight
             .waypoints
             .iter()
-            .map(|own| own.above_launch_m)
+            .map(|waypoint| waypoint.above_launch_m)
             .fold(flight.return_height_m, f64::max);
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
         for (name, is_template) in [("wpmz/template.kml", true), ("wpmz/waylines.wpml", false)] {
@@ -207,7 +209,8 @@ impl Plan {
 
     fn geojson(&self, only: Option<usize>) -> Result<Value> {
         let feature = |(number, flight): (usize, &Flight)| {
-            let corner = |own: &Waypoint| [own.place.lon_near(self.launch), own.place.lat];
+            let corner =
+                |waypoint: &Waypoint| [waypoint.place.lon_near(self.launch), waypoint.place.lat];
             let mut corners: Vec<_> = flight.waypoints.iter().map(corner).collect();
             // A line needs two corners, and a single close look has one.
             corners.resize(corners.len().max(2), corners[0]);
@@ -218,7 +221,7 @@ impl Plan {
             });
             if self.is_flyable() {
                 properties["above_launch_m"] =
-                    flight.waypoints.iter().map(|own| own.above_launch_m).collect();
+                    flight.waypoints.iter().map(|waypoint| waypoint.above_launch_m).collect();
                 properties["return_height_m"] = json!(flight.return_height_m);
             }
             json!({ "type": "Feature", "geometry": { "type": "LineString", "coordinates": corners }, "properties": properties })

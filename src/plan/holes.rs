@@ -89,7 +89,7 @@ impl Holes {
         let mut missed = wanted.intersection(&seen(&crossing)).difference(&seen(&lanes));
         missed.0.retain(|piece| piece.unsigned_area() >= LEAST_AREA_M2);
         let sees_missed = |edge: &Line| {
-            missed.iter().any(|own| Euclidean.distance(edge, own) < pattern.spacing_m / 2.0)
+            missed.iter().any(|piece| Euclidean.distance(edge, piece) < pattern.spacing_m / 2.0)
         };
         lanes.extend(self.rims.lines_iter().filter(sees_missed).filter_map(Lane::along));
         lanes
@@ -101,7 +101,7 @@ impl Holes {
         // Only holes that prove to be in the way are searched round.
         loop {
             let line = LineString::new(way);
-            let is_new = |hole: &&Hole| !avoided.iter().any(|own| std::ptr::eq(*own, *hole));
+            let is_new = |hole: &&Hole| !avoided.iter().any(|known| std::ptr::eq(*known, *hole));
             let met = self.holes.iter().filter(is_new).find(|hole| hole.core.intersects(&line));
             let Some(hole) = met else { return line.into_inner() };
             avoided.push(hole);
@@ -118,7 +118,7 @@ fn grazes((corner, beside): Turn, other_end: Coord) -> bool {
     beside.is_none_or(|beside| {
         let along = (other_end - corner) / distance_m(corner, other_end).max(1.0);
         let [one_m, other_m] =
-            beside.map(|own| along.x * (own - corner).y - along.y * (own - corner).x);
+            beside.map(|end| along.x * (end - corner).y - along.y * (end - corner).x);
         one_m.min(other_m) > -GRAZING_M || one_m.max(other_m) < GRAZING_M
     })
 }

@@ -36,8 +36,9 @@ impl Lane {
 
     /// Tells whether `next` starts at its end, and runs the same way.
     pub fn goes_on_with(&self, next: &Lane) -> bool {
-        let [own, other] = [self, next].map(|lane| DVec2::from((lane.to - lane.from).x_y()));
-        self.to == next.from && own.normalize_or_zero().dot(other.normalize_or_zero()) > 1.0 - 1e-9
+        let [heading, other] = [self, next].map(|lane| DVec2::from((lane.to - lane.from).x_y()));
+        self.to == next.from
+            && heading.normalize_or_zero().dot(other.normalize_or_zero()) > 1.0 - 1e-9
     }
 
     /// Gives the ground that it sees, which reaches `beyond_m` past each end.
@@ -60,7 +61,7 @@ pub fn lanes_over(polygon: &Polygon, spacing_m: f64) -> Vec<Lane> {
         let lanes = in_flying_order(lanes.to_vec(), None);
         let between_m: f64 =
             lanes.windows(2).map(|pair| distance_m(pair[0].to, pair[1].from)).sum();
-        between_m + lanes.iter().map(|own| TURN_M + distance_m(own.from, own.to)).sum::<f64>()
+        between_m + lanes.iter().map(|lane| TURN_M + distance_m(lane.from, lane.to)).sum::<f64>()
     };
     let even = (0..DIRECTIONS).map(|step| {
         DVec2::from_angle(std::f64::consts::PI * f64::from(step) / f64::from(DIRECTIONS))
@@ -68,7 +69,7 @@ pub fn lanes_over(polygon: &Polygon, spacing_m: f64) -> Vec<Lane> {
     let longest = polygon
         .exterior()
         .lines()
-        .map(|own| dvec2(own.dx(), own.dy()))
+        .map(|edge| dvec2(edge.dx(), edge.dy()))
         .max_by(|a, b| a.length().total_cmp(&b.length()));
     let tries = longest
         .and_then(DVec2::try_normalize)
@@ -78,17 +79,18 @@ pub fn lanes_over(polygon: &Polygon, spacing_m: f64) -> Vec<Lane> {
     tries
         .map(|lanes| (cost_m(&lanes), lanes))
         .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|own| own.1)
+        .map(|best| best.1)
         .unwrap_or_default()
 }
 
 /// The polygon is cut into strips, and each lane spans all of a piece of its strip.
 fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane> {
-    let turned =
-        |own: Coord| dvec2(along.dot(dvec2(own.x, own.y)), along.perp_dot(dvec2(own.x, own.y)));
+    let turned = |point: Coord| {
+        dvec2(along.dot(dvec2(point.x, point.y)), along.perp_dot(dvec2(point.x, point.y)))
+    };
     let edges: Vec<[DVec2; 2]> =
-        polygon.lines_iter().map(|own| [turned(own.start), turned(own.end)]).collect();
-    let across = || edges.iter().map(|own| own[0].y);
+        polygon.lines_iter().map(|edge| [turned(edge.start), turned(edge.end)]).collect();
+    let across = || edges.iter().map(|edge| edge[0].y);
     let (low_m, high_m) = (across().fold(f64::MAX, f64::min), across().fold(f64::MIN, f64::max));
     let count = ((high_m - low_m) / most_spacing_m).ceil().max(1.0);
     let spacing_m = (high_m - low_m) / count;
@@ -102,16 +104,16 @@ fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane
         let mut crossings: Vec<f64> = edges
             .iter()
             .filter(|[a, b]| (a.y < middle_m) != (b.y < middle_m))
-            .map(|own| x_at(own, middle_m))
+            .map(|edge| x_at(edge, middle_m))
             .collect();
         crossings.sort_by(f64::total_cmp);
         let [bottom_m, top_m] = [-0.499, 0.499].map(|share| middle_m + share * spacing_m);
         let touching = edges
             .iter()
             .filter(|[a, b]| a.y.max(b.y) >= bottom_m && a.y.min(b.y) <= top_m)
-            .map(|own @ [a, b]| {
+            .map(|edge @ [a, b]| {
                 let [one, other] =
-                    if a.y == b.y { [a.x, b.x] } else { [x_at(own, bottom_m), x_at(own, top_m)] };
+                    if a.y == b.y { [a.x, b.x] } else { [x_at(edge, bottom_m), x_at(edge, top_m)] };
                 [one.min(other), one.max(other)]
             });
         let mut spans: Vec<[f64; 2]> =
@@ -125,7 +127,7 @@ fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane
         lanes.extend(spans.into_iter().map(|[start_m, end_m]| {
             let extra_m = (LEAST_LANE_M - (end_m - start_m)).max(0.0) / 2.0;
             let [from, to] = [start_m - extra_m, end_m + extra_m]
-                .map(|own| Coord::from(along.rotate(dvec2(own, middle_m)).to_array()));
+                .map(|along_m| Coord::from(along.rotate(dvec2(along_m, middle_m)).to_array()));
             Lane { from, to, close_height_m: None }
         }));
     }
@@ -134,12 +136,12 @@ fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane
 
 /// From the end of each lane it goes to the nearest end of another. Without `start` it takes the first.
 pub fn in_flying_order(mut lanes: Vec<Lane>, start: Option<Coord>) -> Vec<Lane> {
-    let (mut ordered, Some(mut at)) = (Vec::new(), start.or(lanes.first().map(|own| own.from)))
+    let (mut ordered, Some(mut at)) = (Vec::new(), start.or(lanes.first().map(|lane| lane.from)))
     else {
         return lanes;
     };
     while let Some((index, _)) = (lanes.iter().enumerate())
-        .map(|(index, own)| (index, distance_m(at, own.from).min(distance_m(at, own.to))))
+        .map(|(index, lane)| (index, distance_m(at, lane.from).min(distance_m(at, lane.to))))
         .min_by(|a, b| a.1.total_cmp(&b.1))
     {
         let mut lane = lanes.swap_remove(index);

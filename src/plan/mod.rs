@@ -58,25 +58,27 @@ impl Request<'_> {
     pub fn plan(self) -> Result<Plan> {
         let Request { areas, after, least_pod, pattern, battery_s, site } = self;
         let wanted = Wanted::of(areas, after, least_pod, pattern.chance)?;
-        let (plane, ground) = (wanted.plane, &wanted.ground);
-        let span_m = ground.bounding_rect().map_or(0.0, |own| own.width().min(own.height()));
+        let (plane, to_fly) = (wanted.plane, &wanted.to_fly);
+        let span_m =
+            to_fly.bounding_rect().map_or(0.0, |bounds| bounds.width().min(bounds.height()));
         ensure!(
-            ground.0.len() as f64 + span_m / pattern.spacing_m <= MAX_LANES,
+            to_fly.0.len() as f64 + span_m / pattern.spacing_m <= MAX_LANES,
             "the plan would be over the limit of {MAX_LANES} lanes; plan one segment at a time, with --segment"
         );
-        let shapes: Vec<_> = areas.iter().map(|own| plane.shape(&own.polygons)).collect();
+        let shapes: Vec<_> = areas.iter().map(|area| plane.shape(&area.polygons)).collect();
         let holes = Holes::of(&shapes, &wanted.area);
-        let lanes = ground.iter().flat_map(|piece| lanes_over(piece, pattern.spacing_m)).collect();
-        let mut lanes = holes.lanes_outside(lanes, ground, pattern);
+        let lanes = to_fly.iter().flat_map(|piece| lanes_over(piece, pattern.spacing_m)).collect();
+        let mut lanes = holes.lanes_outside(lanes, to_fly, pattern);
         let looks = wanted.close_looks(after, &holes, pattern)?;
         lanes.extend(&looks.lanes);
         ensure!(
             !lanes.is_empty(),
             "nothing is left to fly: the area is searched, and no alert in it is undecided"
         );
-        let lanes = in_flying_order(lanes, site.launch().map(|own| plane.point(own)));
+        let lanes = in_flying_order(lanes, site.launch().map(|place| plane.point(place)));
         let launch = site.launch().unwrap_or(plane.place(lanes[0].from));
-        let relief = site.terrain().map(|own| Relief::new(own, plane, launch)).transpose()?;
+        let relief =
+            site.terrain().map(|terrain| Relief::new(terrain, plane, launch)).transpose()?;
         let flights =
             Router::new(plane, launch, pattern, relief, &holes).flights(&lanes, battery_s)?;
         Ok(Plan { pattern, site, launch, battery_s, wanted, looks, flights })

@@ -79,7 +79,7 @@ impl Pattern {
              choose the thermal model for a thermal camera, or more pixels, or a height limit of {:.0} m if nothing there stands that high",
             (0.9 * coarsest * m_per_cm).floor()
         );
-        let [width_m, length_m] = [width_px, height_px].map(|own| own * cm_per_px / 100.0);
+        let [width_m, length_m] = [width_px, height_px].map(|side_px| side_px * cm_per_px / 100.0);
         let (spacing_m, reach_m) = ((1.0 - SIDE_OVERLAP) * width_m, reach_of(model) * m_per_cm);
         let lines = Sightlines {
             camera: LatLon { lat: 0.0, lon: 0.0 },

@@ -46,9 +46,9 @@ impl<'a> Relief<'a> {
 
     /// Gives the ground's height at the point, and the least height there that is `clearance_m`
     /// from the ground in every direction. Beside a cliff, that is far more than their sum.
-    pub fn ground_and_clear_m(&self, point: Coord, clearance_m: f64) -> Result<[f64; 2]> {
+    pub fn surface_and_clear_m(&self, point: Coord, clearance_m: f64) -> Result<[f64; 2]> {
         let place = self.plane.place(point);
-        let ground_m =
+        let surface_m =
             self.rise_m(place).with_context(|| not_covered(place, "which the route crosses"))?;
         let degrees = DVec2::new(1.0, 1.0 / place.lat.to_radians().cos()) / METRES_A_DEGREE;
         let over = |[inner, outer]: [f64; 2], direction: DVec2| {
@@ -56,17 +56,19 @@ impl<'a> Relief<'a> {
             let beside = LatLon { lat: place.lat + step.x, lon: place.lon + step.y };
             Some(self.rise_m(beside)? + clearance_m * (1.0 - inner * inner).sqrt())
         };
-        let around = directions().flat_map(|own| RINGS.map(|ring| over(ring, own))).flatten();
-        Ok([ground_m, around.fold(ground_m + clearance_m, f64::max)])
+        let around =
+            directions().flat_map(|direction| RINGS.map(|ring| over(ring, direction))).flatten();
+        Ok([surface_m, around.fold(surface_m + clearance_m, f64::max)])
     }
 
     /// Gives a height at which a level flight home, from anywhere on the route, clears the ground.
     pub fn return_height_m(&self, route: &[Coord]) -> Result<f64> {
-        if let Some(gap) = self.ways_home(route, 0.0).find(|&own| self.rise_m(own).is_none()) {
+        if let Some(gap) = self.ways_home(route, 0.0).find(|&place| self.rise_m(place).is_none()) {
             bail!(not_covered(gap, "which a straight way home crosses"));
         }
         let beside = self.ways_home(route, TREETOPS_M + STEP_M).chain([self.launch]);
-        let tops_m = beside.filter_map(|own| Some(self.rise_m(own)? + self.terrain.error_m(own)));
+        let tops_m =
+            beside.filter_map(|place| Some(self.rise_m(place)? + self.terrain.error_m(place)));
         Ok(tops_m.fold(0.0, f64::max) + TREETOPS_M)
     }
 
@@ -76,19 +78,23 @@ impl<'a> Relief<'a> {
     fn ways_home(&self, route: &[Coord], margin_m: f64) -> impl Iterator<Item = LatLon> {
         let (home, mut runs) = (self.plane.point(self.launch), Vec::new());
         let around = |corner: Coord| {
-            directions().map(move |own| corner + Coord::from((own * margin_m).to_array()))
+            directions()
+                .map(move |direction| corner + Coord::from((direction * margin_m).to_array()))
         };
         for leg in route.windows(2) {
             let corners: LineString = [home, leg[0], leg[1]].into_iter().flat_map(around).collect();
-            for_each_run(&corners.convex_hull().into(), STEP_M, |row, own| runs.push((row, own)));
+            for_each_run(&corners.convex_hull().into(), STEP_M, |row, columns| {
+                runs.push((row, columns))
+            });
         }
         runs.sort_unstable_by_key(|(row, columns)| (*row, columns.start));
-        runs.dedup_by(|(row, later), (own_row, earlier)| {
-            let is_joined = row == own_row && later.start <= earlier.end;
+        runs.dedup_by(|(row, later), (earlier_row, earlier)| {
+            let is_joined = row == earlier_row && later.start <= earlier.end;
             earlier.end = if is_joined { earlier.end.max(later.end) } else { earlier.end };
             is_joined
         });
-        let cells = runs.into_iter().flat_map(|(row, columns)| columns.map(move |own| [own, row]));
-        cells.map(|cell| self.plane.place(cell.map(|own| (own as f64 + 0.5) * STEP_M).into()))
+        let cells =
+            runs.into_iter().flat_map(|(row, columns)| columns.map(move |column| [column, row]));
+        cells.map(|cell| self.plane.place(cell.map(|index| (index as f64 + 0.5) * STEP_M).into()))
     }
 }

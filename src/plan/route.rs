@@ -89,22 +89,25 @@ impl<'a> Router<'a> {
     /// the least height there that is clear of the ground.
     fn stop(&self, point: Coord, height_m: f64) -> Result<(Stop, f64)> {
         let clearance_m = self.pattern.clearance_m();
-        let [ground_m, clear_m] = match &self.relief {
-            Some(relief) => relief.ground_and_clear_m(point, clearance_m)?,
+        let [surface_m, clear_m] = match &self.relief {
+            Some(relief) => relief.surface_and_clear_m(point, clearance_m)?,
             None => [0.0, clearance_m],
         };
-        Ok((Stop { point, above_launch_m: clear_m.max(ground_m + height_m), hold_s: 0.0 }, clear_m))
+        Ok((
+            Stop { point, above_launch_m: clear_m.max(surface_m + height_m), hold_s: 0.0 },
+            clear_m,
+        ))
     }
 
     /// Gives few stops along a straight leg, between which the aircraft keeps near its height.
-    fn following_ground(&self, from: Coord, to: Coord) -> Result<Vec<Stop>> {
+    fn following_terrain(&self, from: Coord, to: Coord) -> Result<Vec<Stop>> {
         let steps = self.relief.as_ref().map_or(1.0, |_| (distance_m(from, to) / STEP_M).ceil());
         let steps = steps.max(1.0) as usize;
         let point = |step: usize| from + (to - from) * (step as f64 / steps as f64);
         let samples = (0..=steps).map(|step| self.stop(point(step), self.pattern.height_m));
         let samples: Vec<(Stop, f64)> = samples.collect::<Result<_>>()?;
         let [stray_m, dip_m] = [self.pattern.height_m, self.pattern.clearance_m()]
-            .map(|own| 0.9 * HEIGHT_TOLERANCE * own);
+            .map(|height_m| 0.9 * HEIGHT_TOLERANCE * height_m);
         let (mut kept, mut open) = (vec![0, steps], vec![(0, steps)]);
         while let Some((first, last)) = open.pop() {
             let [first_m, last_m] = [first, last].map(|step| samples[step].0.above_launch_m);
@@ -132,7 +135,7 @@ impl<'a> Router<'a> {
         if !self.ways.contains_key(&key) {
             let mut way = Vec::new();
             for leg in self.holes.way(from, to).windows(2) {
-                way.extend(&self.following_ground(leg[0], leg[1])?[1..]);
+                way.extend(&self.following_terrain(leg[0], leg[1])?[1..]);
             }
             self.ways.insert(key, way);
         }
@@ -142,8 +145,8 @@ impl<'a> Router<'a> {
 
     /// Gives every stop from the ground at the launch point, and back to it.
     fn stops(&mut self, parts: &[Lane]) -> Result<Vec<Stop>> {
-        let ground = Stop { point: self.home, above_launch_m: 0.0, hold_s: 0.0 };
-        let mut stops = vec![ground, self.stop(self.home, self.pattern.height_m)?.0];
+        let landed = Stop { point: self.home, above_launch_m: 0.0, hold_s: 0.0 };
+        let mut stops = vec![landed, self.stop(self.home, self.pattern.height_m)?.0];
         for lane in parts.chunk_by(Lane::goes_on_with) {
             self.go_to(&mut stops, lane[0].from)?;
             let over = stops[stops.len() - 1];
@@ -157,7 +160,7 @@ impl<'a> Router<'a> {
             }
         }
         self.go_to(&mut stops, self.home)?;
-        stops.push(ground);
+        stops.push(landed);
         Ok(stops)
     }
 
@@ -180,14 +183,16 @@ impl<'a> Router<'a> {
         };
         let flown = without_repeats(&stops[left_out..stops.len() - left_out]);
         let route: Vec<Coord> = stops.iter().map(|stop| stop.point).collect();
-        let clear_m = self.relief.as_ref().map(|own| own.return_height_m(&route)).transpose()?;
-        let clear_m = clear_m.map_or(0.0, |own| (own / RETURN_STEP_M).ceil() * RETURN_STEP_M);
+        let clear_m =
+            self.relief.as_ref().map(|relief| relief.return_height_m(&route)).transpose()?;
+        let clear_m =
+            clear_m.map_or(0.0, |least_m| (least_m / RETURN_STEP_M).ceil() * RETURN_STEP_M);
         Ok(Flight {
             waypoints: flown.into_iter().map(waypoint).collect(),
             length_m: length_m(&stops),
             time_s: self.time_s(&stops),
             return_height_m: clear_m.max(self.pattern.height_m),
-            returns_over_hole: route.iter().any(|&own| self.holes.lie_between(own, self.home)),
+            returns_over_hole: route.iter().any(|&point| self.holes.lie_between(point, self.home)),
         })
     }
 
@@ -201,7 +206,8 @@ impl<'a> Router<'a> {
                 *sum_m += distance_m(part.from, part.to);
                 Some(*sum_m)
             });
-            let (mut fitting, mut most) = (0, lengths_m.take_while(|own| *own <= range_m).count());
+            let (mut fitting, mut most) =
+                (0, lengths_m.take_while(|length_m| *length_m <= range_m).count());
             while fitting < most {
                 let count = (fitting + most).div_ceil(2);
                 let stops = self.stops(&left[..count])?;

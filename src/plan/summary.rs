@@ -20,7 +20,7 @@ impl Plan {
         let mut lines = vec![
             format!(
                 "It covers {:.2} of {:.2} ha. Close looks at undecided alerts: {}.",
-                wanted.ground.unsigned_area() / 1e4,
+                wanted.to_fly.unsigned_area() / 1e4,
                 wanted.area.unsigned_area() / 1e4,
                 looks.lanes.len()
             ),
@@ -28,8 +28,8 @@ impl Plan {
             format!(
                 "{}Length {:.2} km, time {:.0} min. Flights of at most {:.0} min: {}.",
                 flight.map(|number| format!("Flight {number}: ")).unwrap_or_default(),
-                sum(|own| own.length_m) / 1e3,
-                (sum(|own| own.time_s) / 60.0).ceil(),
+                sum(|flight| flight.length_m) / 1e3,
+                (sum(|flight| flight.time_s) / 60.0).ceil(),
                 self.battery_s / 60.0,
                 self.flights.len()
             ),
@@ -57,18 +57,22 @@ impl Plan {
     }
 
     fn before_flying(&self, flights: &[Flight]) -> Vec<String> {
-        let heights_m =
-            || flights.iter().flat_map(|own| &own.waypoints).map(|own| own.above_launch_m);
+        let heights_m = || {
+            flights
+                .iter()
+                .flat_map(|flight| &flight.waypoints)
+                .map(|waypoint| waypoint.above_launch_m)
+        };
         let lowest_m = heights_m().fold(f64::MAX, f64::min).floor();
         let highest_m = heights_m().fold(f64::MIN, f64::max).ceil();
-        let return_m = flights.iter().map(|own| own.return_height_m).fold(0.0, f64::max);
-        let ground = match self.site {
+        let return_m = flights.iter().map(|flight| flight.return_height_m).fold(0.0, f64::max);
+        let caveat = match self.site {
             Site::Mapped { .. } => "Its heights are right only if the aircraft takes off there.",
             _ => "That takes the whole area to be level with it.",
         };
         let mut lines = vec![
             format!(
-                "Take off at {:.5}, {:.5}. The route's lowest height above the take-off point is {lowest_m} m, and its highest is {highest_m} m. {ground}",
+                "Take off at {:.5}, {:.5}. The route's lowest height above the take-off point is {lowest_m} m, and its highest is {highest_m} m. {caveat}",
                 self.launch.lat, self.launch.lon
             ),
             format!(
@@ -83,7 +87,7 @@ impl Plan {
             (lowest_m <= 0.0).then(|| {
                 "Part of the route is below the take-off point, and Mission Planner stops at such heights. Taking off from lower ground avoids them.".to_owned()
             }),
-            flights.iter().any(|own| own.returns_over_hole).then(|| {
+            flights.iter().any(|flight| flight.returns_over_hole).then(|| {
                 "The route keeps out of the holes in the area, but a straight way home may cross one.".to_owned()
             }),
         ];

@@ -21,7 +21,7 @@ pub struct Wanted {
     /// This is all the areas together.
     pub area: MultiPolygon,
     /// This part of it is to be flown.
-    pub ground: MultiPolygon,
+    pub to_fly: MultiPolygon,
     /// This is the area's probability of detection in the open, once that has been flown.
     pub expected_pod: f64,
     /// This is the share of people whom trees would not hide, if the team gave any.
@@ -51,7 +51,7 @@ impl Wanted {
         let given = GivenAreas { areas: areas.to_vec(), cover_factor: None };
         let map = CoverageReport::of(after, &given)?.map;
         let mut by_cover: Vec<(f64, MultiPolygon)> = (areas.iter())
-            .map(|own| (own.cover_factor.unwrap_or(1.0), plane.shape(&own.polygons)))
+            .map(|area| (area.cover_factor.unwrap_or(1.0), plane.shape(&area.polygons)))
             .collect();
         by_cover.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut parts, mut left, mut open_m2) = (Vec::new(), Vec::new(), 0.0);
@@ -63,16 +63,16 @@ impl Wanted {
             left.push(part.difference(&done));
             parts.push(part);
         }
-        let (area, mut ground) = (union(&parts), union(&left));
-        ground.0.retain(|piece| piece.unsigned_area() >= LEAST_GAP_M2);
+        let (area, mut to_fly) = (union(&parts), union(&left));
+        to_fly.0.retain(|piece| piece.unsigned_area() >= LEAST_GAP_M2);
         let before =
             |shape: &MultiPolygon| map.chances.mean_over(&map.plane.shape(&plane.polygons(shape)));
         let gain =
-            (chance - before(&ground)).max(0.0) * ground.unsigned_area() / area.unsigned_area();
-        let has_cover = areas.iter().any(|own| own.cover_factor.is_some());
+            (chance - before(&to_fly)).max(0.0) * to_fly.unsigned_area() / area.unsigned_area();
+        let has_cover = areas.iter().any(|area| area.cover_factor.is_some());
         let cover_factor =
             has_cover.then(|| open_m2 / parts.iter().map(Area::unsigned_area).sum::<f64>());
-        Ok(Wanted { plane, expected_pod: before(&area) + gain, area, ground, cover_factor })
+        Ok(Wanted { plane, expected_pod: before(&area) + gain, area, to_fly, cover_factor })
     }
 
     pub fn close_looks(
@@ -82,9 +82,12 @@ impl Wanted {
         pattern: Pattern,
     ) -> Result<CloseLooks> {
         let mut looks = CloseLooks::default();
-        for alert in ranked_alerts(after)?.iter().filter(|own| own.verdict == Verdict::Unreviewed) {
+        for alert in
+            ranked_alerts(after)?.iter().filter(|alert| alert.verdict == Verdict::Unreviewed)
+        {
             let circle = alert.place().zip(alert.radius_m);
-            let Some((place, radius_m)) = circle.filter(|own| own.1 <= MOST_CLOSE_LOOK_RADIUS_M)
+            let Some((place, radius_m)) =
+                circle.filter(|&(_, radius_m)| radius_m <= MOST_CLOSE_LOOK_RADIUS_M)
             else {
                 looks.too_vague += 1;
                 continue;

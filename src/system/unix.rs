@@ -31,7 +31,7 @@ pub fn capture_input(name: &str) -> String {
 pub fn set_when_stopped(stop: Arc<AtomicBool>) -> io::Result<()> {
     [SIGTERM, SIGINT]
         .into_iter()
-        .try_for_each(|own| signal_hook::flag::register(own, stop.clone()).map(drop))
+        .try_for_each(|signal| signal_hook::flag::register(signal, stop.clone()).map(drop))
 }
 
 /// Gives false if the program could not be asked, and so can only be killed.

@@ -39,10 +39,10 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
 pub fn path_for_library(folder: &Path) -> io::Result<PathBuf> {
     let whole = std::path::absolute(folder)?;
     let long =
-        whole.to_str().filter(|own| own.len() > LONGEST_PLAIN_PATH && !own.starts_with(r"\\?\"));
-    let prefixed = long.map(|own| match own.strip_prefix(r"\\") {
+        whole.to_str().filter(|text| text.len() > LONGEST_PLAIN_PATH && !text.starts_with(r"\\?\"));
+    let prefixed = long.map(|text| match text.strip_prefix(r"\\") {
         Some(share) => format!(r"\\?\UNC\{share}"),
-        None => format!(r"\\?\{own}"),
+        None => format!(r"\\?\{text}"),
     });
     Ok(prefixed.map_or(whole, PathBuf::from))
 }

@@ -33,7 +33,7 @@ fn ring(spots: &[Spot]) -> Vec<[f64; 2]> {
 
 pub fn geojson(areas: &[(&str, &[Vec<Spot>])]) -> String {
     let feature = |(name, rings): &(&str, &[Vec<Spot>])| {
-        let coordinates: Vec<_> = rings.iter().map(|own| ring(own)).collect();
+        let coordinates: Vec<_> = rings.iter().map(|corners| ring(corners)).collect();
         json!({"type": "Feature", "properties": {"name": name}, "geometry": {"type": "Polygon", "coordinates": coordinates}})
     };
     json!({"type": "FeatureCollection", "features": areas.iter().map(feature).collect::<Vec<_>>()})
@@ -53,7 +53,7 @@ pub fn write_terrain(folder: &Folder, name: &str, elevation_m: impl Fn(Spot) -> 
     Some(())
 }
 
-fn ground() -> RgbImage {
+fn empty_field() -> RgbImage {
     imageops::crop_imm(&scene::picture(), 0, 0, SIZE_PX[0], SIZE_PX[1]).to_image()
 }
 
@@ -81,9 +81,9 @@ fn an_area_twice_the_footprint_is_half_searched_and_overlap_adds_nothing() {
     let (folder, [long, wide]) = (Folder::new(), FOOTPRINT_M);
     let area = rectangle([-long / 2.0, -wide / 2.0], [1.5 * long, wide / 2.0]);
     folder.write("a.geojson", geojson(&[("Segment 4", &[area])]));
-    scan_photo(&folder, "first", [0.0; 2], HEIGHT_M, &ground(), "--area a.geojson");
-    scan_photo(&folder, "again", [0.0; 2], HEIGHT_M, &ground(), "");
-    scan_photo(&folder, "north", [long, 0.0], HEIGHT_M, &ground(), "");
+    scan_photo(&folder, "first", [0.0; 2], HEIGHT_M, &empty_field(), "--area a.geojson");
+    scan_photo(&folder, "again", [0.0; 2], HEIGHT_M, &empty_field(), "");
+    scan_photo(&folder, "north", [long, 0.0], HEIGHT_M, &empty_field(), "");
     std::fs::remove_file(folder.path("a.geojson")).unwrap();
 
     let area = |missions: &str| folder.json(&format!("coverage {missions}"))["areas"][0].clone();
@@ -152,7 +152,7 @@ fn every_kind_of_area_file_gives_the_same_areas() {
 #[test]
 fn odd_areas_are_handled_or_refused_with_the_cause() {
     let folder = Folder::new();
-    scan_photo(&folder, "mission", [0.0; 2], HEIGHT_M, &ground(), "");
+    scan_photo(&folder, "mission", [0.0; 2], HEIGHT_M, &empty_field(), "");
     let with = |corners: &[[f64; 2]]| {
         folder.write("a.geojson", json!({"type": "Polygon", "coordinates": [corners]}).to_string());
         folder.run("coverage mission --area a.geojson")
@@ -178,7 +178,7 @@ fn odd_areas_are_handled_or_refused_with_the_cause() {
 
 #[test]
 fn the_probability_is_lower_for_blurred_dim_or_high_pictures_and_zero_for_black() {
-    let (folder, sharp) = (Folder::new(), ground());
+    let (folder, sharp) = (Folder::new(), empty_field());
     folder.write("a.geojson", geojson(&[("Middle", &[rectangle([-8.0; 2], [8.0; 2])])]));
     let dimmed = |times: u8| {
         RgbImage::from_fn(SIZE_PX[0], SIZE_PX[1], |x, y| {
@@ -195,7 +195,7 @@ fn the_probability_is_lower_for_blurred_dim_or_high_pictures_and_zero_for_black(
         pod("dim", HEIGHT_M, &dimmed(5)),
         pod("high", 2.5 * HEIGHT_M, &sharp),
     ];
-    assert!(worse.iter().all(|&own| 0.0 < own && own < 0.9 * best), "{worse:?} against {best}");
+    assert!(worse.iter().all(|&pod| 0.0 < pod && pod < 0.9 * best), "{worse:?} against {best}");
     assert_eq!(
         [pod("black", HEIGHT_M, &dimmed(255)), pod("too-high", 6.0 * HEIGHT_M, &sharp)],
         [0.0; 2]
@@ -226,7 +226,7 @@ fn on_a_generated_flight_the_probability_is_near_the_share_of_people_found() {
     folder.run("scan card --out mission --area a.geojson").exits(0).prints("All: 0.13 of 0.28 ha");
     let alerts = folder.alerts("mission");
     let is_found =
-        |person: &&Spot| alerts.iter().any(|own| distance_m(own, degrees(**person)) < 3.0);
+        |person: &&Spot| alerts.iter().any(|alert| distance_m(alert, degrees(**person)) < 3.0);
     let found = people.iter().filter(is_found).count() as f64 / people.len() as f64;
     let predicted = number(&folder.json("coverage mission")["areas"][0]["pod"]);
     println!("found {found}, predicted {predicted}");
@@ -244,7 +244,8 @@ fn ground_behind_a_ridge_is_not_searched() {
     folder.write("a.geojson", geojson(&[("Behind", &[behind])]));
     folder.write(
         "a.jpg",
-        Record::dji(degrees([0.0; 2]), HEIGHT_M, [0.0, -45.0, 0.0]).on(&scene::jpeg(&ground())),
+        Record::dji(degrees([0.0; 2]), HEIGHT_M, [0.0, -45.0, 0.0])
+            .on(&scene::jpeg(&empty_field())),
     );
     let seen = |out: &str, more: &str| {
         folder
@@ -270,7 +271,7 @@ fn the_second_day_shows_what_was_dismissed_and_what_is_new_and_the_debrief_fits_
     let id = folder
         .alerts("monday")
         .into_iter()
-        .find(|own| distance_m(own, degrees(PEOPLE[0])) < 3.0)
+        .find(|alert| distance_m(alert, degrees(PEOPLE[0])) < 3.0)
         .unwrap()["id"]
         .clone();
     let review = Background::start(&folder, "review monday --listen 127.0.0.1:0");
@@ -294,12 +295,12 @@ fn the_second_day_shows_what_was_dismissed_and_what_is_new_and_the_debrief_fits_
     folder.run("scan later --out tuesday").exits(0);
     let alerts = folder.alerts("tuesday monday");
     let marks = people.map(|spot| {
-        let own = alerts
+        let alert = alerts
             .iter()
-            .find(|own| own["mission"] == "tuesday" && distance_m(own, degrees(spot)) < 3.0)
+            .find(|alert| alert["mission"] == "tuesday" && distance_m(alert, degrees(spot)) < 3.0)
             .unwrap();
-        assert_eq!(own["verdict"], "unreviewed");
-        [own["dismissed_before"].is_string(), own["is_new"] == true]
+        assert_eq!(alert["verdict"], "unreviewed");
+        [alert["dismissed_before"].is_string(), alert["is_new"] == true]
     });
     assert_eq!(marks, [[true, false], [false, true], [false, false]]);
 

@@ -174,14 +174,14 @@ fn the_kernels_test_camera_is_captured_and_recovered() {
         for (bar, lit) in (0..).zip([0b111, 0b110, 0b011, 0b010, 0b101, 0b100, 0b001, 0b000]) {
             let levels = [4, 2, 1].map(|bit| if lit & bit == 0 { 0 } else { 191 });
             for y in [5, picture.height() - 5] {
-                let own = picture[(picture.width() * (2 * bar + 1) / 16, y)].0;
-                let fits = own.iter().zip(levels).all(|(own, level)| own.abs_diff(level) < 12);
+                let pixel = picture[(picture.width() * (2 * bar + 1) / 16, y)].0;
+                let fits = pixel.iter().zip(levels).all(|(byte, level)| byte.abs_diff(level) < 12);
                 // Sixteen bits are stretched from the darkest level above zero, which is blue.
                 let first_black = if name.contains("Y16") { 6 } else { 7 };
                 let is_grey = (name.contains("GREY") || name.contains("Y16"))
-                    && own[0] == own[2]
-                    && (bar >= first_black) == (own[0] < 5);
-                assert!(fits || is_grey, "{name}, bar {bar}: {own:?}");
+                    && pixel[0] == pixel[2]
+                    && (bar >= first_black) == (pixel[0] < 5);
+                assert!(fits || is_grey, "{name}, bar {bar}: {pixel:?}");
             }
         }
     }

@@ -21,8 +21,10 @@ pub fn paint(picture: &mut RgbImage, [left, top]: [u32; 2], side_px: u32, colour
 }
 
 fn photos_in(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|own| own.unwrap().path()).collect();
-    paths.retain(|own| own.extension().is_some_and(|own| own.eq_ignore_ascii_case("jpg")));
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jpg"))
+    });
     paths.sort();
     paths
 }
@@ -38,11 +40,11 @@ fn a_scrap_of_red_is_found_on_every_terrain_photo_in_sun_and_in_half_the_light()
         paint(&mut picture, corner, 12, RED);
         // Halving the levels leaves well under half the light.
         for _ in 0..2 {
-            let jpeg = scene::jpeg_with(&picture, |own| {
-                own.set_subsamp(turbojpeg::Subsamp::Sub2x2).unwrap()
+            let jpeg = scene::jpeg_with(&picture, |encoder| {
+                encoder.set_subsamp(turbojpeg::Subsamp::Sub2x2).unwrap()
             });
             folder.write(&format!("card/{:02}.jpg", patches.len()), jpeg);
-            patches.push(corner.map(|own| f64::from(own + 6)));
+            patches.push(corner.map(|at| f64::from(at + 6)));
             picture.iter_mut().for_each(|level| *level /= 2);
         }
     }
@@ -52,10 +54,10 @@ fn a_scrap_of_red_is_found_on_every_terrain_photo_in_sun_and_in_half_the_light()
     for (frame, [x, y]) in folder.frames("mission").iter().zip(&patches) {
         let finds = detections(frame)
             .iter()
-            .filter(|own| own["label"] == "colour" && own["alert"] == true)
+            .filter(|detection| detection["label"] == "colour" && detection["alert"] == true)
             .map(edges);
-        let (right, wrong): (Vec<_>, Vec<_>) =
-            finds.partition(|own| (own[0]..own[2]).contains(x) && (own[1]..own[3]).contains(y));
+        let (right, wrong): (Vec<_>, Vec<_>) = finds
+            .partition(|find| (find[0]..find[2]).contains(x) && (find[1]..find[3]).contains(y));
         assert_eq!(right.len(), 1, "{x}, {y} in {frame}");
         false_finds.push(wrong.len());
     }
@@ -72,19 +74,21 @@ fn any_colour_that_is_rare_on_the_ground_is_found_without_its_name() {
         (Folder::new(), fastrand::Rng::with_seed(5), Vec::new());
     let mut photos = photos_in(&terrain);
     // These have turquoise boxes and words drawn into them, which are as rare a colour as any jacket.
-    photos.retain(|own| !own.to_string_lossy().contains("heridal-bra"));
+    photos.retain(|path| !path.to_string_lossy().contains("heridal-bra"));
     for (path, colour) in photos.into_iter().zip(colours.into_iter().cycle()) {
         let mut picture = image::open(path).unwrap().into_rgb8();
         let corner = [picture.width(), picture.height()].map(|side| random.u32(..side - 16));
         paint(&mut picture, corner, 16, Rgb(colour));
         folder.write(&format!("card/{:02}.jpg", middles.len()), scene::jpeg(&picture));
-        middles.push(corner.map(|own| f64::from(own + 8)));
+        middles.push(corner.map(|at| f64::from(at + 8)));
     }
     folder.run("scan card --out mission --effort quick --colour any").exits(0);
     let (mut found, mut all) = (0, 0);
     for (frame, [x, y]) in folder.frames("mission").iter().zip(&middles) {
-        for own in detections(frame).iter().filter(|own| own["label"] == "colour").map(edges) {
-            found += usize::from((own[0]..own[2]).contains(x) && (own[1]..own[3]).contains(y));
+        for find in
+            detections(frame).iter().filter(|detection| detection["label"] == "colour").map(edges)
+        {
+            found += usize::from((find[0]..find[2]).contains(x) && (find[1]..find[3]).contains(y));
             all += 1;
         }
     }
@@ -95,9 +99,9 @@ fn any_colour_that_is_rare_on_the_ground_is_found_without_its_name() {
 
 #[test]
 fn a_common_colour_raises_nothing_and_a_frame_has_at_most_three_finds() {
-    let (folder, ground) = (Folder::new(), World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M));
+    let (folder, field) = (Folder::new(), World::with(&[]).picture([0.0; 2], 0.0, HEIGHT_M));
     for (name, apart_px) in [("poppies", 30), ("scraps", 300)] {
-        let mut picture = ground.clone();
+        let mut picture = field.clone();
         let corners = (10..1190)
             .step_by(apart_px)
             .flat_map(|x| (10..890).step_by(apart_px).map(move |y| [x, y]));
@@ -105,7 +109,8 @@ fn a_common_colour_raises_nothing_and_a_frame_has_at_most_three_finds() {
         folder.write(&format!("card/{name}.jpg"), scene::jpeg(&picture));
     }
     folder.run("scan card --out mission --effort quick --colour blue --color #C82020").exits(0);
-    let finds = |frame| detections(frame).iter().filter(|own| own["label"] == "colour").count();
+    let finds =
+        |frame| detections(frame).iter().filter(|detection| detection["label"] == "colour").count();
     assert_eq!(folder.frames("mission").iter().map(finds).collect::<Vec<_>>(), [0, 3]);
     folder.run("scan card --out other --colour grey").exits(2).logs("give a vivid colour");
     folder.run("scan card --out other --colour jacket").exits(2).logs("#RRGGBB");
@@ -123,10 +128,10 @@ fn a_person_who_wears_the_colour_ranks_higher_and_stays_one_alert() {
         folder.run(&format!("scan a.jpg --out {out_and_more}")).exits(0);
         let alerts = folder.alerts(&out_and_more[..1]);
         assert!(
-            alerts.len() == 3 && alerts.iter().all(|own| own["label"] == "person"),
+            alerts.len() == 3 && alerts.iter().all(|alert| alert["label"] == "person"),
             "{alerts:#?}"
         );
-        alerts.iter().position(|own| distance_m(own, degrees(people[1])) < 2.0).unwrap()
+        alerts.iter().position(|alert| distance_m(alert, degrees(people[1])) < 2.0).unwrap()
     };
     assert!(rank("a") > 0);
     assert_eq!(rank("b --colour purple"), 0);

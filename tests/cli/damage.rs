@@ -98,7 +98,7 @@ fn what_a_loose_card_left_unread_is_owned_up_to_and_searched_by_the_same_command
     folder.run(scan).exits(3).prints("ONLY 10 of 11");
     assert_one_alert_each(&folder.alerts("mission"), &PEOPLE, 4.0);
     let frames = folder.frames("mission");
-    assert!(frames.len() == 10 && frames.iter().all(|own| own["error"].is_null()));
+    assert!(frames.len() == 10 && frames.iter().all(|frame| frame["error"].is_null()));
     assert!(!folder.run("export mission --format gpx").stderr.contains("unreadable"));
     folder.run(scan).exits(1).logs("already holds results");
 }

@@ -102,7 +102,7 @@ fn real_people_are_found_from_a_slant() {
         let (all, alerts) = (folder.json(&rules), folder.json(&format!("{rules} {AS_ALERTS}")));
         let figures = [&all["recall"], &all["ap"], &alerts["recall"]].map(number);
         assert!(
-            figures.iter().zip(least).all(|(&own, least)| own >= least),
+            figures.iter().zip(least).all(|(&figure, least)| figure >= least),
             "{effort}: {figures:?}"
         );
         assert!(number(&alerts["false_alerts_per_photo"]) <= 1.0, "{effort}: {alerts}");

@@ -138,10 +138,11 @@ fn the_real_flight_raises_its_people_and_few_false_alerts() {
         let holds = |[left, top, right, bottom]: &[f64; 4], [x, y]: [f64; 2]| {
             (*left..*right).contains(&x) && (*top..*bottom).contains(&y)
         };
-        let is_found = |&(photo, at): &(usize, _)| alerts[photo].iter().any(|own| holds(own, at));
+        let is_found =
+            |&(photo, at): &(usize, _)| alerts[photo].iter().any(|alert| holds(alert, at));
         let found = LAKESIDE_PEOPLE.into_iter().filter(is_found).count();
         for (photo, at) in LAKESIDE_PEOPLE {
-            alerts[photo].retain(|own| !holds(own, at));
+            alerts[photo].retain(|alert| !holds(alert, at));
         }
         assert!(
             found >= least_found && alerts.concat().len() <= most_false,

@@ -104,12 +104,12 @@ impl World {
             let [y, x] =
                 [person[0] - spot[0], spot[1] - person[1]].map(|length| length / SCENE_M_PER_PX);
             if x * x + y * y < 90.0 * 90.0 {
-                let (share, own) = (
+                let (share, pixel) = (
                     ((90.0 - x.hypot(y)) / 45.0).min(1.0),
                     self.person[((100.0 + x) as u32, (100.0 + y) as u32)],
                 );
                 colour = [0, 1, 2].map(|channel| {
-                    colour[channel] + share * (f64::from(own[channel]) - colour[channel])
+                    colour[channel] + share * (f64::from(pixel[channel]) - colour[channel])
                 });
             }
         }

@@ -30,12 +30,13 @@ fn search(set: &str, step: usize, is_black_hot: bool) -> Option<(f64, f64)> {
     folder.run("scan card --out mission --effort quick").exits(0);
     let (mut found, mut people, mut wrong) = (0, 0, 0);
     for (truth, frame) in truth.iter().zip(folder.frames("mission")) {
-        let alerts = || detections(&frame).iter().filter(|own| own["alert"] == true);
-        for person in detections(truth).iter().filter(|own| own["difficult"] != true) {
+        let alerts = || detections(&frame).iter().filter(|detection| detection["alert"] == true);
+        for person in detections(truth).iter().filter(|thing| thing["difficult"] != true) {
             (found, people) =
-                (found + u32::from(alerts().any(|own| overlap(own, person))), people + 1);
+                (found + u32::from(alerts().any(|alert| overlap(alert, person))), people + 1);
         }
-        let is_false = |own: &&Value| !detections(truth).iter().any(|other| overlap(own, other));
+        let is_false =
+            |alert: &&Value| !detections(truth).iter().any(|other| overlap(alert, other));
         wrong += alerts().filter(is_false).count();
     }
     Some((f64::from(found) / f64::from(people.max(1)), wrong as f64 / truth.len() as f64))
@@ -152,7 +153,7 @@ fn heat_ranks_below_people_and_becomes_a_person_once_it_shows_one() {
         .prints("HEAT #1")
         .prints("HEAT #2");
     let alerts = folder.alerts("mission");
-    let with_id = |id: u32| alerts.iter().find(|own| own["id"] == id).unwrap();
+    let with_id = |id: u32| alerts.iter().find(|alert| alert["id"] == id).unwrap();
     assert!(with_id(2)["title"] == "PERSON #2" && with_id(1)["sightings"] == 8, "{alerts:#?}");
-    assert!(alerts.is_sorted_by_key(|own| own["label"] == "heat"), "{alerts:#?}");
+    assert!(alerts.is_sorted_by_key(|alert| alert["label"] == "heat"), "{alerts:#?}");
 }

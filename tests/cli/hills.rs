@@ -34,7 +34,7 @@ impl Hills {
         for row in 1620 - HILL_SAMPLES..1620 + HILL_SAMPLES {
             for column in 3528 - HILL_SAMPLES..3528 + HILL_SAMPLES {
                 let spot = spot_of(47.0 - row as f64 / 3600.0, 7.0 + column as f64 / 3600.0);
-                let [a, b, c, d, cliff] = waves.map(|own| own(spot));
+                let [a, b, c, d, cliff] = waves.map(|wave| wave(spot));
                 let rise_m = 120.0 * a + 50.0 * b + 20.0 * c + 6.0 * d + 30.0 * cliff.signum();
                 samples[row * TILE_SAMPLES + column] += rise_m as i16;
             }
@@ -47,7 +47,7 @@ impl Hills {
         let (y, x) = ((47.0 - lat) * 3600.0, (lon - 7.0) * 3600.0);
         let row = |y: usize| {
             let [left, right] =
-                [0, 1].map(|own| f64::from(self.0[y * TILE_SAMPLES + x as usize + own]));
+                [0, 1].map(|right| f64::from(self.0[y * TILE_SAMPLES + x as usize + right]));
             left + (right - left) * x.fract()
         };
         row(y as usize) * (1.0 - y.fract()) + row(y as usize + 1) * y.fract()
@@ -64,7 +64,7 @@ impl Hills {
             if altitude_m - self.elevation_m(spot) > 130.0 {
                 continue;
             }
-            let offsets_m = || (-6..=6).map(|own| 3.5 * f64::from(own));
+            let offsets_m = || (-6..=6).map(|step| 3.5 * f64::from(step));
             for [north, east] in
                 offsets_m().flat_map(|north| offsets_m().map(move |east| [north, east]))
             {
@@ -82,7 +82,7 @@ fn waypoints(flight: &Value) -> Vec<(Spot, f64)> {
     let heights = flight["properties"]["above_launch_m"].as_array().unwrap();
     places
         .zip(heights)
-        .map(|(own, up)| (spot_of(number(&own[1]), number(&own[0])), number(up)))
+        .map(|(corner, up)| (spot_of(number(&corner[1]), number(&corner[0])), number(up)))
         .collect()
 }
 
@@ -99,16 +99,16 @@ fn over_200_hilly_areas_no_route_and_no_straight_way_home_comes_within_20_m_of_t
         let hills = Hills::new(&mut rng);
         folder.write(
             "N46E007.hgt",
-            hills.0.iter().flat_map(|own| own.to_be_bytes()).collect::<Vec<_>>(),
+            hills.0.iter().flat_map(|height| height.to_be_bytes()).collect::<Vec<_>>(),
         );
         for index in 0..20 {
             let mut within = |most_m: f64| most_m * (2.0 * rng.f64() - 1.0);
             let (middle, launch) = ([within(400.0), within(400.0)], [within(400.0), within(400.0)]);
             let mut ring = |reach_m: f64| -> Vec<Spot> {
                 let corner = |turn: u8| {
-                    let ((sin, cos), own_m) =
+                    let ((sin, cos), corner_m) =
                         ((TAU * f64::from(turn) / 7.0).sin_cos(), reach_m * (1.0 + within(0.4)));
-                    [middle[0] + own_m * cos, middle[1] + own_m * sin]
+                    [middle[0] + corner_m * cos, middle[1] + corner_m * sin]
                 };
                 (0..7).map(corner).collect()
             };
@@ -136,7 +136,10 @@ fn over_200_hilly_areas_no_route_and_no_straight_way_home_comes_within_20_m_of_t
                     }
                 }
             }
-            assert!(least_m.iter().all(|own| *own >= CLEAR_M), "{least_m:?} with {site} {camera}");
+            assert!(
+                least_m.iter().all(|gap_m| *gap_m >= CLEAR_M),
+                "{least_m:?} with {site} {camera}"
+            );
         }
     }
     println!(
@@ -193,7 +196,7 @@ fn the_next_plan_follows_the_terrain_and_starts_from_the_launch_point_of_the_las
             );
         }
         assert!(distance_m(route[0].0, [0.0; 2]) < 0.1);
-        let highest_m = route.iter().map(|own| own.1).fold(0.0, f64::max).ceil();
+        let highest_m = route.iter().map(|waypoint| waypoint.1).fold(0.0, f64::max).ceil();
         assert_eq!(figure_after("its highest is ", &run.stderr), highest_m);
     }
     run.logs("Take off at 46.55000, 7.98000").logs("take-off point is 60 m");

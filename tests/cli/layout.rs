@@ -24,7 +24,10 @@ fn sources() -> Vec<(PathBuf, String)> {
         let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
         (path.strip_prefix(&root).unwrap().to_owned(), code.collect::<Vec<_>>().join("\n"))
     };
-    files.filter(|path| path.extension().is_some_and(|own| own == "rs")).map(read).collect()
+    files
+        .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+        .map(read)
+        .collect()
 }
 
 fn module_of(file: &Path) -> Vec<String> {
@@ -55,10 +58,10 @@ fn imports(file: &Path, code: &str) -> Vec<Vec<String>> {
 }
 
 fn wrong_imports(rows: &[String], file: &Path, code: &str) -> Vec<String> {
-    let row = |folder: &String| rows.iter().position(|own| own == folder);
-    let own = &module_of(file)[0];
+    let row = |folder: &String| rows.iter().position(|listed| listed == folder);
+    let home = &module_of(file)[0];
     let is_wrong = |path: &Vec<String>| {
-        row(own).is_some() && row(&path[0]) > row(own) || own == "mission" && path[0] == "link"
+        row(home).is_some() && row(&path[0]) > row(home) || home == "mission" && path[0] == "link"
     };
     let wrong = imports(file, code).into_iter().filter(is_wrong);
     wrong.map(|path| format!("{} imports {}", file.display(), path.join("::"))).collect()
@@ -93,10 +96,10 @@ fn no_modules_in_one_folder_import_each_other_in_a_circle() {
     let modules: BTreeSet<Vec<String>> = sources.iter().map(|(file, _)| module_of(file)).collect();
     let mut imported: BTreeMap<Vec<String>, BTreeSet<Vec<String>>> = BTreeMap::new();
     for (file, code) in &sources {
-        let (own, code) = (module_of(file), code.split("mod tests {").next().unwrap());
+        let (module, code) = (module_of(file), code.split("mod tests {").next().unwrap());
         for path in imports(file, code) {
-            let depth = own.iter().zip(&path).take_while(|(a, b)| a == b).count() + 1;
-            if let Some((from, to)) = own.get(..depth).zip(path.get(..depth))
+            let depth = module.iter().zip(&path).take_while(|(a, b)| a == b).count() + 1;
+            if let Some((from, to)) = module.get(..depth).zip(path.get(..depth))
                 && modules.contains(to)
             {
                 imported.entry(from.to_vec()).or_default().insert(to.to_vec());

@@ -18,8 +18,8 @@ fn a_spotter_finds_what_a_scan_does_from_several_threads_at_once() {
         let raw = scope.spawn(|| spotter.search_rgb(picture.width(), picture.height(), &picture));
         let Spotted { people, damage, .. } =
             spotter.search_photo(folder.path("scene.jpg")).unwrap();
-        let own = people.iter().map(|&Person { box_px, confidence, .. }| (box_px, confidence));
-        assert_eq!((own.collect::<Vec<_>>(), damage), (expected, None));
+        let boxes = people.iter().map(|&Person { box_px, confidence, .. }| (box_px, confidence));
+        assert_eq!((boxes.collect::<Vec<_>>(), damage), (expected, None));
         assert_eq!(raw.join().unwrap().unwrap().people.len(), 5);
     });
 }

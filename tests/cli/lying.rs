@@ -17,10 +17,10 @@ fn real_people_who_lie_across_the_view_are_found_about_as_often_as_upright_ones(
         let picture = image::open(photos.join(name)).unwrap().into_rgb8();
         folder.write(&format!("turned/{name}"), scene::jpeg(&imageops::rotate90(&picture)));
         let turned = |person: &Value| {
-            let (mut own, [left, top, right, bottom]) = (person.clone(), edges(person));
+            let (mut turned_person, [left, top, right, bottom]) = (person.clone(), edges(person));
             let height = f64::from(picture.height());
-            own["box"] = json!([height - bottom, left, height - top, right]);
-            own
+            turned_person["box"] = json!([height - bottom, left, height - top, right]);
+            turned_person
         };
         let people: Vec<Value> = detections(frame).iter().map(turned).collect();
         format!("{}\n", json!({"frame": name, "detections": people}))
@@ -56,8 +56,8 @@ fn half_a_person_raises_an_alert() {
                 (true, _) => corner[axis] + size[axis] / 2.0,
                 (false, _) => corner[axis] - 20.0,
             });
-            let ground = imageops::crop_imm(&whole, x as u32 + 130, y as u32, 100, 100).to_image();
-            imageops::replace(&mut picture, &ground, x as i64, y as i64);
+            let scrub = imageops::crop_imm(&whole, x as u32 + 130, y as u32, 100, 100).to_image();
+            imageops::replace(&mut picture, &scrub, x as i64, y as i64);
         }
         folder.write(&format!("site/{half}.jpg"), scene::jpeg(&picture));
     }

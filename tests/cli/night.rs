@@ -31,26 +31,26 @@ fn in_palette(grey: &GrayImage, stops: Stops) -> Vec<u8> {
         let at = f64::from(level) / 255.0;
         let pair = stops.windows(2).find(|pair| at <= pair[1].0).unwrap();
         let share = (at - pair[0].0) / (pair[1].0 - pair[0].0);
-        Rgb([0, 1, 2].map(|own| {
-            (f64::from(pair[0].1[own]) * (1.0 - share) + f64::from(pair[1].1[own]) * share).round()
-                as u8
+        Rgb([0, 1, 2].map(|channel| {
+            (f64::from(pair[0].1[channel]) * (1.0 - share) + f64::from(pair[1].1[channel]) * share)
+                .round() as u8
         }))
     };
     let table: Vec<_> = (0..=255).map(colour).collect();
     let picture =
         RgbImage::from_fn(grey.width(), grey.height(), |x, y| table[usize::from(grey[(x, y)][0])]);
-    scene::jpeg_with(&picture, |own| {
-        own.set_quality(90).unwrap();
-        own.set_subsamp(turbojpeg::Subsamp::Sub2x2).unwrap();
+    scene::jpeg_with(&picture, |encoder| {
+        encoder.set_quality(90).unwrap();
+        encoder.set_subsamp(turbojpeg::Subsamp::Sub2x2).unwrap();
     })
 }
 
 fn labelled(frames: &Path) -> Vec<(Value, GrayImage)> {
     let truth = json_lines(&std::fs::read_to_string(frames.join("truth.jsonl")).unwrap());
-    let read = |own: Value| {
-        (image::open(frames.join(own["frame"].as_str().unwrap())).unwrap().into_luma8(), own)
+    let read = |line: Value| {
+        (image::open(frames.join(line["frame"].as_str().unwrap())).unwrap().into_luma8(), line)
     };
-    truth.into_iter().step_by(4).map(read).map(|(picture, own)| (own, picture)).collect()
+    truth.into_iter().step_by(4).map(read).map(|(picture, line)| (line, picture)).collect()
 }
 
 #[test]
@@ -60,11 +60,11 @@ fn every_palette_finds_nearly_the_people_that_white_hot_does_with_few_more_false
     let figures = |(name, stops): (&str, Stops)| {
         folder.write(
             &format!("{name}/truth.jsonl"),
-            frames.iter().map(|(own, _)| format!("{own}\n")).collect::<String>(),
+            frames.iter().map(|(line, _)| format!("{line}\n")).collect::<String>(),
         );
-        for (own, grey) in &frames {
+        for (line, grey) in &frames {
             folder.write(
-                &format!("{name}/{}", own["frame"].as_str().unwrap()),
+                &format!("{name}/{}", line["frame"].as_str().unwrap()),
                 in_palette(grey, stops),
             );
         }
@@ -74,21 +74,23 @@ fn every_palette_finds_nearly_the_people_that_white_hot_does_with_few_more_false
         [found as f64 / (found + missed) as f64, wrong as f64 / frames.len() as f64]
     };
     let figures @ [[found, wrong], ..] = PALETTES.map(figures);
-    let is_as_good = |own: &[f64; 2]| own[0] >= found - 0.07 && own[1] <= wrong + 0.5;
+    let is_as_good = |figure: &[f64; 2]| figure[0] >= found - 0.07 && figure[1] <= wrong + 0.5;
     assert!(found > 0.8 && wrong < 1.5 && figures.iter().all(is_as_good), "{figures:?}");
 }
 
 /// Gives a real frame, and the middle of the person in it who is found most surely.
 pub fn with_person(frames: &Path, folder: &Folder) -> (GrayImage, [f64; 2]) {
     let mut pictures: Vec<GrayImage> =
-        labelled(frames).into_iter().step_by(7).map(|(_, own)| own).collect();
-    (0..).zip(&pictures).for_each(|(index, own)| {
-        folder.write(&format!("plain/{index}.jpg"), in_palette(own, PALETTES[0].1))
+        labelled(frames).into_iter().step_by(7).map(|(_, grey)| grey).collect();
+    (0..).zip(&pictures).for_each(|(index, grey)| {
+        folder.write(&format!("plain/{index}.jpg"), in_palette(grey, PALETTES[0].1))
     });
     folder.run("scan plain --out plain.out").exits(0).prints("Models: thermal for 6 frames.");
     let lines = folder.frames("plain.out");
-    let bests =
-        lines.iter().enumerate().filter_map(|(index, own)| Some((index, detections(own).first()?)));
+    let bests = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(index, line)| Some((index, detections(line).first()?)));
     let (index, best) =
         bests.max_by(|a, b| number(&a.1["peak"]).total_cmp(&number(&b.1["peak"]))).unwrap();
     let (grey, [left, top, right, bottom]) = (pictures.remove(index), edges(best));
@@ -128,14 +130,14 @@ fn a_mixed_card_needs_no_flags_and_a_person_seen_by_two_cameras_is_one_alert() {
         .prints("Models: rgb for 1 frame, thermal for 1 frame.");
     run.prints("0.08 ha searched").prints("not searched (1): DJI_20260601_0001_W.JPG");
     assert_eq!(
-        folder.frames("a").iter().map(|own| own["model"].as_str().unwrap()).collect::<Vec<_>>(),
+        folder.frames("a").iter().map(|frame| frame["model"].as_str().unwrap()).collect::<Vec<_>>(),
         ["thermal", "rgb"]
     );
     folder.run("scan day --out b").exits(0);
     let theirs: Vec<_> = folder
         .alerts("b")
         .into_iter()
-        .filter(|own| distance_m(own, degrees(person)) < 0.5)
+        .filter(|alert| distance_m(alert, degrees(person)) < 0.5)
         .collect();
     assert!(theirs.len() == 1 && theirs[0]["sightings"] == 2, "{theirs:?}");
     for (model, other) in [("rgb", "0001_T.JPG"), ("thermal", "0001_W.JPG")] {
@@ -156,7 +158,7 @@ fn each_model_on_a_mixed_card_has_its_own_threshold_and_recall() {
     let scan = |out: &str, settings: &str| {
         folder.write("team.toml", format!("[search]\n{settings}"));
         folder.run(&format!("scan card --out {out} --config team.toml --area a.geojson")).exits(0);
-        let alerts = folder.frames(out).into_iter().map(|own| scene::alerts(&own).len());
+        let alerts = folder.frames(out).into_iter().map(|frame| scene::alerts(&frame).len());
         (
             alerts.collect::<Vec<_>>(),
             number(&folder.json(&format!("coverage {out}"))["areas"][0]["pod"]),
@@ -171,8 +173,9 @@ fn each_model_on_a_mixed_card_has_its_own_threshold_and_recall() {
 
 /// As ExifTool describes it: a header, a directory, a record of counts, and one of the `camera`.
 pub fn flir_file(data: &[u8], camera: &[u8]) -> Vec<u8> {
-    let big =
-        |numbers: &[u32]| numbers.iter().flat_map(|own| own.to_be_bytes()).collect::<Vec<u8>>();
+    let big = |numbers: &[u32]| {
+        numbers.iter().flat_map(|number| number.to_be_bytes()).collect::<Vec<u8>>()
+    };
     let header = [&b"FFF\0"[..], &[0; 16], &big(&[100, 64, 2]), &[0; 32]].concat();
     let counts = [&[2_u16, 640, 512].map(u16::to_le_bytes).concat(), &[0; 26][..], data].concat();
     let entries = [
@@ -208,7 +211,7 @@ fn raw_counts_are_searched_in_place_of_the_picture_at_either_size() {
     let swapped = image::ImageBuffer::<image::Luma<u16>, _>::from_raw(
         640,
         512,
-        raw.iter().map(|own| own.swap_bytes()).collect::<Vec<_>>(),
+        raw.iter().map(|count| count.swap_bytes()).collect::<Vec<_>>(),
     );
     swapped.unwrap().save(folder.path("swapped.png")).unwrap();
     let doubled = imageops::resize(&grey, 1280, 1024, imageops::FilterType::Triangle);
@@ -226,7 +229,7 @@ fn raw_counts_are_searched_in_place_of_the_picture_at_either_size() {
     for (name, scale, jpeg) in files {
         folder.write(&format!("{name}.jpg"), jpeg);
         folder.run(&format!("scan {name}.jpg --out {name}")).exits(0).prints("Models: thermal");
-        let [x, y] = person.map(|own| own * f64::from(scale));
+        let [x, y] = person.map(|at| at * f64::from(scale));
         let holds = |[left, top, right, bottom]: &[f64; 4]| {
             (left..right).contains(&&x) && (top..bottom).contains(&&y)
         };

@@ -21,7 +21,7 @@ fn concave_with_hole(scale: f64) -> [Vec<Spot>; 2] {
         [290.0, -20.0],
     ];
     [outline, rectangle([30.0; 2], [70.0, 80.0])]
-        .map(|ring| ring.into_iter().map(|spot| spot.map(|own| own * scale)).collect())
+        .map(|ring| ring.into_iter().map(|spot| spot.map(|length_m| length_m * scale)).collect())
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_plans_photos_cover_a_concave_area_at_a_good_resolution_from_outside_its_hol
                 "{m_per_px} from {height_m} m"
             );
             let ([wide, long], (sin, cos)) =
-                (size_px.map(|own| own * m_per_px / 2.0), yaw_rad.sin_cos());
+                (size_px.map(|side_px| side_px * m_per_px / 2.0), yaw_rad.sin_cos());
             let corners = rectangle([-long, -wide], [long, wide]).into_iter();
             Polygon::new(
                 corners
@@ -60,7 +60,7 @@ fn a_plans_photos_cover_a_concave_area_at_a_good_resolution_from_outside_its_hol
         let seen = unary_union(&route.photos().into_iter().map(footprint).collect::<Vec<_>>());
         let share = seen.intersection(&area).unsigned_area() / area.unsigned_area();
         assert!(share >= 0.99, "{share} with {camera}");
-        let line: LineString = route.waypoints.iter().map(|own| own.0).collect();
+        let line: LineString = route.waypoints.iter().map(|waypoint| waypoint.0).collect();
         assert!(!line.intersects(&Polygon::new(hole.clone().into(), Vec::new())), "{camera}");
     }
 }
@@ -107,7 +107,7 @@ fn after_a_camera_dropout_the_next_plan_is_much_shorter_and_closes_the_gap() {
     folder.write("person.jpg", Record::dji(degrees(person), 34.3, [0.0, -90.0, 0.0]).on(&picture));
     folder.run("scan person.jpg --out third").exits(0);
     let look = Route::planned(&folder, &format!("{camera} --after first second third")).unwrap();
-    let held: Vec<_> = look.waypoints.iter().filter(|own| own.2 > 0.0).collect();
+    let held: Vec<_> = look.waypoints.iter().filter(|waypoint| waypoint.2 > 0.0).collect();
     assert!(
         matches!(held[..], [(spot, height_m, _)] if distance_m(*spot, person) < 2.0 && *height_m < whole.waypoints[0].1),
         "{held:?}"
@@ -145,7 +145,7 @@ fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
         serde_json::from_str::<Value>(&run.stdout).unwrap()["features"].as_array().unwrap().clone();
     assert!(
         flights.len() > 1
-            && flights.iter().all(|own| number(&own["properties"]["time_s"]) <= 360.0)
+            && flights.iter().all(|flight| number(&flight["properties"]["time_s"]) <= 360.0)
     );
     folder.run(&format!("plan {plan} --format qgc --flight 99")).exits(1).logs("no flight 99");
     for format in ["qgc", "waypoints", "kmz"] {
@@ -168,8 +168,11 @@ fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
         let places: Vec<[f64; 3]> =
             serde_json::from_str(&folder.tool(peer("read_plan.py").unwrap(), name)).unwrap();
         assert_eq!(places.len(), route.waypoints.len(), "{format}");
-        for ([lat, lon, height_m], own) in places.into_iter().zip(&route.waypoints) {
-            assert!(distance_m(spot_of(lat, lon), own.0) < 0.05 && height_m == own.1, "{format}");
+        for ([lat, lon, height_m], waypoint) in places.into_iter().zip(&route.waypoints) {
+            assert!(
+                distance_m(spot_of(lat, lon), waypoint.0) < 0.05 && height_m == waypoint.1,
+                "{format}"
+            );
         }
     }
 }
@@ -178,10 +181,10 @@ fn each_battery_has_its_flight_and_every_format_has_the_same_waypoints() {
 fn ground_that_trees_hid_is_flown_again() {
     let folder = Folder::new();
     folder.write("a.geojson", geojson(&[("Wood", &[rectangle([0.0; 2], [25.0, 20.0])])]));
-    let ground = |spot| scene::jpeg(&World::with(&[]).picture(spot, 0.0, 34.3));
+    let photo_at = |spot| scene::jpeg(&World::with(&[]).picture(spot, 0.0, 34.3));
     for (index, spot) in [[5.0, 10.0], [20.0, 10.0]].into_iter().enumerate() {
         let record = Record::dji(degrees(spot), 34.3, [0.0, -90.0, 0.0]);
-        folder.write(&format!("card/{index}.jpg"), record.on(&ground(spot)));
+        folder.write(&format!("card/{index}.jpg"), record.on(&photo_at(spot)));
     }
     folder.run("scan card --out first --area a.geojson").exits(0);
     let plan = "plan --after first --fov 72 --size 4000x3000 --format geojson";
@@ -206,12 +209,12 @@ fn a_plan_points_the_camera_down_and_a_thermal_one_saves_the_thermal_picture() {
     folder.write("a.waypoints", file("waypoints"));
     let Some(reader) = peer("read_plan.py") else { return };
     let items: Vec<Value> = serde_json::from_str(&folder.tool(reader, "a.waypoints")).unwrap();
-    let first = |command: u32| items.iter().position(|own| own["command"] == command).unwrap();
+    let first = |command: u32| items.iter().position(|item| item["command"] == command).unwrap();
     let gimbal = &items[first(205)];
     assert!(first(205) < first(206));
     assert_eq!(["param1", "z", "frame"].map(|key| number(&gimbal[key])), [-90.0, 2.0, 2.0]);
     let qgc: Value = serde_json::from_slice(&file("qgc")).unwrap();
-    let points_down = |own: &Value| own["command"] == 205 && own["params"][0] == -90.0;
+    let points_down = |item: &Value| item["command"] == 205 && item["params"][0] == -90.0;
     assert!(qgc["mission"]["items"].as_array().unwrap().iter().any(points_down));
 
     let mut kmz = zip::ZipArchive::new(std::io::Cursor::new(file("kmz"))).unwrap();
@@ -221,7 +224,7 @@ fn a_plan_points_the_camera_down_and_a_thermal_one_saves_the_thermal_picture() {
         let text = std::io::read_to_string(kmz.by_name(name).unwrap()).unwrap();
         let document = roxmltree::Document::parse(&text).unwrap();
         let value =
-            |tag: &str| document.descendants().find(|own| own.tag_name().name() == tag)?.text();
+            |tag: &str| document.descendants().find(|node| node.tag_name().name() == tag)?.text();
         assert_eq!([tag, "payloadEnumValue"].map(value), [Some("visable,ir"), Some("67")]);
     }
     // The daylight model would find nobody with this camera from above the trees.
@@ -235,12 +238,12 @@ fn no_route_crosses_a_ragged_lake_or_any_of_many_holes() {
         let mut rings = vec![rectangle([0.0; 2], [600.0; 2])];
         for index in 0..count * count {
             let middle = [index / count, index % count]
-                .map(|own| 600.0 * (f64::from(own) + 0.5) / f64::from(count));
+                .map(|cell| 600.0 * (f64::from(cell) + 0.5) / f64::from(count));
             let corner = |turn: u32| {
                 let (sin, cos) =
                     (std::f64::consts::TAU * f64::from(turn) / f64::from(corners)).sin_cos();
-                let own_m = reach_m + 30_f64.min(reach_m) * (rng.f64() - 0.5);
-                [middle[0] + own_m * cos, middle[1] + own_m * sin]
+                let corner_m = reach_m + 30_f64.min(reach_m) * (rng.f64() - 0.5);
+                [middle[0] + corner_m * cos, middle[1] + corner_m * sin]
             };
             rings.push((0..corners).map(corner).collect());
         }
@@ -249,7 +252,7 @@ fn no_route_crosses_a_ragged_lake_or_any_of_many_holes() {
         let Some(route) = Route::planned(&folder, &format!("{plan} --launch 46.55,7.98")) else {
             return;
         };
-        let spots = route.waypoints.iter().map(|own| own.0);
+        let spots = route.waypoints.iter().map(|waypoint| waypoint.0);
         let line: LineString = [[0.0; 2]].into_iter().chain(spots).chain([[0.0; 2]]).collect();
         for hole in &rings[1..] {
             assert!(!line.intersects(&Polygon::new(hole.clone().into(), Vec::new())), "{hole:?}");

@@ -31,20 +31,24 @@ impl Route {
         );
         let items: Vec<Value> =
             serde_json::from_str(&folder.tool(peer("read_plan.py")?, "a.waypoints")).unwrap();
-        let commands: Vec<_> = items.iter().map(|own| number(&own["command"])).collect();
+        let commands: Vec<_> = items.iter().map(|item| number(&item["command"])).collect();
         assert_eq!([commands[1], commands[commands.len() - 1]], [22.0, 20.0]);
-        let waypoint = |own: &Value| {
-            assert_eq!(own["frame"], 3);
+        let waypoint = |item: &Value| {
+            assert_eq!(item["frame"], 3);
             (
-                spot_of(number(&own["x"]), number(&own["y"])),
-                number(&own["z"]),
-                number(&own["param1"]),
+                spot_of(number(&item["x"]), number(&item["y"])),
+                number(&item["z"]),
+                number(&item["param1"]),
             )
         };
         Some(Route {
-            waypoints: items[1..].iter().filter(|own| own["command"] == 16).map(waypoint).collect(),
+            waypoints: items[1..]
+                .iter()
+                .filter(|item| item["command"] == 16)
+                .map(waypoint)
+                .collect(),
             photo_step_m: number(
-                &items.iter().find(|own| own["command"] == 206).unwrap()["param1"],
+                &items.iter().find(|item| item["command"] == 206).unwrap()["param1"],
             ),
         })
     }

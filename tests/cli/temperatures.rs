@@ -6,10 +6,10 @@ use crate::program::Folder;
 use crate::scene;
 
 /// The ground has the first count, and a small spot the second.
-fn counts(ground: u16, spot: u16) -> Vec<u8> {
+fn counts(usual: u16, spot: u16) -> Vec<u8> {
     let count = |at: u32| match (at % 640).abs_diff(400) + (at / 640).abs_diff(200) {
         0..6 => spot,
-        _ => ground + (at * 7 % 5) as u16,
+        _ => usual + (at * 7 % 5) as u16,
     };
     (0..640 * 512).flat_map(|at| count(at).to_le_bytes()).collect()
 }
@@ -18,8 +18,8 @@ fn assert_says(folder: &Folder, name: &str, jpeg: &[u8], degrees: Option<i32>) {
     folder.write(&format!("{name}.jpg"), jpeg);
     folder.run(&format!("scan {name}.jpg --out {name}")).exits(0).prints("1 alert");
     let page = folder.run(&format!("export {name} --format html")).exits(0).stdout;
-    let said = page.split_once("warmest point is about ").map(|own| own.1.split(" °C").next());
-    assert_eq!(said.flatten(), degrees.map(|own| own.to_string()).as_deref(), "{name}");
+    let said = page.split_once("warmest point is about ").map(|(_, rest)| rest.split(" °C").next());
+    assert_eq!(said.flatten(), degrees.map(|degrees_c| degrees_c.to_string()).as_deref(), "{name}");
 }
 
 #[test]

@@ -16,7 +16,7 @@ const SPAN_M: DVec2 = dvec2(109.0, 50.0);
 const PATCH_PX: f64 = 90.0;
 
 pub struct World {
-    ground: RgbImage,
+    land: RgbImage,
     rng: fastrand::Rng,
 }
 
@@ -44,7 +44,7 @@ impl World {
         );
         let [tufts, grain, dryness] =
             [17, 4, 140].map(|cell_px| Noise::new(&mut rng, [width, height], cell_px));
-        let mut ground = RgbImage::from_fn(width, height, |x, y| {
+        let mut land = RgbImage::from_fn(width, height, |x, y| {
             let (light, dry) =
                 (1.0 + 0.3 * tufts.at(x, y) + 0.15 * grain.at(x, y), dryness.at(x, y));
             Rgb([112.0 + 50.0 * dry, 114.0 + 20.0 * dry, 78.0].map(|level| (level * light) as u8))
@@ -52,16 +52,16 @@ impl World {
         let scene = image::load_from_memory(SCENE)?.into_rgb8();
         for (spot_m, person) in Self::LOST_M.into_iter().chain([Self::CREW_M]).zip(scene_people()?)
         {
-            paste(&scene, person.centre().into(), &mut ground, pixel_of(spot_m));
+            paste(&scene, person.centre().into(), &mut land, pixel_of(spot_m));
         }
-        Ok(World { ground, rng })
+        Ok(World { land, rng })
     }
 
     /// Straight down, with north up and a sensor's noise.
     pub fn picture(&mut self, spot_m: DVec2) -> RgbImage {
         let ([width, height], middle) = (FRAME_PX, whole(pixel_of(spot_m).round()));
         let mut picture = imageops::crop_imm(
-            &self.ground,
+            &self.land,
             middle.0 - width / 2,
             middle.1 - height / 2,
             width,
@@ -73,13 +73,13 @@ impl World {
     }
 }
 
-fn paste(scene: &RgbImage, from: DVec2, ground: &mut RgbImage, to: DVec2) {
+fn paste(scene: &RgbImage, from: DVec2, land: &mut RgbImage, to: DVec2) {
     let span = || -PATCH_PX as i32..PATCH_PX as i32;
     for offset in span().flat_map(|y| span().map(move |x| dvec2(x.into(), y.into()))) {
         let share = (2.0 - 2.0 * offset.length() / PATCH_PX).clamp(0.0, 1.0);
         let [from, to] = [from, to].map(|middle| whole(middle + offset));
-        for (level, own) in ground[to].0.iter_mut().zip(scene[from].0) {
-            *level = (f64::from(*level) * (1.0 - share) + f64::from(own) * share) as u8;
+        for (level, pasted) in land[to].0.iter_mut().zip(scene[from].0) {
+            *level = (f64::from(*level) * (1.0 - share) + f64::from(pasted) * share) as u8;
         }
     }
 }

@@ -124,11 +124,11 @@ impl FlightSettings {
 
     /// Says whether any of them means nothing without a pose.
     pub fn needs_poses(&self) -> bool {
-        let [own, none] = [
+        let [given, none] = [
             &FlightSettings { ground_cm_per_px: None, ..self.clone() },
             &FlightSettings::default(),
         ];
-        serde_json::json!(own) != serde_json::json!(none)
+        serde_json::json!(given) != serde_json::json!(none)
     }
 
     pub fn has_clock_offset(&self) -> bool {

@@ -100,7 +100,7 @@ impl Config {
         link.signing_key = key("signing_key").signing_key;
         link.signing_key_file = path
             .zip(key("signing_key_file").signing_key_file)
-            .map(|(config, own)| config.with_file_name(own));
+            .map(|(config, key_file)| config.with_file_name(key_file));
         Config { link, ..Config::default() }
     }
 }

@@ -41,16 +41,19 @@ impl OnboardConfig {
         OnboardSettings {
             out: self.out.clone().or(file.out.clone()).unwrap_or("mission".into()),
             hold: Hold {
-                below_m: self.hold_below_m.or(file.hold_below_m).map_or(usual.below_m, |own| own.0),
+                below_m: self
+                    .hold_below_m
+                    .or(file.hold_below_m)
+                    .map_or(usual.below_m, |height| height.0),
                 launch_radius_m: self
                     .hold_radius_m
                     .or(file.hold_radius_m)
-                    .map_or(usual.launch_radius_m, |own| own.0),
+                    .map_or(usual.launch_radius_m, |radius| radius.0),
             },
             quota_bytes: self
                 .record_mb
                 .or(file.record_mb)
-                .map_or(NO_QUOTA, |own| (1e6 * own.0) as u64),
+                .map_or(NO_QUOTA, |quota_mb| (1e6 * quota_mb.0) as u64),
         }
     }
 }

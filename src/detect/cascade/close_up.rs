@@ -72,7 +72,8 @@ impl CloseUp {
         let picture = view.picture.clone();
         let least_px = f64::from(picture.width().min(picture.height()));
         let most_shrink = (self.side_px / f64::from(self.crop_px) / 1.5).min(least_px);
-        let shrink = [8, 4, 2].into_iter().find(|&own| f64::from(own) <= most_shrink).unwrap_or(1);
+        let shrink =
+            [8, 4, 2].into_iter().find(|&factor| f64::from(factor) <= most_shrink).unwrap_or(1);
         let view = ScaledPicture { picture, shrink, bits: u8::BITS, levels: None };
         let side = self.side_px / f64::from(shrink);
         let corner = [0, 1].map(|axis| {

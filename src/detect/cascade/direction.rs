@@ -28,15 +28,16 @@ pub fn likeliest_deg(logits: &[f32]) -> i32 {
 /// filled with mirror images.
 pub fn turn_upright(pixels: &mut [Pixel], side: usize, head_deg: i32) {
     let (sin, cos) = f64::from(head_deg).to_radians().sin_cos();
-    let [sin, cos] = [sin, cos].map(|own| (own * f64::from(ONE)).round() as i32);
+    let [sin, cos] = [sin, cos].map(|ratio| (ratio * f64::from(ONE)).round() as i32);
     let (source, last) = (pixels.to_vec(), side as i32 - 1);
     let mirrored = |at: i32| (last - (last - at.abs()).abs()) as usize;
     for (index, pixel) in pixels.iter_mut().enumerate() {
         // These count half pixels from the middle.
-        let [x, y] = [index % side, index / side].map(|own| 2 * own as i32 - last);
-        let [x, y] = [x * cos - y * sin, x * sin + y * cos].map(|own| (own + last * ONE) >> 1);
-        let [columns, rows] = [x, y].map(|own| {
-            let (whole, part) = (own >> FRACTION_BITS, own & (ONE - 1));
+        let [x, y] = [index % side, index / side].map(|at| 2 * at as i32 - last);
+        let [x, y] =
+            [x * cos - y * sin, x * sin + y * cos].map(|turned| (turned + last * ONE) >> 1);
+        let [columns, rows] = [x, y].map(|fixed| {
+            let (whole, part) = (fixed >> FRACTION_BITS, fixed & (ONE - 1));
             [(mirrored(whole), ONE - part), (mirrored(whole + 1), part)]
         });
         *pixel = std::array::from_fn(|channel| {
@@ -60,14 +61,14 @@ mod tests {
                 .map(|at| 12.0 * (22.5 * f64::from(at) - head_deg).to_radians().cos() as f32)
                 .collect();
             let (sin, cos) = head_deg.to_radians().sin_cos();
-            let from_middle = |at: usize| [at % 98, at / 98].map(|own| own as f64 - 48.5);
+            let from_middle = |at: usize| [at % 98, at / 98].map(|px| px as f64 - 48.5);
             let is_head = |[x, y]: [f64; 2]| (x - 30.0 * sin).hypot(y + 30.0 * cos) < 5.0;
             let mut pixels: Vec<Pixel> =
                 (0..98 * 98).map(|at| [255 * u8::from(is_head(from_middle(at))); 3]).collect();
             turn_upright(&mut pixels, 98, likeliest_deg(&logits));
             let lit = || (0..98 * 98).filter(|&at| pixels[at][0] > 127).map(from_middle);
-            let [x, y] =
-                [0, 1].map(|axis| lit().map(|own| own[axis]).sum::<f64>() / lit().count() as f64);
+            let [x, y] = [0, 1]
+                .map(|axis| lit().map(|point| point[axis]).sum::<f64>() / lit().count() as f64);
             assert!(x.hypot(y + 30.0) < 1.0, "{head_deg}: {x}, {y}");
         }
     }

@@ -31,8 +31,9 @@ impl Look {
     /// Says which of `candidates`, which are best first, are doubtful enough to be looked at.
     pub(super) fn worthy(&self, candidates: &[Candidate], least_score: f64) -> Range<usize> {
         let least_score = self.least_score.max(least_score);
-        let end = candidates.partition_point(|own| sigmoid(own.logit) >= least_score);
-        candidates[..end].partition_point(|own| sigmoid(own.logit) > self.most_score)..end
+        let end = candidates.partition_point(|candidate| sigmoid(candidate.logit) >= least_score);
+        candidates[..end].partition_point(|candidate| sigmoid(candidate.logit) > self.most_score)
+            ..end
     }
 }
 
@@ -60,10 +61,11 @@ impl Looker<'_> {
             if batch.is_empty() {
                 return Ok(done);
             }
-            let views = |own: &Candidate| {
-                let (bbox, framing) = (own.bbox, self.settings.close_up.widened(look.widening));
+            let views = |candidate: &Candidate| {
+                let (bbox, framing) =
+                    (candidate.bbox, self.settings.close_up.widened(look.widening));
                 let head_deg =
-                    look.head_at_deg.map_or(0, |at_deg| own.head_deg - i32::from(at_deg));
+                    look.head_at_deg.map_or(0, |at_deg| candidate.head_deg - i32::from(at_deg));
                 (0..look.views).map(move |view| {
                     CloseUp::new(bbox, framing, look.crop_px, view, self.is_grey)
                         .turned_upright(head_deg)
@@ -94,11 +96,11 @@ impl Looker<'_> {
         for (values, close_up) in answers {
             logit += share * values.first().copied().map_or(0.0, f64::from);
             if let Some(&cell) = values.first_chunk() {
-                let own = close_up.in_picture(self.settings.head.bbox(cell, [0.0; 2]));
-                for ((edge, own), earlier) in
-                    edges.iter_mut().zip(<[f64; 4]>::from(own)).zip(earlier)
+                let revised = close_up.in_picture(self.settings.head.bbox(cell, [0.0; 2]));
+                for ((edge, later), earlier) in
+                    edges.iter_mut().zip(<[f64; 4]>::from(revised)).zip(earlier)
                 {
-                    *edge += share * look.box_share * (own - earlier);
+                    *edge += share * look.box_share * (later - earlier);
                 }
             }
         }

@@ -24,17 +24,17 @@ fn likeness(one: &Candidate, other: &Candidate) -> f64 {
 /// Moves each logit `weight` of the way to the mean of its own and its look-alikes'.
 pub fn compare(candidates: &mut [Candidate], weight: f64) {
     let compared = &candidates[..candidates.len().min(MOST_COMPARED)];
-    let shift = |own: &Candidate| {
+    let shift = |candidate: &Candidate| {
         let (mut votes, mut differences) = (1.0, 0.0);
         for other in compared {
-            let likeness = likeness(own, other);
+            let likeness = likeness(candidate, other);
             votes += likeness;
-            differences += likeness * (other.logit - own.logit);
+            differences += likeness * (other.logit - candidate.logit);
         }
         (weight * differences / votes).clamp(-MOST_SHIFT, MOST_SHIFT)
     };
     let shifts: Vec<f64> = compared.iter().map(shift).collect();
-    candidates.iter_mut().zip(shifts).for_each(|(own, shift)| own.logit += shift);
+    candidates.iter_mut().zip(shifts).for_each(|(candidate, shift)| candidate.logit += shift);
 }
 
 #[cfg(test)]

@@ -138,7 +138,11 @@ fn propose(
     sort(&mut candidates);
     candidates.truncate(MAX_CANDIDATES);
     let most_iou = settings.stages.candidate_iou;
-    Ok(survivors(candidates, |own| own.bbox, |own, better| own.bbox.iou(better.bbox) > most_iou))
+    Ok(survivors(
+        candidates,
+        |candidate| candidate.bbox,
+        |candidate, better| candidate.bbox.iou(better.bbox) > most_iou,
+    ))
 }
 
 fn sort(candidates: &mut [Candidate]) {
@@ -190,9 +194,11 @@ fn look_closer(
 /// So that a field of rocks, or a row of markers, does not use up the looks before the one person.
 fn bring_rare_colours_forward(candidates: &mut [Candidate], photo: &Picture, weight: f64) {
     let palette = Palette::of(photo);
-    candidates.sort_by_cached_key(|own| {
+    candidates.sort_by_cached_key(|candidate| {
         // The bits of a positive float are in its order.
-        std::cmp::Reverse(sigmoid(own.logit + weight * palette.rarity_nats(own.bbox)).to_bits())
+        std::cmp::Reverse(
+            sigmoid(candidate.logit + weight * palette.rarity_nats(candidate.bbox)).to_bits(),
+        )
     });
 }
 
@@ -238,7 +244,7 @@ mod tests {
         let people_in = |found: &[Detection]| {
             let is_found = |person: &&serde_json::Value| {
                 let person: BBox = serde_json::from_value(person["box"].clone()).unwrap();
-                found.iter().any(|own| own.bbox.shared_area(person) > 0.0)
+                found.iter().any(|detection| detection.bbox.shared_area(person) > 0.0)
             };
             truth["detections"].as_array().unwrap().iter().filter(is_found).count()
         };

@@ -8,10 +8,10 @@ const BUSY_DOUBT: f64 = 14.0;
 
 /// It only ever adds to a logit, so clutter can hide nobody.
 pub fn favour(candidates: &mut [Candidate], bonus: f64) {
-    let scores = candidates.iter().map(|own| sigmoid(own.logit + bonus));
+    let scores = candidates.iter().map(|candidate| sigmoid(candidate.logit + bonus));
     let doubt: f64 = scores.map(|score| 4.0 * score * (1.0 - score)).sum();
     let shift = bonus * (1.0 - doubt / BUSY_DOUBT).max(0.0);
-    candidates.iter_mut().for_each(|own| own.logit += shift);
+    candidates.iter_mut().for_each(|candidate| candidate.logit += shift);
 }
 
 #[cfg(test)]

@@ -111,14 +111,14 @@ impl Stages {
     /// Gives that look, but at as many candidates as `thorough` shows its network.
     /// The weights stay, so a score means the same however many candidates there was time for.
     pub fn judging_look_as_far_as(&self, thorough: &Stages) -> Option<Look> {
-        let own = &self.looks[self.judging_look()?];
+        let judging = &self.looks[self.judging_look()?];
         let &Look { least_score, hit_score, misses, misses_per_megapixel, most, .. } =
-            thorough.looks.iter().find(|look| look.file == own.file)?;
-        Some(Look { least_score, hit_score, misses, misses_per_megapixel, most, ..own.clone() })
+            thorough.looks.iter().find(|look| look.file == judging.file)?;
+        Some(Look { least_score, hit_score, misses, misses_per_megapixel, most, ..judging.clone() })
     }
 
     pub fn ranges(&self) -> Vec<Range> {
-        let own = [
+        let of_stages = [
             ("halvings", self.halvings.into(), 0.0..=3.0),
             ("doubled_up_to_megapixels", self.doubled_up_to_megapixels, 0.0..=1000.0),
             ("candidate_iou", self.candidate_iou, 0.0..=1.0),
@@ -153,7 +153,7 @@ impl Stages {
                 ("looks.most", look.most as f64, 1.0..=8192.0),
             ]
         };
-        own.into_iter().chain(self.looks.iter().flat_map(of_look)).collect()
+        of_stages.into_iter().chain(self.looks.iter().flat_map(of_look)).collect()
     }
 }
 
@@ -175,10 +175,10 @@ impl Settings {
     }
 
     pub fn ranges(&self) -> Vec<Range> {
-        let own = vec![
+        let of_close_up = vec![
             ("close_up.context", self.close_up.context, 1.0..=8.0),
             ("close_up.margin_px", self.close_up.margin_px, 1.0..=512.0),
         ];
-        [self.first_pass.ranges(), self.head.ranges(), own, self.stages.ranges()].concat()
+        [self.first_pass.ranges(), self.head.ranges(), of_close_up, self.stages.ranges()].concat()
     }
 }

@@ -146,15 +146,15 @@ fn heat_map(
 impl HeatMap {
     /// The highest of its 3x3 neighbourhood. Int8 logits often tie; then the earliest cell wins.
     fn is_peak(&self, [column, row]: [usize; 2]) -> bool {
-        let own = row * self.columns + column;
+        let here = row * self.columns + column;
         let near = |at: usize, length: usize| at.saturating_sub(1)..(at + 2).min(length);
         near(row, self.rows)
             .flat_map(|row| {
                 near(column, self.columns).map(move |column| row * self.columns + column)
             })
             .all(|other| {
-                let (logit, rival) = (self.cells[own][0], self.cells[other][0]);
-                logit > rival || logit == rival && own <= other
+                let (logit, rival) = (self.cells[here][0], self.cells[other][0]);
+                logit > rival || logit == rival && here <= other
             })
     }
 }

@@ -96,8 +96,10 @@ impl Head {
     }
 
     pub fn read<'a>(&'a self, outputs: &'a [Output], tile_px: [usize; 2]) -> Result<Reading<'a>> {
-        let tables: Vec<Table> =
-            outputs.iter().filter_map(|own| Table::of(own, self.kind == Kind::YoloV8)).collect();
+        let tables: Vec<Table> = outputs
+            .iter()
+            .filter_map(|output| Table::of(output, self.kind == Kind::YoloV8))
+            .collect();
         let fits = |boxes: &Table, scores: &Table| {
             boxes.numbers == BOX_VALUES && boxes.boxes == scores.boxes
         };
@@ -162,15 +164,15 @@ fn names_scores(output: &Output) -> bool {
 impl Reading<'_> {
     fn score(&self, index: usize, class: usize) -> f64 {
         let number = |number: usize| self.scores.at(index, number);
-        let own = number(self.first_class + class);
+        let of_class = number(self.first_class + class);
         match self.head.kind {
-            Kind::YoloV5 => own * number(BOX_VALUES),
+            Kind::YoloV5 => of_class * number(BOX_VALUES),
             Kind::Ssd if !self.head.probabilities => (0..self.scores.numbers)
-                .map(|other| (number(other) - own).exp())
+                .map(|other| (number(other) - of_class).exp())
                 .sum::<f64>()
                 .recip(),
-            Kind::Retinanet if !self.head.probabilities => sigmoid(own),
-            _ => own,
+            Kind::Retinanet if !self.head.probabilities => sigmoid(of_class),
+            _ => of_class,
         }
     }
 

@@ -32,12 +32,12 @@ impl Looks<'_> {
         allowed_misses: usize,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
-        let own = &self.settings.second_look;
+        let look = &self.settings.second_look;
         let best = candidates.len().min(REORDERED * allowed_misses).min(MAX_LOOKS);
         self.reorder(&mut candidates[..best]);
         let crop = |candidate: &Peak| {
-            let [left, top] = candidate.centre.map(|centre| centre - i64::from(own.crop_px / 2));
-            Region { left, top, width: own.crop_px as usize, height: own.crop_px as usize }
+            let [left, top] = candidate.centre.map(|centre| centre - i64::from(look.crop_px / 2));
+            Region { left, top, width: look.crop_px as usize, height: look.crop_px as usize }
         };
         let mut detections = Vec::new();
         let mut last_hit = 0;
@@ -61,7 +61,7 @@ impl Looks<'_> {
             for (candidate, cells) in batch.iter().zip(answers) {
                 let cell = *cells.first().context("the second look gave no answer")?;
                 let detection = self.detection(candidate, cell);
-                if detection.score >= own.hit_score {
+                if detection.score >= look.hit_score {
                     last_hit = detections.len() + 1;
                 }
                 detections.push(detection);
@@ -85,10 +85,10 @@ impl Looks<'_> {
 
     fn detection(&self, candidate: &Peak, cell: Cell) -> Detection {
         let Settings { label, head, .. } = self.settings;
-        let own = head.units().bbox(cell, candidate.centre.map(|centre| centre as f64));
+        let second_box = head.units().bbox(cell, candidate.centre.map(|centre| centre as f64));
         let mixed = |of: fn(BBox) -> [f64; 2]| {
-            let (own, first) = (of(own), of(candidate.bbox));
-            [0, 1].map(|axis| own[axis] + head.first_box_share * (first[axis] - own[axis]))
+            let (second, first) = (of(second_box), of(candidate.bbox));
+            [0, 1].map(|axis| second[axis] + head.first_box_share * (first[axis] - second[axis]))
         };
         let bbox =
             BBox::around(mixed(BBox::centre), mixed(BBox::size)).scaled(self.view.shrink.into());

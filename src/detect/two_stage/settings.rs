@@ -28,7 +28,7 @@ pub struct SecondLook {
 impl Settings {
     pub fn ranges(&self) -> Vec<Range> {
         let Settings { second_look: second, head, .. } = self;
-        let own = vec![
+        let of_looks = vec![
             ("second_look.crop_px", second.crop_px.into(), 8.0..=512.0),
             ("second_look.hit_score", second.hit_score, 0.0..=1.0),
             ("second_look.misses_per_megapixel", second.misses_per_megapixel, 0.0..=1000.0),
@@ -38,6 +38,6 @@ impl Settings {
             ("head.first_box_share", head.first_box_share, 0.0..=1.0),
             ("head.bias", head.bias, -100.0..=100.0),
         ];
-        [self.first_pass.ranges(), head.units().ranges(), own].concat()
+        [self.first_pass.ranges(), head.units().ranges(), of_looks].concat()
     }
 }

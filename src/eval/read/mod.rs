@@ -119,9 +119,9 @@ fn read_file(path: &Path, role: Role) -> Result<Boxes> {
 
 /// Our own file comes first, then XML, then text, then a lone JSON file.
 fn read_folder(folder: &Path, role: Role) -> Result<Boxes> {
-    let own = folder.join(if role.is_truth() { "truth.jsonl" } else { "detections.jsonl" });
-    if own.is_file() {
-        return read_file(&own, role);
+    let lines_file = folder.join(if role.is_truth() { "truth.jsonl" } else { "detections.jsonl" });
+    if lines_file.is_file() {
+        return read_file(&lines_file, role);
     }
     let files = files_below(folder)?;
     let with = |extensions| {

@@ -56,14 +56,14 @@ pub fn read(source: &Path, root: &Path, paths: &[PathBuf], role: Role) -> Result
     // By majority, so that one wrong line is reported and does not change how the others are read.
     let is_yolo = 2 * files.iter().flatten().filter(|row| row.is_in_fractions()).count()
         > files.iter().flatten().count();
-    let own_names = if files.iter().flatten().any(|row| row.class.parse::<u32>().is_ok()) {
+    let names_beside = if files.iter().flatten().any(|row| row.class.parse::<u32>().is_ok()) {
         yolo_names::find(root)?
     } else {
         None
     };
     let names = match role {
-        Role::Detections { truth } => own_names.as_ref().or(truth.yolo_names.as_ref()),
-        Role::Truth => own_names.as_ref(),
+        Role::Detections { truth } => names_beside.as_ref().or(truth.yolo_names.as_ref()),
+        Role::Truth => names_beside.as_ref(),
     };
     let box_file = |(path, rows): (&PathBuf, Vec<Row>)| {
         let read_row = |row: Row| {
@@ -78,7 +78,7 @@ pub fn read(source: &Path, root: &Path, paths: &[PathBuf], role: Role) -> Result
         })
     };
     let files = paths.iter().zip(files).map(box_file).collect::<Result<_>>()?;
-    Ok(Boxes { yolo_names: own_names, ..Boxes::new(source, files) })
+    Ok(Boxes { yolo_names: names_beside, ..Boxes::new(source, files) })
 }
 
 fn read_rows(path: &Path) -> Result<Vec<Row>> {

@@ -49,9 +49,9 @@ pub fn find(folder: &Path) -> Result<Option<Names>> {
         let files: Vec<PathBuf> =
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         let named = |name: &&str| {
-            files
-                .iter()
-                .find(|file| file.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name)))
+            files.iter().find(|file| {
+                file.file_name().is_some_and(|file_name| file_name.eq_ignore_ascii_case(name))
+            })
         };
         if let Some(path) = NAME_FILES.iter().find_map(named) {
             tracing::info!("class names come from {}", path.display());

@@ -122,8 +122,8 @@ unsafe fn tile<
             let bytes: [[u8; BLOCK_CHANNELS]; 4] =
                 std::mem::transmute(_mm512_min_epu8(_mm512_max_epu8(bytes, low), high));
             for (pixel, &target) in targets[start..].iter().take(4 / room).enumerate() {
-                let own = bytes[pixel * room..].as_ptr().cast::<u8>();
-                own.copy_to_nonoverlapping(output.add(target), BLOCKS * BLOCK_CHANNELS);
+                let source = bytes[pixel * room..].as_ptr().cast::<u8>();
+                source.copy_to_nonoverlapping(output.add(target), BLOCKS * BLOCK_CHANNELS);
             }
         }
     }

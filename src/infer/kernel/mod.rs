@@ -54,7 +54,7 @@ struct Strip<'a> {
 macro_rules! cover_strip {
     ($tile:ident $(::<$($more:tt),+>)?, $strip:expr, $block:expr, [$($pixels:literal),+]) => {{
         macro_rules! tile {
-            ($own:literal) => { $tile::<$own $($(, $more)+)?> };
+            ($count:literal) => { $tile::<$count $($(, $more)+)?> };
         }
         let mut first = 0;
         $(while $strip.windows.get(first..first + $pixels).is_some() {

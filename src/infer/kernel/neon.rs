@@ -151,7 +151,7 @@ pub fn requantize<const PIXELS: usize>(
     // SAFETY: NEON is part of aarch64, and the loads stay inside the 16 multipliers.
     unsafe {
         let mut all = [vdupq_n_u8(0); PIXELS];
-        for (own, sums) in all.iter_mut().zip(sums) {
+        for (pixel, sums) in all.iter_mut().zip(sums) {
             let scaled = |quad: usize| {
                 let multipliers = vld1q_f32(block.multipliers.as_ptr().add(4 * quad));
                 vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(sums[quad]), multipliers))
@@ -161,7 +161,7 @@ pub fn requantize<const PIXELS: usize>(
                 vqaddq_s16(words, vdupq_n_s16(range.zero.into()))
             };
             let bytes = vqmovun_high_s16(vqmovun_s16(words(0)), words(2));
-            *own = vminq_u8(vmaxq_u8(bytes, vdupq_n_u8(range.low)), vdupq_n_u8(range.high));
+            *pixel = vminq_u8(vmaxq_u8(bytes, vdupq_n_u8(range.low)), vdupq_n_u8(range.high));
         }
         all
     }

@@ -27,9 +27,11 @@ pub(super) unsafe fn convolve(strip: &mut Strip) {
     for (index, block) in strip.conv.blocks.iter().enumerate() {
         let halves = block.bias.as_chunks().0.iter().zip(block.multipliers.as_chunks().0);
         for (channel, (bias, multipliers)) in (0..).step_by(CHANNELS).zip(halves) {
-            for (own, targets) in strip.windows.chunks(PIXELS).zip(strip.targets.chunks(PIXELS)) {
+            for (starts, targets) in strip.windows.chunks(PIXELS).zip(strip.targets.chunks(PIXELS))
+            {
                 // A last, short tile repeats its last pixel.
-                let windows = [0, 1, 2].map(|p| strip.input[own[p.min(own.len() - 1)]..].as_ptr());
+                let windows =
+                    [0, 1, 2].map(|p| strip.input[starts[p.min(starts.len() - 1)]..].as_ptr());
                 let mut sums = [Sums::default(); PIXELS];
                 let mut weights =
                     block.groups.as_ptr().cast::<i8>().wrapping_add(channel * GROUP_BYTES);

@@ -34,8 +34,10 @@ impl Attention {
         self.weights.resize(tokens * padded, 0.0);
         mixed.resize(tokens * width, 0.0);
         for start in (0..width).step_by(depth) {
-            for (token, own) in parts.chunks(stride).enumerate() {
-                for (row, &key) in self.keys.chunks_exact_mut(padded).zip(&own[width + start..]) {
+            for (token, of_token) in parts.chunks(stride).enumerate() {
+                for (row, &key) in
+                    self.keys.chunks_exact_mut(padded).zip(&of_token[width + start..])
+                {
                     row[token] = key;
                 }
             }
@@ -112,7 +114,7 @@ mod tests {
             let parts: Vec<f32> = (0..3 * width * tokens).map(|_| 2.0 * rng.f32() - 1.0).collect();
             attention.mix(&parts, width, heads, &mut mixed);
             assert_eq!(mixed.len(), tokens * width);
-            for (index, own) in mixed.iter().enumerate().step_by(7) {
+            for (index, got) in mixed.iter().enumerate().step_by(7) {
                 let (token, start) = (index / width, index % width / depth * depth);
                 let part = |token: usize, kind: usize| &parts[(3 * token + kind) * width..];
                 let weight = |other: usize| {
@@ -122,7 +124,7 @@ mod tests {
                 };
                 let terms = (0..tokens).map(|other| weight(other) * part(other, 2)[index % width]);
                 let wanted = terms.sum::<f32>() / (0..tokens).map(weight).sum::<f32>();
-                assert!((own - wanted).abs() < 1e-3, "seed {seed}");
+                assert!((got - wanted).abs() < 1e-3, "seed {seed}");
             }
         }
     }

@@ -69,9 +69,9 @@ mod tests {
         for value in (-6000..6000).map(|step| step as f32 / 100.0) {
             assert!((exp(value) / value.exp() - 1.0).abs() < 2e-4, "{value}");
             let inner = (2.0 / std::f32::consts::PI).sqrt() * (value + 0.044_715 * value.powi(3));
-            let mut own = [value];
-            gelu(&mut own);
-            assert!((own[0] - value / 2.0 * (1.0 + inner.tanh())).abs() < 1e-4, "{value}");
+            let mut activated = [value];
+            gelu(&mut activated);
+            assert!((activated[0] - value / 2.0 * (1.0 + inner.tanh())).abs() < 1e-4, "{value}");
         }
     }
 }

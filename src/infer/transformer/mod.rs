@@ -96,7 +96,11 @@ impl Transformer {
         mixed.clear();
         for shares in self.pooling.chunks(tokens.len() / width) {
             let mean = |at: usize| {
-                values.chunks(width).zip(shares).map(|(own, share)| share * own[at]).sum::<f32>()
+                values
+                    .chunks(width)
+                    .zip(shares)
+                    .map(|(token, share)| share * token[at])
+                    .sum::<f32>()
             };
             mixed.extend((0..width).map(mean));
         }

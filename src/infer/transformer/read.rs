@@ -105,7 +105,8 @@ impl<'a> Reader<'a> {
         index: usize,
         shape: &[usize],
     ) -> Result<Vec<T>> {
-        let constant = self.constants.input(node, index)?.filter(|(own, _)| own == shape);
+        let constant =
+            self.constants.input(node, index)?.filter(|(found_shape, _)| found_shape == shape);
         Ok(constant.with_context(|| format!("`{}` lacks a constant of {shape:?}", node.name))?.1)
     }
 

@@ -36,7 +36,11 @@ fn feature(feature: &Value) -> Result<Drawn> {
 
 /// CalTopo adds a height and a time to each corner.
 fn ring(corners: &Value) -> Option<Ring> {
-    corners.as_array()?.iter().map(|own| Some([own[0].as_f64()?, own[1].as_f64()?])).collect()
+    corners
+        .as_array()?
+        .iter()
+        .map(|corner| Some([corner[0].as_f64()?, corner[1].as_f64()?]))
+        .collect()
 }
 
 fn rings(rings: &Value) -> Option<Vec<Ring>> {
@@ -53,7 +57,7 @@ fn add(drawn: &mut Drawn, geometry: &Value) -> Option<()> {
         "linestring" => drawn.lines.push(ring(coordinates)?),
         "multilinestring" => drawn.lines.extend(rings(coordinates)?),
         "geometrycollection" => {
-            geometry["geometries"].as_array()?.iter().try_for_each(|own| add(drawn, own))?
+            geometry["geometries"].as_array()?.iter().try_for_each(|part| add(drawn, part))?
         }
         _ => {}
     }

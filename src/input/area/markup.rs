@@ -11,7 +11,7 @@ fn is(node: Node, names: &[&str]) -> bool {
 }
 
 fn all<'a>(node: Node<'a, 'a>, names: &'static [&str]) -> impl Iterator<Item = Node<'a, 'a>> {
-    node.descendants().filter(move |own| is(*own, names))
+    node.descendants().filter(move |inner| is(*inner, names))
 }
 
 pub fn read(text: &str) -> Result<Vec<Drawn>> {
@@ -22,23 +22,23 @@ pub fn read(text: &str) -> Result<Vec<Drawn>> {
 fn drawn(node: Node) -> Result<Drawn> {
     let name = node
         .children()
-        .find(|own| is(*own, &["name"]))
-        .and_then(|own| own.text())
+        .find(|child| is(*child, &["name"]))
+        .and_then(|child| child.text())
         .unwrap_or_default();
     let read = || {
         let rings = |polygon| {
             let boundaries =
                 all(polygon, &["outerBoundaryIs"]).chain(all(polygon, &["innerBoundaryIs"]));
-            boundaries.flat_map(|own| all(own, &["coordinates"])).map(corners).collect()
+            boundaries.flat_map(|boundary| all(boundary, &["coordinates"])).map(corners).collect()
         };
         let polygons = all(node, &["Polygon"]).map(rings).collect::<Option<_>>()?;
         let lines = all(node, &["LineString", "LinearRing"])
-            .flat_map(|own| all(own, &["coordinates"]))
+            .flat_map(|line| all(line, &["coordinates"]))
             .map(corners);
-        let point = |own: Node| {
+        let point = |waypoint: Node| {
             Some([
-                own.attribute("lon")?.trim().parse().ok()?,
-                own.attribute("lat")?.trim().parse().ok()?,
+                waypoint.attribute("lon")?.trim().parse().ok()?,
+                waypoint.attribute("lat")?.trim().parse().ok()?,
             ])
         };
         let track = all(node, &["trkpt", "rtept"]).map(point).collect();
@@ -61,8 +61,8 @@ fn corners(coordinates: Node) -> Option<Ring> {
         .map(str::trim)
         .collect::<Vec<_>>()
         .join(",");
-    let corner = |own: &str| {
-        let mut numbers = own.split(',').map(|number| number.parse().ok());
+    let corner = |tuple: &str| {
+        let mut numbers = tuple.split(',').map(|number| number.parse().ok());
         Some([numbers.next()??, numbers.next()??])
     };
     text.split_whitespace().map(corner).collect()

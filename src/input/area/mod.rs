@@ -54,31 +54,32 @@ fn read(path: &Path) -> Result<Vec<SearchArea>> {
     check_size(path, MAX_MIB)?;
     let text = String::from_utf8_lossy(&bytes_of(path)?).into_owned();
     let mut drawn = match text.trim_start() {
-        own if own.starts_with('{') => geojson::read(own)?,
-        own if own.starts_with('<') => markup::read(own)?,
+        json if json.starts_with('{') => geojson::read(json)?,
+        xml if xml.starts_with('<') => markup::read(xml)?,
         _ => bail!("it is not GeoJSON, KML, KMZ or GPX; export the area as one of those"),
     };
-    let corners = drawn.iter().flat_map(|own| own.polygons.iter().flatten()).map(Vec::len);
+    let corners = drawn.iter().flat_map(|thing| thing.polygons.iter().flatten()).map(Vec::len);
     ensure!(
         corners.sum::<usize>() <= MAX_CORNERS,
         "it is over the limit of {MAX_CORNERS} corners; simplify it"
     );
     // A map with polygons may also hold the teams' tracks, which often end where they began.
-    if drawn.iter().all(|own| own.polygons.is_empty()) {
-        for own in &mut drawn {
-            own.polygons = own.lines.drain(..).filter(is_outline).map(|line| vec![line]).collect();
+    if drawn.iter().all(|thing| thing.polygons.is_empty()) {
+        for thing in &mut drawn {
+            thing.polygons =
+                thing.lines.drain(..).filter(is_outline).map(|line| vec![line]).collect();
         }
     }
-    drawn.retain(|own| !own.polygons.is_empty());
+    drawn.retain(|thing| !thing.polygons.is_empty());
     ensure!(
         !drawn.is_empty(),
         "it has no polygon, and no line that ends near its start; draw the area as a polygon"
     );
-    let area = |mut own: Drawn| {
-        if own.name.trim().is_empty() {
-            own.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let area = |mut thing: Drawn| {
+        if thing.name.trim().is_empty() {
+            thing.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         }
-        checked(&own).with_context(|| format!("{:?}", own.name))
+        checked(&thing).with_context(|| format!("{:?}", thing.name))
     };
     drawn.into_iter().map(area).collect()
 }
@@ -94,7 +95,7 @@ fn bytes_of(path: &Path) -> Result<Vec<u8>> {
             zip::ZipArchive::new(file).context("it is a damaged zip file; export it again")?;
         let is_kml = |index: &usize| {
             zip.by_index_raw(*index)
-                .is_ok_and(|own| own.name_raw().to_ascii_lowercase().ends_with(b".kml"))
+                .is_ok_and(|entry| entry.name_raw().to_ascii_lowercase().ends_with(b".kml"))
         };
         let index = (0..usize::from(u16::MAX))
             .find(is_kml)
@@ -131,7 +132,8 @@ fn place_of([lon, lat]: [f64; 2]) -> Result<LatLon> {
 
 /// Where an outline crosses itself, each of its loops is kept.
 fn checked(drawn: &Drawn) -> Result<SearchArea> {
-    let ring = |ring: &Ring| ring.iter().map(|&own| place_of(own)).collect::<Result<Vec<_>>>();
+    let ring =
+        |ring: &Ring| ring.iter().map(|&corner| place_of(corner)).collect::<Result<Vec<_>>>();
     let polygons = drawn
         .polygons
         .iter()
@@ -140,20 +142,20 @@ fn checked(drawn: &Drawn) -> Result<SearchArea> {
     let places = || polygons.iter().flatten().flatten();
     let plane = Plane { origin: *places().next().context("it has no corners")? };
     ensure!(
-        places().all(|&own| plane.origin.distance_m(own) <= MAX_SPAN_M),
+        places().all(|&place| plane.origin.distance_m(place) <= MAX_SPAN_M),
         "it is over the limit of {} km across; check its corners",
         MAX_SPAN_M / 1e3
     );
-    let shape = plane.shape(&polygons).iter().fold(MultiPolygon::empty(), |all, own| {
-        let alone = own.union(&MultiPolygon::empty());
-        if (alone.unsigned_area() - own.unsigned_area()).abs() > 0.01 * alone.unsigned_area() {
+    let shape = plane.shape(&polygons).iter().fold(MultiPolygon::empty(), |all, polygon| {
+        let alone = polygon.union(&MultiPolygon::empty());
+        if (alone.unsigned_area() - polygon.unsigned_area()).abs() > 0.01 * alone.unsigned_area() {
             tracing::warn!("the outline of {:?} crosses itself, and each of its loops is taken as part of the area", drawn.name);
         }
         all.union(&alone)
     });
     ensure!(shape.unsigned_area() >= LEAST_AREA_M2, "it encloses no ground");
     ensure!(
-        drawn.cover_factor.is_none_or(|own| (0.0..=1.0).contains(&own)),
+        drawn.cover_factor.is_none_or(|factor| (0.0..=1.0).contains(&factor)),
         "its cover_factor is not from 0 to 1"
     );
     Ok(SearchArea {

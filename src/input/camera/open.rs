@@ -30,8 +30,9 @@ pub fn open(
         "-" => Box::new(Pipe::new(std::io::stdin(), as_set()?)),
         "rpicam" => {
             // It makes its JPEGs on the CPU, so few are asked for that would not be searched.
-            let enough =
-                settings.fps.map_or(fps, |own| (own.ceil() as u32).saturating_add(1).min(fps));
+            let enough = settings
+                .fps
+                .map_or(fps, |wanted| (wanted.ceil() as u32).saturating_add(1).min(fps));
             let warn = |error: &anyhow::Error| {
                 tracing::warn!(
                     "the camera's exposure is not capped, so dim frames may blur: {error:#}"

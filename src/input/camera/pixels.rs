@@ -159,8 +159,8 @@ impl Layout {
         to_rgb: impl Fn([u8; N]) -> [u8; 3],
     ) {
         let rows = picture.as_chunks_mut().0.chunks_mut(self.width as usize);
-        for (row, own) in rows.zip(bytes.chunks(self.stride_bytes as usize)) {
-            row.iter_mut().zip(own.as_chunks().0).for_each(|(pixel, &own)| *pixel = to_rgb(own));
+        for (row, line) in rows.zip(bytes.chunks(self.stride_bytes as usize)) {
+            row.iter_mut().zip(line.as_chunks().0).for_each(|(pixel, &raw)| *pixel = to_rgb(raw));
         }
     }
 }

@@ -34,10 +34,10 @@ const MAX_DELAY_S: f64 = 2.0;
 /// Far more than two crystals drift apart, in seconds a second.
 const DRIFT: f64 = 1e-3;
 /// Below this, the first fix is taken as the launch point until the autopilot names it.
-const ON_THE_GROUND_M: f64 = 3.0;
+const LANDED_WITHIN_M: f64 = 3.0;
 
 pub struct Autopilot {
-    own: OwnAircraft,
+    aircraft: OwnAircraft,
     mount: Mount,
     /// Stamped with when they were sent, on our clock.
     records: VecDeque<StampedMessage>,
@@ -54,7 +54,7 @@ pub struct Autopilot {
 impl Autopilot {
     pub fn new(system: Option<u8>, mount: Mount) -> Self {
         Autopilot {
-            own: OwnAircraft::new(system),
+            aircraft: OwnAircraft::new(system),
             mount,
             records: VecDeque::new(),
             last_reports: BTreeMap::new(),
@@ -66,21 +66,21 @@ impl Autopilot {
     }
 
     pub fn system(&self) -> Option<u8> {
-        self.own.system
+        self.aircraft.system
     }
 
     pub fn component(&self) -> Option<u8> {
-        self.own.component
+        self.aircraft.component
     }
 
     /// Says whether the aircraft that it follows is known to be ours.
     pub fn is_certain(&self) -> bool {
-        self.own.is_certain()
+        self.aircraft.is_certain()
     }
 
     /// Lists the other aircraft that may be ours.
     pub fn rivals(&self) -> impl Iterator<Item = u8> {
-        self.own.rivals.iter().copied()
+        self.aircraft.rivals.iter().copied()
     }
 
     /// Says what the user should settle about the gimbals that are heard, if anything.
@@ -94,17 +94,17 @@ impl Autopilot {
     }
 
     pub fn receive(&mut self, now_s: f64, packet: &Packet) {
-        self.own.receive(now_s, packet);
-        if self.own.system != Some(packet.system) {
+        self.aircraft.receive(now_s, packet);
+        if self.aircraft.system != Some(packet.system) {
             return;
         }
-        if packet.id == id::SYSTEM_TIME && self.own.component == Some(packet.component) {
+        if packet.id == id::SYSTEM_TIME && self.aircraft.component == Some(packet.component) {
             // Without a fix it counts from 1970.
             let utc_s = u64::from_le_bytes(packet.field(0)) as f64 / 1e6;
             self.utc_ahead_s = (1e9..4e9).contains(&utc_s).then_some(utc_s - now_s);
         }
-        let believed =
-            StampedMessage::of(packet, now_s).filter(|own| own.is_believed(self.own.component));
+        let believed = StampedMessage::of(packet, now_s)
+            .filter(|stamped| stamped.is_believed(self.aircraft.component));
         let Some(mut record) = believed else { return };
         record.received_s = record.sent_s.map_or(now_s, |sent_s| self.our_time_s(sent_s, now_s));
         match record.message {
@@ -115,7 +115,7 @@ impl Autopilot {
             Message::Heartbeat(_) => _ = self.last_reports.insert((packet.id, 0), record.clone()),
             Message::Position(pose) if !std::mem::replace(&mut self.has_had_fix, true) => {
                 let is_landed =
-                    pose.heights.above_launch_m.is_some_and(|m| m.abs() < ON_THE_GROUND_M);
+                    pose.heights.above_launch_m.is_some_and(|m| m.abs() < LANDED_WITHIN_M);
                 self.launch = self.launch.or(is_landed.then_some(pose.place));
             }
             _ => {}
@@ -127,9 +127,12 @@ impl Autopilot {
     }
 
     fn our_time_s(&mut self, sent_s: f64, now_s: f64) -> f64 {
-        let own_s = now_s - sent_s;
+        let latest_lag_s = now_s - sent_s;
         let known_s = self.lag_s.map(|(lag_s, since_s)| lag_s + DRIFT * (now_s - since_s));
-        let lag_s = known_s.filter(|lag_s| own_s - lag_s < MAX_DELAY_S).unwrap_or(own_s).min(own_s);
+        let lag_s = known_s
+            .filter(|lag_s| latest_lag_s - lag_s < MAX_DELAY_S)
+            .unwrap_or(latest_lag_s)
+            .min(latest_lag_s);
         self.lag_s = Some((lag_s, now_s));
         sent_s + lag_s
     }
@@ -144,11 +147,11 @@ impl Autopilot {
     /// The latest, with its time, unless it is stale.
     pub fn position(&self, now_s: f64) -> Option<(f64, Pose)> {
         let is_fresh = |(time_s, _): &(f64, Pose)| now_s - time_s <= FRESH_S;
-        self.positions().next_back().filter(is_fresh).filter(|_| self.own.is_certain())
+        self.positions().next_back().filter(is_fresh).filter(|_| self.aircraft.is_certain())
     }
 
     pub fn is_heard(&self, now_s: f64) -> bool {
-        self.own.last_heard_s().is_some_and(|heard_s| now_s - heard_s <= FRESH_S)
+        self.aircraft.last_heard_s().is_some_and(|heard_s| now_s - heard_s <= FRESH_S)
     }
 
     /// Whether position and attitude each come at least a few times a second.
@@ -159,7 +162,7 @@ impl Autopilot {
     }
 
     fn has_fix(&self) -> bool {
-        let receivers = self.last_reports.values().filter_map(|own| match own.message {
+        let receivers = self.last_reports.values().filter_map(|report| match report.message {
             Message::Gps(_, error_m) => Some(error_m),
             _ => None,
         });
@@ -169,8 +172,8 @@ impl Autopilot {
     /// Says why a frame taken now would lack a full pose.
     pub fn fault(&self, now_s: f64) -> Option<Fault> {
         match self.position(now_s) {
-            None if !self.own.rivals.is_empty() => Some(Fault::SeveralAircraft),
-            None if self.is_heard(now_s) && self.own.is_certain() => Some(Fault::NoFix),
+            None if !self.aircraft.rivals.is_empty() => Some(Fault::SeveralAircraft),
+            None if self.is_heard(now_s) && self.aircraft.is_certain() => Some(Fault::NoFix),
             None => Some(Fault::NoAutopilot),
             Some(_) if !self.has_fix() => Some(Fault::GpsLost),
             Some((time_s, _)) => {
@@ -183,7 +186,7 @@ impl Autopilot {
 
     /// The errors allow for `timing_error_s`, and for the time since the last position.
     pub fn pose_at(&self, time_s: f64, timing_error_s: f64) -> Result<Pose, String> {
-        if !self.own.rivals.is_empty() {
+        if !self.aircraft.rivals.is_empty() {
             return Err("several aircraft are heard on the link; set `link.system_id`".to_owned());
         }
         let is_near = |record: &&StampedMessage| (record.received_s - time_s).abs() <= FRESH_S;
@@ -197,7 +200,7 @@ impl Autopilot {
         let log = FlightLog::of(poses(&near, self.mount));
         let last_s = self.positions().next_back().map_or(time_s, |(last_s, _)| last_s.min(time_s));
         let pose = log.pose_at(time_s, timing_error_s + 2.0 * (time_s - last_s));
-        pose.filter(|_| self.own.is_certain())
+        pose.filter(|_| self.aircraft.is_certain())
             .map(|pose| Pose { launch: self.launch, ..pose })
             .ok_or_else(|| "the autopilot had given no position at that moment".to_owned())
     }

@@ -57,9 +57,11 @@ impl FlightLog {
 
     /// Gives the moment and the error of the one trigger that is this near, if only one is.
     pub fn trigger_near(&self, time_s: f64, within_s: f64) -> Option<(f64, f64)> {
-        let first = self.triggers.0.partition_point(|(own_s, _)| *own_s < time_s - within_s);
-        let mut near =
-            self.triggers.0[first..].iter().take_while(|(own_s, _)| *own_s <= time_s + within_s);
+        let first =
+            self.triggers.0.partition_point(|(trigger_s, _)| *trigger_s < time_s - within_s);
+        let mut near = self.triggers.0[first..]
+            .iter()
+            .take_while(|(trigger_s, _)| *trigger_s <= time_s + within_s);
         near.next().copied().filter(|_| near.next().is_none())
     }
 
@@ -82,7 +84,7 @@ impl FlightLog {
         const SAMPLES: usize = 1000;
         let samples = self.poses.0.iter().step_by(self.poses.0.len() / SAMPLES + 1);
         // A tenth is added for the way between two of those.
-        1.1 * samples.map(|(_, own)| own.place.distance_m(place)).fold(0.0, f64::max)
+        1.1 * samples.map(|(_, sample)| sample.place.distance_m(place)).fold(0.0, f64::max)
     }
 
     /// The errors grow by however much the aircraft moved within `timing_error_s` of the moment.
@@ -97,15 +99,16 @@ impl FlightLog {
             .filter_map(|shift_s| self.poses.pose_at(time_s + shift_s))
         {
             moved_m = moved_m.max(pose.place.distance_m(other.place));
-            if let Some((own, other)) = pose.attitude.zip(other.attitude) {
+            if let Some((attitude, other)) = pose.attitude.zip(other.attitude) {
                 turned_deg =
-                    turned_deg.max(own.rotation.angle_between(other.rotation).to_degrees());
+                    turned_deg.max(attitude.rotation.angle_between(other.rotation).to_degrees());
             }
         }
         pose.place_error_m = pose.place_error_m.hypot(moved_m);
-        pose.attitude = pose
-            .attitude
-            .map(|own| Attitude { tilt_error_deg: own.tilt_error_deg.hypot(turned_deg), ..own });
+        pose.attitude = pose.attitude.map(|attitude| Attitude {
+            tilt_error_deg: attitude.tilt_error_deg.hypot(turned_deg),
+            ..attitude
+        });
         Some(pose)
     }
 }

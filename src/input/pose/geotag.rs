@@ -16,13 +16,13 @@ use crate::geo::{Attitude, Capture, Pose};
 /// The pixels are left as they are, and of the JPEG's own metadata only which way up it is stays.
 pub fn geotag(jpeg: Vec<u8>, capture: &Capture) -> Result<Vec<u8>> {
     let orientation =
-        read_metadata(&mut Cursor::new(&jpeg)).orientation().map_or(1, |own| own.to_exif());
-    let own = [exif(capture, orientation)?, xmp(capture)?.into_bytes()]
+        read_metadata(&mut Cursor::new(&jpeg)).orientation().map_or(1, |turn| turn.to_exif());
+    let tags = [exif(capture, orientation)?, xmp(capture)?.into_bytes()]
         .map(|contents| JpegSegment::new_with_contents(APP1, contents.into()));
     let mut jpeg = Jpeg::from_bytes(jpeg.into())?;
     // APP2 points to previews by their offsets in the file, which are about to change.
     jpeg.segments_mut().retain(|segment| !matches!(segment.marker(), APP1 | APP2));
-    jpeg.segments_mut().splice(..0, own);
+    jpeg.segments_mut().splice(..0, tags);
     Ok(jpeg.encoder().bytes().into())
 }
 

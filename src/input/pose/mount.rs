@@ -102,22 +102,26 @@ fn in_world(
 
 impl Gimbals {
     pub fn of(messages: &[StampedMessage]) -> Self {
-        let autopilot = messages.iter().find_map(|own| match own.message {
-            Message::Heartbeat(firmware) => Some((own.component, firmware)),
+        let autopilot = messages.iter().find_map(|stamped| match stamped.message {
+            Message::Heartbeat(firmware) => Some((stamped.component, firmware)),
             _ => None,
         });
         let mut reports: BTreeMap<u8, Vec<_>> = BTreeMap::new();
-        for own in messages {
-            if let Message::Gimbal(report) = own.message {
+        for stamped in messages {
+            if let Message::Gimbal(report) = stamped.message {
                 let firmware =
-                    autopilot.filter(|&(component, _)| component == own.component).unzip().1;
-                reports.entry(report.id).or_default().push((own.received_s, (report, firmware)));
+                    autopilot.filter(|&(component, _)| component == stamped.component).unzip().1;
+                reports
+                    .entry(report.id)
+                    .or_default()
+                    .push((stamped.received_s, (report, firmware)));
             }
         }
-        let has_one = messages.iter().any(|own| matches!(own.message, Message::UnloggedGimbal));
+        let has_one =
+            messages.iter().any(|stamped| matches!(stamped.message, Message::UnloggedGimbal));
         Gimbals {
             is_unlogged: has_one && reports.is_empty(),
-            reports: reports.into_iter().map(|(id, own)| (id, Series::new(own))).collect(),
+            reports: reports.into_iter().map(|(id, series)| (id, Series::new(series))).collect(),
         }
     }
 

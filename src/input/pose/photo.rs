@@ -67,8 +67,8 @@ impl Metadata {
         let is_magnetic =
             self.text(Tag::GPSImgDirectionRef).is_some_and(|north| north.eq_ignore_ascii_case("M"));
         let of_picture = self.number(Tag::GPSImgDirection).map(Facing::by_compass);
-        let of_picture =
-            of_picture.map(|own| if is_magnetic { Facing { error_deg: 30.0, ..own } } else { own });
+        let of_picture = of_picture
+            .map(|facing| if is_magnetic { Facing { error_deg: 30.0, ..facing } } else { facing });
         of_picture.or(self.xmp.facing()).or(self.number(Tag::GPSTrack).map(Facing::by_track))
     }
 
@@ -178,11 +178,11 @@ impl Metadata {
             exact.or(nominal).map(|lens| Lens { distortion: self.xmp.distortion(), ..lens });
         let mut lens = uncorrected.or(plain)?;
         // Only the radial part is the same whichever way up the picture is.
-        if self.orientation().is_some_and(|own| own != Orientation::NoTransforms) {
-            lens.distortion = lens.distortion.map(|own| Distortion {
+        if self.orientation().is_some_and(|turn| turn != Orientation::NoTransforms) {
+            lens.distortion = lens.distortion.map(|distortion| Distortion {
                 centre: DVec2::ZERO,
                 tangential: [0.0; 2],
-                ..own
+                ..distortion
             });
         }
         Some(lens.zoomed(self.number(Tag::DigitalZoomRatio)))

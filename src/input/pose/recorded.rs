@@ -25,8 +25,10 @@ pub fn to_json(
 pub fn from_json(json: &str) -> Option<Capture> {
     let Recorded { pose, lens, taken_s, stream_s } = serde_json::from_str(json).ok()?;
     let is_sane = |pose: &Pose| {
-        let (heights, turn) =
-            (pose.heights, pose.attitude.map(|own| [own.tilt_error_deg, own.heading_error_deg]));
+        let (heights, turn) = (
+            pose.heights,
+            pose.attitude.map(|attitude| [attitude.tilt_error_deg, attitude.heading_error_deg]),
+        );
         let numbers = [
             heights.above_ground_m,
             heights.above_launch_m,
@@ -47,7 +49,7 @@ pub fn from_json(json: &str) -> Option<Capture> {
     Some(Capture {
         pose: pose.filter(is_sane).ok_or("the flight had no pose for this frame".to_owned()),
         lens: lens.and_then(|lens| {
-            let distortion = lens.distortion.filter(|own| own.is_sane());
+            let distortion = lens.distortion.filter(|distortion| distortion.is_sane());
             Some(Lens { distortion, ..Lens::checked(lens.focal, lens.error.clamp(0.0, 100.0))? })
         }),
         taken_s,

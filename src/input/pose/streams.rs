@@ -10,8 +10,12 @@ macro_rules! stream {
     ($messages:expr, $pattern:pat => $value:expr) => {
         Series::new(
             ($messages.iter())
-                .filter_map(|own| {
-                    if let $pattern = own.message { Some((own.received_s, $value)) } else { None }
+                .filter_map(|stamped| {
+                    if let $pattern = stamped.message {
+                        Some((stamped.received_s, $value))
+                    } else {
+                        None
+                    }
                 })
                 .collect(),
         )
@@ -35,7 +39,7 @@ pub fn poses(messages: &[StampedMessage], mount: Mount) -> Series<Pose> {
         let time_s = message.received_s;
         let mut pose = places.pose_at(time_s)?;
         pose.place_error_m =
-            gps_error_m(receivers.iter().filter_map(|own| own.latest(time_s).copied()))?;
+            gps_error_m(receivers.iter().filter_map(|receiver| receiver.latest(time_s).copied()))?;
         let airframe = airframe.around(time_s).map(|(from, to, share)| from.slerp(*to, share));
         pose.attitude = gimbals.camera(mount, time_s, airframe);
         // Terrain comes first, since over a forest a rangefinder measures to the treetops.
@@ -46,8 +50,8 @@ pub fn poses(messages: &[StampedMessage], mount: Mount) -> Series<Pose> {
         pose.launch = homes.latest(time_s).copied();
         Some((time_s, pose))
     };
-    let knots = messages.iter().filter(|own| {
-        matches!(own.message, Message::Position(_) | Message::Attitude(_) | Message::Gimbal(_))
+    let knots = messages.iter().filter(|stamped| {
+        matches!(stamped.message, Message::Position(_) | Message::Attitude(_) | Message::Gimbal(_))
     });
     Series::new(knots.filter_map(pose).collect())
 }

@@ -122,11 +122,11 @@ impl Xmp {
             None => Attitude::on_airframe(facing, [0.0, pitch, roll]),
         };
         // In Pix4D's schema the angles are those of an airframe whose camera looks straight down.
-        let from_down = |own @ (yaw, pitch, roll): (Option<f64>, f64, f64)| {
+        let from_down = |angles @ (yaw, pitch, roll): (Option<f64>, f64, f64)| {
             // The EVO Lite 640T uses that schema's names for DJI's angles. No camera looks far backwards.
             let least_deg = if camera.contains("autel") { -5.0 } else { -60.0 };
             if camera.contains("xl715") || pitch < least_deg {
-                return from_level(own);
+                return from_level(angles);
             }
             let attitude = match yaw {
                 Some(yaw) => Attitude::checked(rotation_of([yaw, pitch, roll])),
@@ -164,7 +164,7 @@ impl Xmp {
     pub fn distortion(&self) -> Option<Distortion> {
         let [k1, k2, k3, p1, p2] = numbers(self.text("perspectivedistortion")?)?;
         Some(Distortion { centre: DVec2::ZERO, radial: [k1, k2, k3], tangential: [p1, p2] })
-            .filter(|own| own.is_sane())
+            .filter(|distortion| distortion.is_sane())
     }
 }
 

@@ -20,14 +20,14 @@ const VERDICTS: [Verdict; 3] = [Verdict::Confirmed, Verdict::Unreviewed, Verdict
 pub fn pages(
     alerts: &[RankedAlert],
     only: Only,
-    missions: &[FlightRecord],
-    ground: &CoverageReport,
+    flights: &[FlightRecord],
+    report: &CoverageReport,
 ) -> Result<String> {
     ensure!(
-        !ground.areas.is_empty(),
+        !report.areas.is_empty(),
         "no frame could be placed on a map, and there is no search area; give --area"
     );
-    let (plane, bands) = (ground.map.plane, ground.map.bands());
+    let (plane, bands) = (report.map.plane, report.map.bands());
     let page = |area: &AreaCoverage| -> Result<Value> {
         let shape = plane.shape(&area.polygons);
         // An alert belongs to every area that its circle reaches into.
@@ -36,12 +36,12 @@ pub fn pages(
                 Euclidean.distance(&Point(plane.point(place)), &shape) <= radius_m
             })
         };
-        let own: Vec<&RankedAlert> = alerts.iter().filter(reaches).collect();
-        let with = |verdict| own.iter().filter(move |alert| alert.verdict == verdict);
+        let inside: Vec<&RankedAlert> = alerts.iter().filter(reaches).collect();
+        let with = |verdict| inside.iter().filter(move |alert| alert.verdict == verdict);
         let finds: Vec<_> =
-            VERDICTS.into_iter().flat_map(with).filter(|own| only.has(own)).collect();
+            VERDICTS.into_iter().flat_map(with).filter(|alert| only.has(alert)).collect();
 
-        let mut gaps = shape.difference(&ground.map.searched).0;
+        let mut gaps = shape.difference(&report.map.searched).0;
         gaps.retain(|gap| gap.unsigned_area() >= 25.0);
         gaps.sort_by(|a, b| b.unsigned_area().total_cmp(&a.unsigned_area()));
         let gap = |gap: &geo::Polygon| {
@@ -53,22 +53,22 @@ pub fn pages(
         Ok(context! {
             area => Serde(area),
             words => area.in_words(),
-            map => svg(alerts, only, ground, &bands, Some(area))?,
+            map => svg(alerts, only, report, &bands, Some(area))?,
             counts => VERDICTS.map(|verdict| with(verdict).count()).to_vec(),
-            finds => finds.iter().take(MOST_FINDS).map(|own| context! { row => Serde(own), within_m => own.within_m(), is_disputed => own.dispute.is_some() }).collect::<Vec<_>>(),
+            finds => finds.iter().take(MOST_FINDS).map(|alert| context! { row => Serde(alert), within_m => alert.within_m(), is_disputed => alert.dispute.is_some() }).collect::<Vec<_>>(),
             more_finds => finds.len().saturating_sub(MOST_FINDS),
             gap_count => gaps.len(),
             gaps => gaps.iter().take(MOST_GAPS).filter_map(gap).collect::<Vec<_>>(),
         })
     };
     let all = context! {
-        name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
+        name => flights.iter().map(|flight| flight.name.as_str()).collect::<Vec<_>>().join(", "),
         printed => clock_text(now_s()),
-        assumptions => ground.assumptions.join(" "),
-        warnings => ground.warnings.iter().take(MOST_WARNINGS).cloned().collect::<Vec<_>>(),
-        more_warnings => ground.warnings.len().saturating_sub(MOST_WARNINGS),
-        unplaced => alerts.iter().filter(|own| own.lat.is_none() && own.verdict != Verdict::Dismissed).count(),
-        pages => ground.areas.iter().map(page).collect::<Result<Vec<_>>>()?,
+        assumptions => report.assumptions.join(" "),
+        warnings => report.warnings.iter().take(MOST_WARNINGS).cloned().collect::<Vec<_>>(),
+        more_warnings => report.warnings.len().saturating_sub(MOST_WARNINGS),
+        unplaced => alerts.iter().filter(|alert| alert.lat.is_none() && alert.verdict != Verdict::Dismissed).count(),
+        pages => report.areas.iter().map(page).collect::<Result<Vec<_>>>()?,
     };
     Ok(Environment::new().render_named_str("debrief.html", include_str!("debrief.html"), all)?)
 }

@@ -38,25 +38,25 @@ fn free_place(pin: DVec2, size: DVec2, taken: &[[DVec2; 2]]) -> Option<DVec2> {
 pub fn svg(
     alerts: &[RankedAlert],
     only: Only,
-    ground: &CoverageReport,
+    report: &CoverageReport,
     bands: &[ChanceBand],
     focus: Option<&AreaCoverage>,
 ) -> Result<Option<Value>> {
     let corners =
         |polygons: &Polygons| polygons.iter().flatten().flatten().copied().collect::<Vec<_>>();
     let everything = || {
-        let flown = ground
+        let flown = report
             .areas
             .iter()
-            .map(|own| &own.polygons)
-            .chain([&ground.coverage.searched.polygons])
+            .map(|area| &area.polygons)
+            .chain([&report.coverage.searched.polygons])
             .flat_map(corners);
         flown
-            .chain(ground.tracks.iter().flatten().copied())
+            .chain(report.tracks.iter().flatten().copied())
             .chain(alerts.iter().filter_map(RankedAlert::place))
             .collect()
     };
-    let shown: Vec<LatLon> = focus.map_or_else(everything, |own| corners(&own.polygons));
+    let shown: Vec<LatLon> = focus.map_or_else(everything, |area| corners(&area.polygons));
     let Some(&origin) = shown.first() else { return Ok(None) };
     // SVG's axes run east and south.
     let project = |place: LatLon| -origin.offset_to(place).perp();
@@ -81,30 +81,30 @@ pub fn svg(
         );
         let label_size = unit * LETTER_UNITS * dvec2(alert.pin.len() as f64, 1.0);
         let label = free_place(point, label_size, &taken);
-        taken.extend(label.map(|own| [own, label_size]));
+        taken.extend(label.map(|middle| [middle, label_size]));
         Some(context! {
             x => point.x, y => point.y, radius_m => alert.radius_m, colour => alert.colour(),
-            text => &alert.pin, label => label.map(|own| own.to_array().to_vec()),
+            text => &alert.pin, label => label.map(|middle| middle.to_array().to_vec()),
         })
     };
     let pins: Vec<_> = alerts.iter().filter_map(pin).collect();
     let band = |(band, colour): (&ChanceBand, &str)| {
         context! { path => path(&band.polygons), colour, words => format!("{:.0} to {:.0}%", 100.0 * band.low, 100.0 * band.high) }
     };
-    let areas = ground
+    let areas = report
         .areas
         .iter()
-        .filter(|own| ground.has_areas && focus.is_none_or(|focus| focus.name == own.name));
+        .filter(|area| report.has_areas && focus.is_none_or(|focus| focus.name == area.name));
     let map = context! {
         corner => (middle - size / 2.0).to_array().to_vec(),
         size => size.to_array().to_vec(),
         unit,
         scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
         bands => bands.iter().zip(BAND_COLOURS).map(band).collect::<Vec<_>>(),
-        coarse => path(&ground.coverage.coarse.polygons),
-        gaps => path(&ground.coverage.gaps.polygons),
-        areas => areas.map(|own| path(&own.polygons)).collect::<String>(),
-        tracks => ground.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
+        coarse => path(&report.coverage.coarse.polygons),
+        gaps => path(&report.coverage.gaps.polygons),
+        areas => areas.map(|area| path(&area.polygons)).collect::<String>(),
+        tracks => report.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
         pins => pins.into_iter().rev().collect::<Vec<_>>(),
     };
     Ok(Some(Value::from_safe_string(Environment::new().render_named_str(

@@ -92,7 +92,7 @@ impl Camera {
     fn choose(&self, device: &Device) -> Result<(u32, PixelFormat, [u32; 2])> {
         let (offered, area) =
             (device.formats(), |[width, height]: [u32; 2]| u64::from(width) * u64::from(height));
-        let candidate = |name: &&[u8; 4]| {
+        let with_merit = |name: &&[u8; 4]| {
             let (code, format) =
                 (u32::from_le_bytes(**name), str::from_utf8(*name).ok()?.parse().ok()?);
             (offered.contains(&code) && self.format.is_none_or(|wanted| wanted == format))
@@ -113,7 +113,7 @@ impl Camera {
             .map(|&code| FourCC::from(code).to_string())
             .collect::<Vec<_>>()
             .join(", ");
-        let best = FORMATS.iter().rev().filter_map(candidate).max_by_key(|(merit, _)| *merit);
+        let best = FORMATS.iter().rev().filter_map(with_merit).max_by_key(|(merit, _)| *merit);
         best.map(|(_, choice)| choice).with_context(|| {
             format!("it offers only {names}; change `camera.format`, or for a CSI camera set `camera.source` to rpicam or jetson")
         })

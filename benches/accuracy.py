@@ -43,7 +43,9 @@ def recall_in_words(found: Any) -> str:
 
 def report_alerts(folder: Path, frames: list[Any], scan: Path) -> None:
     def alerts(labelled: list[Any], *options: str) -> Any:
-        return evaluate(folder, labelled, "--labelled-only", "--detections", scan, *ALERTS, *options)
+        return evaluate(
+            folder, labelled, "--labelled-only", "--detections", scan, *ALERTS, *options
+        )
 
     for least_px, most_px in SIZES_PX:
         sized = [only_of_size(frame, least_px, most_px) for frame in frames]
@@ -55,9 +57,8 @@ def report_alerts(folder: Path, frames: list[Any], scan: Path) -> None:
         site_frames = [frame for frame, at in zip(frames, sites, strict=True) if at == site]
         if any(frame["detections"] for frame in site_frames):
             found = alerts(site_frames)
-            print(
-                f"  {site}: {recall_in_words(found)}, with {found['fp']} false in {len(site_frames)} photos"
-            )
+            false = f"{found['fp']} false in {len(site_frames)} photos"
+            print(f"  {site}: {recall_in_words(found)}, with {false}")
 
 
 def report_bands(folder: Path, frames: list[Any], scan: Path) -> None:

@@ -33,7 +33,9 @@ class Layer:
         return str(self.node.name)
 
     def attribute(self, name: str) -> int:
-        return int(next(attribute for attribute in self.node.attribute if attribute.name == name).ints[0])
+        return int(
+            next(attribute for attribute in self.node.attribute if attribute.name == name).ints[0]
+        )
 
 
 class Network:
@@ -41,7 +43,9 @@ class Network:
 
     def __init__(self, file: Path) -> None:
         graph = onnx.load(file).graph
-        self.constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        self.constants = {
+            tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer
+        }
         self.makers = {node.output[0]: node for node in graph.node}
         self.layers: dict[str, Layer] = {}
         origin = {"pixels": "pixels"}

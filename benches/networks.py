@@ -60,7 +60,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         networks = bench()
         runs = {
-            network["file"]: peers(REPOSITORY / network["file"], network["input_shape"], Path(scratch))
+            network["file"]: peers(
+                REPOSITORY / network["file"], network["input_shape"], Path(scratch)
+            )
             for network in networks
         }
     engine = networks[0]["engine"]

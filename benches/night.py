@@ -36,7 +36,11 @@ def main() -> None:
         for labels in (["person"], ["person", "heat"]):
             hits, false = [], 0
             for name, things in truth.items():
-                alerts = [detection for detection in found[name] if detection["alert"] and detection["label"] in labels]
+                alerts = [
+                    detection
+                    for detection in found[name]
+                    if detection["alert"] and detection["label"] in labels
+                ]
                 people = (thing for thing in things if thing["label"] == "person")
                 hits += [
                     any(overlap(person, alert) for alert in alerts)

@@ -64,7 +64,9 @@ class Autopilot:
     def start(self) -> None:
         in_background(self.replay)
         in_background(lambda: self.companion.listen(self.from_companion))
-        in_background(lambda: self.radio.listen(lambda packet: self.forward(packet, self.companion)))
+        in_background(
+            lambda: self.radio.listen(lambda packet: self.forward(packet, self.companion))
+        )
 
     def forward(self, message: Any, to: SerialPort) -> None:
         if message.get_type() != "BAD_DATA":

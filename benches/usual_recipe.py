@@ -67,7 +67,8 @@ def main() -> None:
             for _ in range(ROUNDS)
         ]
     sarspot_ms, usual_ms = (1e3 * min(times) / len(photos) for times in zip(*rounds, strict=True))
-    print(f"CPU a photo: {sarspot_ms:.0f} ms; the recipe {usual_ms:.0f} ms ({usual_ms / sarspot_ms:.1f}x)")
+    ratio = usual_ms / sarspot_ms
+    print(f"CPU a photo: {sarspot_ms:.0f} ms; the recipe {usual_ms:.0f} ms ({ratio:.1f}x)")
 
 
 if __name__ == "__main__":

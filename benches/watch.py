@@ -57,14 +57,23 @@ def send(pipe: IO[bytes], clip: bytes, turns: int) -> None:
 def memory_mb(pid: int) -> list[float]:
     """Gives sarspot's own, and that of its ffmpeg."""
     lists = (children.read_text() for children in Path(f"/proc/{pid}/task").glob("*/children"))
-    statuses = (Path(f"/proc/{process}/status").read_text() for process in [pid, *" ".join(lists).split()])
-    return [int(kib) * 1024 / 1e6 for status in statuses for kib in re.findall(r"VmRSS:\s*(\d+)", status)]
+    statuses = (
+        Path(f"/proc/{process}/status").read_text() for process in [pid, *" ".join(lists).split()]
+    )
+    return [
+        int(kib) * 1024 / 1e6
+        for status in statuses
+        for kib in re.findall(r"VmRSS:\s*(\d+)", status)
+    ]
 
 
 def report(alerts_s: list[float], memories_mb: list[list[float]]) -> None:
     turns = len(memories_mb)
     appeared_s = [APPEARS_S + TURN_S * turn for turn in range(turns)]
-    delays_s = [min((at - shown_s for at in alerts_s if at >= shown_s), default=inf) for shown_s in appeared_s]
+    delays_s = [
+        min((at - shown_s for at in alerts_s if at >= shown_s), default=inf)
+        for shown_s in appeared_s
+    ]
     print(f"{turns} people, {len(alerts_s)} alerts")
     part = max(1, turns // 6)
     for first in range(0, turns, part):

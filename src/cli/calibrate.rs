@@ -9,6 +9,7 @@ use super::console::count;
 use super::lying_recall::{manifest_of, measure_and_save};
 use super::options::{fraction, not_negative};
 use super::scoring::{Loaded, ScoringOptions};
+use crate::detect::Model;
 use crate::eval::{Calibration, Goal, calibration_page};
 
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ pub fn run(Args { recall, false_alerts, save, scoring }: &Args) -> Result<ExitCo
         scheme,
         goal,
         scoring.search.merge(&config),
-        model.as_ref().is_some_and(|model| model.manifest.input.grey),
+        model.as_ref().is_some_and(Model::is_thermal),
     );
     if let Some(path) = manifest {
         for (effort, share) in measure_and_save(&set, &scoring.search, &config)? {

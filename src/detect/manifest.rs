@@ -3,12 +3,15 @@
 //! Lengths ending in `_px` are pixels of the scaled picture that the networks see.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::cell::BoxUnits;
 use super::common_keys::Input;
+use super::design::Design;
 use super::first_pass::FirstPass;
 use super::measured::{ByEffort, MeasuredRecall};
 use super::{Effort, cascade, one_stage, two_stage};
@@ -22,18 +25,40 @@ pub struct Manifest {
     pub name: String,
     pub input: Input,
     pub thresholds: Thresholds,
-    pub design: Design,
+    pub(super) design: Arc<dyn Design>,
     /// `None` for a design that has only one way to search.
     pub effort: Option<Effort>,
     /// This is for the effort that was chosen. `Model::recall` checks that it is for these networks.
     pub(super) recall: Option<MeasuredRecall>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Design {
-    Cascade(cascade::Settings),
-    TwoStage(two_stage::Settings),
-    OneStage(one_stage::Settings),
+/// No key of a manifest names its kind, so its tables tell.
+enum Kind {
+    Cascade,
+    TwoStage,
+    OneStage,
+}
+
+impl Kind {
+    fn of(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Outline {
+            format: u32,
+            first_pass: Option<IgnoredAny>,
+            close_up: Option<IgnoredAny>,
+        }
+        let Outline { format, first_pass, close_up } = toml::from_str(text)?;
+        ensure!(
+            FORMATS.contains(&format),
+            "it has format {format}, and this sarspot reads up to format {}; upgrade sarspot",
+            FORMATS.end()
+        );
+        Ok(match (first_pass, close_up) {
+            (Some(_), Some(_)) => Kind::Cascade,
+            (Some(_), None) => Kind::TwoStage,
+            (None, _) => Kind::OneStage,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -62,26 +87,14 @@ macro_rules! parse_as {
         }
         let Keys { name, input, thresholds, recall, $($key),+, .. } = toml::from_str($text)?;
         let (text, recall) = ($text.to_owned(), recall.at($effort));
-        Manifest { text, name, input, thresholds, design: $design, effort: None, recall }
+        Manifest { text, name, input, thresholds, design: Arc::new($design), effort: None, recall }
     }};
 }
 
 impl Manifest {
     pub fn parse(text: &str, effort: Effort) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Outline {
-            format: u32,
-            first_pass: Option<toml::Value>,
-            close_up: Option<toml::Value>,
-        }
-        let Outline { format, first_pass, close_up } = toml::from_str(text)?;
-        ensure!(
-            FORMATS.contains(&format),
-            "it has format {format}, and this sarspot reads up to format {}; upgrade sarspot",
-            FORMATS.end()
-        );
-        let manifest = match (first_pass, close_up) {
-            (Some(_), Some(_)) => {
+        let manifest = match Kind::of(text)? {
+            Kind::Cascade => {
                 let manifest = parse_as!(text, effort, {
                     label: String,
                     first_pass: FirstPass,
@@ -98,34 +111,23 @@ impl Manifest {
                         Effort::Quick => (quick.judging_look_as_far_as(&thorough), quick),
                         Effort::Thorough => (None, thorough),
                     };
-                    Design::Cascade(cascade::Settings {
-                        label, first_pass, head, close_up, stages, spare_look,
-                    })
+                    cascade::Settings { label, first_pass, head, close_up, stages, spare_look }
                 });
                 Manifest { effort: Some(effort), ..manifest }
             }
-            (Some(_), None) => parse_as!(text, effort, {
+            Kind::TwoStage => parse_as!(text, effort, {
                 label: String,
                 first_pass: FirstPass,
                 second_look: two_stage::SecondLook,
                 head: two_stage::Head
-            } => Design::TwoStage(two_stage::Settings { label, first_pass, second_look, head })),
-            (None, _) => parse_as!(text, effort, {
+            } => two_stage::Settings { label, first_pass, second_look, head }),
+            Kind::OneStage => parse_as!(text, effort, {
                 network: one_stage::Tiling,
                 head: one_stage::Head
-            } => Design::OneStage(one_stage::Settings { network, head })),
+            } => one_stage::Settings { network, head }),
         };
         manifest.check()?;
         Ok(manifest)
-    }
-
-    /// In the order in which the workers hold their networks.
-    pub fn files(&self) -> Vec<&str> {
-        match &self.design {
-            Design::Cascade(own) => own.files(),
-            Design::TwoStage(own) => vec![&own.first_pass.file, &own.second_look.file],
-            Design::OneStage(own) => vec![&own.network.file],
-        }
     }
 
     fn check(&self) -> Result<()> {
@@ -144,12 +146,7 @@ impl Manifest {
             ("thresholds.alert", thresholds.alert, 0.0..=1.0),
             ("thresholds.list", thresholds.list, 0.0..=1.0),
         ];
-        let own = match &self.design {
-            Design::Cascade(settings) => settings.ranges(),
-            Design::TwoStage(settings) => settings.ranges(),
-            Design::OneStage(settings) => settings.ranges(),
-        };
-        for (key, value, range) in common.into_iter().chain(own) {
+        for (key, value, range) in common.into_iter().chain(self.design.ranges()) {
             ensure!(
                 range.contains(&value),
                 "`{key}` is {value}; it must be from {} to {}",

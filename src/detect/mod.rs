@@ -9,6 +9,7 @@ mod cell;
 mod colour;
 mod common_keys;
 mod cutter;
+mod design;
 mod detector;
 mod duplicates;
 mod effort;

@@ -8,13 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 
-use super::cascade::{self, Cascade};
+use super::design::NetworkSource;
 use super::detector::Detector;
 use super::effort::Effort;
-use super::manifest::{Design, Manifest};
+use super::manifest::Manifest;
 use super::measured::MeasuredRecall;
-use super::one_stage::{self, OneStage};
-use super::two_stage::{self, TwoStage};
 use super::workers::Workers;
 use crate::domain::{Progress, read_settings};
 use crate::infer::{Kernel, Network, Shape};
@@ -117,6 +115,11 @@ impl Model {
         Some(measured)
     }
 
+    /// A model that drops colour is for thermal pictures.
+    pub fn is_thermal(&self) -> bool {
+        self.manifest.input.grey
+    }
+
     /// Its name, and its effort if it has a choice of them.
     pub fn title(&self) -> String {
         let Manifest { name, effort, .. } = &self.manifest;
@@ -133,12 +136,7 @@ impl Model {
     pub fn start(&self, threads: NonZeroUsize, progress: &Progress) -> Result<Box<dyn Detector>> {
         let networks = self.networks.iter().map(|file| file.network.clone()).collect();
         let workers = Workers::start(networks, threads, progress.clone())?;
-        let input = self.manifest.input;
-        Ok(match self.manifest.design.clone() {
-            Design::Cascade(settings) => Box::new(Cascade { settings, input, workers }),
-            Design::TwoStage(settings) => Box::new(TwoStage { settings, input, workers }),
-            Design::OneStage(settings) => Box::new(OneStage { settings, input, workers }),
-        })
+        Ok(self.manifest.design.detector(self.manifest.input, workers))
     }
 
     /// From a built-in model's name, a manifest, or the folder or an ONNX file beside one.
@@ -151,7 +149,7 @@ impl Model {
                 let found = model.networks.iter().find(|(name, _)| *name == file);
                 found.map(|&(_, onnx)| onnx.into()).context("a built-in network is missing")
             };
-            let networks = manifest.files().into_iter().map(onnx).collect::<Result<_>>()?;
+            let networks = manifest.design.files().into_iter().map(onnx).collect::<Result<_>>()?;
             return Self::assemble(manifest, &folder, networks, kernel);
         }
         let shown = name_or_path.display();
@@ -176,7 +174,8 @@ impl Model {
             .and_then(|text| Manifest::parse(&text, effort))
             .with_context(|| format!("cannot use the manifest {}", path.display()))?;
         let folder = path.parent().unwrap_or(&path);
-        let files: Vec<PathBuf> = manifest.files().iter().map(|file| folder.join(file)).collect();
+        let files: Vec<PathBuf> =
+            manifest.design.files().iter().map(|file| folder.join(file)).collect();
         if is_network && !files.iter().any(|path| path.file_name() == name_or_path.file_name()) {
             bail!(
                 "{} does not name {shown}; write a manifest for it, and give that",
@@ -195,30 +194,27 @@ impl Model {
         kernel: Kernel,
     ) -> Result<Self> {
         let mut networks = Vec::new();
-        for (index, (file, onnx)) in manifest.files().into_iter().zip(onnx_files).enumerate() {
+        for (index, (file, onnx)) in manifest.design.files().into_iter().zip(onnx_files).enumerate()
+        {
             let path = folder.join(file);
             let name = path.display().to_string();
-            let load_and_try = || match &manifest.design {
-                Design::Cascade(settings) => {
-                    let network = Network::load(&name, &onnx, kernel)?;
-                    Ok((cascade::prove(settings, index, &network)?, network))
-                }
-                Design::TwoStage(settings) => {
-                    let network = Network::load(&name, &onnx, kernel)?;
-                    Ok((two_stage::prove(settings, index, &network)?, network))
-                }
-                Design::OneStage(settings) => {
-                    let network = Network::load_foreign(&onnx, settings.network.normalization())?;
-                    let bits = manifest.input.bits;
-                    Ok((one_stage::prove(settings, folder, bits, &network)?, network))
-                }
+            let source = NetworkSource {
+                index,
+                name: &name,
+                onnx: &onnx,
+                folder,
+                input: manifest.input,
+                kernel,
             };
             // tract panics on some malformed graphs.
-            let (input_shape, network) = catch_unwind(AssertUnwindSafe(load_and_try))
-                .unwrap_or_else(|_| Err(anyhow!("its graph is malformed")))
-                .with_context(|| {
-                    format!("cannot run {name} (docs/models.md says what it must take and give)")
-                })?;
+            let (network, input_shape) =
+                catch_unwind(AssertUnwindSafe(|| manifest.design.load(&source)))
+                    .unwrap_or_else(|_| Err(anyhow!("its graph is malformed")))
+                    .with_context(|| {
+                        format!(
+                            "cannot run {name} (docs/models.md says what it must take and give)"
+                        )
+                    })?;
             networks.push(NetworkFile { path, onnx, network, input_shape });
         }
         Ok(Model { manifest, manifest_path: None, networks })

@@ -8,11 +8,6 @@ use super::bbox::BBox;
 use super::buffer::Buffer;
 use super::ycc::Ycc;
 
-/// Five people on scrub, drawn by the training package's generator.
-pub const SCENE: &[u8] = include_bytes!("../../models/demo/synthetic-scene.jpg");
-/// It draws these four people too, as a thermal camera would see them.
-pub const NIGHT_SCENE: &[u8] = include_bytes!("../../models/night-demo/synthetic-scene.jpg");
-
 /// Above any drone camera. A picture at the limit takes 480 MB once decoded.
 pub const MAX_MEGAPIXELS: u64 = 160;
 

@@ -84,11 +84,11 @@ impl Input {
         Ok(self.datum.fact(given))
     }
 
-    pub fn tensor(&self, shape: Shape, bytes: Tensor) -> Result<TValue> {
+    pub fn tensor(&self, shape: Shape, bytes: &Arc<Tensor>) -> Result<TValue> {
         let (Normalization { is_bgr, mean, std }, count) =
             (self.normalization, bytes.len() / RGB_CHANNELS);
         if self.datum == DatumType::U8 && !self.is_channels_first && !is_bgr {
-            return Ok(bytes.into());
+            return Ok(bytes.clone().into_tvalue());
         }
         let pixels = bytes.try_as_plain_ram()?.as_slice::<u8>()?;
         let mut values = vec![0.0_f32; pixels.len()];

@@ -61,7 +61,7 @@ impl Network {
             }
             Err(reason) => {
                 tracing::warn!(
-                    "{name} runs on stock tract, several times slower than the int8 path: {reason:#}"
+                    "{name} runs on stock tract, tens of times slower than the int8 path: {reason:#}"
                 );
                 Ok(Network::Stock(Arc::new(parse(onnx)?), Input::BYTES))
             }
@@ -108,7 +108,7 @@ impl Network {
     }
 
     pub fn session(&self) -> Session {
-        Session { network: self.clone(), plans: Vec::new() }
+        Session { network: self.clone(), plans: Vec::new(), pixels: None }
     }
 
     fn plan(&self, shape: Shape) -> Result<TypedSimpleState> {
@@ -144,6 +144,8 @@ pub struct Session {
     network: Network,
     /// Latest first.
     plans: Vec<Plan>,
+    /// Only the latest input is kept, since a tile is larger than all else in its plan.
+    pixels: Option<Arc<Tensor>>,
 }
 
 struct Plan {
@@ -160,7 +162,7 @@ impl Session {
         })
     }
 
-    /// The same, with pixels that `fill` writes straight into the input.
+    /// The same, with pixels that `fill` writes straight into the input. It must write every byte.
     pub fn run_on(
         &mut self,
         shape: Shape,
@@ -173,9 +175,12 @@ impl Session {
                 self.plans.insert(0, Plan { shape, state: self.network.plan(shape)? });
             }
         }
-        // A tile is larger than all else in its plan, so it is not kept with it.
-        let mut pixels = Tensor::zero::<u8>(&shape)?;
-        fill(pixels.try_as_plain_ram_mut()?.as_slice_mut()?)?;
+        let pixels = match self.pixels.take().filter(|pixels| pixels.shape() == shape) {
+            Some(pixels) => pixels,
+            None => Arc::new(Tensor::zero::<u8>(&shape)?),
+        };
+        let pixels = self.pixels.insert(pixels);
+        fill(Arc::make_mut(pixels).try_as_plain_ram_mut()?.as_slice_mut()?)?;
         let (input, names) = match &self.network {
             Network::Fused(_) => (&Input::BYTES, &[][..]),
             Network::Stock(model, input) => {

@@ -111,7 +111,7 @@ impl Search {
             (thresholds.list.min(alert_threshold), model.manifest.input.ground_cm_per_px);
         Ok(Search {
             model_name: model.manifest.name.clone(),
-            is_thermal: model.manifest.input.grey,
+            is_thermal: model.is_thermal(),
             recall: recall_of(model, alert_threshold, None),
             colours: ColourFinder::new(&[]),
             overlay: None,

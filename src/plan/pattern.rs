@@ -97,7 +97,7 @@ impl Pattern {
             speed_m_per_s: ((10.0 * length_m / LOOKS_A_SPOT * camera.fps).floor() / 10.0)
                 .clamp(0.1, limits.speed_m_per_s),
             chance: chance_at(&lines, DVec2::X * spacing_m / 4.0),
-            is_thermal: model.manifest.input.grey,
+            is_thermal: model.is_thermal(),
             most_height_m: limits.height_m,
             lowest_m: height_for(1.15 * finest),
         })

@@ -2,7 +2,6 @@
 
 mod radio;
 mod route;
-mod scene;
 mod world;
 
 use std::thread;
@@ -12,10 +11,10 @@ use anyhow::Result;
 
 use crate::domain::uptime_s;
 use crate::imaging::encode_recording;
+pub use crate::imaging::{night_scene_people, scene_people};
 use crate::input::camera::{Content, Exposure, FrameSource, Next};
 pub use radio::{LOSS, OUTAGE_S, connect};
 pub use route::Route;
-pub use scene::{night_scene_people, scene_people};
 pub use world::{FIELD_OF_VIEW_DEG, World};
 
 const FRAME_PERIOD: Duration = Duration::from_millis(400);

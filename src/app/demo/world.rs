@@ -4,8 +4,8 @@ use anyhow::Result;
 use glam::{DVec2, dvec2};
 use image::{Rgb, RgbImage, imageops};
 
-use super::{Route, scene_people};
-use crate::imaging::SCENE;
+use super::Route;
+use crate::imaging::{SCENE, scene_people};
 
 pub const FIELD_OF_VIEW_DEG: f64 = 41.0;
 const FRAME_PX: [u32; 2] = [1200, 900];

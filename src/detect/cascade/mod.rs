@@ -13,7 +13,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::cell::{self, CELL_VALUES};
-use super::common_keys::Input;
+use super::common_keys::{Input, Range};
+use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
@@ -48,10 +49,41 @@ struct Candidate {
     head_deg: i32,
 }
 
-pub struct Cascade {
-    pub settings: Settings,
-    pub input: Input,
-    pub workers: Workers,
+impl Design for Settings {
+    /// Names the first pass's, and then each look's that is not there already.
+    fn files(&self) -> Vec<&str> {
+        let mut files = vec![self.first_pass.file.as_str()];
+        for Look { file, .. } in &self.stages.looks {
+            if !files[1..].contains(&file.as_str()) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        let of_close_up = vec![
+            ("close_up.context", self.close_up.context, 1.0..=8.0),
+            ("close_up.margin_px", self.close_up.margin_px, 1.0..=512.0),
+        ];
+        [self.first_pass.ranges(), self.head.ranges(), of_close_up, self.stages.ranges()].concat()
+    }
+
+    fn load(&self, source: &NetworkSource) -> Result<(Network, Shape)> {
+        let network = source.network()?;
+        let shape = prove(self, source.index, &network)?;
+        Ok((network, shape))
+    }
+
+    fn detector(&self, input: Input, workers: Workers) -> Box<dyn Detector> {
+        Box::new(Cascade { settings: self.clone(), input, workers })
+    }
+}
+
+struct Cascade {
+    settings: Settings,
+    input: Input,
+    workers: Workers,
 }
 
 impl Detector for Cascade {
@@ -203,7 +235,7 @@ fn bring_rare_colours_forward(candidates: &mut [Candidate], photo: &Picture, wei
 }
 
 /// Tries the network at `index`, and gives the largest input that it will get.
-pub fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> {
+fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> {
     if index == FIRST_PASS {
         return settings.first_pass.prove(network);
     }
@@ -223,7 +255,7 @@ pub fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Sha
 mod tests {
     use super::*;
     use crate::detect::{DEFAULT_MODEL, Effort, Model};
-    use crate::imaging::SCENE;
+    use crate::imaging::{SCENE, scene_people};
     use crate::infer::Kernel;
 
     #[test]
@@ -239,14 +271,11 @@ mod tests {
                 (found, work.multiply_adds)
             });
         assert!(behind.1 < usual.1 && usual.1 == without_time.1 && usual.1 < with_time.1);
-        let truth: serde_json::Value =
-            serde_json::from_str(include_str!("../../../models/demo/truth.jsonl")).unwrap();
         let people_in = |found: &[Detection]| {
-            let is_found = |person: &&serde_json::Value| {
-                let person: BBox = serde_json::from_value(person["box"].clone()).unwrap();
+            let is_found = |&person: &BBox| {
                 found.iter().any(|detection| detection.bbox.shared_area(person) > 0.0)
             };
-            truth["detections"].as_array().unwrap().iter().filter(is_found).count()
+            scene_people().unwrap().into_iter().filter(is_found).count()
         };
         assert_eq!([people_in(&usual.0), people_in(&with_time.0)], [5, 5]);
         assert!(people_in(&behind.0) >= 4);

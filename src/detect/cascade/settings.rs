@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::detect::cell::BoxUnits;
 use crate::detect::common_keys::Range;
+use crate::detect::design::Design;
 use crate::detect::first_pass::FirstPass;
 
 #[derive(Clone, Debug)]
@@ -158,27 +159,8 @@ impl Stages {
 }
 
 impl Settings {
-    /// The first pass's, and then each look's that is not there already.
-    pub fn files(&self) -> Vec<&str> {
-        let mut files = vec![self.first_pass.file.as_str()];
-        for Look { file, .. } in &self.stages.looks {
-            if !files[1..].contains(&file.as_str()) {
-                files.push(file);
-            }
-        }
-        files
-    }
-
     /// The place of the look's network among the files.
     pub fn network_of(&self, look: &Look) -> usize {
         self.files().iter().rposition(|&file| file == look.file).unwrap_or_default()
-    }
-
-    pub fn ranges(&self) -> Vec<Range> {
-        let of_close_up = vec![
-            ("close_up.context", self.close_up.context, 1.0..=8.0),
-            ("close_up.margin_px", self.close_up.margin_px, 1.0..=512.0),
-        ];
-        [self.first_pass.ranges(), self.head.ranges(), of_close_up, self.stages.ranges()].concat()
     }
 }

@@ -167,7 +167,6 @@ mod tests {
     use image::RgbImage;
 
     use super::*;
-    use crate::detect::manifest::Design;
     use crate::detect::{DEFAULT_MODEL, Effort, Model};
     use crate::infer::Kernel;
 
@@ -184,8 +183,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let picture = Arc::new(RgbImage::from_fn(541, 403, |_, _| [rng.u8(..); 3].into()).into());
         let view = ScaledPicture { picture, shrink: 2, bits: 7, levels: None };
-        let Design::Cascade(settings) = model.manifest.design else { panic!() };
-        let mut first_pass = settings.first_pass;
+        let manifest: toml::Table = toml::from_str(&model.manifest.text).unwrap();
+        let mut first_pass: FirstPass = manifest["first_pass"].clone().try_into().unwrap();
         let map = |settings: &FirstPass| {
             heat_map(settings, &workers, &view, &mut Work::default()).unwrap().cells
         };

@@ -10,16 +10,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::common_keys::{Input, Range};
+use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
 use super::pace::Pace;
 use super::region::Region;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
 use crate::imaging::{BBox, Picture};
-use crate::infer::Output;
+use crate::infer::{Network, Output, Shape};
 pub use head::Head;
 pub use tiling::Tiling;
-pub use trial::prove;
 
 /// As in the paper's experiments. Past it the weakest go, which bounds the time that merging takes.
 const MAX_BOXES: usize = 100_000;
@@ -30,16 +30,30 @@ pub struct Settings {
     pub head: Head,
 }
 
-impl Settings {
-    pub fn ranges(&self) -> Vec<Range> {
+impl Design for Settings {
+    fn files(&self) -> Vec<&str> {
+        vec![&self.network.file]
+    }
+
+    fn ranges(&self) -> Vec<Range> {
         [self.network.ranges(), self.head.ranges()].concat()
+    }
+
+    fn load(&self, source: &NetworkSource) -> Result<(Network, Shape)> {
+        let network = Network::load_foreign(source.onnx, self.network.normalization())?;
+        let shape = trial::prove(self, source.folder, source.input.bits, &network)?;
+        Ok((network, shape))
+    }
+
+    fn detector(&self, input: Input, workers: Workers) -> Box<dyn Detector> {
+        Box::new(OneStage { settings: self.clone(), input, workers })
     }
 }
 
-pub struct OneStage {
-    pub settings: Settings,
-    pub input: Input,
-    pub workers: Workers,
+struct OneStage {
+    settings: Settings,
+    input: Input,
+    workers: Workers,
 }
 
 impl Detector for OneStage {

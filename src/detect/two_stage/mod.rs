@@ -9,7 +9,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::cell::{self, CELL_VALUES};
-use super::common_keys::Input;
+use super::common_keys::{Input, Range};
+use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
 use super::duplicates::without_duplicates;
 use super::first_pass::{FIRST_PASS, peaks};
@@ -28,10 +29,41 @@ const SECOND_LOOK: usize = 1;
 const LEAST_MISSES: usize = 16;
 const DUPLICATE_SHARE: f64 = 0.35;
 
-pub struct TwoStage {
-    pub settings: Settings,
-    pub input: Input,
-    pub workers: Workers,
+impl Design for Settings {
+    fn files(&self) -> Vec<&str> {
+        vec![&self.first_pass.file, &self.second_look.file]
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        let Settings { second_look: second, head, .. } = self;
+        let of_looks = vec![
+            ("second_look.crop_px", second.crop_px.into(), 8.0..=512.0),
+            ("second_look.hit_score", second.hit_score, 0.0..=1.0),
+            ("second_look.misses_per_megapixel", second.misses_per_megapixel, 0.0..=1000.0),
+            ("head.first_weight", head.first_weight, 0.0..=100.0),
+            ("head.second_weight", head.second_weight, 0.0..=100.0),
+            ("head.rarity_weight", head.rarity_weight, 0.0..=100.0),
+            ("head.first_box_share", head.first_box_share, 0.0..=1.0),
+            ("head.bias", head.bias, -100.0..=100.0),
+        ];
+        [self.first_pass.ranges(), head.units().ranges(), of_looks].concat()
+    }
+
+    fn load(&self, source: &NetworkSource) -> Result<(Network, Shape)> {
+        let network = source.network()?;
+        let shape = prove(self, source.index, &network)?;
+        Ok((network, shape))
+    }
+
+    fn detector(&self, input: Input, workers: Workers) -> Box<dyn Detector> {
+        Box::new(TwoStage { settings: self.clone(), input, workers })
+    }
+}
+
+struct TwoStage {
+    settings: Settings,
+    input: Input,
+    workers: Workers,
 }
 
 impl Detector for TwoStage {
@@ -71,7 +103,7 @@ impl Detector for TwoStage {
 }
 
 /// Tries the network at `index`, and gives the largest input that it will get.
-pub fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> {
+fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> {
     if index == FIRST_PASS {
         return settings.first_pass.prove(network);
     }

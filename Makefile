@@ -115,6 +115,7 @@ bench: build peers $(TRAINING)/installed
 	$(PYTHON) benches/scaling.py
 	$(PYTHON) benches/searching.py $(PHOTOS) ../shared/data/flight/DJI_0030.JPG
 	$(PYTHON) benches/review.py
+	$(PYTHON) benches/areas.py
 	$(PYTHON) benches/video.py
 	$(PYTHON) benches/watch.py ../shared/data/rgb/terrain/heridal-bra-0.jpg --minutes 2
 	$(PYTHON) benches/radio.py $(TLOG)

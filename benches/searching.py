@@ -42,9 +42,8 @@ def moved(value: Any, north_m: float, east_m: float) -> Any:
     }
 
 
-def coverage_cost(photo: Path, mission: Path) -> None:
-    """One photo is scanned, and its frame is then copied along the lanes."""
-    measure(SARSPOT, "scan", photo, "--effort=quick", "--out", mission)
+def lay_survey(mission: Path) -> None:
+    """Copies the mission's one frame along the lanes."""
     with sqlite3.connect(mission / "mission.db") as database:
         footprint = json.loads(database.execute("SELECT footprint FROM frames").fetchone()[0])
         for lane, step in product(range(LANES), range(PHOTOS_A_LANE)):
@@ -55,6 +54,11 @@ def coverage_cost(photo: Path, mission: Path) -> None:
                 " FROM frames LIMIT 1",
                 (f"{lane}-{step}", json.dumps(shifted)),
             )
+
+
+def coverage_cost(photo: Path, mission: Path) -> None:
+    measure(SARSPOT, "scan", photo, "--effort=quick", "--out", mission)
+    lay_survey(mission)
     cost = measure(SARSPOT, "coverage", mission)
     print(f"coverage of 5,000 photos: {cost.wall_s:.1f} s and {cost.peak_mb:.0f} MB")
 

@@ -271,13 +271,8 @@ def test_what_a_team_dismisses_scores_lower_in_its_next_model(tmp_path):
         for alert in before:
             verdict = "dismissed" if alert is before[0] else "confirmed"
             database.execute(
-                "INSERT INTO verdicts (alert_id, verdict, note, given_s) VALUES (?, ?, '', 0)",
-                (alert["alert_id"], verdict),
-            )
-            database.execute(
-                "INSERT INTO verdict_sources (id, reviewer_id, reviewer, own_verdict, reason,"
-                " is_reopened) VALUES (last_insert_rowid(), '', '', ?, ?, 0)",
-                (verdict, "not-a-person" if alert is before[0] else None),
+                "INSERT INTO statements (alert_id, given_s, verdict, reason) VALUES (?, 0, ?, ?)",
+                (alert["alert_id"], verdict, "not-a-person" if alert is before[0] else None),
             )
     sarspot("dataset", mission, "--out", tmp_path / "verdicts")
     options = ["--data", tmp_path / "verdicts", "--start-from", MODELS / "rgb", "--figures", 0]

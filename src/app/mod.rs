@@ -1,12 +1,15 @@
 //! The long-running programs, each in a folder that is named as its command.
 //!
-//! They join the stages with threads and channels, and leave flags and printing to `cli`.
+//! They join the stages with threads and channels, and leave flags and printing to `cli`. `live` is
+//! the core of both `fly` and `watch`, and every search sends its alerts through `dispatcher`.
 
 pub mod bench;
 pub mod check;
 pub mod demo;
+mod dispatcher;
 pub mod fly;
 pub mod ground;
+pub mod live;
 pub mod review;
 pub mod scan;
 pub mod start;

@@ -13,7 +13,7 @@ use crate::mission::export::GivenAreas;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Search area")]
 pub struct AreaOptions {
-    /// The ground to be searched, as GeoJSON, KML, KMZ or GPX; may be repeated [default: what the missions keep]
+    /// The ground to be searched, as GeoJSON, KML, KMZ or GPX; may be repeated [default: what the mission keeps]
     #[arg(long, value_name = "FILE")]
     area: Vec<PathBuf>,
     /// The share of people there, from 0 to 1, whom trees would not hide from above
@@ -27,9 +27,13 @@ impl AreaOptions {
         Ok(GivenAreas { areas: read_areas(paths)?, cover_factor: self.cover_factor })
     }
 
+    pub fn files(&self) -> &[PathBuf] {
+        &self.area
+    }
+
     /// Gives the areas for a mission to keep, each with its factor.
     pub fn to_keep(&self, config: &Config) -> Result<Vec<SearchArea>> {
-        let areas = self.read(config)?.or_kept_by(&[])?;
+        let areas = self.read(config)?.or(Vec::new());
         ensure!(
             self.cover_factor.is_none() || !areas.is_empty(),
             "--cover-factor has no effect without an area; give --area FILE"

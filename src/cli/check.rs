@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use serde_json::json;
 
 use super::aircraft::AircraftOptions;
 use super::console::say;
+use super::options::StartedSearch;
 use crate::app::check::{CheckResult, check_camera, check_disk, check_link, check_model};
-use crate::app::fly::FrameSearcher;
+use crate::app::live::FrameSearcher;
 use crate::detect::Effort;
 use crate::input::pose::Autopilot;
 
@@ -46,28 +46,29 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
 
     let onboard = options.onboard.or(&config.onboard);
     let system_id = options.system_id(&config);
-    let started = options.search.start(&config, Effort::Quick, options.thresholds).and_then(
-        |(model, mut models)| {
-            options.colours.add_to(&mut models.usual, &mut json!({}), &config)?;
-            Ok((model, models))
-        },
-    );
+    let started =
+        options.search.start(&config, Effort::Quick, options.thresholds, &options.colours);
     let mut rate = None;
     match started {
-        Ok((model, models)) => {
+        Ok(StartedSearch { model, models, .. }) => {
             tell("model", check_model(&model, &models));
             let autopilot = Some(Arc::new(Mutex::new(Autopilot::new(system_id, mount))));
             // A parked aircraft's stream is still, so only a picture that repeats exactly counts as frozen.
             let mut searcher =
                 FrameSearcher { models, locator, autopilot, hold: onboard.hold, is_stream: false };
-            let model_for =
-                |is_thermal| options.search.model.load_for(is_thermal, &config, Effort::Quick);
+            let range_for = |is_thermal| {
+                if is_thermal == model.manifest.input.grey {
+                    return Ok(model.manifest.input.ground_cm_per_px);
+                }
+                let other = options.search.model.load_for(is_thermal, &config, Effort::Quick)?;
+                Ok(other.manifest.input.ground_cm_per_px)
+            };
             let (camera, measured) =
-                check_camera(&options.camera.or(&config.camera), &mut searcher, model_for);
+                check_camera(&options.camera.or(&config.camera), &mut searcher, range_for);
             tell("camera", camera);
-            if let Some((speed, own)) = measured {
+            if let Some((speed, recording_rate)) = measured {
                 tell("speed", Ok(speed));
-                rate = Some(own);
+                rate = Some(recording_rate);
             }
         }
         Err(error) => tell("model", Err(error.context("without it, the camera is not tried"))),

@@ -57,6 +57,11 @@ pub fn alert_line(alert: &Alert) -> String {
     status_text(alert) + mark
 }
 
+/// Puts a flight's `prefix` before the alert's number in its text.
+pub fn named(text: String, prefix: &str) -> String {
+    text.replacen(" #", &format!(" #{prefix}"), 1)
+}
+
 /// A name from a file must not be able to move the cursor or forge a line.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")

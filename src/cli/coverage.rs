@@ -10,12 +10,12 @@ use serde_json::json;
 use super::areas::AreaOptions;
 use super::config::Config;
 use crate::mission::export::CoverageReport;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 use crate::pipeline::AreaCoverage;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders that `scan`, `fly` or `ground` wrote
+    /// The mission, or several to take together
     #[arg(required = true, value_name = "DIR")]
     missions: Vec<PathBuf>,
     /// Print JSON instead of words
@@ -28,11 +28,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
     let CoverageReport { areas, assumptions, warnings, far_areas, .. } =
-        CoverageReport::of(&FlightRecord::open_searches(&args.missions)?, &given)?;
-    if let Some(swapped) = far_areas.iter().find(|own| own.is_swapped) {
+        CoverageReport::of(&Mission::open(&args.missions)?, &given)?;
+    if let Some(swapped) = far_areas.iter().find(|area| area.is_swapped) {
         bail!("{}; these formats put longitude first", swapped.warning);
     }
-    warnings.iter().for_each(|own| tracing::warn!("{own}"));
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let lines: Vec<String> = match &areas[..] {
         _ if args.json => vec![
             json!({ "areas": areas, "assumptions": assumptions, "warnings": warnings }).to_string(),

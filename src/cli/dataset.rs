@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::console::{count, say};
 use crate::mission::export::{Written, write_dataset};
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders that `scan`, `fly` or `ground` wrote
+    /// The mission, or several to take together
     #[arg(required = true, value_name = "DIR")]
     missions: Vec<PathBuf>,
     /// A new folder for the pictures and their labels
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let Written { confirmed, dismissed, left_out } =
-        write_dataset(&FlightRecord::open_searches(&args.missions)?, &args.out)?;
+        write_dataset(&Mission::open(&args.missions)?.flights, &args.out)?;
     say(&format!(
         "{} holds pictures of alerts: {confirmed} confirmed and {dismissed} dismissed.",
         args.out.display()

@@ -7,21 +7,23 @@ use std::sync::atomic::Ordering;
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 use super::config::{Config, LinkConfig, Listen};
 use super::console::{alert_line, count, say, stop_flag};
-use super::options::{SearchOptions, ThresholdOptions};
+use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
 use super::review::PageOptions;
 use crate::app::demo::{FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, SimulatedCamera, World, connect};
-use crate::app::fly::{Flight, FlightFolder, Hold, NO_QUOTA, start_disk};
+use crate::app::fly::Flying;
 use crate::app::ground::GroundLoop;
+use crate::app::live::{
+    AircraftLink, Feed, FlightFolder, Hold, LiveOptions, LiveSetup, NO_QUOTA, Storage,
+};
 use crate::detect::Effort;
 use crate::domain::{Alert, uptime_s};
-use crate::input::pose::Mount;
-use crate::link::LinkSettings;
+use crate::input::pose::{Autopilot, Mount};
+use crate::link::Radio;
 use crate::mission::export::{CoverageReport, GivenAreas, ranked_alerts};
-use crate::mission::store::{FlightRecord, MissionSetup};
+use crate::mission::store::Mission;
 use crate::pipeline::{LensSetting, Locator};
 
 /// After the last lane, the radio gets this long to catch up.
@@ -87,8 +89,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     args.listen
         .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?
         .run_beside();
-    let flying = flight(&args.search, &config, &out, link)?
-        .start(Box::new(SimulatedCamera { world, route }), on_board);
+    let options = live_options(&args.search, &config, &out)?;
+    let autopilot = Autopilot::new(Some(1), Mount::UNSTATED);
+    let link = AircraftLink { radio: Radio::start(on_board), settings: link, autopilot };
+    let flying = Flying::start(options, Box::new(SimulatedCamera { world, route }), link);
     let (is_watched, mut score) = (io::stdin().is_terminal() && io::stdout().is_terminal(), None);
     thread::scope(|scope| {
         scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
@@ -109,35 +113,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn flight(
-    options: &SearchOptions,
-    config: &Config,
-    out: &Path,
-    link: LinkSettings,
-) -> Result<Flight> {
-    let (model, models) = options.start(config, Effort::Quick, ThresholdOptions::default())?;
-    let (model_sha256, settings) = (model.sha256(), json!({ "is_simulated": true }));
-    let setup = MissionSetup {
-        model: model.manifest.name,
-        model_sha256,
-        settings,
-        ..MissionSetup::default()
-    };
-    let storage = start_disk(FlightFolder::new(out.join("aircraft"), setup, NO_QUOTA))?;
-    Ok(Flight {
+fn live_options(options: &SearchOptions, config: &Config, out: &Path) -> Result<LiveOptions> {
+    let StartedSearch { models, setup, .. } = options.start(
+        config,
+        Effort::Quick,
+        ThresholdOptions::default(),
+        &ColourOptions::default(),
+    )?;
+    let setup = LiveSetup { run: setup, ..LiveSetup::default() };
+    let storage = Storage::start(FlightFolder::new(out.join("aircraft"), setup, NO_QUOTA))?;
+    Ok(LiveOptions {
         fps: None,
         models,
-        is_stream: false,
+        feed: Feed::Camera,
         locator: Locator {
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
         },
-        mount: Mount::UNSTATED,
         hold: Hold::default(),
-        link,
-        system_id: Some(1),
         storage,
-        on_alert: |alert| tell("aircraft", alert),
+        on_alert: Box::new(|alert| tell("aircraft", alert)),
     })
 }
 
@@ -147,23 +142,24 @@ fn tell(who: &str, alert: &Alert) {
 
 /// From what the ground has stored.
 fn print_score(received: &Path) -> Result<()> {
-    let missions = FlightRecord::open_all(&[received.to_owned()])?;
-    let (mut alerts, mut errors_m) = (ranked_alerts(&missions)?, Vec::new());
+    let mission = Mission::open(&[received.to_owned()])?;
+    let (mut alerts, mut errors_m) = (ranked_alerts(&mission.flights)?, Vec::new());
     // The one at the launch point is the pilot.
-    alerts.retain(|own| !own.is_near_launch);
+    alerts.retain(|alert| !alert.is_near_launch);
     for person in World::LOST_M.map(|spot_m| Route::LAUNCH.moved(spot_m)) {
-        let within = alerts.iter().enumerate().filter_map(|(index, own)| {
-            let error_m = own.place()?.distance_m(person);
-            (error_m <= own.radius_m?).then_some((index, error_m))
+        let within = alerts.iter().enumerate().filter_map(|(index, alert)| {
+            let error_m = alert.place()?.distance_m(person);
+            (error_m <= alert.radius_m?).then_some((index, error_m))
         });
         if let Some((index, error_m)) = within.min_by(|a, b| a.1.total_cmp(&b.1)) {
             alerts.remove(index);
             errors_m.push(error_m);
         }
     }
-    let pictures = missions
+    let pictures = mission
+        .flights
         .iter()
-        .map(|mission| Ok(mission.pictures_received()?.len()))
+        .map(|flight| Ok(flight.pictures_received()?.len()))
         .sum::<Result<usize>>()?;
     let (found, all) = (errors_m.len(), World::LOST_M.len());
     say("");
@@ -181,7 +177,7 @@ fn print_score(received: &Path) -> Result<()> {
     say(&format!(
         "The ground has {} and {:.2} ha of coverage.",
         count(pictures, "picture"),
-        CoverageReport::of(&missions, &GivenAreas::default())?.coverage.searched.hectares()
+        CoverageReport::of(&mission, &GivenAreas::default())?.coverage.searched.hectares()
     ));
     say(&format!("Next: sarspot review {}", received.display()));
     Ok(())

@@ -9,12 +9,12 @@ use anyhow::Result;
 use super::areas::AreaOptions;
 use super::config::Config;
 use crate::mission::export::{Format, Only, export, unsearched};
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 use crate::pipeline::NamedProblem;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders that `scan`, `fly` or `ground` wrote
+    /// The mission, or several to take together
     #[arg(required = true, value_name = "DIR")]
     missions: Vec<PathBuf>,
     /// What to write to standard output
@@ -29,20 +29,25 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
-    let has_ground =
+    let has_coverage =
         matches!(args.format, Format::Html | Format::Coverage | Format::Pod | Format::Debrief);
     anyhow::ensure!(
-        has_ground || given.areas.is_empty() && given.cover_factor.is_none(),
+        has_coverage || given.areas.is_empty() && given.cover_factor.is_none(),
         "this format has only alerts, so an area has no effect on it; give --format debrief, html, coverage or pod"
     );
     anyhow::ensure!(
-        args.only.is_none_or(|own| own == Only::All)
+        args.only.is_none_or(|only| only == Only::All)
             || !matches!(args.format, Format::Coverage | Format::Pod),
         "this format has no alerts, so --only has no effect on it; leave it out"
     );
-    let missions = FlightRecord::open_searches(&args.missions)?;
-    unsearched(&missions, NamedProblem::in_full)?.iter().for_each(|line| tracing::warn!("{line}"));
-    let text = export(&missions, &given, args.format, args.only.unwrap_or_default())?;
+    let mission = Mission::open(&args.missions)?;
+    unsearched(&mission.flights, NamedProblem::in_full)?
+        .iter()
+        .for_each(|line| tracing::warn!("{line}"));
+    if mission.flights.is_empty() {
+        tracing::warn!("the mission has no flight yet, so nothing has been searched");
+    }
+    let text = export(&mission, &given, args.format, args.only.unwrap_or_default())?;
     io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,13 +8,14 @@ use anyhow::Result;
 
 use super::areas::AreaOptions;
 use super::config::{Config, GroundConfig, LinkConfig};
-use super::console::{alert_line, say, stop_flag};
+use super::console::{alert_line, named, say, stop_flag};
 use super::review::PageOptions;
 use super::service::Service;
 use crate::app::ground::GroundLoop;
 use crate::domain::Alert;
 use crate::link::Connection;
 use crate::mission::export::GivenAreas;
+use crate::mission::store::{FlightRecord, Mission, TerrainFiles};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,19 +36,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, Config::load_or_default(args.config.as_deref())?);
     let (settings, link) = (args.ground.or(&config.ground), args.radio.or(&config.link)?);
     let areas = args.areas.to_keep(&config)?;
-    let mut ground = GroundLoop::open(
+    let ground = GroundLoop::open(
         &settings.out,
         settings.links.iter().map(Connection::to).collect(),
         &link,
         print_alert,
     )?;
-    ground.set_areas(areas.clone());
+    if let Err(error) = Mission::open_to_add(&settings.out)?.keep(&areas, &TerrainFiles::default())
+    {
+        tracing::warn!("the mission cannot keep the area, so the page does not show it: {error:#}");
+    }
     args.page
         .or(&config.ground)
         .listen(
             vec![settings.out],
             Vec::new(),
-            GivenAreas { areas, cover_factor: None },
+            GivenAreas::default(),
             Some(ground.live.clone()),
             settings.listen,
         )?
@@ -61,6 +65,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_alert(flight: &str, alert: &Alert) {
-    say(&format!("{}  {flight}", alert_line(alert)));
+fn print_alert(flight: Option<&FlightRecord>, alert: &Alert) {
+    let prefix = flight.map(FlightRecord::alert_prefix).unwrap_or_default();
+    let name = flight.map_or("not stored", |flight| &flight.name);
+    say(&format!("{}  {name}", named(alert_line(alert), &prefix)));
 }

@@ -3,17 +3,21 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use glam::dvec2;
 use serde_json::json;
 
 use super::config::{Config, FlightSettings};
-use super::footage_locator::footage_locator;
+use super::footage_locator::{check_flags, footage_locator, launch_for, with_cameras_clock};
 use crate::domain::Frame;
 use crate::geo::Basis;
 use crate::imaging::{Features, overview};
-use crate::input::footage::{NamedCamera, PHOTO_EXTENSIONS, Source, has_extension, read_photo};
+use crate::input::footage::{
+    Glance, NamedCamera, PHOTO_EXTENSIONS, Source, has_extension, read_photo,
+};
+use crate::input::pose::read_terrain;
 use crate::pipeline::{Checked, Heading, HeadingCheck, HeadingState, Locator};
 
 /// Two can show that the flight's headings are wrong, even if the photo overlaps neither.
@@ -43,7 +47,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let source = |path: &PathBuf| Source { name: String::new(), path: path.clone(), error: None };
     let mut sources: Vec<Source> = others.iter().chain([&args.photo]).map(source).collect();
     sources.sort_by(|a, b| a.path.file_name().cmp(&b.path.file_name()));
-    let locator = footage_locator(&args.flight, &settings, &sources, None)?;
+    check_flags(&args.flight, &settings, &sources)?;
+    let terrain =
+        (!settings.terrain.is_empty()).then(|| read_terrain(&settings.terrain)).transpose()?;
+    let bands = sources.iter().filter_map(Source::named_band);
+    let locator = footage_locator(&settings, args.flight.mount(), terrain.map(Arc::new), bands)?;
+    let needs_others = locator.log.is_some() || locator.surface.terrain.is_some();
+    let glances: Vec<_> =
+        sources.iter().filter(|_| needs_others).map(|photo| Glance::at(photo, false)).collect();
+    let glances = Vec::from_iter(&glances);
+    let mut locator = with_cameras_clock(locator, &glances, settings.clock_offset_s())?;
+    locator.surface.launch = launch_for(&locator, &glances)?;
     let mut frame =
         read_photo(&args.photo).with_context(|| format!("cannot read {}", args.photo.display()))?;
     frame.capture.band = frame.capture.band.or(source(&args.photo).named_band());

@@ -16,7 +16,7 @@ use crate::domain::Frame;
 use crate::eval::TestSet;
 use crate::imaging::BBox;
 use crate::input::footage::read_photo;
-use crate::pipeline::Search;
+use crate::pipeline::{Search, SearchSettings};
 
 /// The figures are for thresholds at these shares of the way from the model's own to 1.
 const STEPS: [f64; 6] = [0.0, 0.25, 0.5, 0.75, 0.9, 1.0];
@@ -66,7 +66,8 @@ fn measure(
     threads: NonZeroUsize,
     config: &Config,
 ) -> Result<MeasuredRecall> {
-    let (search, locator) = (Search::new(model, threads, None, None)?, config.flight.locator()?);
+    let (search, locator) =
+        (Search::new(model, threads, SearchSettings::merging(None))?, config.flight.locator()?);
     let (bar, mut scores) = (progress_bar(set.photos.len()), [Vec::new(), Vec::new()]);
     for photo in bar.wrap_iter(set.photos.iter()) {
         let people =

@@ -5,6 +5,7 @@ mod areas;
 mod bench;
 mod calibrate;
 mod check;
+mod clocks;
 mod config;
 mod console;
 mod coverage;
@@ -23,6 +24,7 @@ mod merge;
 mod options;
 mod place;
 mod plan;
+mod prepare;
 mod review;
 mod scan;
 mod scan_output;
@@ -58,13 +60,15 @@ enum Command {
     Ground(ground::Args),
     /// Before a flight: test all that `fly` needs, with the same options
     Check(aircraft::AircraftOptions),
+    /// Give a mission its areas, markers, terrain and launch point, before or after flying
+    Prepare(prepare::Args),
     /// Search a flight's photos and videos for people
     Scan(scan::Args),
     /// Open a page from which to scan a card and review missions
     Start(start::Args),
     /// On a laptop: search a controller's live stream, and show it in a browser
     Watch(watch::Args),
-    /// Give the alerts of `watch` their positions, from the flight's log or subtitles
+    /// Give a mission's alerts their positions, from a log, subtitles or photos that came later
     Place(place::Args),
     /// Look through the alerts on a map, in a browser
     Review(review::Args),
@@ -111,6 +115,7 @@ pub fn run() -> ExitCode {
         Command::Fly(args) => fly::run(&args),
         Command::Ground(args) => ground::run(args),
         Command::Check(args) => check::run(&args),
+        Command::Prepare(args) => prepare::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Start(args) => start::run(&args),
         Command::Watch(args) => watch::run(&args),

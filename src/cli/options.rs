@@ -3,13 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::config::{Config, Fraction, Threads};
 use crate::detect::merge::MethodName;
-use crate::detect::{Colour, ColourFinder, DEFAULT_MODEL, Effort, Model};
+use crate::detect::{Colour, DEFAULT_MODEL, Effort, Model};
 use crate::infer::Kernel;
-use crate::pipeline::{ModelChoice, Search, StartThermal, all_cores, recall_of};
+use crate::mission::store::{RunSettings, RunSetup};
+use crate::pipeline::{ModelChoice, Search, SearchSettings, StartThermal, all_cores};
 
 const THERMAL_MODEL: &str = "thermal";
 
@@ -75,6 +76,14 @@ pub struct SearchOptions {
     pub merge: Option<MethodName>,
 }
 
+pub struct StartedSearch {
+    /// This is the model that the user chose, or else the daylight one.
+    pub model: Model,
+    pub models: ModelChoice,
+    /// A run keeps this, with its settings for video and positions.
+    pub setup: RunSetup,
+}
+
 impl SearchOptions {
     pub fn config(&self) -> Result<Config> {
         Config::load_or_default(self.config.as_deref())
@@ -84,37 +93,46 @@ impl SearchOptions {
         self.config.as_deref()
     }
 
-    /// Also gives the model that the user chose, or else the daylight one. `usual` is the command's own effort.
+    /// This is the one place where a search is put together. `usual` is the command's own effort.
     ///
-    /// Each model scores in its own way, so `threshold` and `recall` are that one's alone.
+    /// Each model scores in its own way, so a threshold or a recall is for one model alone.
     pub fn start(
         &self,
         config: &Config,
         usual: Effort,
-        flags: ThresholdOptions,
-    ) -> Result<(Model, ModelChoice)> {
+        thresholds: ThresholdOptions,
+        colours: &ColourOptions,
+    ) -> Result<StartedSearch> {
         let (model, threads, file) =
             (self.model.load(config, usual)?, self.threads(config), &config.search);
-        let number = |own: Option<Fraction>| own.map(|own| own.0);
-        let (thermal_threshold, thermal_recall) =
-            (flags.of_thermal(config), number(file.thermal_recall));
-        let if_thermal = |own: Option<f64>| own.filter(|_| model.manifest.input.grey);
-        let threshold = (if_thermal(flags.thermal_threshold).or(flags.threshold))
+        let number = |fraction: Option<Fraction>| fraction.map(|fraction| fraction.0);
+        let thermal_threshold = thresholds.thermal_threshold.or(number(file.thermal_threshold));
+        let thermal_recall = number(file.thermal_recall);
+        let is_thermal = model.manifest.input.grey;
+        let if_thermal = |setting: Option<f64>| setting.filter(|_| is_thermal);
+        let threshold = (if_thermal(thresholds.thermal_threshold).or(thresholds.threshold))
             .or(if_thermal(thermal_threshold))
             .or(number(file.threshold));
-        let mut search =
-            Search::new(&model, threads, Some(self.merge(config).method()), threshold)?;
-        search.recall = recall_of(
-            &model,
-            search.alert_threshold(),
-            if_thermal(thermal_recall).or(number(file.recall)),
+        ensure!(
+            colours.colour.is_empty() || !is_thermal,
+            "--colour has no effect with a thermal model; leave one of them out"
         );
+        let colours = if colours.colour.is_empty() { &file.colour } else { &colours.colour };
+        let (merge, recall) =
+            (Some(self.merge(config).method()), if_thermal(thermal_recall).or(number(file.recall)));
+        let search =
+            Search::new(&model, threads, SearchSettings { merge, threshold, recall, colours })?;
 
         let load = self.model.loader(config, usual);
         let start_thermal: StartThermal = Box::new(move |daylight| {
             let model = load(THERMAL_MODEL.as_ref())?;
-            let mut search = daylight.beside(&model, threads, thermal_threshold)?;
-            search.recall = recall_of(&model, search.alert_threshold(), thermal_recall);
+            let settings = SearchSettings {
+                merge,
+                threshold: thermal_threshold,
+                recall: thermal_recall,
+                colours: &[],
+            };
+            let search = daylight.beside(&model, threads, settings)?;
             tracing::info!(
                 "heat pictures are searched with model {}, at its own threshold of {}, which --thermal-threshold sets",
                 model.title(),
@@ -122,10 +140,19 @@ impl SearchOptions {
             );
             Ok(search)
         });
-        Ok((
-            model,
-            ModelChoice::new(search, (!self.model.is_chosen(config)).then_some(start_thermal)),
-        ))
+        let settings = RunSettings {
+            threshold: search.alert_threshold(),
+            merge,
+            effort: model.manifest.effort.map(Effort::name),
+            thermal_threshold,
+            colours: colours.iter().map(Colour::to_string).collect(),
+            ..RunSettings::default()
+        };
+        let setup =
+            RunSetup { model: model.manifest.name.clone(), model_sha256: model.sha256(), settings };
+        let models =
+            ModelChoice::new(search, (!self.model.is_chosen(config)).then_some(start_thermal));
+        Ok(StartedSearch { model, models, setup })
     }
 
     pub fn threads(&self, config: &Config) -> NonZeroUsize {
@@ -147,45 +174,11 @@ pub struct ThresholdOptions {
     thermal_threshold: Option<f64>,
 }
 
-impl ThresholdOptions {
-    fn of_thermal(self, config: &Config) -> Option<f64> {
-        self.thermal_threshold.or(config.search.thermal_threshold.map(|own| own.0))
-    }
-
-    /// Notes the thermal model's threshold in a mission's `settings`, if the user set one.
-    pub fn add_to(self, settings: &mut serde_json::Value, config: &Config) {
-        if let Some(threshold) = self.of_thermal(config) {
-            settings["thermal_threshold"] = threshold.into();
-        }
-    }
-}
-
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct ColourOptions {
     /// Also raise alerts for small patches of this colour, such as red or #E04020, or `any` for whichever is rare on the ground; may be repeated
     #[arg(long, alias = "color", value_name = "NAME|#RRGGBB")]
     colour: Vec<Colour>,
-}
-
-impl ColourOptions {
-    /// Also notes the colours in a mission's `settings`.
-    pub fn add_to(
-        &self,
-        search: &mut Search,
-        settings: &mut serde_json::Value,
-        config: &Config,
-    ) -> Result<()> {
-        anyhow::ensure!(
-            self.colour.is_empty() || !search.is_thermal,
-            "--colour has no effect with a thermal model; leave one of them out"
-        );
-        let colours = if self.colour.is_empty() { &config.search.colour } else { &self.colour };
-        if !colours.is_empty() {
-            search.colours = ColourFinder::new(colours);
-            settings["colours"] = colours.iter().map(Colour::to_string).collect();
-        }
-        Ok(())
-    }
 }
 
 fn kernel(name: &str) -> Result<Kernel, String> {

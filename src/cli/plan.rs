@@ -7,12 +7,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::areas::AreaOptions;
-use super::config::{Config, Within};
+use super::config::Config;
+use super::config::ranges::{BatteryMinutes, CeilingM, FovDeg, PlanSpeedMPerS, VideoFps};
 use super::options::{ModelOptions, fraction};
 use crate::detect::Effort;
 use crate::geo::LatLon;
 use crate::input::camera::FrameSize;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 use crate::pipeline::recall_of;
 use crate::plan::{Camera, GivenSite, Limits, Pattern, PlanFormat, Request};
 
@@ -20,14 +21,14 @@ use crate::plan::{Camera, GivenSite, Limits, Pattern, PlanFormat, Request};
 pub struct Args {
     /// The camera's field of view across the picture's width, in degrees
     #[arg(long, value_name = "DEG")]
-    fov: Within<100, 15_000>,
+    fov: FovDeg,
     /// The pictures' size; their width lies across the track
     #[arg(long, value_name = "WxH")]
     size: FrameSize,
     /// What to write to standard output
     #[arg(long, value_enum, ignore_case = true)]
     format: PlanFormat,
-    /// Earlier missions; only what they left unseen or poorly seen is flown, with a close look at each undecided alert
+    /// The mission; only what its flights left unseen or poorly seen is flown, with a close look at each undecided alert
     #[arg(long, value_name = "DIR", num_args = 1..)]
     after: Vec<PathBuf>,
     /// Ground with a probability of detection up to this, with its cover factor, is flown again
@@ -36,10 +37,10 @@ pub struct Args {
     /// Plan only for the area of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     segment: Vec<String>,
-    /// Where the aircraft takes off [default: where the latest mission did, or else at the first waypoint]
+    /// Where the aircraft takes off [default: the mission's, or else at the first waypoint]
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
     launch: Option<LatLon>,
-    /// An elevation model to follow, as SRTM .hgt or GeoTIFF; may be repeated [default: what the missions keep]
+    /// An elevation model to follow, as SRTM .hgt or .hgt.zip, GeoTIFF, or a folder of them; may be repeated [default: what the mission keeps]
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
     terrain: Vec<PathBuf>,
     /// Your word that the whole area is level with the launch point, so that no terrain is needed
@@ -47,16 +48,16 @@ pub struct Args {
     level_ground: bool,
     /// The most height above the ground, in metres [default: 120]
     #[arg(long, value_name = "M")]
-    max_height: Option<Within<500, 100_000>>,
+    max_height: Option<CeilingM>,
     /// The most speed, in metres a second [default: 10]
     #[arg(long, value_name = "M/S")]
-    speed: Option<Within<50, 4000>>,
+    speed: Option<PlanSpeedMPerS>,
     /// The frames a second that the camera takes, or that `check` measured on board [default: 0.5]
     #[arg(long, value_name = "F")]
-    fps: Option<Within<1, 100_000>>,
+    fps: Option<VideoFps>,
     /// The minutes that one battery may be flown, with your reserve taken off [default: 20]
     #[arg(long, value_name = "MINUTES")]
-    battery: Option<Within<100, 100_000>>,
+    battery: Option<BatteryMinutes>,
     /// Which battery's flight to write, counting from 1; needed if the route takes more than one
     #[arg(long, value_name = "N")]
     flight: Option<usize>,
@@ -71,12 +72,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         args.format != PlanFormat::Kmz || !io::stdout().is_terminal(),
         "a KMZ is not text; add `> plan.kmz`"
     );
-    let (config, after) = (Config::default(), FlightRecord::open_searches(&args.after)?);
-    let all = args.areas.read(&config)?.or_kept_by(&after)?;
+    let (config, after) = (Config::default(), Mission::open(&args.after)?);
+    let all = args.areas.read(&config)?.or(after.prepared()?.areas());
     let named = |name: &String| {
-        let names = || all.iter().map(|own| own.name.as_str()).collect::<Vec<_>>().join(", ");
+        let names = || all.iter().map(|area| area.name.as_str()).collect::<Vec<_>>().join(", ");
         all.iter()
-            .find(|own| own.name.to_lowercase() == name.trim().to_lowercase())
+            .find(|area| area.name.to_lowercase() == name.trim().to_lowercase())
             .cloned()
             .with_context(|| format!("no area is called {name:?}; give one of: {}", names()))
     };
@@ -92,19 +93,19 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let camera = Camera {
         fov_deg: args.fov.0,
         size_px: args.size.0,
-        fps: args.fps.map_or(Camera::USUAL_FPS, |own| own.0),
+        fps: args.fps.map_or(Camera::USUAL_FPS, |fps| fps.0),
     };
     let limits = Limits {
-        height_m: args.max_height.map_or(Limits::USUAL.height_m, |own| own.0),
-        speed_m_per_s: args.speed.map_or(Limits::USUAL.speed_m_per_s, |own| own.0),
+        height_m: args.max_height.map_or(Limits::USUAL.height_m, |height| height.0),
+        speed_m_per_s: args.speed.map_or(Limits::USUAL.speed_m_per_s, |speed| speed.0),
     };
     let recall = recall_of(&model, 0.0, None);
     let request = Request {
         areas: &areas,
-        after: &after,
+        after: &after.flights,
         least_pod: args.least_pod,
         pattern: Pattern::new(camera, &model, recall, limits, site.terrain().is_some())?,
-        battery_s: args.battery.map_or(Request::USUAL_BATTERY_S, |own| 60.0 * own.0),
+        battery_s: args.battery.map_or(Request::USUAL_BATTERY_S, |minutes| 60.0 * minutes.0),
         site,
     };
     let plan = request.plan()?;

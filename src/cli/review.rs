@@ -11,11 +11,11 @@ use super::config::{Config, GroundConfig, Listen, Token};
 use super::console::say;
 use crate::app::review::{Live, Review, Server};
 use crate::mission::export::GivenAreas;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::{Mission, TerrainFiles};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders that `scan`, `fly` or `ground` wrote
+    /// The mission, or several to take together
     #[arg(required = true, value_name = "DIR")]
     missions: Vec<PathBuf>,
     /// Where to serve the page; 0.0.0.0:8080 lets phones on this network in, with a token
@@ -73,15 +73,10 @@ impl PageOptions {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
-    if !given.areas.is_empty() {
-        for mission in FlightRecord::open_all(&args.missions)? {
-            if let Err(error) = mission.keep_areas(&given.or_kept_by(&[])?) {
-                tracing::warn!(
-                    "{} cannot keep the area, so give it again next time: {error:#}",
-                    mission.name
-                );
-            }
-        }
+    if let Err(error) =
+        Mission::open(&args.missions)?.keep(&given.or(Vec::new()), &TerrainFiles::default())
+    {
+        tracing::warn!("the mission cannot keep the area, so give it again next time: {error:#}");
     }
     let server = args.page.listen(args.missions, args.footage, given, None, args.listen)?;
     say("Verdicts are saved as they are given. Ctrl-C stops the page.");

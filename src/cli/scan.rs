@@ -1,27 +1,35 @@
 //! `sarspot scan`
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use super::areas::AreaOptions;
-use super::config::{Config, FlightSettings, LinkConfig, Within};
-use super::console::{count, progress_bar};
-use super::footage_locator::footage_locator;
-use super::options::{ColourOptions, SearchOptions, ThresholdOptions};
-use super::scan_output::{footage_in_words, print_summary};
-use crate::app::scan::{Scan, ScanLink, annotate};
+use super::config::ranges::VideoFps;
+use super::config::{Config, FlightSettings, LinkConfig};
+use super::console::count;
+use super::footage_locator::{
+    UnknownLaunch, check_flags, footage_locator, launch_for, logged_poses, with_cameras_clock,
+};
+use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
+use super::prepare::place_again;
+use super::scan_output::{Output, Searched, footage_in_words, summary_of};
+use crate::app::scan::{Card, Job, Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
-use crate::input::footage::{Sampling, Source, VideoSettings, list_sources, require_ffmpeg};
+use crate::input::footage::{
+    Sampling, Source, VideoSettings, list_sources, recorded_poses, require_ffmpeg,
+};
 use crate::link::LinkUrl;
 use crate::mission::export::{CoverageReport, GivenAreas, passed_over};
 use crate::mission::store::{
-    ANNOTATED_FOLDER, Kind, MissionSetup, MissionWriter, is_own_output, recording_gaps,
+    ANNOTATED_FOLDER, Elevation, KeptFile, Mission, RunSettings, RunSetup, ScanSetup, ScanWriter,
+    is_own_output,
 };
+use crate::pipeline::Locator;
 
 pub const SOME_UNREADABLE: u8 = 3;
 
@@ -30,15 +38,9 @@ pub struct Args {
     /// Photos, videos, or folders to search at any depth
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The mission folder; an interrupted scan there is resumed, and a finished one is refused
+    /// The mission folder; footage that it has is searched again, and other footage is another flight
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    #[command(flatten)]
-    options: Options,
-}
-
-#[derive(clap::Args)]
-struct Options {
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
@@ -57,12 +59,15 @@ struct Options {
     /// Also write the videos, and the photos with alerts, with the alerts marked
     #[arg(long)]
     annotate: bool,
+    /// Print the progress and the summary as JSON lines, for the start page
+    #[arg(long, hide = true)]
+    for_page: bool,
     /// Search every Nth frame [default: enough to see each spot of ground about four times]
     #[arg(long, value_name = "N", help_heading = "Video")]
     every: Option<NonZeroU64>,
     /// The frame rate of raw H.264 or MJPEG, which has no timestamps
     #[arg(long, value_name = "FPS", help_heading = "Video")]
-    video_fps: Option<Within<1, 100_000>>,
+    video_fps: Option<VideoFps>,
     /// The camera's clock at the first frame, for --log [default: from the file]
     #[arg(long, value_name = "TIME", value_parser = moment, help_heading = "Video")]
     video_start: Option<f64>,
@@ -78,101 +83,221 @@ fn moment(text: &str) -> Result<f64, &'static str> {
     find_moment_s(text).ok_or("write it like 2026-06-23T16:33:04")
 }
 
-pub fn run(Args { inputs, out, options }: &Args) -> Result<ExitCode> {
-    let start = Instant::now();
-    let config = options.search.config()?;
-    let mut listing = list_sources(inputs, is_own_output)?;
+/// This is one flight's part of the scan, with all that could be refused already settled.
+struct Part {
+    job: Job,
+    sources: Vec<Source>,
+    locator: Locator,
+    run: RunSetup,
+    logs: Vec<KeptFile>,
+}
+
+/// This is what all the parts of one command share.
+struct Session<'a> {
+    args: &'a Args,
+    config: Config,
+    /// These are the flags for positions, with the config's beneath them.
+    given: FlightSettings,
+    card: Card<'a>,
+    video: VideoSettings,
+    mission: Mission,
+    elevation: Elevation,
+    search: StartedSearch,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (start, config) = (Instant::now(), args.search.config()?);
+    let mut listing = list_sources(&args.inputs, is_own_output)?;
     listing.sort_by_camera();
-    let sources = &listing.sources[..];
-    let video = options.video(sources)?;
-    let flight = options.flight.or(&config.flight);
-    let locator = &footage_locator(&options.flight, &flight, sources, options.video_start)?;
-    let (model, mut models) =
-        options.search.start(&config, Effort::Thorough, options.thresholds)?;
-    let may_choose = !options.search.model.is_chosen(&config);
-    let (threads, method) =
-        (options.search.threads(&config), options.search.merge(&config).method());
-    let run = Run::random();
-    let link = options.link(&config, run)?;
-    let mut setup = MissionSetup {
-        kind: Kind::Scan,
-        system_id: None,
-        run: Some(run),
-        model: model.manifest.name.clone(),
-        model_sha256: model.sha256(),
-        replaced_sha256: model.replaces(),
-        settings: serde_json::json!({
-            "threshold": models.usual.alert_threshold(),
-            "merge": method,
-            "every": options.every,
-            "video_fps": options.video_fps,
-            "video_start_s": options.video_start,
-            "flight": flight,
-        }),
-        sources: sources.iter().map(|source| (source.name.clone(), source.path.clone())).collect(),
-        unsupported: listing.unsupported.iter().map(|own| own.name.clone()).collect(),
-        unrecorded: recording_gaps(sources.iter().map(|own| own.path.as_path()))?,
-        terrain: flight.terrain.clone(),
-        areas: options.areas.to_keep(&config)?,
-    };
-    // Without the key, a scan that an earlier release began with a user's model still resumes.
-    if let Some(effort) = model.manifest.effort {
-        setup.settings["effort"] = effort.name().into();
-    }
-    options.thresholds.add_to(&mut setup.settings, &config);
-    options.colours.add_to(&mut models.usual, &mut setup.settings, &config)?;
-    let mut store = MissionWriter::open(out, &setup)?;
+    let (video, areas) = (args.video(&listing.sources)?, args.areas.to_keep(&config)?);
+    let (given, mission) = (args.flight.or(&config.flight), Mission::open_to_add(&args.out)?);
+    let may_fit = mission.exists() || !given.terrain.is_empty() || !given.tlog.is_empty();
+    let card = Card::of(&listing.sources, may_fit)?;
+    let terrain =
+        mission.terrain_with(&[given.terrain.clone(), card.recorders_terrain()?].concat())?;
+    let search = args.search.start(&config, Effort::Thorough, args.thresholds, &args.colours)?;
+    let elevation = Elevation::read(terrain)?;
+    let session = Session { args, config, given, card, video, mission, elevation, search };
+    let jobs = session.card.jobs_in(&session.mission)?;
+    let is_only_job = jobs.len() == 1;
+    let mut parts = jobs
+        .into_iter()
+        .map(|job| session.part(job, is_only_job, &listing.sources))
+        .collect::<Result<Vec<_>>>()?;
+    session.link()?;
 
-    let (footage, engine) = (footage_in_words(sources), model.engine());
+    // Every flight joins before any is searched, so that one that is never reached shows as unfinished.
+    let Session { card, mission, elevation, search, .. } = &session;
+    mission.keep(&areas, &elevation.files)?;
+    let folders = parts
+        .iter_mut()
+        .map(|part| card.join(&mut part.job, mission))
+        .collect::<Result<Vec<_>>>()?;
+    let mission = Mission::open_to_add(&args.out)?;
+    let listed = mission
+        .flights
+        .iter()
+        .map(|flight| flight.unsupported())
+        .collect::<Result<Vec<_>>>()?
+        .concat();
+    let mut unsupported: Vec<String> =
+        listing.unsupported.iter().map(|file| file.name.clone()).collect();
+    unsupported.retain(|name| !listed.contains(name) || is_only_job);
     tracing::info!(
-        "searching {footage} with model {} on {engine}, {}{}",
-        model.title(),
-        count(threads.get(), "thread"),
-        if may_choose { "; any heat pictures get their own model" } else { "" }
+        "searching {} with model {} on {}, {}{}",
+        footage_in_words(&listing.sources),
+        search.model.title(),
+        search.model.engine(),
+        count(args.search.threads(&session.config).get(), "thread"),
+        if args.search.model.is_chosen(&session.config) {
+            ""
+        } else {
+            "; any heat pictures get their own model"
+        }
     );
-    let bar = progress_bar(sources.len());
-    let summary = Scan { sources, video, locator, models, threads, link }.run(&mut store, &bar);
-    bar.finish_and_clear();
-    let (summary, mission) = (summary?, [store.mission()?]);
-    let passed_over = passed_over(&mission[0])?;
-    let is_whole = passed_over.is_empty() && summary.frames.unsearched().next().is_none();
-    print_summary(
-        &summary,
-        &listing,
-        passed_over,
-        &CoverageReport::of(&mission, &GivenAreas::default())?,
-        start.elapsed(),
-        out,
-    );
+    let (mut output, mut searched) =
+        (Output::new(listing.sources.len(), args.for_page), Vec::new());
+    for (part, folder) in parts.iter().zip(&folders).filter(|(part, _)| part.job.has_files()) {
+        let flight = mission.flights.iter().find(|flight| flight.folder == *folder);
+        output.begin_flight(
+            flight.map(|flight| flight.alert_prefix()).unwrap_or_default(),
+            &searched,
+        );
+        let letter = flight.map(|flight| flight.letter()).unwrap_or_default();
+        searched.push(session.search_part(
+            part,
+            folder,
+            letter,
+            &std::mem::take(&mut unsupported),
+            &output,
+        )?);
+    }
+    output.end_progress();
 
-    if let Some(error) = summary.write_error {
+    let write_error = searched.iter_mut().find_map(|flight| flight.summary.write_error.take());
+    let placing =
+        if write_error.is_none() { place_again(&mission, elevation)? } else { Vec::new() };
+    let coverage = CoverageReport::of(&mission, &GivenAreas::default())?;
+    let mut summary = summary_of(&searched, &listing, &mission, &coverage, start.elapsed());
+    summary.splice(1..1, placing.into_iter().map(|(_, words)| words));
+    output.print_summary(summary, &mission);
+    if let Some(error) = write_error {
         return Err(error.context(
             "the results are incomplete; free some space, and resume with the same command",
         ));
     }
-    if options.annotate {
-        tracing::info!("marking the alerts in {}", out.join(ANNOTATED_FOLDER).display());
-        annotate(&mission[0], sources, video.sampling, &out.join(ANNOTATED_FOLDER))?;
-    }
-    store.finish()?;
-    let unsent = summary.sent.map_or(0, |sent| summary.alerts - sent.texts);
+    let unsent: usize = searched.iter().map(Searched::unsent).sum();
     ensure!(
         unsent == 0,
         "{} could not be sent, because the link was down; all are kept in {}",
         count(unsent, "alert"),
-        out.display()
+        args.out.display()
     );
+    let is_whole = listing.unsupported.is_empty() && searched.iter().all(Searched::is_whole);
     Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::from(SOME_UNREADABLE) })
 }
 
-impl Options {
-    /// The config's key is read only with `--link`, so that a scan without one never needs it.
-    fn link(&self, config: &Config, run: Run) -> Result<Option<ScanLink>> {
-        let Some(url) = self.link.clone() else { return Ok(None) };
-        let (settings, patience_s) = (self.radio.or(&config.link)?, self.link_wait.into());
-        Ok(Some(ScanLink { url, settings, system_id: self.system_id, patience_s, run }))
+impl Session<'_> {
+    /// What a flight was searched or placed with before holds for it, unless the user says otherwise.
+    fn part(&self, job: Job, is_only_job: bool, all_sources: &[Source]) -> Result<Part> {
+        let Session { args, card, given, mission, elevation, .. } = self;
+        let flight = job.flight(mission);
+        let kept = flight.map(FlightSettings::kept_by).transpose()?.unwrap_or_default();
+        let settings = given.or_kept(&kept);
+        check_flags(&args.flight, &settings, all_sources)?;
+        let (sources, glances) = (card.sources_of(&job), card.glances_of(&job));
+        let bands = sources.iter().filter_map(Source::named_band);
+        let locator = footage_locator(
+            &settings,
+            args.flight.or(&kept).mount(),
+            elevation.terrain.clone(),
+            bands,
+        )?;
+        // A start that the user gives is on the log's clock unless they say otherwise.
+        let given_s = settings.clock_offset_s().or(args.video_start.map(|_| 0.0));
+        let mut locator = with_cameras_clock(locator, &Vec::from_iter(&card.glances), given_s)?;
+        locator.surface.launch = match launch_for(&locator, &glances) {
+            Ok(launch) => launch,
+            Err(UnknownLaunch) => {
+                let poses = [recorded_poses(&glances), logged_poses(locator.log.as_ref())].concat();
+                let flown_s = glances
+                    .iter()
+                    .flat_map(|glance| &glance.samples)
+                    .find_map(|sample| sample.taken_s);
+                let prepared = mission.prepared_launch_for(&poses, flown_s)?;
+                // Terrain that was not asked for here must not hold up the search. The launch point can come later.
+                ensure!(prepared.is_some() || given.terrain.is_empty(), UnknownLaunch);
+                // Which of several new flights took off there is settled once they are stored.
+                prepared.filter(|_| is_only_job)
+            }
+        };
+        let (positions, logs) = settings.to_keep()?;
+        let run = self.search.setup.clone();
+        let settings = RunSettings {
+            every: args.every.map(NonZeroU64::get),
+            video_fps: self.video.sampling.raw_fps,
+            video_start_s: args.video_start,
+            positions,
+            ..run.settings
+        };
+        Ok(Part { job, sources, locator, run: RunSetup { settings, ..run }, logs })
     }
 
+    fn search_part(
+        &self,
+        Part { job, sources, locator, run, logs }: &Part,
+        folder: &Path,
+        letter: String,
+        unsupported: &[String],
+        output: &Output,
+    ) -> Result<Searched> {
+        let launch = locator.surface.launch;
+        let setup = ScanSetup {
+            run: run.clone(),
+            sources: self.card.rows(job),
+            unsupported,
+            unrecorded: job.unrecorded.as_deref(),
+            launch,
+            placed_with: self.elevation.files.name_with(launch),
+        };
+        let mut writer = ScanWriter::open(folder, &setup)?;
+        logs.iter().try_for_each(|log| log.keep_in(folder))?;
+        let (models, threads) = (&self.search.models, self.args.search.threads(&self.config));
+        let scan =
+            Scan { sources, video: self.video, locator, models, threads, link: self.link()? };
+        let summary = scan.run(&mut writer, output)?;
+        let alerts = writer.flight().alerts()?;
+        let searched = Searched {
+            letter,
+            files: sources.len(),
+            alerts: if summary.write_error.is_some() { summary.alerts } else { alerts.len() },
+            new_alerts: (!writer.is_first_run())
+                .then(|| alerts.iter().filter(|row| row.is_new).count()),
+            was_finished: writer.was_finished,
+            passed_over: passed_over(writer.flight())?,
+            summary,
+        };
+        if searched.summary.write_error.is_none() {
+            if self.args.annotate {
+                let annotated = folder.join(ANNOTATED_FOLDER);
+                tracing::info!("marking the alerts in {}", annotated.display());
+                annotate(&writer, sources, self.video.sampling, &annotated)?;
+            }
+            writer.finish()?;
+        }
+        Ok(searched)
+    }
+
+    /// The config's key is read only with `--link`, so that a scan without one never needs it.
+    fn link(&self) -> Result<Option<ScanLink>> {
+        let Args { link, radio, link_wait, system_id, .. } = self.args;
+        let Some(url) = link.clone() else { return Ok(None) };
+        let (settings, patience_s) = (radio.or(&self.config.link)?, (*link_wait).into());
+        Ok(Some(ScanLink { url, settings, system_id: *system_id, patience_s, run: Run::random() }))
+    }
+}
+
+impl Args {
     /// Without ffmpeg, photos are still searched and each video is named as unread.
     fn video(&self, sources: &[Source]) -> Result<VideoSettings> {
         if sources.iter().all(Source::is_video) {

@@ -5,36 +5,89 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use super::console::{count, say};
-use crate::app::scan::{Observer, Summary};
+use super::console::{count, named, progress_bar, say};
+use crate::app::scan::{Observer, ScanNews, ScanProgress, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
 use crate::mission::export::CoverageReport;
-use crate::pipeline::{FrameFacts, NamedProblem};
+use crate::mission::store::Mission;
+use crate::pipeline::{FrameFacts, FrameProblems, NamedProblem};
 
-impl Observer for ProgressBar {
+/// This is how one flight's part of a scan went.
+pub struct Searched {
+    pub letter: String,
+    pub files: usize,
+    pub alerts: usize,
+    /// This is given if another run has searched the flight too.
+    pub new_alerts: Option<usize>,
+    /// The very same scan had come to its end before.
+    pub was_finished: bool,
+    /// This footage never reached the search.
+    pub passed_over: Vec<NamedProblem>,
+    pub summary: Summary,
+}
+
+impl Searched {
+    pub fn is_whole(&self) -> bool {
+        self.passed_over.is_empty() && self.summary.frames.unsearched().next().is_none()
+    }
+
+    pub fn unsent(&self) -> usize {
+        self.summary.sent.map_or(0, |sent| self.alerts.saturating_sub(sent.texts))
+    }
+
+    fn in_words(&self) -> String {
+        let run = match self.new_alerts {
+            _ if self.was_finished => ", which had been searched in this way before".to_owned(),
+            Some(new) => {
+                format!(", of which {new} new. The others keep their names, verdicts and notes")
+            }
+            None => String::new(),
+        };
+        format!(
+            "Flight {}: {} and {}{run}.",
+            self.letter,
+            count(self.files, "file"),
+            count(self.alerts, "alert")
+        )
+    }
+}
+
+pub struct Output {
+    bar: ProgressBar,
+    /// The start page reads it, and not a person.
+    is_for_page: bool,
+    /// This goes before the numbers of the flight that is being searched.
+    prefix: String,
+    /// This is how far the flights before it got.
+    before: ScanProgress,
+}
+
+impl Observer for Output {
     fn alert(&self, alert: &Alert, crop: &Path) {
-        let ([x, y], text) = (alert.best.bbox.centre(), status_text(alert));
+        let ([x, y], text) = (alert.best.bbox.centre(), named(status_text(alert), &self.prefix));
         let place = format!("{} x{x:.0} y{y:.0}", alert.best.frame);
         let place = if text.ends_with(&place) { String::new() } else { format!("  {place}") };
-        say(&format!("{text}{place}  {}", crop.display()));
+        if !self.is_for_page {
+            say(&format!("{text}{place}  {}", crop.display()));
+        }
     }
 
     fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize) {
+        let (source, alerts) =
+            (self.before.begun + frame.source, self.before.alerts + alerts_so_far);
         let minute = frame.moment.map(|moment| {
-            format!(
-                ", {}:{:02} into the video",
-                moment.time_s as u64 / 60,
-                moment.time_s as u64 % 60
-            )
+            let time_s = moment.time_s as u64;
+            format!(", {}:{:02} into the video", time_s / 60, time_s % 60)
         });
-        self.set_message(format!(
-            "{}, {}",
-            minute.unwrap_or_default(),
-            count(alerts_so_far, "alert")
-        ));
-        self.set_position(frame.source as u64 + u64::from(frame.moment.is_none()));
+        self.bar.set_message(format!("{}, {}", minute.unwrap_or_default(), count(alerts, "alert")));
+        self.bar.set_position((source + usize::from(frame.moment.is_none())) as u64);
+        self.tell_page(&ScanNews::Progress(ScanProgress {
+            begun: source + 1,
+            alerts,
+            ..self.before
+        }));
     }
 }
 
@@ -47,63 +100,102 @@ pub fn footage_in_words(sources: &[Source]) -> String {
     kinds.map(|(number, noun)| count(number, noun)).collect::<Vec<_>>().join(" and ")
 }
 
-/// `passed_over` is the footage that never reached the search.
-pub fn print_summary(
-    summary: &Summary,
+impl Output {
+    pub fn new(files: usize, is_for_page: bool) -> Self {
+        let before = ScanProgress { begun: 0, files, alerts: 0 };
+        Output { bar: progress_bar(files), is_for_page, prefix: String::new(), before }
+    }
+
+    pub fn begin_flight(&mut self, prefix: String, searched: &[Searched]) {
+        self.prefix = prefix;
+        self.before.begun = searched.iter().map(|flight| flight.files).sum();
+        self.before.alerts = searched.iter().map(|flight| flight.alerts).sum();
+        self.tell_page(&ScanNews::Progress(self.before));
+    }
+
+    pub fn end_progress(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn tell_page(&self, news: &ScanNews) {
+        if self.is_for_page {
+            say(&serde_json::to_string(news).unwrap_or_default());
+        }
+    }
+
+    pub fn print_summary(&self, summary: Vec<String>, mission: &Mission) {
+        if self.is_for_page {
+            return self.tell_page(&ScanNews::Summary(summary));
+        }
+        say("");
+        summary.iter().for_each(|line| say(line));
+        say(&format!("Next: sarspot review {}", mission.folder().display()));
+    }
+}
+
+/// The coverage is the whole mission's.
+pub fn summary_of(
+    searched: &[Searched],
     listing: &Listing,
-    passed_over: Vec<NamedProblem>,
-    ground: &CoverageReport,
+    mission: &Mission,
+    report: &CoverageReport,
     elapsed: Duration,
-    out: &Path,
-) {
-    let (frames, coverage) = (&summary.frames, &ground.coverage);
+) -> Vec<String> {
+    let frames = FrameProblems::together(searched.iter().map(|flight| &flight.summary.frames));
+    let passed_over = || searched.iter().flat_map(|flight| &flight.passed_over);
+    let alerts: usize = searched.iter().map(|flight| flight.alerts).sum();
     let whole =
         listing.sources.len().saturating_sub(frames.damaged.len() + frames.not_searched.len());
-    let video_frames = if frames.video_frames > 0 {
-        format!(" ({})", count(frames.video_frames, "video frame"))
-    } else {
-        String::new()
-    };
-    say("");
+    let video_frames = (frames.video_frames > 0)
+        .then(|| format!(" ({})", count(frames.video_frames, "video frame")));
     let extent = match listing.unsupported.len() {
-        _ if passed_over.is_empty() => {
+        0 if passed_over().next().is_none() => {
             format!("{whole} of {} in full", footage_in_words(&listing.sources))
         }
         0 => format!("ONLY PART of the flight, in {}", count(whole, "file")),
         others => format!("ONLY {whole} of {} files", listing.sources.len() + others),
     };
-    say(&format!(
-        "Searched {extent}{video_frames}, in {:.1} s: {}.",
+    let mut lines = vec![format!(
+        "Searched {extent}{}, in {:.1} s: {}.",
+        video_frames.unwrap_or_default(),
         elapsed.as_secs_f64(),
-        count(summary.alerts, "alert")
-    ));
+        count(alerts, "alert")
+    )];
+    let is_news = |flight: &&Searched| {
+        mission.flights.len() > 1 || flight.new_alerts.is_some() || flight.was_finished
+    };
+    lines.extend(searched.iter().filter(is_news).map(Searched::in_words));
     let models = frames
         .models
         .iter()
         .map(|(name, &number)| format!("{name} for {}", count(number, "frame")));
-    if !frames.models.is_empty() {
-        say(&format!("Models: {}.", models.collect::<Vec<_>>().join(", ")));
-    }
-    let [searched, coarse, gaps] =
+    let models: Vec<String> = models.collect();
+    lines.extend((!models.is_empty()).then(|| format!("Models: {}.", models.join(", "))));
+    let coverage = &report.coverage;
+    let [searched_ha, coarse_ha, gaps_ha] =
         [&coverage.searched, &coverage.coarse, &coverage.gaps].map(|region| region.hectares());
-    if searched + coarse > 0.0 {
-        say(&format!(
-            "Ground: {searched:.2} ha searched, {coarse:.2} ha seen too coarsely, {gaps:.2} ha of gaps."
-        ));
-    }
-    ground.areas.iter().filter(|_| ground.has_areas).for_each(|area| say(&area.in_words()));
-    ground.far_areas.iter().for_each(|own| say(&own.warning));
-    let unsearched = passed_over.into_iter().chain(frames.unsearched()).map(|own| own.in_full());
-    unsearched.chain(frames.doubts()).for_each(|warning| say(&warning));
+    lines.extend((searched_ha + coarse_ha > 0.0).then(|| {
+        format!("Ground: {searched_ha:.2} ha searched, {coarse_ha:.2} ha seen too coarsely, {gaps_ha:.2} ha of gaps.")
+    }));
+    lines.extend(report.areas.iter().filter(|_| report.has_areas).map(|area| area.in_words()));
+    lines.extend(report.far_areas.iter().map(|area| area.warning.clone()));
+    lines.extend(passed_over().map(NamedProblem::in_full));
+    lines.extend(frames.unsearched().map(|problem| problem.in_full()).chain(frames.doubts()));
     if whole < listing.sources.len() {
-        say("To try those files again, put the card back and run the same command.");
+        lines.push(
+            "To try those files again, put the card back and run the same command.".to_owned(),
+        );
     }
-    if let Some(sent) = summary.sent {
-        say(&format!("Sent {} of {} over the link.", sent.texts, count(summary.alerts, "alert")));
-        if let Some(stored) = sent.stored {
-            say(&format!("`sarspot ground` stored {stored} of them."));
-        }
+    let sent = || searched.iter().filter_map(|flight| flight.summary.sent);
+    if sent().next().is_some() {
+        let texts: usize = sent().map(|sent| sent.texts).sum();
+        lines.push(format!("Sent {texts} of {} over the link.", count(alerts, "alert")));
+        let stored = sent().filter_map(|sent| sent.stored).reduce(|a, b| a + b);
+        lines.extend(stored.map(|stored| format!("`sarspot ground` stored {stored} of them.")));
     }
-    say("sarspot misses some people: a frame without an alert does not clear its ground.");
-    say(&format!("Next: sarspot review {}", out.display()));
+    lines.push(
+        "sarspot misses some people: a frame without an alert does not clear its ground."
+            .to_owned(),
+    );
+    lines
 }

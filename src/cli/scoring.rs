@@ -21,7 +21,7 @@ use crate::eval::{
 };
 use crate::input::footage::{Source, map_photos};
 use crate::mission::store::is_own_output;
-use crate::pipeline::Search;
+use crate::pipeline::{Search, SearchSettings};
 
 #[derive(clap::Args)]
 pub struct ScoringOptions {
@@ -183,7 +183,7 @@ impl ScoringOptions {
         method: Option<Method>,
     ) -> Result<Vec<BoxFile>> {
         let (threads, locator) = (self.search.threads(config), config.flight.locator()?);
-        let search = Search::new(model, threads, method, None)?;
+        let search = Search::new(model, threads, SearchSettings::merging(method))?;
         let (bar, mut files) = (progress_bar(photos.len()), Vec::new());
         let boxes_in = |index: usize, frame: Result<Frame>| {
             let name = photos[index].name.clone();

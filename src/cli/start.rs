@@ -30,7 +30,7 @@ pub struct Args {
 
 /// A desktop gives no command: either nothing, or the whole paths of what was dropped on the program.
 pub fn is_implied(arguments: &[OsString]) -> bool {
-    let is_dropped = |own: &OsString| Path::new(own).is_absolute() && Path::new(own).exists();
+    let is_dropped = |path: &OsString| Path::new(path).is_absolute() && Path::new(path).exists();
     if arguments.is_empty() { is_started_from_desktop() } else { arguments.iter().all(is_dropped) }
 }
 

@@ -1,7 +1,7 @@
 //! `sarspot watch`
 
 use std::num::NonZeroU8;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -9,27 +9,29 @@ use std::sync::atomic::Ordering;
 use anyhow::{Result, bail, ensure};
 
 use super::areas::AreaOptions;
-use super::config::{Config, FlightSettings, LinkConfig, Listen, Within};
-use super::console::{say, stop_flag};
-use super::fly::setup_of;
-use super::options::{ColourOptions, SearchOptions, ThresholdOptions};
+use super::config::ranges::{DelayMs, StreamFps};
+use super::config::{Config, FlightSettings, LinkConfig, Listen};
+use super::console::{named, say, stop_flag};
+use super::fly::live_setup;
+use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
 use super::review::PageOptions;
-use crate::app::fly::{Flight, FlightFolder, Hold, NO_QUOTA, start_disk};
+use crate::app::live::{AircraftLink, Feed, FlightFolder, Hold, LiveOptions, NO_QUOTA, Storage};
 use crate::app::review::Live;
 use crate::app::watch::{self, StreamKey, addresses_for};
 use crate::detect::Effort;
 use crate::input::camera::FrameSize;
+use crate::input::pose::Autopilot;
 use crate::input::stream::{Origin, Stream, StreamSettings};
-use crate::link::{Connection, LinkUrl, status_text};
+use crate::link::{Connection, LinkUrl, Radio, status_text};
 use crate::mission::export::GivenAreas;
-use crate::mission::store::RECORDING_FOLDER;
+use crate::mission::store::{FlightRecord, Mission, RECORDING_FOLDER};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// rtmp://0.0.0.0:1935/live to wait for a controller, with a key made up unless you add /YOUR-KEY; an rtsp:// address, capture:NAME, or a video
     #[arg(long)]
     source: Origin,
-    /// The mission folder; an earlier one is added to
+    /// The mission folder; the stream joins it as a flight
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Where to serve the page; 0.0.0.0:8080 lets phones in, with a token [default: 127.0.0.1:8080, or a free port]
@@ -51,13 +53,13 @@ pub struct Args {
     system_id: Option<NonZeroU8>,
     /// The most frames to search in a second
     #[arg(long, value_name = "F", default_value = "4", help_heading = "Stream")]
-    fps: Within<10, 6000>,
+    fps: StreamFps,
     /// The size to ask a capture stick for [default: its own choice]
     #[arg(long, value_name = "WxH", help_heading = "Stream")]
     size: Option<FrameSize>,
     /// From the exposure until the frame is here [default: 1000 for RTMP, 0 for a file, else 500]
     #[arg(long, value_name = "MS", help_heading = "Stream")]
-    delay_ms: Option<Within<0, 500_000>>,
+    delay_ms: Option<DelayMs>,
     /// Keep no video of the stream
     #[arg(long, help_heading = "Stream")]
     no_recording: bool,
@@ -70,6 +72,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, args.search.config()?);
     args.check()?;
+    let mission = Mission::open_to_add(&args.out)?;
+    let folder = mission.folder_to_watch()?;
     let (mut origin, mut key) = (args.source.clone(), None);
     if let Some(path) = origin.path_without_key() {
         *path = format!("{path}/{}", key.insert(StreamKey::of(&args.out)?).text);
@@ -77,11 +81,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let stream = Stream::open(StreamSettings {
         origin,
         fps: args.fps.0,
-        size_px: args.size.map(|own| own.0),
-        delay_s: args.delay_ms.map_or(args.source.usual_delay_s(), |own| own.0 / 1e3),
-        recording_folder: (!args.no_recording).then(|| args.out.join(RECORDING_FOLDER)),
+        size_px: args.size.map(|size| size.0),
+        delay_s: args.delay_ms.map_or(args.source.usual_delay_s(), |delay_ms| delay_ms.0 / 1e3),
+        recording_folder: (!args.no_recording).then(|| folder.join(RECORDING_FOLDER)),
     })?;
-    let (flight, live) = (args.flight(&config)?, Arc::<Live>::default());
+    let mut settings = args.flight.or(&config.flight);
+    settings.tlog.clear();
+    if args.link.is_some() {
+        settings.terrain = mission.terrain_with(&settings.terrain)?.paths();
+    }
+    let link_settings = LinkConfig::default().or(&config.link)?;
+    let (options, live) = (args.live_options(&config, &settings, &folder)?, Arc::<Live>::default());
     key.as_ref().map_or(Ok(()), StreamKey::keep)?;
     let page = |address| {
         args.page.clone().listen(
@@ -103,12 +113,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "Only this computer can reach that address. For a controller, put 0.0.0.0 in its place.",
         );
     }
-    let watching = watch::start(flight, stream, args.link.as_ref().map(Connection::to), live);
+    let system_id = args.system_id.or(config.link.system_id).map(NonZeroU8::get);
+    let link = args.link.as_ref().map(|url| AircraftLink {
+        radio: Radio::start(Connection::to(url)),
+        settings: link_settings,
+        autopilot: Autopilot::new(system_id, settings.mount()),
+    });
+    let watching = watch::start(options, stream, link, live);
     server.run_beside();
     say("Ctrl-C stops the search.");
-    watching.until(|_| stop.load(Ordering::Relaxed))?;
-    let (command, log) =
-        if args.link.is_some() { ("review", "") } else { ("place", " --log FILE") };
+    watching.until(|| stop.load(Ordering::Relaxed), || false)?;
+    let (command, log) = if args.link.is_some() {
+        ("review", "")
+    } else {
+        ("place", " --log FILE, or --photos DIR")
+    };
     say(&format!("Next: sarspot {command} {}{log}", args.out.display()));
     Ok(ExitCode::SUCCESS)
 }
@@ -132,36 +151,37 @@ impl Args {
         Ok(())
     }
 
-    fn flight(&self, config: &Config) -> Result<Flight> {
-        let mut settings = self.flight.or(&config.flight);
-        settings.tlog.clear();
-        let (locator, link) = (settings.locator()?, LinkConfig::default().or(&config.link)?);
-        let (model, mut models) = self.search.start(config, Effort::Quick, self.thresholds)?;
-        let mut setup = setup_of(&model, &models.usual, self.search.merge(config), &settings);
-        self.thresholds.add_to(&mut setup.settings, config);
-        setup.areas = self.areas.to_keep(config)?;
-        self.colours.add_to(&mut models.usual, &mut setup.settings, config)?;
-        let storage =
-            start_disk(FlightFolder::new(self.out.clone(), setup, NO_QUOTA).into_only_record())?;
+    fn live_options(
+        &self,
+        config: &Config,
+        settings: &FlightSettings,
+        folder: &Path,
+    ) -> Result<LiveOptions> {
+        let locator = settings.locator()?;
+        let StartedSearch { model, models, setup } =
+            self.search.start(config, Effort::Quick, self.thresholds, &self.colours)?;
+        let setup = live_setup(setup, settings, self.areas.to_keep(config)?)?;
+        let storage = Storage::start(
+            FlightFolder::new(folder.to_owned(), setup, NO_QUOTA).into_only_record(),
+        )?;
         storage.disk.claim()?;
+        let prefix =
+            FlightRecord::open(folder).map(|flight| flight.alert_prefix()).unwrap_or_default();
         tracing::info!(
             "searching with model {} on {}, into {}",
             model.title(),
             model.engine(),
             self.out.display()
         );
-        Ok(Flight {
+        Ok(LiveOptions {
             fps: Some(self.fps.0),
             models,
-            is_stream: true,
+            feed: Feed::Controller,
             locator,
-            mount: settings.mount(),
             // There is no radio or pilot to spare, so the crew needs no mark.
             hold: Hold { below_m: 0.0, launch_radius_m: 0.0 },
-            link,
-            system_id: self.system_id.or(config.link.system_id).map(NonZeroU8::get),
             storage,
-            on_alert: |alert| say(&status_text(alert)),
+            on_alert: Box::new(move |alert| say(&named(status_text(alert), &prefix))),
         })
     }
 }

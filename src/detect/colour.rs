@@ -7,10 +7,9 @@ use std::str::FromStr;
 
 use image::RgbImage;
 
-use crate::domain::{Detection, rounded_score};
+use crate::domain::{Detection, Label, rounded_score};
 use crate::imaging::{BBox, Picture};
 
-pub const COLOUR_LABEL: &str = "colour";
 /// Each has its hue and how far that may be out, in degrees, and its least saturation.
 const NAMED: [(&str, f32, f32, f32); 9] = [
     ("red", 0.0, 16.0, 0.5),
@@ -156,8 +155,8 @@ pub struct ColourFinds {
 
 /// A colour find on a person is part of that person's alert, and raises none of its own.
 pub fn is_worn(find: &Detection, person: &Detection) -> bool {
-    find.label == COLOUR_LABEL
-        && person.label != COLOUR_LABEL
+    find.label == Label::Colour
+        && person.label != Label::Colour
         && is_mostly_in(find.bbox, person.bbox)
 }
 
@@ -226,7 +225,11 @@ impl ColourFinder {
                             * (count as f64 / 40.0).min(1.0).sqrt()
                             * (1.0 - common / MOST_COMMON)
                             * rarity;
-                    finds.detections.push(Detection::new(COLOUR_LABEL, bbox, rounded_score(score)));
+                    finds.detections.push(Detection::new(
+                        Label::Colour,
+                        bbox,
+                        rounded_score(score),
+                    ));
                 }
             }
         }

@@ -5,7 +5,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::domain::{Detection, HEAT_LABEL, rounded_score};
+use crate::domain::{Detection, Label, rounded_score};
 use crate::imaging::{BBox, GreyGrid, Picture, looks_drawn};
 
 /// Each has the radius of the blur that brings a spot out, of the blur that gives its ground, and of
@@ -93,7 +93,7 @@ pub fn find_heat(
     let faint = kept.iter().filter(|spot| spot.plainness < ALERTING).count();
     let rarity = 1.0 / (1.0 + BAR_A_FAINT_SPOT * faint.saturating_sub(USUAL_FAINT_SPOTS) as f32);
     let detection = |spot: Spot| {
-        Detection::new(HEAT_LABEL, spot.bbox, score((rarity * spot.plainness).max(LISTED)))
+        Detection::new(Label::Heat, spot.bbox, score((rarity * spot.plainness).max(LISTED)))
     };
     kept.into_iter().map(detection).collect()
 }

@@ -28,7 +28,7 @@ mod region;
 mod two_stage;
 mod workers;
 
-pub use colour::{COLOUR_LABEL, Colour, ColourFinder, ColourFinds, colour_names, is_worn};
+pub use colour::{Colour, ColourFinder, ColourFinds, colour_names, is_worn};
 pub use detector::{Detector, Work};
 pub use duplicates::without_duplicates;
 pub use effort::Effort;

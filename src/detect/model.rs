@@ -20,12 +20,6 @@ use crate::infer::{Kernel, Network, Shape};
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
 const MAX_NETWORK_MIB: u64 = 1024;
-/// These built-in models had the same default thresholds as today's.
-const REPLACED_SHA256: [&str; 3] = [
-    "ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719",
-    "2a7c59e43ef4f8786700260198ebc6144f1020329db6878d2a849b2418e6ee82",
-    "26f96b94c3fd27017ef11d0cf074208a871836555f43a51db5ee9292c32b7903",
-];
 
 struct BuiltIn {
     name: &'static str,
@@ -84,15 +78,6 @@ impl Model {
         let mut hash = Sha256::new().chain_update(&self.manifest.text);
         self.networks.iter().for_each(|file| hash.update(&file.onnx));
         hex::encode(hash.finalize())
-    }
-
-    /// The SHA-256 of each model whose unfinished scans this one may take over.
-    pub fn replaces(&self) -> &'static [&'static str] {
-        match (&self.manifest_path, self.manifest.name == DEFAULT_MODEL) {
-            (Some(_), _) => &[],
-            (None, true) => &REPLACED_SHA256[..2],
-            (None, false) => &REPLACED_SHA256[2..],
-        }
     }
 
     /// This is quick enough to work out at every start.

@@ -1,6 +1,7 @@
 //! Sightings, and the alerts that they add up to.
 
 use super::detection::class_of;
+use super::label::Label;
 use crate::geo::{LatLon, Position};
 use crate::imaging::{Appearance, BBox};
 
@@ -12,16 +13,12 @@ const COLOUR_ODDS: f64 = 10.0;
 const NEAR_LAUNCH_ODDS: f64 = 1e-12;
 /// These put the plainest warm spot below any alert that looks like a person.
 const HEAT_ODDS: f64 = 1e-4;
-/// A warm spot that the model did not take for a person has this label.
-pub const HEAT_LABEL: &str = "heat";
-/// The alert that `sarspot check` sends has this label.
-pub const TEST_LABEL: &str = "test";
 
 /// A detection that is strong enough to tell the team about, with its position.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub frame: String,
-    pub label: String,
+    pub label: Label,
     pub bbox: BBox,
     pub peak: f64,
     pub appearance: Option<Appearance>,
@@ -38,7 +35,7 @@ pub struct Sighting {
 /// One person's sightings, however many frames show them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alert {
-    /// Ids count from 1 within a mission, without gaps.
+    /// Ids count from 1 within a flight, and none is used again.
     pub id: usize,
     /// This is the first sighting with the highest peak.
     pub best: Sighting,
@@ -57,8 +54,14 @@ pub struct Alert {
 impl Sighting {
     /// One body may show as a person in one frame, and as mere heat in the next.
     pub fn is_of_same_kind(&self, other: &Sighting) -> bool {
-        let kind = |label: &str| class_of(if label == HEAT_LABEL { "person" } else { label });
+        let kind =
+            |label: &Label| class_of(if *label == Label::Heat { "person" } else { label.as_str() });
         kind(&self.label) == kind(&other.label)
+    }
+
+    /// Says whether their colours show that the two are not one thing.
+    pub fn looks_unlike(&self, other: &Sighting) -> bool {
+        self.appearance.zip(other.appearance).is_some_and(|(one, other)| one.differs_from(other))
     }
 }
 
@@ -81,7 +84,7 @@ impl Alert {
     pub fn strength(&self) -> f64 {
         let colour = if self.has_colour { COLOUR_ODDS } else { 1.0 };
         let place = if self.is_near_launch { NEAR_LAUNCH_ODDS } else { 1.0 };
-        let kind = if self.best.label == HEAT_LABEL { HEAT_ODDS } else { 1.0 };
+        let kind = if self.best.label == Label::Heat { HEAT_ODDS } else { 1.0 };
         colour * place * kind * self.best.peak / (1.001 - self.best.peak)
             * self.sightings.min(SIGHTINGS_THAT_COUNT) as f64
     }

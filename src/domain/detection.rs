@@ -2,11 +2,12 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::label::Label;
 use crate::imaging::BBox;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detection {
-    pub label: String,
+    pub label: Label,
     pub bbox: BBox,
     /// After MOB, the mean over its members.
     pub score: f64,
@@ -17,8 +18,8 @@ pub struct Detection {
 }
 
 impl Detection {
-    pub fn new(label: &str, bbox: BBox, score: f64) -> Self {
-        Detection { label: label.to_owned(), bbox, score, peak: score, members: 1 }
+    pub fn new(label: impl Into<Label>, bbox: BBox, score: f64) -> Self {
+        Detection { label: label.into(), bbox, score, peak: score, members: 1 }
     }
 }
 

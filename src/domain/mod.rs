@@ -7,16 +7,18 @@ mod delivery;
 mod detection;
 mod fault;
 mod frame;
+mod label;
 mod progress;
 mod text_file;
 mod time;
 mod xml;
 
-pub use alert::{Alert, HEAT_LABEL, Sighting, TEST_LABEL};
+pub use alert::{Alert, Sighting};
 pub use delivery::{Delivery, PictureSize, Run, Stored};
 pub use detection::{Detection, class_of, folded, rounded_score, sigmoid};
 pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
+pub use label::Label;
 pub use progress::Progress;
 pub use text_file::{check_size, open_text, read_settings};
 #[cfg(test)]

@@ -92,7 +92,7 @@ impl Evaluation {
                 threshold.is_none_or(|least| scheme.confidence(detection) >= least)
             };
             for detection in photo.detections.iter().enumerate().filter(strong) {
-                classes.entry(&detection.1.label).or_default().0.push(detection);
+                classes.entry(detection.1.label.as_str()).or_default().0.push(detection);
             }
             for label in photo.labels.iter().enumerate() {
                 classes.entry(&label.1.class).or_default().1.push(label);

@@ -182,11 +182,11 @@ pub(super) fn join_photo(
         false => bbox,
     };
     let to_label = |(detection, difficult): (Detection, bool)| Label {
-        class: classes.of(&detection.label),
+        class: classes.of(detection.label.as_str()),
         truth: Truth { bbox: in_pixels(detection.bbox, labels.in_fractions), difficult },
     };
     let to_detection = |(detection, _): (Detection, bool)| Detection {
-        label: classes.of(&detection.label),
+        label: classes.of(detection.label.as_str()).into(),
         bbox: in_pixels(detection.bbox, detections.in_fractions),
         ..detection
     };

@@ -1,5 +1,7 @@
 //! The ground that a team was given to search, and the flat map on which shapes are worked with.
 
+use std::collections::{HashMap, HashSet};
+
 use geo::orient::{Direction, Orient};
 use geo::{Coord, LineString, MultiPolygon, Polygon};
 use glam::dvec2;
@@ -18,7 +20,28 @@ pub struct SearchArea {
     pub cover_factor: Option<f64>,
 }
 
+/// A place that the team has named, such as where the person was last seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: LatLon,
+}
+
 impl SearchArea {
+    /// Gives each that has the name of an earlier one a number after it.
+    pub fn tell_namesakes_apart(areas: &mut [SearchArea]) {
+        let (mut taken, mut numbers) = (HashSet::new(), HashMap::new());
+        for area in areas {
+            let name = area.name.clone();
+            while !taken.insert(area.name.clone()) {
+                let number =
+                    numbers.entry(name.clone()).and_modify(|number| *number += 1).or_insert(2);
+                area.name = format!("{name} ({number})");
+            }
+        }
+    }
+
     pub fn places(&self) -> impl Iterator<Item = LatLon> + Clone {
         self.polygons.iter().flatten().flatten().copied()
     }

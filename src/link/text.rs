@@ -12,7 +12,7 @@ const LABEL_BYTES: usize = 8;
 /// It gives the person's position and its radius; or else the camera's, marked as such; or else
 /// the frame and the pixel.
 pub fn status_text(alert: &Alert) -> String {
-    let mut label = printable(&alert.best.label).to_ascii_uppercase();
+    let mut label = printable(alert.best.label.as_str()).to_ascii_uppercase();
     label.truncate(LABEL_BYTES);
     let head = format!("{label} #{} {:.0}%", alert.id, alert.best.peak * 100.0);
     if let Some(Position { place, radius_m, .. }) = alert.position {

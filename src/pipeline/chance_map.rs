@@ -3,7 +3,8 @@
 //! A spot has the chance of its best frame. Frames that overlap show the same person in the same
 //! light and against the same ground, so more of them are not taken to add anything.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use geo::{Area, Coord, MultiPolygon, Rect, unary_union};
 use glam::dvec2;
@@ -30,37 +31,34 @@ pub struct SearchedPatch {
 pub struct ChanceMap {
     cell_m: f64,
     /// Only tiles with searched ground exist, so missions far apart cost no more than near ones.
-    tiles: HashMap<[i64; 2], Vec<u8>>,
+    /// A key is the tile's row and then its column.
+    tiles: BTreeMap<[i64; 2], Vec<u8>>,
 }
 
-/// Cuts a run at the tiles' edges. Each piece has its tile, its first column and its cells there.
-fn pieces(
-    row: i64,
-    columns: std::ops::Range<i64>,
-) -> impl Iterator<Item = ([i64; 2], i64, std::ops::Range<usize>)> {
-    (columns.start.div_euclid(TILE_CELLS)..=(columns.end - 1).div_euclid(TILE_CELLS)).map(
-        move |tile| {
-            let (left, start) = (tile * TILE_CELLS, row.rem_euclid(TILE_CELLS) * TILE_CELLS);
-            let [from, to] =
-                [columns.start, columns.end].map(|column| (column - left).clamp(0, TILE_CELLS));
-            (
-                [tile, row.div_euclid(TILE_CELLS)],
-                left + from,
-                (start + from) as usize..(start + to) as usize,
-            )
-        },
-    )
+/// Gives the columns of the tiles that a run reaches into.
+fn tiles_along(columns: &Range<i64>) -> Range<i64> {
+    columns.start.div_euclid(TILE_CELLS)..(columns.end - 1).div_euclid(TILE_CELLS) + 1
+}
+
+/// Gives the first column of a run within one of its tiles, and its cells there.
+fn piece(row: i64, columns: &Range<i64>, tile_column: i64) -> (i64, Range<usize>) {
+    let (left, start) = (tile_column * TILE_CELLS, row.rem_euclid(TILE_CELLS) * TILE_CELLS);
+    let [from, to] =
+        [columns.start, columns.end].map(|column| (column - left).clamp(0, TILE_CELLS));
+    (left + from, (start + from) as usize..(start + to) as usize)
 }
 
 impl ChanceMap {
     pub fn of(frames: &[SearchedPatch]) -> Self {
         let all_m2: f64 = frames.iter().map(|frame| frame.shape.unsigned_area()).sum();
-        let (cell_m, mut tiles) = ((all_m2 / MOST_CELLS).sqrt().max(LEAST_CELL_M), HashMap::new());
+        let (cell_m, mut tiles) = ((all_m2 / MOST_CELLS).sqrt().max(LEAST_CELL_M), BTreeMap::new());
         for SearchedPatch { shape, from } in frames {
             for_each_run(shape, cell_m, |row, columns| {
-                for (tile, first, cells) in pieces(row, columns) {
-                    let tile: &mut Vec<u8> =
-                        tiles.entry(tile).or_insert_with(|| vec![0; TILE_CELLS.pow(2) as usize]);
+                for tile_column in tiles_along(&columns) {
+                    let (first, cells) = piece(row, &columns, tile_column);
+                    let tile: &mut Vec<u8> = tiles
+                        .entry([row.div_euclid(TILE_CELLS), tile_column])
+                        .or_insert_with(|| vec![0; TILE_CELLS.pow(2) as usize]);
                     for (column, cell) in (first..).zip(&mut tile[cells]) {
                         let [x, y] = [column, row].map(|index| (index as f64 + 0.5) * cell_m);
                         let chance = from.as_ref().map_or(ASSUMED_RECALL, |(camera, lines)| {
@@ -79,11 +77,13 @@ impl ChanceMap {
         let (mut sum, mut count) = (0_u64, 0);
         for_each_run(shape, self.cell_m, |row, columns| {
             count += columns.end - columns.start;
-            for (tile, _, cells) in pieces(row, columns) {
-                sum += self
-                    .tiles
-                    .get(&tile)
-                    .map_or(0, |tile| tile[cells].iter().map(|&steps| u64::from(steps)).sum());
+            // Only the tiles that exist are visited, so unsearched land costs next to nothing.
+            let (tile_row, along) = (row.div_euclid(TILE_CELLS), tiles_along(&columns));
+            for (&[_, tile_column], tile) in
+                self.tiles.range([tile_row, along.start]..[tile_row, along.end])
+            {
+                let (_, cells) = piece(row, &columns, tile_column);
+                sum += tile[cells].iter().map(|&steps| u64::from(steps)).sum::<u64>();
             }
         });
         sum as f64 / STEPS / count.max(1) as f64
@@ -96,9 +96,9 @@ impl ChanceMap {
             .next_power_of_two()
             .min(TILE_CELLS as u64) as i64;
         let mut tiles: Vec<_> = self.tiles.iter().collect();
-        tiles.sort_unstable_by_key(|(at, _)| **at);
+        tiles.sort_unstable_by_key(|&(&[bottom, left], _)| [left, bottom]);
         let mut squares = Vec::new();
-        for (&[left, bottom], tile) in tiles {
+        for (&[bottom, left], tile) in tiles {
             let corner = |column: i64, row: i64| {
                 Coord {
                     x: (left * TILE_CELLS + column) as f64,

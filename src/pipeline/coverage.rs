@@ -1,12 +1,13 @@
 //! Which ground was searched, which was seen too coarsely, and which was not seen at all.
 
 use geo::{
-    Area, BooleanOps, Contains, ConvexHull, Distance, Euclidean, MultiPolygon, Polygon, Simplify,
+    Area, BooleanOps, BoundingRect, ConvexHull, Coord, Distance, Euclidean, MultiPolygon, Polygon,
+    Simplify,
 };
 use serde::Serialize;
 
 use super::chance_map::{BAND_TOPS, ChanceMap, SearchedPatch};
-use crate::geo::{Footprint, LatLon, Plane, Polygons, SearchArea};
+use crate::geo::{Footprint, LatLon, LineIndex, Plane, Polygons, SearchArea};
 
 /// Without an area, the ground between two missions is a gap unless they are further apart than this.
 const ONE_SEARCH_M: f64 = 1000.0;
@@ -59,6 +60,7 @@ pub struct CoverageMap {
     pub plane: Plane,
     seen: Vec<MultiPolygon>,
     pub searched: MultiPolygon,
+    searched_rings: LineIndex<Coord>,
     pub chances: ChanceMap,
 }
 
@@ -86,17 +88,30 @@ impl CoverageMap {
             shape: in_view(footprint, &footprint.searched),
             from: footprint.sightlines.map(|lines| (plane.point(lines.camera), lines)),
         };
-        let searched: Vec<SearchedPatch> = flights.iter().flatten().map(searched).collect();
+        let patches: Vec<SearchedPatch> = flights.iter().flatten().map(searched).collect();
+        let chances = ChanceMap::of(&patches);
+        let searched = union(&patches.into_iter().map(|patch| patch.shape).collect::<Vec<_>>());
+        let rings = searched
+            .iter()
+            .flat_map(|polygon| [polygon.exterior()].into_iter().chain(polygon.interiors()));
         CoverageMap {
             plane,
             seen: flights.iter().map(seen).collect(),
-            chances: ChanceMap::of(&searched),
-            searched: union(&searched.into_iter().map(|patch| patch.shape).collect::<Vec<_>>()),
+            searched_rings: LineIndex::of(rings.map(|ring| ring.0.clone()), |point| point),
+            searched,
+            chances,
         }
     }
 
-    pub fn is_searched(&self, place: LatLon) -> bool {
-        self.searched.contains(&self.plane.point(place))
+    pub fn unsearched_in(&self, shape: &MultiPolygon) -> MultiPolygon {
+        shape.difference(&self.searched_near(shape))
+    }
+
+    /// This stands in for `searched` within the shape's bounds, so that a small area costs little
+    /// however much was flown. Each ring is a polygon, which the even-odd rule makes a hole again.
+    fn searched_near(&self, shape: &MultiPolygon) -> MultiPolygon {
+        let rings = shape.bounding_rect().map(|bounds| self.searched_rings.near(bounds));
+        rings.into_iter().flatten().map(|ring| Polygon::new(ring.into(), Vec::new())).collect()
     }
 
     /// Gives the outline round each group of flights that are near each other.
@@ -138,8 +153,8 @@ impl CoverageMap {
         let outline = areas.is_empty().then(outline).flatten();
         let measure = |area: &SearchArea| {
             let shape = self.plane.shape(&area.polygons);
-            let share =
-                shape.intersection(&self.searched).unsigned_area() / shape.unsigned_area().max(1.0);
+            let share = shape.intersection(&self.searched_near(&shape)).unsigned_area()
+                / shape.unsigned_area().max(1.0);
             // The flights' map would stretch an area that is far from them.
             let local_plane = area.places().next().map_or(self.plane, |origin| Plane { origin });
             let whole_m2 = local_plane.shape(&area.polygons).unsigned_area();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::heading::Heading;
+use super::measured::{Measured, Unplaced};
 use crate::domain::VideoMoment;
 use crate::geo::{Footprint, KeptView, LatLon};
 
@@ -75,20 +76,8 @@ pub struct FrameDetails {
     /// A live picture had not changed for this long.
     pub still_for_s: Option<f64>,
     pub unplaced: Option<Unplaced>,
+    /// This is `None` if the frame could not be decoded.
+    pub measured: Option<Measured>,
     /// This is the stored frame that an earlier try at the same file left.
     pub replaces: Option<usize>,
-}
-
-/// A live frame without a pose keeps this, so that a log can place it afterwards.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Unplaced {
-    pub coarsest_cm_per_px: f64,
-    pub best_chance: f64,
-    /// The middle of the picture moved by this share of its width in a second.
-    pub shift_per_s: Option<f64>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_thermal: bool,
-    /// The picture had not changed for this long, so it was frozen if the aircraft moved meanwhile.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub still_for_s: Option<f64>,
 }

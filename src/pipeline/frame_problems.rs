@@ -29,6 +29,25 @@ impl FrameProblems {
         problems
     }
 
+    pub fn together<'a>(parts: impl Iterator<Item = &'a FrameProblems>) -> Self {
+        let mut all = FrameProblems::default();
+        for part in parts {
+            all.video_frames += part.video_frames;
+            all.without_footprint += part.without_footprint;
+            for (model, frames) in &part.models {
+                *all.models.entry(model.clone()).or_default() += frames;
+            }
+            all.damaged.extend_from_slice(&part.damaged);
+            all.not_searched.extend_from_slice(&part.not_searched);
+            all.blank.extend_from_slice(&part.blank);
+            all.unsuited.extend_from_slice(&part.unsuited);
+            all.coarse.extend_from_slice(&part.coarse);
+            all.wrong_heading.extend_from_slice(&part.wrong_heading);
+            all.unknown_heading.extend_from_slice(&part.unknown_heading);
+        }
+        all
+    }
+
     pub fn count(&mut self, frame: &FrameFacts) {
         let lists = [
             (frame.outcome == Outcome::Damaged, &mut self.damaged),
@@ -82,7 +101,7 @@ impl FrameProblems {
         let named =
             lists.into_iter().filter_map(|(problem, names)| NamedProblem::of(problem, names));
         named
-            .map(|own| own.in_brief())
+            .map(|problem| problem.in_brief())
             .chain((self.without_footprint > 0).then_some(unplaced))
             .collect()
     }

@@ -46,6 +46,9 @@ pub struct Locator {
 }
 
 pub struct Located {
+    /// This is with the log and the settings, or else says why there is none.
+    pub pose: Result<Pose, String>,
+    pub lens: Option<Lens>,
     pub camera: Option<LatLon>,
     pub view: Result<View, NoPosition>,
     pub resolution: Option<Resolution>,
@@ -68,14 +71,21 @@ impl Locator {
         let (pose, lens) = (self.pose(capture), self.lens_for(capture, size_px));
         let camera = pose.as_ref().ok().map(|pose| pose.place.rounded());
         let view = pose
+            .clone()
             .map_err(NoPosition::NoPose)
             .and_then(|pose| View::new(pose, lens, size_px, &self.surface));
-        let own = |view: &View| {
+        let of_view = |view: &View| {
             let is_trusted = view.height.is_trusted() && view.pose.attitude.is_some();
             Some(Resolution { cm_per_px: view.cm_per_px(size_px / 2.0)?, is_trusted })
         };
         let set = self.cm_per_px.map(|cm_per_px| Resolution { cm_per_px, is_trusted: true });
-        Located { camera, resolution: view.as_ref().ok().and_then(own).or(set), view }
+        Located {
+            pose,
+            lens,
+            camera,
+            resolution: view.as_ref().ok().and_then(of_view).or(set),
+            view,
+        }
     }
 
     pub fn lens_of(&self, frame: &Frame) -> Option<Lens> {
@@ -99,8 +109,8 @@ impl Locator {
     /// A frame's own pose wins if it is complete, since it needs no clock.
     fn pose(&self, capture: &Capture) -> Result<Pose, String> {
         let mut pose = match (&capture.pose, &self.log) {
-            (Ok(own @ Pose { attitude: None, .. }), Some(log)) => {
-                let agreeing = |logged: Pose| match logged.place.distance_m(own.place) {
+            (Ok(recorded @ Pose { attitude: None, .. }), Some(log)) => {
+                let agreeing = |logged: Pose| match logged.place.distance_m(recorded.place) {
                     apart_m if apart_m > MOST_DISAGREEMENT_M + logged.place_error_m => {
                         Err(format!(
                             "the log puts the aircraft {apart_m:.0} m from the frame's own position; check --clock-offset"
@@ -110,23 +120,26 @@ impl Locator {
                         place: if self.clock_offset.error_s.is_some() {
                             logged.place
                         } else {
-                            own.place
+                            recorded.place
                         },
-                        heights: logged.heights.or(own.heights),
-                        facing: own.facing.filter(|own| own.error_deg < 180.0).or(logged.facing),
+                        heights: logged.heights.or(recorded.heights),
+                        facing: recorded
+                            .facing
+                            .filter(|facing| facing.error_deg < 180.0)
+                            .or(logged.facing),
                         ..logged
                     }),
                 };
                 self.logged_pose(log, capture)
                     .and_then(agreeing)
                     .inspect_err(|reason| tracing::warn!("{reason}"))
-                    .unwrap_or(*own)
+                    .unwrap_or(*recorded)
             }
             (Err(_), Some(log)) if self.clock_offset.error_s.is_none() => {
                 somewhere_in(log, self.logged_pose(log, capture)?)?
             }
             (Err(_), Some(log)) => self.logged_pose(log, capture)?,
-            (own, _) => own.clone()?,
+            (recorded, _) => recorded.clone()?,
         };
         pose.launch = self.surface.launch.or(pose.launch);
         let on_gimbal = |pitch_deg| Attitude::on_airframe(pose.facing, [0.0, pitch_deg, 0.0]);
@@ -171,8 +184,8 @@ fn somewhere_in(log: &FlightLog, guess: Pose) -> Result<Pose, String> {
     let place_error_m =
         (guess.place_error_m + log.reach_from_m(guess.place) + 2.0 * height_m.abs())
             .max(Footprint::VAGUE_PLACE_M);
-    let attitude = guess.attitude.map(|own| Attitude { heading_error_deg: 180.0, ..own });
-    let facing = guess.facing.map(|own| Facing::by_track(own.heading_deg));
+    let attitude = guess.attitude.map(Attitude::without_heading);
+    let facing = guess.facing.map(|facing| Facing::by_track(facing.heading_deg));
     (place_error_m <= MOST_PLACE_ERROR_M)
         .then_some(Pose { place_error_m, attitude, facing, ..guess })
         .ok_or("the camera's clock cannot be matched to the log; give --clock-offset".to_owned())

@@ -11,6 +11,7 @@ mod frame_facts;
 mod frame_problems;
 mod heading;
 mod locator;
+mod measured;
 mod model_choice;
 mod overlay;
 mod pixel_sample;
@@ -21,18 +22,20 @@ mod searched_frame;
 mod spotter;
 mod track;
 
-pub use alert_builder::{AlertBuilder, LocatedFrame, ResumeState, TrackedSighting};
+pub use alert_builder::{
+    AlertBuilder, FRAMES_THAT_BEAR, LocatedFrame, ResumeState, StoredFrame, TrackedSighting,
+};
 pub use coverage::{AreaCoverage, ChanceBand, Coverage, CoverageMap, union};
-pub use frame_facts::{FrameDetails, FrameFacts, Outcome, Unplaced};
+pub use frame_facts::{FrameDetails, FrameFacts, Outcome};
 pub use frame_problems::{FrameProblems, NamedProblem};
-pub use heading::{Checked, Heading, HeadingCheck, HeadingState};
+pub use heading::{Checked, Heading, HeadingCheck, HeadingState, MOST_LEGS};
 pub use locator::{LensSetting, Locator};
+pub use measured::{Measured, Unplaced};
 pub use model_choice::{ModelChoice, StartThermal};
-pub use overlay::OVERLAY_LABEL;
 pub use pixel_sample::PixelSample;
-pub use placing::{Placement, UnplacedFrame};
+pub use placing::{MeasuredFrame, Placement, placements};
 pub use recall::{ASSUMED_RECALL, chance_at, chance_in_middle, recall_of};
-pub use search::{Search, SearchResult, all_cores, reach_of};
+pub use search::{Search, SearchResult, SearchSettings, all_cores, reach_of};
 pub use searched_frame::SearchedFrame;
 pub use spotter::{Error, Person, Spotted, Spotter};
-pub use track::{Estimate, RESTART_S, Tracker};
+pub use track::{Estimate, RESTART_S, Tracker, in_space, same_box};

@@ -9,8 +9,6 @@ use std::sync::Arc;
 use crate::domain::Frame;
 use crate::imaging::{BBox, Edges, Features, Motion, Picture, is_in_text_border, overview};
 
-/// A detection with this label is listed, and raises no alert.
-pub const OVERLAY_LABEL: &str = "overlay";
 /// The ground has moved once it has shifted by this share of the picture's longer side.
 const LEAST_SHIFT: f64 = 0.01;
 const KEPT_SHARE: f32 = 0.6;
@@ -40,11 +38,14 @@ impl Overlay {
         self.lines.get_mut().retain(|(_, number)| self.frames - number <= REMEMBERED_FRAMES);
         let Ok(small) = overview(&frame.picture) else { return };
         let (size_px, features) = (frame.size_px(), Features::of(&small, frame.size_px()));
-        let recent = self.recent.take().filter(|(_, own)| own.size_px == size_px);
+        let recent = self.recent.take().filter(|(_, earlier)| earlier.size_px == size_px);
         self.is_first = recent.is_none();
         self.elsewhere.take_if(|_| self.is_first);
-        let motion = recent.as_ref().and_then(|(_, own)| Motion::between(own, &features));
-        match motion.filter(|own| own.is_widespread).map(|own| own.largest_shift_px(size_px)) {
+        let motion = recent.as_ref().and_then(|(_, earlier)| Motion::between(earlier, &features));
+        match motion
+            .filter(|motion| motion.is_widespread)
+            .map(|motion| motion.largest_shift_px(size_px))
+        {
             Some(shift_px) if shift_px < LEAST_SHIFT * size_px.max_element() => {
                 return self.recent = recent;
             }
@@ -62,18 +63,18 @@ impl Overlay {
         let ([width, height], picture) = (bbox.size(), &*frame.picture);
         let other = self.elsewhere.as_deref().unwrap_or(picture);
         let around = |size_px| Edges::within(BBox::around(bbox.centre(), size_px), picture, other);
-        let own = around([width + 6.0, height + 6.0]);
-        let may_be_text = takes_text && own.steepest_step >= DRAWN_STEP;
+        let edges = around([width + 6.0, height + 6.0]);
+        let may_be_text = takes_text && edges.steepest_step >= DRAWN_STEP;
         if self.elsewhere.is_none() {
             return self.is_first || may_be_text && is_in_text_border(bbox, frame.size_px().into());
         }
         if !may_be_text {
-            return own.kept_share >= KEPT_SHARE;
+            return edges.kept_share >= KEPT_SHARE;
         }
         let (line, mut lines) =
             (BBox::around(bbox.centre(), [width + 4.0 * height, height]), self.lines.borrow_mut());
         let has_stayed =
-            own.kept_share >= KEPT_SHARE || around(line.size()).kept_share >= KEPT_SHARE_OF_LINE;
+            edges.kept_share >= KEPT_SHARE || around(line.size()).kept_share >= KEPT_SHARE_OF_LINE;
         lines.extend(has_stayed.then_some((line, self.frames)));
         lines.iter().any(|(line, _)| line.shared_area(bbox) > bbox.area() / 3.0)
     }
@@ -92,7 +93,7 @@ mod tests {
         let mut picture = imageops::crop_imm(ground, shift_px, 300, 960, 540).to_image();
         for (x, y, pixel) in picture.enumerate_pixels_mut() {
             let from = |middle: f64| (f64::from(x) - middle).hypot(f64::from(y) - 200.0);
-            if [60.0, 480.0].into_iter().any(|own| (9.0..14.0).contains(&from(own)))
+            if [60.0, 480.0].into_iter().any(|middle| (9.0..14.0).contains(&from(middle)))
                 || (400..420).contains(&y)
             {
                 *pixel = Rgb([255; 3]);

@@ -8,14 +8,14 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::locator::Resolution;
-use super::overlay::{OVERLAY_LABEL, Overlay};
+use super::overlay::Overlay;
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{
-    COLOUR_LABEL, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work,
-    find_heat, without_duplicates,
+    Colour, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work, find_heat,
+    without_duplicates,
 };
-use crate::domain::{Detection, Frame, HEAT_LABEL, Progress, timed};
+use crate::domain::{Detection, Frame, Label, Progress, timed};
 use crate::imaging::{BBox, Palette};
 
 const ZOOMS: [f64; 2] = [0.1, 2.0];
@@ -31,7 +31,7 @@ pub struct Search {
     pub is_thermal: bool,
     /// This is the share of people that it finds at its best.
     pub recall: f64,
-    pub colours: ColourFinder,
+    colours: ColourFinder,
     /// It is set if the frames come one after another from a controller's screen.
     overlay: Option<Mutex<Overlay>>,
     detector: Box<dyn Detector>,
@@ -75,15 +75,27 @@ fn thermal_enlargement(Frame { picture, capture, .. }: &Frame) -> f64 {
     f64::from(side_px) / f64::from(capture.sensor_side_px.unwrap_or(usual_px).min(side_px))
 }
 
+/// What the user has chosen for one model.
+#[derive(Clone, Copy, Default)]
+pub struct SearchSettings<'a> {
+    /// Only calibration does without.
+    pub merge: Option<Method>,
+    /// Without this, the model's own applies.
+    pub threshold: Option<f64>,
+    /// This is the user's own figure at that threshold.
+    pub recall: Option<f64>,
+    pub colours: &'a [Colour],
+}
+
+impl SearchSettings<'_> {
+    pub fn merging(merge: Option<Method>) -> Self {
+        SearchSettings { merge, ..SearchSettings::default() }
+    }
+}
+
 impl Search {
-    /// Without `alert_threshold`, the model's own applies.
-    pub fn new(
-        model: &Model,
-        threads: NonZeroUsize,
-        method: Option<Method>,
-        alert_threshold: Option<f64>,
-    ) -> Result<Self> {
-        Self::start(model, threads, method, alert_threshold, Progress::default())
+    pub fn new(model: &Model, threads: NonZeroUsize, settings: SearchSettings) -> Result<Self> {
+        Self::start(model, threads, settings, Progress::default())
     }
 
     /// Starts another model that takes turns with this one, on frames of the same source.
@@ -91,18 +103,16 @@ impl Search {
         &self,
         model: &Model,
         threads: NonZeroUsize,
-        alert_threshold: Option<f64>,
+        settings: SearchSettings,
     ) -> Result<Self> {
-        let search =
-            Self::start(model, threads, self.method, alert_threshold, self.progress.clone())?;
+        let search = Self::start(model, threads, settings, self.progress.clone())?;
         Ok(Search { overlay: self.overlay.as_ref().map(|_| Mutex::default()), ..search })
     }
 
     fn start(
         model: &Model,
         threads: NonZeroUsize,
-        method: Option<Method>,
-        alert_threshold: Option<f64>,
+        SearchSettings { merge: method, threshold: alert_threshold, recall, colours }: SearchSettings,
         progress: Progress,
     ) -> Result<Self> {
         let thresholds = model.manifest.thresholds;
@@ -112,8 +122,8 @@ impl Search {
         Ok(Search {
             model_name: model.manifest.name.clone(),
             is_thermal: model.is_thermal(),
-            recall: recall_of(model, alert_threshold, None),
-            colours: ColourFinder::new(&[]),
+            recall: recall_of(model, alert_threshold, recall),
+            colours: ColourFinder::new(colours),
             overlay: None,
             detector: model.start(threads, &progress)?,
             progress,
@@ -159,11 +169,11 @@ impl Search {
 
     /// Gives the highest threshold at which it raises an alert.
     pub fn alerts_up_to(&self, detection: &Detection) -> f64 {
-        match detection.label.as_str() {
-            COLOUR_LABEL => f64::INFINITY,
-            OVERLAY_LABEL => f64::NEG_INFINITY,
-            HEAT_LABEL => self.heat_weight * detection.peak,
-            _ => detection.peak,
+        match detection.label {
+            Label::Colour => f64::INFINITY,
+            Label::Overlay => f64::NEG_INFINITY,
+            Label::Heat => self.heat_weight * detection.peak,
+            Label::Class(_) | Label::Test => detection.peak,
         }
     }
 
@@ -219,7 +229,7 @@ impl Search {
         for detection in detections.iter_mut().filter(|detection| {
             self.is_alert(detection) && is_overlay(detection.bbox, self.is_thermal)
         }) {
-            detection.label = OVERLAY_LABEL.to_owned();
+            detection.label = Label::Overlay;
         }
         let cm_per_px = resolution.map(|resolution| resolution.cm_per_px);
         let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));

@@ -6,16 +6,17 @@ use image::RgbImage;
 
 use super::frame_facts::{FrameDetails, FrameFacts, Outcome};
 use super::locator::{Located, Locator};
+use super::measured::Measured;
 use super::pixel_sample::PixelSample;
 use super::recall::left_by;
 use super::search::Search;
-use crate::detect::{COLOUR_LABEL, Pace, is_worn};
-use crate::domain::{Detection, Frame};
+use crate::detect::{Pace, is_worn};
+use crate::domain::{Detection, Frame, Label};
 use crate::geo::{Band, NoPosition, View};
 use crate::imaging::{Appearance, Crop, alert_crop, overview};
 use crate::input::footage::{FootageFrame, Trouble};
 
-/// A camera's frames count as one video under this number, though each is recorded as a file.
+/// A live search's frames count as one video under this number, however many files they are recorded in.
 pub(super) const LIVE_CAMERA: usize = usize::MAX;
 
 /// A detection that reaches the alert threshold.
@@ -46,18 +47,30 @@ pub struct SearchedFrame {
 
 impl SearchedFrame {
     pub fn new(
-        FootageFrame { source, name, moment, frame }: FootageFrame,
+        footage: FootageFrame,
         search: &Search,
         locator: &Locator,
         pace: Pace,
         is_stored: bool,
     ) -> Self {
+        Self::after_look(footage, search, locator, pace, is_stored, (None, None))
+    }
+
+    /// A live search has looked the picture over already, and hands in what it made of it.
+    pub fn after_look(
+        FootageFrame { source, name, moment, is_of_stream, still_for_s, frame }: FootageFrame,
+        search: &Search,
+        locator: &Locator,
+        pace: Pace,
+        is_stored: bool,
+        (sample, overview): (Option<PixelSample>, Option<RgbImage>),
+    ) -> Self {
         let mut searched = SearchedFrame {
             facts: FrameFacts { source, moment, ..FrameFacts::named(name) },
-            details: FrameDetails::default(),
+            details: FrameDetails { still_for_s, ..FrameDetails::default() },
             view: Err(NoPosition::NoPose(String::new())),
-            in_video: moment.map(|moment| (source, moment.time_s)),
-            overview: None,
+            in_video: moment.filter(|_| !is_of_stream).map(|moment| (source, moment.time_s)),
+            overview,
             detections: Vec::new(),
             alerting: Vec::new(),
             coarsest_cm_per_px: 0.0,
@@ -65,7 +78,9 @@ impl SearchedFrame {
             is_stored,
         };
         let damage = match frame {
-            Ok(frame) => searched.search(&frame, search, locator, pace).map(|()| frame.damage),
+            Ok(frame) => {
+                searched.search(&frame, sample, search, locator, pace).map(|()| frame.damage)
+            }
             Err(Trouble::DamagedVideo(damage)) => Ok(Some(damage)),
             Err(Trouble::Unreadable(error)) => Err(error),
         };
@@ -88,18 +103,22 @@ impl SearchedFrame {
     fn search(
         &mut self,
         frame: &Frame,
+        sample: Option<PixelSample>,
         search: &Search,
         locator: &Locator,
         pace: Pace,
     ) -> Result<()> {
-        let (picture, Located { camera, view, resolution }) =
+        let (picture, Located { pose, lens, camera, view, resolution }) =
             (&frame.picture, locator.locate(frame));
         (self.facts.camera, self.facts.taken_s, self.view) = (camera, frame.capture.taken_s, view);
-        let sample = PixelSample::at(picture);
+        let sample = sample.unwrap_or_else(|| PixelSample::at(picture));
         // Cold ground is dark in a thermal picture, and still shows a person.
         if sample.fault.is_some() || sample.is_mostly_dark && !search.is_thermal {
             self.facts.outcome = Outcome::Blank;
-        } else if frame.capture.band.is_some_and(|own| (own == Band::Thermal) != search.is_thermal)
+        } else if frame
+            .capture
+            .band
+            .is_some_and(|band| (band == Band::Thermal) != search.is_thermal)
         {
             self.facts.outcome = Outcome::Unsuited;
         }
@@ -114,22 +133,29 @@ impl SearchedFrame {
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);
             self.details.is_shallow = self.view.as_ref().is_ok_and(View::is_shallow);
-            if self.view.is_ok() || self.in_video.is_some_and(|own| own.0 == LIVE_CAMERA) {
+            // A frame that has a time may be placed later, by a log.
+            if camera.is_some() || frame.capture.taken_s.is_some() {
                 self.best_chance = search.recall * left_by(frame, search.is_thermal);
             }
+            let mut measured = Measured::of(&frame.capture, pose, lens);
+            (measured.coarsest_cm_per_px, measured.best_chance) =
+                (self.coarsest_cm_per_px, self.best_chance);
+            measured.set_height_m = locator.surface.height_m;
+            self.details.measured = Some(measured);
             self.detections =
                 [&result.detections[..], &result.colours.detections, &result.heat].concat();
-            let people = || result.detections.iter().filter(|own| search.is_alert(own));
+            let people = || result.detections.iter().filter(|detection| search.is_alert(detection));
             self.alerting = (self.detections.iter().enumerate())
-                .filter(|(_, own)| {
-                    search.is_alert(own) && !people().any(|person| is_worn(own, person))
+                .filter(|(_, detection)| {
+                    search.is_alert(detection) && !people().any(|person| is_worn(detection, person))
                 })
                 .map(|(detection_index, detection)| Alerting {
                     detection_index,
-                    has_colour: detection.label != COLOUR_LABEL
+                    has_colour: detection.label != Label::Colour
                         && result.colours.is_on(detection.bbox),
-                    warmest_c: (frame.temperatures.as_ref())
-                        .and_then(|own| own.warmest_c(detection.bbox, picture.width())),
+                    warmest_c: (frame.temperatures.as_ref()).and_then(|temperatures| {
+                        temperatures.warmest_c(detection.bbox, picture.width())
+                    }),
                     crop: alert_crop(picture, detection.bbox).ok(),
                     // A palette's colours say nothing of what someone wears.
                     appearance: Appearance::of(picture, detection.bbox)
@@ -137,7 +163,7 @@ impl SearchedFrame {
                 })
                 .collect();
         }
-        if self.can_be_followed() || !self.alerting.is_empty() {
+        if self.overview.is_none() && (self.can_be_followed() || !self.alerting.is_empty()) {
             self.overview = overview(picture).ok();
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 
 use super::locator::Locator;
-use super::search::{Search, all_cores};
+use super::search::{Search, SearchSettings, all_cores};
 use crate::detect::merge::MethodName;
 use crate::detect::{Effort, Model};
 use crate::domain::Frame;
@@ -72,7 +72,7 @@ impl Spotter {
 
     fn load(model: &Path, effort: Effort) -> Result<Self, Error> {
         let model = Model::load(model, effort, Kernel::fastest()).map_err(Error)?;
-        Search::new(&model, all_cores(), Some(MethodName::Mob.method()), None)
+        Search::new(&model, all_cores(), SearchSettings::merging(Some(MethodName::Mob.method())))
             .map(Spotter)
             .map_err(Error)
     }

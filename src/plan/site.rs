@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use crate::geo::{LatLon, SearchArea, Terrain};
 use crate::input::pose::read_terrain;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 
-/// What the user says about the site, over what the missions hold.
+/// What the user says about the site, over what the mission holds.
 pub struct GivenSite<'a> {
     pub launch: Option<LatLon>,
     pub terrain: &'a [PathBuf],
@@ -35,22 +35,16 @@ pub enum Site {
 pub struct NoLaunch;
 
 impl GivenSite<'_> {
-    /// Terrain that the missions keep is followed if it shows any of the areas, even when the user
+    /// Terrain that the mission keeps is followed if it shows any of the areas, even when the user
     /// calls them level.
-    pub fn or_kept_by(&self, missions: &[FlightRecord], areas: &[SearchArea]) -> Result<Site> {
-        let (mut launches, mut kept) = (Vec::new(), Vec::new());
-        for mission in missions {
-            launches.extend(Some(mission.flown_s()?).zip(mission.launch()?));
-            kept.extend(mission.terrain_files()?);
-        }
-        let latest = launches.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        let launch = self.launch.or(latest.map(|(_, launch)| launch));
+    pub fn or_kept_by(&self, mission: &Mission, areas: &[SearchArea]) -> Result<Site> {
+        let launch = self.launch.map_or_else(|| mission.launch(), |launch| Ok(Some(launch)))?;
         let terrain = if self.terrain.is_empty() {
             let shows_areas = |terrain: &Terrain| {
                 let mut places = areas.iter().flat_map(SearchArea::places);
                 places.any(|place| terrain.elevation_m(place).is_some())
             };
-            Some(read_terrain(&distinct(kept))?).filter(shows_areas)
+            Some(read_terrain(&mission.terrain_with(&[])?.paths())?).filter(shows_areas)
         } else {
             Some(read_terrain(self.terrain)?)
         };
@@ -61,14 +55,6 @@ impl GivenSite<'_> {
             (None, _) => Site::Unknown { launch },
         })
     }
-}
-
-/// Each mission has its own copy of a file, under the same name in a folder of the same name.
-fn distinct(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-    let tail = |path: &PathBuf| path.iter().rev().take(2).collect::<PathBuf>();
-    files.sort_by_key(tail);
-    files.dedup_by_key(|path| tail(path));
-    files
 }
 
 impl Site {

@@ -7,7 +7,7 @@ use super::holes::Holes;
 use super::lanes::Lane;
 use super::pattern::Pattern;
 use crate::geo::{Plane, SearchArea};
-use crate::mission::export::{CoverageReport, GivenAreas, ranked_alerts};
+use crate::mission::export::{coverage_map, ranked_alerts};
 use crate::mission::store::{FlightRecord, Verdict};
 use crate::pipeline::union;
 
@@ -45,11 +45,10 @@ impl Wanted {
         chance: f64,
     ) -> Result<Self> {
         let origin = areas.iter().flat_map(SearchArea::places).next();
-        // The missions' own map may be centred far from the area, and would then distort it.
+        // The mission's own map may be centred far from the area, and would then distort it.
         let plane =
             Plane { origin: origin.context("there is no area to plan for; give --area FILE")? };
-        let given = GivenAreas { areas: areas.to_vec(), cover_factor: None };
-        let map = CoverageReport::of(after, &given)?.map;
+        let map = coverage_map(after, areas)?;
         let mut by_cover: Vec<(f64, MultiPolygon)> = (areas.iter())
             .map(|area| (area.cover_factor.unwrap_or(1.0), plane.shape(&area.polygons)))
             .collect();

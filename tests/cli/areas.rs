@@ -317,3 +317,21 @@ fn the_second_day_shows_what_was_dismissed_and_what_is_new_and_the_debrief_fits_
     let review = Background::start(&folder, "review monday tuesday --listen 127.0.0.1:0");
     review.page().browse(&folder, "second_day");
 }
+
+#[test]
+fn a_debrief_grows_in_step_with_its_areas_and_namesakes_are_numbered() {
+    let folder = Folder::new();
+    scan_photo(&folder, "mission", [0.0; 2], HEIGHT_M, &empty_field(), "");
+    let [few, many] = [40, 400].map(|count: u32| {
+        let square = |index: u32| {
+            let corner = [index / 10, index % 10].map(|step| 100.0 * f64::from(step));
+            [rectangle(corner, corner.map(|edge_m| edge_m + 50.0))]
+        };
+        let squares: Vec<_> = (0..count).map(square).collect();
+        let areas: Vec<_> = squares.iter().map(|rings| ("Field", &rings[..])).collect();
+        folder.write("a.geojson", geojson(&areas));
+        let export = folder.run("export mission --format debrief --area a.geojson");
+        export.exits(0).prints(&format!("Debrief: Field ({count})")).stdout.len()
+    });
+    assert!(many < 12 * few, "{many} bytes for 400 areas, and {few} for 40");
+}

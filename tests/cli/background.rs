@@ -145,7 +145,7 @@ impl Page {
 
     /// Such as `/api/missions/UID`.
     pub fn first_mission(&self) -> String {
-        format!("/api/missions/{}", self.json("/api/results")["alerts"][0]["uid"].as_str().unwrap())
+        format!("/api/missions/{}", self.json("/api/alerts")["alerts"][0]["uid"].as_str().unwrap())
     }
 
     /// Sends a verdict or a note for an alert of the first mission.

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use crate::flight::fly_two_lanes;
 use crate::program::{Folder, Run};
 use crate::scene;
 
@@ -48,7 +49,7 @@ fn footage_that_cannot_be_searched_gives_status_3_and_is_named_in_full_everywher
     }
     let scan = folder.run("scan card --out UNFINISHED-north").exits(3).prints("ONLY 1 of 17 files");
     let [report, table] = ["html", "csv"]
-        .map(|own| folder.run(&format!("export UNFINISHED-north --format {own}")).exits(0));
+        .map(|format| folder.run(&format!("export UNFINISHED-north --format {format}")).exits(0));
     for text in [scan.stdout, report.stdout, table.stderr] {
         assert!(others.iter().all(|name| text.contains(name)), "{text}");
         assert!(!text.contains("DJI_0000.DNG"), "{text}");
@@ -84,13 +85,12 @@ fn no_photos_is_an_error_and_not_nobody_found() {
 }
 
 #[test]
-fn earlier_results_are_neither_overwritten_nor_searched() {
+fn a_missions_own_pictures_are_not_searched() {
     let folder = Folder::new();
     folder.write("card/1.jpg", photo());
     folder.run("scan card --out card/first").exits(0);
-    let before = folder.read("card/first/detections.jsonl");
-    folder.run("scan card --out card/first --threshold 1").exits(1).logs("already holds results");
-    assert_eq!(folder.read("card/first/detections.jsonl"), before);
+    folder.run("scan card --out card/first --threshold 1").exits(0);
+    assert_eq!(names(&folder, "card/first"), ["1.jpg"]);
     folder.run("scan card --out card/second").exits(0);
     assert_eq!(names(&folder, "card/second"), ["1.jpg"]);
 }
@@ -121,6 +121,37 @@ fn alerts_are_still_told_when_the_disk_takes_no_more_and_the_scan_resumes_later(
     assert!((1..20).contains(&folder.frames("mission").len()), "whole lines are kept");
     folder.run("scan card --out mission").exits(0).logs("resuming").prints("20 alerts");
     assert_eq!(folder.frames("mission").len(), 20);
+}
+
+#[test]
+fn a_scan_that_goes_on_after_a_pulled_card_equals_an_unbroken_one() {
+    let folder = Folder::new();
+    fly_two_lanes(&folder, "card", 180.0);
+    let scan = |out: &str| folder.run(&format!("scan card --effort quick --out {out}"));
+    let results = |out: &str| {
+        let table = folder.run(&format!("export {out} --format csv")).stdout.replace(out, "");
+        (folder.read(&format!("{out}/detections.jsonl")), table, folder.searched_ha(out))
+    };
+    scan("unbroken").exits(0);
+    let name = |index: usize| format!("card/DJI_{index:04}.JPG");
+    let wholes: Vec<Vec<u8>> =
+        (0..10).map(|index| std::fs::read(folder.path(&name(index))).unwrap()).collect();
+    // The card goes after the first photo of a lane, comes back for a moment, or loses some in the middle.
+    for (out, tries) in
+        [("early", vec![1..10, 1..10]), ("twice", vec![3..10, 6..10]), ("loose", vec![8..9, 8..9])]
+    {
+        for unreadable in tries {
+            for (index, whole) in wholes.iter().enumerate() {
+                let zeros = vec![0; whole.len()];
+                folder
+                    .write(&name(index), if unreadable.contains(&index) { &zeros } else { whole });
+            }
+            scan(out).exits(3);
+        }
+        wholes.iter().enumerate().for_each(|(index, whole)| folder.write(&name(index), whole));
+        scan(out).exits(0).prints(": 4 alerts.");
+        assert_eq!(results(out), results("unbroken"), "{out}");
+    }
 }
 
 #[test]

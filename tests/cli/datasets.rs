@@ -72,7 +72,7 @@ fn verdicts_become_a_labelled_folder_and_unjudged_neighbours_are_not_learnt_from
     assert!(!folder.path("none").exists());
 
     let mut found = detections(&folder.frames("mission")[0]).to_vec();
-    found.retain(|own| own["alert"] == true);
+    found.retain(|detection| detection["alert"] == true);
     found.sort_by(|a, b| edges(a)[0].total_cmp(&edges(b)[0]));
     let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
     for (place, change) in [
@@ -90,12 +90,13 @@ fn verdicts_become_a_labelled_folder_and_unjudged_neighbours_are_not_learnt_from
     );
     let flags = |frame: &Value| {
         let mut all: Vec<bool> =
-            detections(frame).iter().map(|own| own["difficult"] == true).collect();
+            detections(frame).iter().map(|detection| detection["difficult"] == true).collect();
         all.sort();
         all
     };
     assert_eq!((flags(confirmed), flags(dismissed)), (vec![false, true], vec![false]));
-    let person = detections(confirmed).iter().find(|own| own["difficult"] == false).unwrap();
+    let person =
+        detections(confirmed).iter().find(|detection| detection["difficult"] == false).unwrap();
     assert!((edges(person)[0] - 96.0).abs() <= 1.0, "{person}");
     assert!((edges(person)[1] - edges(&found[1])[1]).abs() <= 1.0, "{person}");
     folder.run("dataset mission --out set").exits(1).logs("is not empty");

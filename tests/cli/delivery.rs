@@ -32,14 +32,14 @@ fn fly(folder: &Folder, port: u16, more: &str) -> Background {
 #[track_caller]
 pub fn wait_for_pictures(page: &Page, count: usize) {
     let pictures = || {
-        page.json("/api/results")["alerts"]
+        page.json("/api/alerts")["alerts"]
             .as_array()
             .unwrap()
             .iter()
             .filter(|alert| alert["picture"] != "awaited")
             .count()
     };
-    wait_until(|| pictures() >= count, || page.json("/api/results")["alerts"].to_string());
+    wait_until(|| pictures() >= count, || page.json("/api/alerts")["alerts"].to_string());
 }
 
 /// What must be the same wherever an alert is read.
@@ -89,9 +89,8 @@ fn a_flight_reaches_the_ground_and_tak_whole_and_a_scan_of_its_recording_agrees(
     assert_eq!([1, 99].map(larger), [202, 404]);
     wait_until(|| image::open(&crop).is_ok_and(|crop| crop.width() > 200), || ground.output());
 
-    let area_m2 = |page: &Page| {
-        number(&page.json("/api/results")["flights"]["coverage"]["searched"]["area_m2"])
-    };
+    let area_m2 =
+        |page: &Page| number(&page.json("/api/map")["flights"]["coverage"]["searched"]["area_m2"]);
     let review = Background::start(&folder, "review aircraft --listen 127.0.0.1:0");
     let flown_m2 = area_m2(&review.page());
     wait_until(
@@ -134,16 +133,19 @@ fn a_scan_feeds_the_ground_with_alerts_pictures_and_coverage_and_a_resumed_one_d
         format!("scan card --out scanned --link udpout:127.0.0.1:{port} --key-file key {QUICK}");
     folder.run(&scan).exits(0).prints("Sent 4 of 4").prints("`sarspot ground` stored 4 of them");
     assert_eq!(facts(folder.alerts("ground")), facts(folder.alerts("scanned")));
-    let results = page.json("/api/results");
-    assert!(results["alerts"].as_array().unwrap().iter().all(|own| own["picture"] == "thumbnail"));
-    assert!(number(&results["flights"]["coverage"]["searched"]["area_m2"]) > 1500.0, "{results}");
+    let results = page.json("/api/alerts");
+    assert!(
+        results["alerts"].as_array().unwrap().iter().all(|alert| alert["picture"] == "thumbnail")
+    );
+    let map = page.json("/api/map");
+    assert!(number(&map["flights"]["coverage"]["searched"]["area_m2"]) > 1500.0, "{map}");
 
     let scanner = || page.json("/api/changes")["live"]["aircraft"][0].clone();
     wait_until(|| number(&scanner()["heard_s_ago"]) > 9.0, || scanner().to_string());
     assert!(scanner()["has_ended"] == true && !ground.output().contains("SILENT"));
 
     let database = rusqlite::Connection::open(folder.path("scanned/mission.db")).unwrap();
-    database.execute_batch("UPDATE mission SET is_finished = 0").unwrap();
+    database.execute_batch("UPDATE runs SET is_finished = 0").unwrap();
     folder.run(&scan).exits(0).logs("resuming").prints("stored 4 of them");
     assert_eq!(folder.alerts("ground").len(), 4);
 }
@@ -192,9 +194,14 @@ fn two_aircraft_share_one_ground_and_one_with_another_key_is_named() {
     folder.write("card/scene.jpg", scene::JPEG);
     folder.write("key", "correct horse battery staple");
     let (ground, page) = ground(&folder, port, "--key-file key");
-    let [first, _second, _stranger] = ["1 --key-file key", "2 --key-file key", "3"].map(|own| {
-        fly(&folder, port, &format!("--source card --out air-{} --system-id {own}", &own[..1]))
-    });
+    let [first, _second, _stranger] =
+        ["1 --key-file key", "2 --key-file key", "3"].map(|id_and_key| {
+            fly(
+                &folder,
+                port,
+                &format!("--source card --out air-{} --system-id {id_and_key}", &id_and_key[..1]),
+            )
+        });
     wait_for_pictures(&page, 10);
     drop(first);
     ground.says("Aircraft 3 is REFUSED").says("aircraft 1: SILENT");

@@ -30,7 +30,7 @@ fn on_a_desktop(folder: &Folder, launcher: &str) -> Option<Command> {
 fn with_no_arguments_a_desktop_gets_the_page_and_a_terminal_or_a_service_the_help() {
     let (folder, sarspot) = (Folder::new(), env!("CARGO_BIN_EXE_sarspot"));
     let [Some(mut clicked), Some(mut service), Some(mut typed)] =
-        ["setsid", "setsid", "script"].map(|own| on_a_desktop(&folder, own))
+        ["setsid", "setsid", "script"].map(|starter| on_a_desktop(&folder, starter))
     else {
         return;
     };
@@ -46,7 +46,7 @@ fn with_no_arguments_a_desktop_gets_the_page_and_a_terminal_or_a_service_the_hel
     let started = Background::of(&folder, clicked);
     let url = started.page().url;
     wait_until(
-        || std::fs::read_to_string(folder.path("opened")).is_ok_and(|own| own.trim() == url),
+        || std::fs::read_to_string(folder.path("opened")).is_ok_and(|opened| opened.trim() == url),
         || started.output(),
     );
     started.stop();
@@ -120,7 +120,7 @@ fn a_dropped_card_is_scanned_reviewed_and_reopened_in_a_browser() {
     let mission =
         rusqlite::Connection::open(folder.path("sarspot-missions/Monday/mission.db")).unwrap();
     let colour: String = mission
-        .query_row("SELECT settings ->> '$.colours[0]' FROM mission", [], |row| row.get(0))
+        .query_row("SELECT settings ->> '$.colours[0]' FROM runs", [], |row| row.get(0))
         .unwrap();
     assert_eq!(colour, "purple");
 }

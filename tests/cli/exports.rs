@@ -28,7 +28,9 @@ fn with_exports() -> Folder {
     folder.write("card/bare.jpg", picture);
     folder.run("scan card --out mission").exits(0);
     let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
-    database.execute("INSERT INTO verdicts VALUES (NULL, 1, 'confirmed', ?, 0)", [NOTE]).unwrap();
+    let confirm =
+        "INSERT INTO statements (alert_id, given_s, verdict, note) VALUES (1, 0, 'confirmed', ?)";
+    database.execute(confirm, [NOTE]).unwrap();
     for format in ["geojson", "kml", "gpx", "csv", "cot", "html", "coverage"] {
         let run = folder.run(&format!("export mission --format {format}")).exits(0);
         assert_eq!(run.stderr.contains("NOT IN THIS FILE"), ["gpx", "cot"].contains(&format));

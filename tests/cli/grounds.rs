@@ -25,8 +25,8 @@ fn shared_channel() -> (String, Arc<()>) {
             radios.insert(from);
             radios
                 .iter()
-                .filter(|own| **own != from)
-                .for_each(|own| _ = socket.send_to(&bytes[..length], own));
+                .filter(|radio| **radio != from)
+                .for_each(|radio| _ = socket.send_to(&bytes[..length], radio));
         }
     });
     (link, guard)
@@ -66,7 +66,7 @@ fn a_person_near_the_launch_reaches_the_ground_last_and_marked() {
     let shown = ground.stop();
     assert!(shown.find("PERSON #2").unwrap() < shown.find("PERSON #1").unwrap(), "{shown}");
     let mut titles: Vec<_> =
-        folder.alerts("ground").iter().map(|own| own["title"].clone()).collect();
+        folder.alerts("ground").iter().map(|alert| alert["title"].clone()).collect();
     titles.sort_by_key(ToString::to_string);
     assert_eq!(titles, ["PERSON #1 (near launch)", "PERSON #2"]);
 }

@@ -1,5 +1,7 @@
 //! Every kind of log places a flight's people, whatever the camera's clock shows.
 
+use std::collections::BTreeSet;
+
 use exif::Tag;
 use serde_json::Value;
 
@@ -10,6 +12,7 @@ use crate::log_files::{self, Sample, clock};
 use crate::needs::{peer, shared};
 use crate::program::{Folder, detections, json_lines, number};
 use crate::scene;
+use crate::searches::{judge_two, what_was_said};
 
 type Writer = fn(&[Sample]) -> Vec<u8>;
 
@@ -50,8 +53,8 @@ impl Flight {
         };
         let world = World::with(&people);
         let photo = |&step: &usize| {
-            let own = spot(step as f64 / 10.0, 0.0);
-            (step as f64 / 10.0, own, scene::jpeg(&world.picture(own, yaw_deg, HEIGHT_M)))
+            let camera = spot(step as f64 / 10.0, 0.0);
+            (step as f64 / 10.0, camera, scene::jpeg(&world.picture(camera, yaw_deg, HEIGHT_M)))
         };
         Flight {
             samples: (0..200).map(sample).collect(),
@@ -106,15 +109,15 @@ fn with_every_kind_of_log_the_clock_is_found_and_the_radii_hold_their_people() {
             let pins: Vec<&Value> = frames
                 .iter()
                 .flat_map(detections)
-                .filter(|own| own["alert"] == true)
-                .map(|own| &own["position"])
+                .filter(|detection| detection["alert"] == true)
+                .map(|detection| &detection["position"])
                 .collect();
             assert!(pins.len() >= PHOTOS, "{name} {seed}");
             for pin in pins {
                 let error_m = flight
                     .people
                     .iter()
-                    .map(|&own| distance_m(pin, degrees(own)))
+                    .map(|&person| distance_m(pin, degrees(person)))
                     .fold(f64::MAX, f64::min);
                 assert!(number(&pin["radius_m"]) < 35.0, "{name} {seed}: {pin}");
                 (held, all) = (held + usize::from(error_m <= number(&pin["radius_m"])), all + 1);
@@ -143,8 +146,9 @@ fn a_clock_that_cannot_be_found_is_said_to_be_and_gives_no_pins() {
 fn assert_claims_little(folder: &Folder, flight: &Flight) {
     let alerts = folder.alerts("out");
     assert!(!alerts.is_empty());
-    for alert in alerts.iter().filter(|own| own["lat"].is_number()) {
-        let holds = |&own: &Spot| distance_m(alert, degrees(own)) <= number(&alert["radius_m"]);
+    for alert in alerts.iter().filter(|alert| alert["lat"].is_number()) {
+        let holds =
+            |&person: &Spot| distance_m(alert, degrees(person)) <= number(&alert["radius_m"]);
         assert!(flight.people.iter().any(holds), "{alert}");
     }
     assert_eq!(folder.searched_ha("out"), 0.0);
@@ -153,7 +157,7 @@ fn assert_claims_little(folder: &Folder, flight: &Flight) {
 #[test]
 fn a_clock_that_is_near_the_logs_but_unmatched_gives_wide_pins_and_no_searched_ground() {
     let (folder, mut flight) = (Folder::new(), Flight::new(1));
-    flight.samples.iter_mut().for_each(|own| own.is_photo = false);
+    flight.samples.iter_mut().for_each(|sample| sample.is_photo = false);
     flight.write_card(&folder, 5.5, false);
     folder.write("flight.BIN", log_files::dataflash(&flight.samples));
     folder.run("scan card --log flight.BIN --out out --effort quick").exits(0);
@@ -182,15 +186,15 @@ fn terrain_takes_its_launch_point_from_a_flight_that_shows_it_and_otherwise_asks
     assert!(!folder.path("lanes.out").exists());
 
     let mut samples = flight.samples.clone();
-    samples[..10].iter_mut().for_each(|own| own.height_m = 0.0);
+    samples[..10].iter_mut().for_each(|sample| sample.height_m = 0.0);
     flight.write_card(&folder, 0.0, false);
     folder.write("flight.csv", log_files::airdata(&samples));
     let scan = "scan card --log flight.csv --effort quick";
     folder.run(&format!("{scan} --out level")).exits(0);
     folder.run(&format!("{scan} --out mapped --terrain N46E007.hgt")).exits(0);
-    let [level_ha, mapped_ha] = ["level", "mapped"].map(|own| folder.searched_ha(own));
+    let [level_ha, mapped_ha] = ["level", "mapped"].map(|mission| folder.searched_ha(mission));
     assert!((mapped_ha / level_ha - 1.0).abs() < 0.05, "{mapped_ha} for {level_ha}");
-    assert!(folder.alerts("mapped").iter().all(|own| own["basis"] == "terrain"));
+    assert!(folder.alerts("mapped").iter().all(|alert| alert["basis"] == "terrain"));
 }
 
 #[test]
@@ -219,12 +223,12 @@ fn onboard_logs_agree_with_pymavlink_and_pyulog() {
         // An attitude from before the first position has no pose.
         let compared: Vec<_> = theirs
             .iter()
-            .filter(|own| number(&own["time_s"]) > number(&ours[0]["time_s"]) + 0.05)
+            .filter(|message| number(&message["time_s"]) > number(&ours[0]["time_s"]) + 0.05)
             .collect();
         assert!(compared.len() > 40, "{file}");
         for message in compared {
             let is_same = |pose: &Value| {
-                let (own, theirs, most) = match message.get("place") {
+                let (read, theirs, most) = match message.get("place") {
                     Some(place) => {
                         ([&pose["lat"], &pose["lon"], &pose["heights"]["above_sea_m"]], place, 2e-7)
                     }
@@ -235,8 +239,8 @@ fn onboard_logs_agree_with_pymavlink_and_pyulog() {
                     ),
                 };
                 let is_near = |axis: usize| {
-                    own[axis].as_f64().is_some_and(|own| {
-                        ((own - number(&theirs[axis]) + 180.0).rem_euclid(360.0) - 180.0).abs()
+                    read[axis].as_f64().is_some_and(|read| {
+                        ((read - number(&theirs[axis]) + 180.0).rem_euclid(360.0) - 180.0).abs()
                             < most
                     })
                 };
@@ -268,5 +272,37 @@ fn an_oversized_log_is_refused_by_its_size_alone() {
             .set_len(1 << 40)
             .unwrap();
         folder.run(&format!("telemetry {name}")).exits(1).logs("over the limit");
+    }
+}
+
+#[test]
+fn a_log_that_comes_after_the_scan_places_its_alerts_and_those_of_the_next_run() {
+    let (folder, flight) = (Folder::new(), Flight::new(1));
+    flight.write_card(&folder, 7217.3, true);
+    folder.write("flight.bin", log_files::dataflash(&flight.samples));
+    folder.run("scan card --out early --effort quick --log flight.bin").exits(0);
+    folder.run("scan card --out late --effort quick").exits(0);
+    judge_two(&folder, "late");
+    let said = what_was_said(&folder.alerts("late"));
+    folder.run("place late --log flight.bin").exits(0).prints("covers 5 of 5 frames");
+    std::fs::remove_file(folder.path("flight.bin")).unwrap();
+    for step in ["coverage late", "scan card --out late --effort thorough"] {
+        folder.run(step).exits(0);
+        let alerts = folder.alerts("late");
+        let names = |said: BTreeSet<[String; 3]>| {
+            Vec::from_iter(
+                said.into_iter().map(|words| words.join(" ").replace(" (camera's position)", "")),
+            )
+        };
+        assert_eq!(names(what_was_said(&alerts)), names(said.clone()));
+        for alert in &alerts {
+            let holds =
+                |&person: &Spot| distance_m(alert, degrees(person)) <= number(&alert["radius_m"]);
+            assert!(
+                number(&alert["radius_m"]) < 15.0 && flight.people.iter().any(holds),
+                "{alert}"
+            );
+        }
+        assert!((folder.searched_ha("late") / folder.searched_ha("early") - 1.0).abs() < 0.02);
     }
 }

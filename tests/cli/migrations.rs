@@ -14,6 +14,7 @@ use crate::missions::stored_mission;
 use crate::needs::{in_repository, mounting, program};
 use crate::program::{Folder, Run};
 use crate::scene;
+use crate::searches::what_was_said;
 
 const FIXTURES: [&str; 3] = ["mission-1", "mission-1-flight", "mission-1-received"];
 /// The fixtures with later numbers are the same missions, as the release with that schema left them.
@@ -58,35 +59,34 @@ fn assert_exports_as_released(name: &str, run: impl Fn(&str) -> Run) {
 }
 
 fn files(folder: &Folder, below: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths =
-        walkdir::WalkDir::new(folder.path(below)).into_iter().map(|own| own.unwrap().into_path());
+    let paths = walkdir::WalkDir::new(folder.path(below))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
     paths.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect()
 }
 
 #[test]
 fn each_kind_of_mission_exports_the_same_after_migration_and_has_a_new_ones_tables() {
-    let columns = "SELECT group_concat(own.name || '.' || column.name || ' ' || column.type)
-        FROM (SELECT name FROM sqlite_schema ORDER BY name) AS own, pragma_table_info(own.name) AS column";
+    let columns = "SELECT group_concat(part.name || '.' || column.name || ' ' || column.type)
+        FROM (SELECT name FROM sqlite_schema ORDER BY name) AS part, pragma_table_info(part.name) AS column";
     let new = Folder::new();
     new.scan_scene("new --effort quick").exits(0);
-    let of_schema = |own: u32| FIXTURES.map(|name| (name.replace('1', &own.to_string()), own));
+    let of_schema =
+        |schema: u32| FIXTURES.map(|name| (name.replace('1', &schema.to_string()), schema));
     for (name, released_version) in SCHEMAS.into_iter().flat_map(of_schema) {
         let name = name.as_str();
         let folder = with_old(name);
-        let verdicts = || -> String {
-            query(
-                &folder,
-                "old",
-                "SELECT group_concat(json_array(id, alert_id, verdict, note, given_s)) FROM verdicts",
-            )
+        let verdicts = |table: &str| -> String {
+            let row = "json_array(id, alert_id, verdict, note, round(given_s, 3))";
+            query(&folder, "old", &format!("SELECT group_concat({row}) FROM {table}"))
         };
-        let (version_before, verdicts_before) = (version(&folder, "old"), verdicts());
+        let (version_before, verdicts_before) = (version(&folder, "old"), verdicts("verdicts"));
         assert_exports_as_released(name, |arguments| folder.run(arguments));
         assert_eq!(
             [version_before, version(&folder, "old")],
             [released_version, version(&new, "new")]
         );
-        assert_eq!(verdicts(), verdicts_before);
+        assert_eq!(verdicts("statements"), verdicts_before);
         assert_eq!(query::<String>(&folder, "old", columns), query::<String>(&new, "new", columns));
         assert_eq!(
             query::<u32>(&folder, "old", "SELECT count(*) FROM pragma_foreign_key_check"),
@@ -227,12 +227,17 @@ fn a_folder_from_a_newer_release_is_refused_untouched_by_every_command() {
 }
 
 #[test]
-fn a_finished_older_scan_is_not_migrated_by_a_scan_or_flight_that_it_refuses() {
+fn an_older_scan_takes_another_flight_and_is_not_migrated_by_a_fly_that_it_refuses() {
     let folder = with_old("mission-1");
-    folder.scan_scene("old").exits(1).logs("already holds results");
+    folder.write("scene.jpg", scene::JPEG);
     folder
         .run("fly --source scene.jpg --out old --link serial:none:57600")
         .exits(1)
         .logs("not a flight's");
     assert!(fs::read(folder.path("old/mission.db")).unwrap() == fixture("mission-1.db"));
+
+    let before = what_was_said(&folder.alerts("old"));
+    folder.scan_scene("old --effort quick").exits(0).prints("Flight B: 1 file and 5 alerts");
+    let after = what_was_said(&folder.alerts("old"));
+    assert!(before.is_subset(&after) && after.len() == before.len() + 5, "{after:?}");
 }

@@ -122,7 +122,7 @@ fn the_pilot_is_told_of_alerts_that_are_held_and_sees_ready() {
 fn a_dismissal_holds_while_the_rock_is_in_view_and_hides_nobody_who_comes_beside_it() {
     let Some(case) = Case::new(json!({}), "") else { return };
     let ((_flight, mut camera), page) = (case.fly(), &case.page);
-    let first = || page.json("/api/results")["alerts"][0].clone();
+    let first = || page.json("/api/alerts")["alerts"][0].clone();
     case.film(&mut camera, || first()["picture"] == "thumbnail");
     let dismiss = format!("POST {}/alerts/1/verdict", page.first_mission());
     page.ask(
@@ -136,7 +136,7 @@ fn a_dismissal_holds_while_the_rock_is_in_view_and_hides_nobody_who_comes_beside
 
     // They look just like the rock, so only the picture's motion can tell them from it.
     let beside = [PERSON[0] - 3.0, PERSON[1] - 2.0];
-    case.film_people(&[beside], &mut camera, || first()["picture_pass"] == 2);
+    case.film_people(&[beside], &mut camera, || first()["picture_encounter"] == 2);
     let alert = first();
     assert!(
         alert["verdict"] == "unreviewed"
@@ -222,7 +222,7 @@ fn an_autopilot_that_wants_signing_gets_it_and_check_names_a_missing_or_wrong_ke
 fn a_person_who_is_seen_before_and_after_a_restart_is_one_alert() {
     let Some(case) = Case::new(json!({}), "") else { return };
     let sightings = |mission| {
-        case.folder.alerts(mission).iter().map(|own| number(&own["sightings"])).sum::<f64>()
+        case.folder.alerts(mission).iter().map(|alert| number(&alert["sightings"])).sum::<f64>()
     };
     case.radius_m().unwrap();
     let (before, (_flight, mut camera)) = (sightings("air"), case.fly());
@@ -250,7 +250,8 @@ fn a_disk_that_is_late_at_the_start_overwrites_nothing_of_the_earlier_flight() {
     let kept = |alert: &Value| ["id", "lat", "verdict", "frame"].map(|key| alert[key].clone());
     let all = folder.alerts("air");
     assert!(
-        all.len() == 7 && earlier.iter().all(|old| all.iter().any(|own| kept(own) == kept(old)))
+        all.len() == 7
+            && earlier.iter().all(|old| all.iter().any(|alert| kept(alert) == kept(old)))
     );
     assert_eq!(folder.read("air/frames/0000001-alert.jpg"), "the earlier flight's");
 }

@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::flight::fly_two_lanes;
+use crate::flight::{PEOPLE, assert_one_alert_each, distance_m, fly_two_lanes};
 use crate::needs::in_repository;
-use crate::program::Folder;
+use crate::program::{Folder, number};
 
 /// Kills `scan` at random moments until it gets to the end, and checks that nothing told was lost.
 pub fn scan_through_kills(folder: &Folder, scan: &str) {
@@ -51,7 +51,7 @@ fn a_scan_killed_at_any_moment_resumes_to_the_same_result() {
 }
 
 #[test]
-fn a_second_scan_is_refused_and_only_the_same_one_may_resume() {
+fn a_flight_has_one_scan_at_a_time_and_another_model_may_finish_a_broken_one() {
     let folder = Folder::new();
     fly_two_lanes(&folder, "card", 0.0);
     // A dead link keeps the first scan waiting.
@@ -68,24 +68,19 @@ fn a_second_scan_is_refused_and_only_the_same_one_may_resume() {
     first.wait().unwrap();
     second.exits(1).logs("another scan or flight is writing there");
 
-    folder
-        .run("scan card --out mission --threshold 0.99")
-        .exits(1)
-        .logs("unfinished scan with the settings");
-    folder
-        .run("scan card/DJI_0001.JPG --out mission")
-        .exits(1)
-        .logs("unfinished scan with other files");
-    let began_with = |sha256: &str| {
-        let mission = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
-        mission.execute("UPDATE mission SET model_sha256 = ?", [sha256]).unwrap();
-    };
-    began_with(&"0".repeat(64));
-    folder.run("scan card --out mission").exits(1).logs("unfinished scan with another model");
-    // The built-in model of 5139abb, which an upgrade takes away.
-    began_with("ebb50d527c1de4681f876bdf9127d71e7ec3bc28698f6bed45b15b5c4535a719");
+    // An upgrade may take away the model that the scan began with.
+    let told = folder.alerts("mission");
+    let mission = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
+    mission.execute("UPDATE runs SET model_sha256 = ?", ["0".repeat(64)]).unwrap();
     std::fs::rename(folder.path("card"), folder.path("remounted")).unwrap();
     folder.run("scan remounted --out mission").exits(0).prints(": 4 alerts.");
+    let alerts = folder.alerts("mission");
+    assert_one_alert_each(&alerts, &PEOPLE, 4.0);
+    for early in told {
+        let later = alerts.iter().find(|alert| alert["title"] == early["title"]).unwrap();
+        assert!(distance_m(later, [number(&early["lat"]), number(&early["lon"])]) < 4.0);
+    }
+    assert!(!folder.run("export mission --format csv").stderr.contains("unfinished"));
 }
 
 /// A copy of a mission as schema version 1 stored it: a generated flight, with one verdict.

@@ -45,8 +45,8 @@ fn the_crew_gives_the_pilot_no_text_and_the_lost_are_placed_by_the_autopilots_po
     for (system, message) in flight.autopilot.heard().into_iter().skip(3) {
         assert_eq!(system, Autopilot::SYSTEM);
         match message {
-            MavMessage::COMMAND_LONG(own) => {
-                assert_eq!(own.command, MavCmd::MAV_CMD_SET_MESSAGE_INTERVAL)
+            MavMessage::COMMAND_LONG(asked) => {
+                assert_eq!(asked.command, MavCmd::MAV_CMD_SET_MESSAGE_INTERVAL)
             }
             other => assert!(matches!(other, MavMessage::HEARTBEAT(_) | MavMessage::STATUSTEXT(_))),
         }
@@ -216,8 +216,8 @@ fn check_passes_on_a_whole_aircraft_and_gives_the_fix_for_each_missing_part() {
         .prints("check the wiring")
         .prints("stored it with its picture")
         .prints("NOT READY");
-    wait_until(|| page.json("/api/results")["alerts"][0]["title"] == "TEST #1", String::new);
-    assert!(page.json("/api/results")["alerts"][0]["lat"].is_null());
+    wait_until(|| page.json("/api/alerts")["alerts"][0]["title"] == "TEST #1", String::new);
+    assert!(page.json("/api/alerts")["alerts"][0]["lat"].is_null());
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn the_test_alert_of_a_check_is_in_no_export_and_takes_no_letter() {
     let _flight = Background::start(&folder, &format!("fly {aircraft} --system-id 1"));
     wait_for_pictures(&page, 6);
     let mut titles: Vec<_> =
-        folder.alerts("ground").iter().map(|own| own["title"].to_string()).collect();
+        folder.alerts("ground").iter().map(|alert| alert["title"].to_string()).collect();
     titles.sort();
     assert_eq!(titles, (1..=5).map(|id| format!("\"PERSON #{id}\"")).collect::<Vec<_>>());
     let download = page.ask("GET /api/export/csv", &[], "").2;

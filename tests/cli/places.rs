@@ -2,6 +2,7 @@
 
 use image::imageops;
 
+use crate::background::Background;
 use crate::flight::{
     HEIGHT_M, HOME, PEOPLE, Record, World, assert_one_alert_each, degrees, distance_m,
     fly_two_lanes,
@@ -11,7 +12,7 @@ use crate::program::{Folder, number};
 use crate::scene;
 
 #[test]
-fn each_person_is_one_alert_across_frames_and_passes() {
+fn each_person_is_one_alert_across_frames_and_lanes() {
     let folder = Folder::new();
     fly_two_lanes(&folder, "card", 0.0);
     let run = folder.run("scan card --out mission").exits(0).prints(": 4 alerts.");
@@ -21,6 +22,68 @@ fn each_person_is_one_alert_across_frames_and_passes() {
     let sightings: Vec<f64> = alerts.iter().map(|alert| number(&alert["sightings"])).collect();
     assert!(sightings[0] >= 5.0 && sightings[3] == 1.0, "{sightings:?}");
     assert!(folder.frames("mission").iter().all(|frame| frame["heading"] == "confirmed"));
+}
+
+#[test]
+fn photos_without_a_heading_or_any_pose_give_one_alert_a_person_however_they_are_turned() {
+    let (folder, world) = (Folder::new(), World::with(&[[0.0, 0.0], [3.0, 4.0]]));
+    // Other ground comes between the photos of the two people, as it does between lanes.
+    let shots = [([-3.0, 0.0], 0.0), ([90.0, 0.0], 0.0), ([2.0, 7.0], 180.0), ([90.0, 40.0], 0.0)];
+    let more = [([5.0, 1.0], 65.0), ([1.0, -2.0], 290.0)];
+    for (index, (spot, yaw_deg)) in shots.into_iter().chain(more).enumerate() {
+        let jpeg = scene::jpeg(&world.picture(spot, yaw_deg, HEIGHT_M));
+        let record = Record { xmp: None, ..Record::dji(degrees(spot), HEIGHT_M, [0.0; 3]) };
+        folder.write(&format!("placed/{index}.jpg"), record.on(&jpeg));
+        folder.write(&format!("bare/{index}.jpg"), jpeg);
+    }
+    for card in ["placed", "bare"] {
+        folder.run(&format!("scan {card} --out {card}.out")).exits(0).prints(": 2 alerts.");
+        let alerts = folder.alerts(&format!("{card}.out"));
+        assert!(alerts.iter().all(|alert| alert["sightings"] == 4), "{alerts:#?}");
+    }
+}
+
+#[test]
+fn lookalikes_on_other_ground_or_on_another_spot_are_never_joined() {
+    let folder = Folder::new();
+    let lettering = World::with(&[]).picture([900.0, 0.0], 0.0, HEIGHT_M);
+    let lettering = imageops::crop_imm(&lettering, 0, 0, 1200, 330).to_image();
+    // The first three have a twin at the same pixel, under the same overlay. The last shows the first's ground.
+    let shots =
+        [([0.0, 0.0], 0.0), ([100.0, 0.0], 100.0), ([200.0, 0.0], 200.0), ([0.0, 4.0], 1.0)];
+    for (index, (person, north)) in shots.into_iter().enumerate() {
+        let mut picture = World::with(&[person]).picture([north, 0.0], 0.0, HEIGHT_M);
+        if index < 3 {
+            imageops::replace(&mut picture, &lettering, 0, 0);
+        }
+        folder.write(&format!("card/{index}.jpg"), scene::jpeg(&picture));
+    }
+    folder.run("scan card --out mission").exits(0).prints(": 4 alerts.");
+}
+
+#[test]
+fn a_dismissal_is_recalled_for_the_same_thing_and_not_for_someone_near_it() {
+    let folder = Folder::new();
+    let fly = |day: &str, thing: [f64; 2], gps_error_m: f64, yaw_deg: f64, recorded_m: f64| {
+        let picture = World::with(&[thing]).picture([0.0, 0.0], yaw_deg, HEIGHT_M);
+        let record = Record::dji(degrees([gps_error_m, 0.0]), recorded_m, [yaw_deg, -90.0, 0.0]);
+        folder.write(&format!("{day}.jpg"), record.on(&scene::jpeg(&picture)));
+        folder.run(&format!("scan {day}.jpg --out {day}")).exits(0).prints(": 1 alert.");
+    };
+    fly("monday", [0.0, 0.0], 0.0, 0.0, HEIGHT_M);
+    let review = Background::start(&folder, "review monday --listen 127.0.0.1:0");
+    let dismiss = format!("POST {}/alerts/1/verdict", review.page().first_mission());
+    review.page().ask(&dismiss, &["Content-Type: application/json"], r#"{"verdict": "dismissed"}"#);
+    drop(review);
+
+    fly("same", [0.0, 0.0], 6.0, 140.0, HEIGHT_M);
+    fly("beside", [6.0, 0.0], 0.0, 140.0, HEIGHT_M);
+    fly("larger", [0.0, 0.0], 0.0, 0.0, 2.0 * HEIGHT_M);
+    let recalled = ["same", "beside", "larger"].map(|day| {
+        let alerts = folder.alerts(&format!("monday {day}"));
+        alerts.iter().any(|alert| alert["dismissed_before"].is_string())
+    });
+    assert_eq!(recalled, [true, false, false]);
 }
 
 #[test]

@@ -73,12 +73,12 @@ fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_
         .run(&format!("place mission --log flight.SRT {FOV}"))
         .exits(0)
         .prints("1 of 1 alert");
-    let found_s: f64 = run.stdout.split_whitespace().find_map(|own| own.parse().ok()).unwrap();
+    let found_s: f64 = run.stdout.split_whitespace().find_map(|word| word.parse().ok()).unwrap();
     assert!((found_s + 7240.0).abs() < 1.0, "{}", run.stdout);
     let alerts = folder.alerts("mission");
     assert_one_alert_each(&alerts, &[PERSON], 2.0);
     assert_eq!(alerts[0]["verdict"], "confirmed");
-    assert!(folder.frames("mission").iter().all(|own| own["camera"]["lat"].is_number()));
+    assert!(folder.frames("mission").iter().all(|frame| frame["camera"]["lat"].is_number()));
     // The footprint is 14.1 by 10.6 m.
     let searched_m2 = 1e4 * number(&folder.json("coverage mission")["areas"][0]["searched_ha"]);
     assert!((searched_m2 / (25.1 * 10.6) - 1.0).abs() < 0.1, "{searched_m2}");

@@ -49,8 +49,10 @@ impl Folder {
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = windows_program()
-            .map_or_else(|| Command::new(env!("CARGO_BIN_EXE_sarspot")), |own| under_wine(&own));
+        let mut command = windows_program().map_or_else(
+            || Command::new(env!("CARGO_BIN_EXE_sarspot")),
+            |program| under_wine(&program),
+        );
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
         command
     }
@@ -101,7 +103,7 @@ impl Folder {
     /// Gives the hectares that the missions call searched.
     pub fn searched_ha(&self, missions: &str) -> f64 {
         let areas = self.json(&format!("coverage {missions}"))["areas"].take();
-        areas.as_array().unwrap().iter().map(|own| number(&own["searched_ha"])).sum()
+        areas.as_array().unwrap().iter().map(|area| number(&area["searched_ha"])).sum()
     }
 
     pub fn frames(&self, mission: &str) -> Vec<Value> {

@@ -14,7 +14,7 @@ use crate::scene;
 fn recorded(folder: &Folder) -> BTreeMap<String, Vec<u8>> {
     let files = fs::read_dir(folder.path("mission/frames")).into_iter().flatten().flatten();
     files
-        .map(|own| (own.file_name().into_string().unwrap(), fs::read(own.path()).unwrap()))
+        .map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap()))
         .collect()
 }
 
@@ -109,7 +109,7 @@ fn another_place_or_another_day_begins_a_mission_and_leaves_the_last_one_whole()
                 );
             }
             let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
-            let sql = "SELECT settings ->> 'threshold' FROM mission";
+            let sql = "SELECT settings ->> 'threshold' FROM runs";
             assert_eq!(database.query_row(sql, [], |row| row.get::<_, f64>(0)).unwrap(), 0.4);
         }
     }

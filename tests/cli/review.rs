@@ -2,10 +2,12 @@
 
 use std::ops::Deref;
 
+use serde_json::{Value, json};
+
 use crate::background::{Background, Page};
 use crate::flight::{HEIGHT_M, HOME, World, fly_two_lanes};
 use crate::missions::stored_mission;
-use crate::needs::program;
+use crate::needs::{in_repository, program};
 use crate::program::Folder;
 use crate::scene;
 
@@ -110,6 +112,169 @@ fn an_answered_verdict_survives_a_kill_and_leaves_the_note_alone() {
     assert_eq!([&alert["verdict"], &alert["note"]], ["dismissed", "by the stream"]);
 }
 
+fn exported(folder: &Folder, arguments: &str, id: u64) -> Option<Value> {
+    folder.exported(arguments).into_iter().find(|alert| alert["id"] == id)
+}
+
+fn history(server: &Server, id: u64) -> Vec<Value> {
+    let uid = server.json("/api/alerts")["alerts"][0]["uid"].as_str().unwrap().to_owned();
+    let judgement = &server.json("/api/changes")["judgements"][uid][id.to_string()];
+    judgement["history"].as_array().unwrap().clone()
+}
+
+#[test]
+fn a_request_that_is_repeated_delayed_or_overtaken_changes_no_later_verdict() {
+    let folder = Folder::new();
+    stored_mission(&folder, "mission");
+    let server = Server::start(&folder, "mission");
+    let say = |name: &str, verdict: &str, serial: u32, age_s: f64| {
+        let reviewer = json!({ "id": name, "name": name });
+        server.judge(
+            2,
+            json!({ "verdict": verdict, "reviewer": reviewer, "serial": serial, "age_s": age_s }),
+        );
+        server.json("/api/alerts")["alerts"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|alert| alert["id"] == 2)
+            .unwrap()["verdict"]
+            .clone()
+    };
+    assert_eq!(say("Ann", "dismissed", 10, 0.0), "dismissed");
+    // The first was slow on its way, so by their ages this one was made before it.
+    assert_eq!(say("Ann", "confirmed", 30, 5.0), "confirmed");
+    assert_eq!(say("Ann", "dismissed", 10, 0.0), "confirmed");
+    assert_eq!(say("Ann", "unreviewed", 20, 0.0), "confirmed");
+    assert_eq!(say("Bo", "dismissed", 10, 0.0), "confirmed");
+    assert_eq!(exported(&folder, "mission", 2).unwrap()["is_disputed"], true);
+    assert_eq!(say("Bo", "unreviewed", 11, 0.0), "confirmed");
+    let serials: Vec<_> = history(&server, 2).iter().map(|said| said["serial"].clone()).collect();
+    assert_eq!(serials, [10, 20, 30, 10, 11]);
+    assert_eq!(say("Ann", "unreviewed", 40, 0.0), "unreviewed");
+}
+
+#[test]
+fn a_dismissal_that_was_made_before_the_latest_encounter_hides_nobody() {
+    let folder = Folder::new();
+    folder.scan_scene("mission --effort quick").exits(0);
+    let server = Server::start(&folder, "mission");
+    let listed = || {
+        let alerts = server.json("/api/alerts")["alerts"].take();
+        alerts.as_array().unwrap().iter().find(|alert| alert["id"] == 1).unwrap().clone()
+    };
+    let seen = listed()["version"].take();
+    let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
+    database.execute("UPDATE sightings SET pass = 2 WHERE alert_id = 1", []).unwrap();
+    server.judge(1, json!({ "verdict": "dismissed", "seen": seen, "age_s": 60 }));
+    assert!(listed()["verdict"] == "unreviewed" && listed()["is_reopened"] == true);
+    server.judge(1, json!({ "verdict": "dismissed", "seen": listed()["version"] }));
+    assert!(listed()["verdict"] == "dismissed" && listed()["is_reopened"] == false);
+}
+
+#[test]
+fn no_dismissal_takes_a_find_a_clue_or_a_teams_goal_out_of_the_export() {
+    let folder = Folder::new();
+    stored_mission(&folder, "mission");
+    let server = Server::start(&folder, "mission");
+    server.judge(2, json!({ "verdict": "dismissed", "reviewer": { "id": "1", "name": "Bo" } }));
+    for (state, words) in
+        [("team-sent", "TEAM SENT"), ("clue", "CLUE"), ("subject-found", "SUBJECT FOUND")]
+    {
+        server.judge(2, json!({ "field_state": state }));
+        assert_eq!(exported(&folder, "mission", 2).unwrap()["field_state"], state);
+        for format in ["geojson", "gpx", "kml", "cot", "csv", "html"] {
+            let remark = format!("{words}, so it stays open, although Bo dismissed it.");
+            folder.run(&format!("export mission --format {format}")).exits(0).prints(&remark);
+        }
+    }
+    let late =
+        json!({ "field_state": "none", "age_s": 60, "reviewer": { "id": "2", "name": "Cy" } });
+    server.judge(2, late);
+    assert_eq!(exported(&folder, "mission", 2).unwrap()["field_state"], "subject-found");
+    server.judge(2, json!({ "field_state": "checked-on-foot" }));
+    assert_eq!(exported(&folder, "mission", 2), None);
+    folder.run("export mission --format gpx --only all").prints("CHECKED ON FOOT.");
+}
+
+#[test]
+fn verdicts_that_an_earlier_release_let_reviewers_give_over_each_other_export_as_they_did() {
+    // Each row is the shared verdict afterwards, the time, the reviewer, and what they said.
+    type Row = (&'static str, u32, &'static str, Option<&'static str>);
+    let [confirmed, dismissed, cleared] = ["confirmed", "dismissed", "unreviewed"];
+    let cases: [(&[Row], &str); 5] = [
+        (&[(confirmed, 1, "Ann", Some(confirmed)), (cleared, 2, "Bo", Some(cleared))], confirmed),
+        (&[(dismissed, 1, "Ann", Some(dismissed)), (cleared, 2, "Bo", Some(cleared))], cleared),
+        (
+            &[(confirmed, 9, "Ann", Some(confirmed)), (dismissed, 2, "Ann", Some(dismissed))],
+            dismissed,
+        ),
+        (&[(dismissed, 9, "Ann", Some(dismissed)), (cleared, 2, "", None)], cleared),
+        (
+            &[
+                (dismissed, 1, "Ann", Some(dismissed)),
+                (cleared, 9, "", None),
+                (dismissed, 2, "Bo", Some(dismissed)),
+            ],
+            dismissed,
+        ),
+    ];
+    for (rows, verdict) in cases {
+        let folder = Folder::new();
+        let fixture = std::fs::read(in_repository("tests/fixtures/mission-4.db")).unwrap();
+        folder.write("old/mission.db", fixture);
+        let database = rusqlite::Connection::open(folder.path("old/mission.db")).unwrap();
+        for &(shared, given_s, name, said) in rows {
+            database
+                .execute("INSERT INTO verdicts VALUES (NULL, 2, ?, '', ?)", (shared, given_s))
+                .unwrap();
+            let source = "INSERT INTO verdict_sources VALUES (last_insert_rowid(), ?1, ?1, ?2, NULL, ?2 ISNULL, NULL)";
+            database.execute(source, (name, said)).unwrap();
+        }
+        // While an earlier release writes to it, it is read through a copy.
+        let lock = std::fs::File::create(folder.path("old/scan.lock")).unwrap();
+        lock.lock().unwrap();
+        assert_eq!(exported(&folder, "old --only all", 2).unwrap()["verdict"], verdict, "{rows:?}");
+        drop(lock);
+        let history = history(&Server::start(&folder, "old"), 2);
+        let words = history
+            .iter()
+            .filter_map(|said| said["reviewer"]["name"].as_str().zip(said["verdict"].as_str()));
+        assert!(
+            words.eq(rows.iter().filter_map(|&(_, _, name, said)| Some((name, said?)))),
+            "{history:?}"
+        );
+        assert_eq!(exported(&folder, "old --only all", 2).unwrap()["verdict"], verdict, "{rows:?}");
+    }
+}
+
+#[test]
+fn a_page_hears_of_every_write_and_gets_no_new_map_for_a_verdict() {
+    let folder = Folder::new();
+    let database = stored_mission(&folder, "mission");
+    let server = Server::start(&folder, "mission");
+    let since = |last: &Value| server.json(&format!("/api/changes?known={}", last["progress"]));
+    let first = server.json("/api/changes");
+    let idle = since(&first);
+    assert!(idle["progress"] == first["progress"] && idle["judgements"].is_null(), "{idle}");
+
+    server.judge(2, json!({ "note": "a boot" }));
+    let noted = since(&first);
+    assert!(noted["judgements"].to_string().contains("a boot"), "{noted}");
+    assert_eq!(noted["map_progress"], first["map_progress"]);
+
+    // Placing the alerts again adds no row, and here a verdict follows it before any page asks.
+    database.execute("UPDATE alerts SET radius_m = 77", []).unwrap();
+    server.judge(2, json!({ "verdict": "confirmed" }));
+    assert_ne!(since(&noted)["map_progress"], noted["map_progress"]);
+    for radius_m in [77.0, 78.0] {
+        let before = server.json("/api/changes");
+        assert_eq!(server.json("/api/alerts")["alerts"][0]["radius_m"], radius_m);
+        database.execute("UPDATE alerts SET radius_m = radius_m + 1", []).unwrap();
+        assert_ne!(since(&before)["progress"], before["progress"]);
+    }
+}
+
 #[test]
 fn other_sites_can_neither_read_nor_post() {
     let folder = Folder::new();
@@ -128,7 +293,7 @@ fn other_sites_can_neither_read_nor_post() {
     ] {
         assert_eq!(
             [
-                server.ask("GET /api/results", &[foreign], "").0,
+                server.ask("GET /api/alerts", &[foreign], "").0,
                 server.ask(&post, &[JSON, foreign], dismiss).0
             ],
             [403; 2],
@@ -159,7 +324,7 @@ fn with_a_token_nothing_is_served_without_it() {
     let folder = Folder::new();
     stored_mission(&folder, "mission");
     let server = Server::start(&folder, "mission --token correct-horse-battery");
-    for path in ["/", "/api/results", "/api/export/csv", "/api/results?token=correct-horse"] {
+    for path in ["/", "/api/alerts", "/api/export/csv", "/api/alerts?token=correct-horse"] {
         assert_eq!(server.ask(&format!("GET {path}"), &[], "").0, 401);
     }
     let (_, headers, _) = server.ask("GET /?token=correct-horse-battery", &[], "");
@@ -167,7 +332,7 @@ fn with_a_token_nothing_is_served_without_it() {
     assert_eq!(
         server
             .ask(
-                "GET /api/results",
+                "GET /api/alerts",
                 &["Host: 192.0.2.7:8080", &format!("Cookie: a=b; {cookie}")],
                 ""
             )

@@ -46,7 +46,7 @@ impl Watch {
 
     fn address(&self) -> String {
         let output = self.program.says("Ctrl-C").output();
-        output.split_whitespace().find(|own| own.starts_with("rtmp://")).unwrap().to_owned()
+        output.split_whitespace().find(|word| word.starts_with("rtmp://")).unwrap().to_owned()
     }
 
     fn stream(&self) -> Value {
@@ -124,7 +124,7 @@ fn a_pushed_stream_is_one_alert_and_outlasts_strangers_a_cut_and_a_crash() {
     drop(watch);
 
     let confirmed =
-        || folder.alerts("mission").iter().filter(|own| own["verdict"] == "confirmed").count();
+        || folder.alerts("mission").iter().filter(|alert| alert["verdict"] == "confirmed").count();
     assert_eq!(confirmed(), 1);
     for piece in ["stream-0001-0000.mkv", "stream-0002-0000.mkv"] {
         assert!(frames_in(&folder, &format!("mission/recording/{piece}")) >= 15, "{piece}");
@@ -154,7 +154,7 @@ fn a_garbled_stream_or_a_sender_that_vanishes_ends_nothing_and_a_new_size_is_not
         || watch.program.output(),
     );
     wait_until(
-        || folder.frames("mission").iter().any(|own| own["width"] == 480),
+        || folder.frames("mission").iter().any(|frame| frame["width"] == 480),
         || watch.program.output(),
     );
     watch.program.stop();
@@ -211,7 +211,7 @@ fn alerts_on_a_full_disk_are_kept_and_the_recording_goes_on_once_there_is_room()
             filler.set_len(0).unwrap();
             let pieces =
                 || fs::read_dir(disk.join("mission/recording")).into_iter().flatten().flatten();
-            let is_recorded = || pieces().any(|own| own.metadata().unwrap().len() > 10_000);
+            let is_recorded = || pieces().any(|piece| piece.metadata().unwrap().len() > 10_000);
             wait_until(is_recorded, || watch.program.output());
         }
         watch.program.stop();
@@ -260,7 +260,7 @@ fn the_model_changes_when_the_pilot_switches_to_the_thermal_camera() {
     for (frames, model) in frames.chunk_by(|a, b| a["model"] == b["model"]).zip(["rgb", "thermal"])
     {
         assert!(
-            frames.iter().any(|own| own["model"] == model && !scene::alerts(own).is_empty()),
+            frames.iter().any(|frame| frame["model"] == model && !scene::alerts(frame).is_empty()),
             "{frames:?}"
         );
     }
@@ -305,16 +305,16 @@ fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
         watch.warns("THE VIDEO HAS ENDED");
         watch.program.stop();
         let frames = folder.frames("mission");
-        let is_drawn = |own: &&Value| number(&own["box"][1]) > 260.0;
+        let is_drawn = |detection: &&Value| number(&detection["box"][1]) > 260.0;
         let drawn = || frames.iter().skip(1).flat_map(detections).filter(is_drawn);
         assert!(
-            drawn().any(|own| own["label"] == "overlay")
-                && drawn().all(|own| own["alert"] == false),
+            drawn().any(|detection| detection["label"] == "overlay")
+                && drawn().all(|detection| detection["alert"] == false),
             "{options}: {frames:?}"
         );
         assert!(
             label.is_empty()
-                || folder.alerts("mission").iter().map(|own| &own["label"]).eq([label]),
+                || folder.alerts("mission").iter().map(|alert| &alert["label"]).eq([label]),
             "{frames:?}"
         );
     }
@@ -338,12 +338,94 @@ fn with_a_link_an_alert_has_its_position_at_once_and_nothing_is_radioed() {
     );
     let _sender = Background::of(&folder, sender(&folder, &watch.address()));
     wait_until(
-        || folder.alerts("mission").iter().any(|own| own["lat"].is_number()),
+        || folder.alerts("mission").iter().any(|alert| alert["lat"].is_number()),
         || watch.program.output(),
     );
     watch.program.stop();
     assert_one_alert_each(&folder.alerts("mission"), &[PERSON], 1.0);
     assert_eq!(autopilot.texts(), [""; 0]);
+}
+
+/// Gives each frame's time since 1970, with the left edge of the person's box if it has one.
+fn times_and_edges(folder: &Folder, mission: &str) -> Vec<(f64, Option<f64>)> {
+    let database = rusqlite::Connection::open(folder.path(mission).join("mission.db")).unwrap();
+    let mut query = database.prepare("SELECT taken_s, record FROM frames ORDER BY id").unwrap();
+    let rows = query.query_map([], |row| <(f64, String)>::try_from(row)).unwrap();
+    let with_edge = |(taken_s, record): (f64, String)| {
+        let frame: Value = serde_json::from_str(&record).unwrap();
+        let person = detections(&frame).iter().find(|detection| detection["alert"] == true);
+        (taken_s, person.map(|person| number(&person["box"][0])))
+    };
+    rows.map(|row| with_edge(row.unwrap())).collect()
+}
+
+#[test]
+fn a_killed_recording_is_rescanned_once_as_one_video_on_the_live_clock() {
+    let Some(folder) = with_clip() else { return };
+    // Frames that come out of order tempt ffmpeg to shift the recording's timestamps.
+    let reordered = "-an -c:v libx264 -preset veryfast -crf 18 -bf 2 -g 15 reordered.flv";
+    folder.tool(Command::new("ffmpeg"), &format!("-v error -i clip.flv {reordered}"));
+    fs::rename(folder.path("reordered.flv"), folder.path("clip.flv")).unwrap();
+    let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/drone --fps 2");
+    let controller = Background::of(&folder, sender(&folder, &watch.address()));
+    let second_piece = "mission/recording/stream-0001-0001.mkv";
+    wait_until(|| folder.path(second_piece).exists(), || watch.program.output());
+    watch.searches_more(8);
+    drop((watch, controller));
+
+    folder.run(&format!("scan {second_piece} --out piece --effort quick --every 1"));
+    let rescanned = times_and_edges(&folder, "piece");
+    let mut compared = 0;
+    for (live_s, live_px) in times_and_edges(&folder, "mission") {
+        let same = rescanned.iter().find(|(taken_s, _)| (taken_s - live_s).abs() < 0.02);
+        if let Some((live_px, rescanned_px)) = live_px.zip(same.and_then(|(_, edge_px)| *edge_px)) {
+            // The person moves by up to 20 px from one frame to the next.
+            assert!((live_px - rescanned_px).abs() < 6.0, "{live_px} and {rescanned_px}");
+            compared += 1;
+        }
+    }
+    assert!(compared >= 4, "{compared} of {rescanned:?}");
+
+    let pictures_searched = |out: &str| {
+        folder.run(&format!("scan mission --out {out} --effort quick --every 8"));
+        let is_picture = |frame: &&Value| frame["frame"].as_str().unwrap().starts_with("frames/");
+        folder.frames(out).iter().filter(is_picture).count()
+    };
+    // The kill may have cost the video the moment of the last picture.
+    assert!(pictures_searched("whole") <= 1);
+    folder.run("scan mission/recording --out video --effort quick --every 8");
+    assert_eq!(folder.alerts("video").len(), 1);
+    fs::remove_file(folder.path("mission/recording/stream-0001-0000.mkv")).unwrap();
+    assert!(pictures_searched("without-first-piece") >= 3);
+}
+
+#[test]
+fn a_rescan_of_the_recording_has_pins_with_no_flags_but_none_from_a_frozen_picture() {
+    let (Some(folder), autopilot) = (with_clip(), Autopilot::start()) else { return };
+    autopilot.hover([0.0; 2]);
+    folder.tool(
+        Command::new("ffmpeg"),
+        &format!("-v error -y -loop 1 -r 5 -i ground.jpg -t 1 {H264} clip.flv"),
+    );
+    let watch = Watch::start(
+        &folder,
+        &format!("rtmp://127.0.0.1:0/live/drone --link {} --focal-35mm 45 --fps 2", autopilot.url),
+    );
+    wait_until(
+        || watch.page.json("/api/changes")["live"]["aircraft"][0]["system"] == 17,
+        || watch.program.output(),
+    );
+    let controller = Background::of(&folder, sender(&folder, &watch.address()));
+    watch.searches_more(8);
+    autopilot.hover([60.0, 0.0]);
+    watch.searches_more(10);
+    drop((watch, controller));
+
+    folder.run("scan mission/recording --out again --effort quick");
+    assert_one_alert_each(&folder.alerts("again"), &[PERSON], 1.0);
+    assert!(json!(folder.frames("again")).to_string().contains("frozen"));
+    // One picture shows 26 by 20 m.
+    assert!((0.04..0.07).contains(&folder.searched_ha("again")), "{}", folder.searched_ha("again"));
 }
 
 #[test]

@@ -22,13 +22,28 @@ fn with_scene(missions: &[&str]) -> Folder {
     let folder = Folder::new();
     missions
         .iter()
-        .for_each(|own| drop(folder.scan_scene(&format!("{own} --effort quick")).exits(0)));
+        .for_each(|mission| drop(folder.scan_scene(&format!("{mission} --effort quick")).exits(0)));
     folder
 }
 
 #[test]
 fn a_confirmation_stands_against_a_late_dismissal_and_two_notes_stay_apart() {
     play(&with_scene(&["south"]), "disagreeing");
+}
+
+#[test]
+fn an_undo_takes_back_only_the_reviewers_own_verdict_which_is_still_theirs_in_another_tab() {
+    play(&with_scene(&["south"]), "undoing");
+}
+
+#[test]
+fn an_alert_to_which_a_team_is_sent_stays_in_the_page_although_it_is_dismissed() {
+    play(&with_scene(&["south"]), "on_the_ground");
+}
+
+#[test]
+fn other_views_load_when_they_can_and_never_get_in_the_way_of_a_verdict() {
+    play(&with_scene(&["south"]), "other_views");
 }
 
 #[test]
@@ -42,8 +57,8 @@ fn quick_fingers_land_on_the_alert_in_view_and_the_page_keeps_its_place() {
 }
 
 #[test]
-fn a_weaker_candidate_becomes_an_alert_without_another_scan() {
-    play(&with_scene(&["strict --threshold 1"]), "weak_candidates");
+fn a_weak_detection_becomes_an_alert_without_another_scan() {
+    play(&with_scene(&["strict --threshold 1"]), "weak_detections");
 }
 
 #[test]
@@ -129,7 +144,7 @@ fn exports_can_leave_out_the_dismissed_and_notes_have_a_limit() {
         let mut pins: Vec<_> = folder
             .alerts(missions)
             .iter()
-            .map(|own| [&own["pin"], &own["mission"]].map(Value::to_string))
+            .map(|alert| [&alert["pin"], &alert["mission"]].map(Value::to_string))
             .collect();
         pins.sort();
         pins

@@ -200,9 +200,11 @@ fn an_oblique_video_without_a_gimbal_holds_its_people_and_says_whose_position_it
     for alert in &alerts {
         // The frames show the people in order of distance, so each one's id says who it is.
         let person = degrees(people[number(&alert["id"]) as usize - 1]);
-        let sightings =
-            frames.iter().flat_map(detections).filter(|own| own["alert_id"] == alert["id"]);
-        for pin in sightings.map(|own| &own["position"]).chain([alert]) {
+        let sightings = frames
+            .iter()
+            .flat_map(detections)
+            .filter(|detection| detection["alert_id"] == alert["id"]);
+        for pin in sightings.map(|detection| &detection["position"]).chain([alert]) {
             assert!(distance_m(pin, person) <= number(&pin["radius_m"]), "{pin}");
         }
     }
@@ -211,7 +213,7 @@ fn an_oblique_video_without_a_gimbal_holds_its_people_and_says_whose_position_it
     }
     for (out, flag) in [("pitched", "--gimbal-pitch -42"), ("mounted", "--mount 0,-42,0")] {
         folder.run(&format!("scan a.mp4 --out {out} {flag}")).exits(0);
-        assert!(folder.frames(out).iter().all(|own| own["heading"] == "measured"), "{out}");
+        assert!(folder.frames(out).iter().all(|frame| frame["heading"] == "measured"), "{out}");
         assert_one_alert_each(&folder.alerts(out), &people, 2.0);
     }
 }

@@ -31,8 +31,8 @@ if sys.argv[1].endswith(".ulg"):
         print(json.dumps({"time_s": time_s, "angles": angles}))
 else:
     log = mavutil.mavlink_connection(sys.argv[1])
-    while own := log.recv_match(type=["POS", "ATT"]):
-        if own.get_type() == "POS":
-            print(json.dumps({"time_s": own._timestamp, "place": [own.Lat, own.Lng, own.Alt]}))
+    while message := log.recv_match(type=["POS", "ATT"]):
+        if message.get_type() == "POS":
+            print(json.dumps({"time_s": message._timestamp, "place": [message.Lat, message.Lng, message.Alt]}))
         else:
-            print(json.dumps({"time_s": own._timestamp, "angles": [own.Yaw, own.Pitch, own.Roll]}))
+            print(json.dumps({"time_s": message._timestamp, "angles": [message.Yaw, message.Pitch, message.Roll]}))

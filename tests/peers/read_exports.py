@@ -15,7 +15,7 @@ import gpxpy
 
 def check_event(event):
     """These are the rules of MITRE's Event-PUBLIC.xsd, which is not ours to ship."""
-    assert event.tag == "event" and [own.tag for own in event] == ["point", "detail"]
+    assert event.tag == "event" and [part.tag for part in event] == ["point", "detail"]
     assert set(event.attrib) == {"version", "uid", "type", "how", "time", "start", "stale"}
     assert float(event.get("version")) >= 2 and re.fullmatch(r"\w-\w", event.get("how"))
     assert re.fullmatch(r"\w+(-\w+)*(;[^;]*)?", event.get("type"))
@@ -23,7 +23,7 @@ def check_event(event):
     assert time.tzinfo and stale > start
     point = event[0].attrib
     assert set(point) == {"lat", "lon", "hae", "ce", "le"}
-    assert all(re.fullmatch(r"-?\d+(\.\d+)?", own) for own in point.values())
+    assert all(re.fullmatch(r"-?\d+(\.\d+)?", number) for number in point.values())
     assert abs(float(point["lat"])) <= 90 and abs(float(point["lon"])) <= 180
 
 

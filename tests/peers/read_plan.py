@@ -58,5 +58,5 @@ def geojson(path):
 
 
 file = Path(sys.argv[1])
-read = {own.__name__: own for own in (waypoints, plan, kmz, geojson)}[file.suffix[1:]]
+read = {reader.__name__: reader for reader in (waypoints, plan, kmz, geojson)}[file.suffix[1:]]
 print(json.dumps(read(file)))

@@ -8,6 +8,7 @@ import csv
 import io
 import json
 import random
+import re
 import signal
 import socket
 import sqlite3
@@ -18,13 +19,13 @@ from itertools import combinations
 from pathlib import Path
 
 from chromium import COUNT_TONES, devices, wait_for_picture
-from playwright.sync_api import expect
+from playwright.sync_api import Route, expect
 
 
 def free_port(kind):
-    with socket.socket(type=kind) as own:
-        own.bind(("127.0.0.1", 0))
-        return own.getsockname()[1]
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def start(arguments):
@@ -60,7 +61,7 @@ def card(page, index):
 def exported(missions):
     options = ["--format", "geojson", "--only", "all"]
     text = subprocess.check_output([sarspot, "export", *missions.split(), *options])
-    return [own["properties"] for own in json.loads(text)["features"]]
+    return [feature["properties"] for feature in json.loads(text)["features"]]
 
 
 def downloaded(page, words):
@@ -79,22 +80,108 @@ def disagreeing():
     expect(ann.locator("#saved")).to_have_text("Saved")
     bo.context.set_offline(False)
     expect(card(bo, 0)).to_contain_text("confirmed, DISPUTED")
-    expect(ann.locator("#opinions")).to_contain_text("Bo: dismissed")
+    expect(ann.locator("#history")).to_contain_text("Bo: dismissed")
     expect(ann.locator("#title")).to_contain_text(": confirmed")
-    # Bo has now seen the confirmation, and so may change it.
     card(bo, 0).click()
-    expect(bo.locator("#opinions")).to_contain_text("Ann: confirmed")
+    expect(bo.locator("#history")).to_contain_text("Ann: confirmed")
     for page in (ann, bo):
         page.keyboard.press("n")
     for letters in zip("red hat", "a stump", strict=True):
         for page, letter in zip((ann, bo), letters, strict=True):
             page.keyboard.type(letter)
-    expect(ann.locator("#opinions")).to_contain_text("Bo: a stump")
-    expect(bo.locator("#opinions")).to_contain_text("Ann: red hat")
+    expect(ann.locator("#history")).to_contain_text("Bo: a stump")
+    expect(bo.locator("#history")).to_contain_text("Ann: red hat")
     bo.click("[data-verdict=dismissed]")
-    expect(ann.locator("#title")).to_contain_text(": dismissed")
+    expect(ann.locator("#history")).to_contain_text(re.compile("(?s)Bo: dismissed.*Bo: dismissed"))
+    for page in (ann, bo):
+        expect(page.locator("#title")).to_contain_text(": confirmed, DISPUTED")
     expect(ann.locator("#note")).to_have_value("red hat")
     assert sorted(exported("south")[0]["note"].split("\n")) == ["Ann: red hat", "Bo: a stump"]
+
+
+def undoing() -> None:
+    serve("review south")
+    ann, bo = open_as("Ann"), open_as("Bo")
+    for index, is_offline in enumerate((False, True)):
+        for page in (ann, bo):
+            card(page, index).click()
+        bo.context.set_offline(is_offline)
+        bo.keyboard.press("d")
+        if not is_offline:
+            expect(card(ann, index)).to_contain_text("dismissed")
+        ann.keyboard.press("c")
+        expect(card(bo if not is_offline else ann, index)).to_contain_text("confirmed")
+        bo.keyboard.press("u")
+        bo.context.set_offline(False)
+        expect(ann.locator("#history")).to_contain_text("Bo: verdict withdrawn")
+        for page in (ann, bo):
+            expect(card(page, index).locator(".verdict")).to_have_text("confirmed")
+
+    # Bo's Undo must not sign Ann's confirmation with his name.
+    bo.keyboard.press("d")
+    bo.keyboard.press("u")
+    expect(ann.locator("#history")).to_contain_text(re.compile("(?s)withdrawn.*withdrawn"))
+    expect(ann.locator("#history")).not_to_contain_text("Bo: confirmed")
+
+    # A new tab has none of the last one's storage, and someone else may sit down at the laptop.
+    ann.evaluate("sessionStorage.clear(), localStorage.clear()")
+    ann.reload()
+    for name, verdict in (("Cy", "confirmed"), ("Ann", "unreviewed")):
+        ann.fill("#name", name)
+        ann.wait_for_timeout(800)
+        ann.click("text=Withdraw mine")
+        expect(ann.locator("#title")).to_contain_text(f"rank 2: {verdict}")
+    expect(bo.locator("#counts")).to_have_text("4 unreviewed, 1 confirmed, 0 dismissed")
+
+
+def on_the_ground() -> None:
+    serve("review south")
+    ann, bo = open_as("Ann"), open_as("Bo", is_phone=True)
+    ann.select_option("#field-state", "team-sent")
+    expect(bo.locator("#field-state")).to_have_value("team-sent")
+    bo.tap("[data-verdict=dismissed]")
+    expect(ann.locator("#dispute")).to_have_text("It was dismissed, but stays open: team sent.")
+    for page in (ann, bo):
+        expect(card(page, 0).locator(".verdict")).to_have_text("team sent")
+        expect(page.locator("#counts")).to_contain_text("0 dismissed")
+    ann.select_option("#field-state", "checked-on-foot")
+    expect(card(bo, 0).locator(".verdict")).to_have_text("dismissed, checked on foot")
+    assert exported("south")[0]["field_state"] == "checked-on-foot"
+
+
+def other_views() -> None:
+    serve("review south")
+    page, (first, *_) = open_as("Ann"), exported("south")
+    expect(page.locator("#title")).to_contain_text("rank 1")
+
+    def answer(route: Route) -> None:
+        *_, uid, _, alert_id, _ = route.request.url.split("/")
+        view = {"uid": uid, "frame": "scene.jpg", "taken_s": None, "box": [90, 90, 130, 130]}
+        view |= {"is_detected": False, "is_by_content": True}
+        views = [view | {"frame_id": frame_id} for frame_id in (99, 1)]
+        route.fulfill(json=views, status=200 if int(alert_id) == first["id"] else 500)
+
+    page.route("**/views", answer)
+    page.reload()
+    pictures = page.locator("#views img")
+    expect(pictures).to_have_count(2)
+    page.locator("#views").scroll_into_view_if_needed()
+    expect(pictures.first).to_have_attribute("alt", "No picture")
+    expect(pictures.last).not_to_have_js_property("naturalWidth", 0)
+    pictures.last.click()
+    wait_for_picture(page, "#photo canvas")
+    with page.expect_response("**/views"):
+        page.keyboard.press("d")
+    expect(page.locator("#views")).to_be_hidden()
+    page.keyboard.press("c")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert [alert["verdict"] for alert in exported("south")[:2]] == ["dismissed", "confirmed"]
+
+
+def lose_answer(route: Route) -> None:
+    """The server stores the change, and the page never hears so."""
+    route.fetch()
+    route.abort()
 
 
 def at_random():
@@ -106,6 +193,8 @@ def at_random():
     for step in range(200):
         if step in (60, 140):
             pages["Bo"].context.set_offline(step == 60)
+        if step == 10:
+            pages["Ann"].route("**/verdict", lose_answer, times=6)
         name, index, key = choice(list(pages)), choice(range(5)), choice("cdn")
         page = pages[name]
         card(page, index).dispatch_event("click")
@@ -121,22 +210,20 @@ def at_random():
         expect(page.locator("#saved")).to_have_text("Saved")
 
     alerts, database = exported("south"), sqlite3.connect("south/mission.db")
-    for name, own in verdicts.items():
-        sql = (
-            "SELECT alert_id, own_verdict FROM changes WHERE reviewer = ? AND own_verdict NOT NULL"
-        )
-        stored = database.execute(f"{sql} ORDER BY id", [name]).fetchall()
-        assert stored == [(alerts[index]["id"], verdict) for index, verdict in own]
+    for name, pressed in verdicts.items():
+        sql = "SELECT alert_id, verdict FROM statements WHERE reviewer = ? AND verdict NOT NULL"
+        stored = database.execute(f"{sql} ORDER BY given_s", [name]).fetchall()
+        for index, alert in enumerate(alerts):
+            on_alert = [verdict for alert_id, verdict in stored if alert_id == alert["id"]]
+            assert on_alert == [verdict for at, verdict in pressed if at == index], (name, index)
     for (name, index), note in notes.items():
         assert f"{name}: {note}" in alerts[index]["note"].split("\n")
     for page in pages.values():
         for index, alert in enumerate(alerts):
-            # An export gives a disputed alert as confirmed, whichever verdict stands in the page.
-            sql = "SELECT verdict FROM verdicts WHERE alert_id = ? ORDER BY id DESC"
-            (stands,) = database.execute(sql, [alert["id"]]).fetchone()
-            is_disputed = alert.get("is_disputed")
-            assert alert["verdict"] == ("confirmed" if is_disputed else stands)
-            words = f"{stands}, DISPUTED" if is_disputed else stands
+            held = {dict(pressed).get(index) for pressed in verdicts.values()}
+            assert alert["verdict"] == ("confirmed" if "confirmed" in held else "dismissed")
+            assert alert.get("is_disputed", False) == ({"confirmed", "dismissed"} <= held)
+            words = alert["verdict"] + ", DISPUTED" * alert.get("is_disputed", False)
             expect(card(page, index).locator(".verdict")).to_have_text(words)
             expect(card(page, index).locator(".note")).to_have_text(alert["note"])
 
@@ -171,7 +258,7 @@ def quick_fingers():
     # They are measured together, since the page may still be scrolling.
     *buttons, canvas = phone.evaluate(
         """() => [...document.querySelectorAll("#map button:not([hidden])"),
-            document.querySelector("#map canvas")].map((own) => own.getBoundingClientRect())"""
+            document.querySelector("#map canvas")].map((part) => part.getBoundingClientRect())"""
     )
     assert buttons and all(button["bottom"] <= canvas["top"] for button in buttons)
 
@@ -190,7 +277,7 @@ def quick_fingers():
     expect(page.locator("#unplaced")).to_contain_text("have no position: 3")
     table = downloaded(page, "CSV")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
-    assert table.startswith(b"\xef\xbb\xbf") and [own["rank"] for own in rows] == ["2", "3", "5"]
+    assert table.startswith(b"\xef\xbb\xbf") and [row["rank"] for row in rows] == ["2", "3", "5"]
     page.select_option("#only", "all")
     assert len(json.loads(downloaded(page, "for CalTopo"))["features"]) == 5
     page.keyboard.press("Escape")
@@ -232,15 +319,15 @@ def all_pictures():
     assert 2 <= int(other.inner_text("#progress").split()[3].strip(",")) <= 8
 
 
-def weak_candidates():
+def weak_detections():
     serve("review strict")
     page = open_as("Ann")
     expect(page.locator("#counts")).to_have_text("0 unreviewed, 0 confirmed, 0 dismissed")
     page.select_option("#threshold", "0.2")
-    candidates = page.locator("#candidates button")
-    expect(candidates).to_have_count(5)
-    expect(candidates.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
-    candidates.first.click()
+    detections = page.locator("#weak button")
+    expect(detections).to_have_count(5)
+    expect(detections.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    detections.first.click()
     page.click("text=Add alert")
     expect(page.locator("#counts")).to_have_text("0 unreviewed, 1 confirmed, 0 dismissed")
 
@@ -278,7 +365,7 @@ def in_flight():
     phone.locator("#end").scroll_into_view_if_needed()
     for part in ("#new", "#aircraft"):
         expect(phone.locator(part)).to_be_in_viewport()
-    assert [own["note"] for own in exported("ground") if own["note"]] == ["half a note"]
+    assert [alert["note"] for alert in exported("ground") if alert["note"]] == ["half a note"]
 
     flying += [fly("-", out, 3) for out in ("third", "fourth")]
     expect(aircraft).to_contain_text("Aircraft 3 is TWO AIRCRAFT")
@@ -298,7 +385,7 @@ def in_flight():
     page.evaluate(COUNT_TONES)
     receive("elsewhere")
     expect(page.locator("#trouble")).to_contain_text("no longer served")
-    expect(aircraft.locator("p", has_text="Aircraft 3")).to_contain_text("SILENT")
+    expect(aircraft).to_contain_text("No aircraft has been heard yet")
     fly("scene", "fifth", 1)
     expect(page.locator("#gallery li")).to_have_count(5)
     assert page.evaluate("alertTones") > 0
@@ -310,7 +397,7 @@ def in_flight():
 
 def printed():
     page = open_page(Path("report.html").absolute().as_uri())
-    boxes = [own.bounding_box() for own in page.locator(".labels text").all()]
+    boxes = [label.bounding_box() for label in page.locator(".labels text").all()]
     assert len(boxes) >= 18
     for one, other in combinations(boxes, 2):
         sides = (("x", "width"), ("y", "height"))
@@ -318,7 +405,7 @@ def printed():
             min(one[a] + one[b], other[a] + other[b]) - max(one[a], other[a]) for a, b in sides
         )
         assert min(shared) < 3, (one, other)
-    picture, mark = (page.locator(f"figure {own}").first.bounding_box() for own in ("img", "span"))
+    picture, mark = (page.locator(f"figure {tag}").first.bounding_box() for tag in ("img", "span"))
     assert picture["x"] < mark["x"] < mark["x"] + mark["width"] < picture["x"] + picture["width"]
 
 

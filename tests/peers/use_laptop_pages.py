@@ -37,7 +37,7 @@ def stream(page):
         expect(page.locator("#aircraft")).to_contain_text("THE STREAM HAS STOPPED")
         expect(page.locator("#stopped")).to_be_visible()
     assert page.evaluate("alertTones") > tones
-    picture, alerts = (page.locator(own).bounding_box() for own in ("#stream", "#gallery"))
+    picture, alerts = (page.locator(name).bounding_box() for name in ("#stream", "#gallery"))
     assert alerts["x"] + alerts["width"] <= picture["x"] and alerts["y"] == picture["y"]
     page.click("#show-map")
     expect(page.locator("#map")).to_be_visible()

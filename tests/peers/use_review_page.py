@@ -64,7 +64,7 @@ def phone(page):
     page.wait_for_timeout(800)
     page.tap("text=One of ours")
     page.locator("#gallery li").nth(2).tap()
-    expect(page.locator("#opinions")).to_contain_text("dismissed, one of ours")
+    expect(page.locator("#history")).to_contain_text("dismissed, one of ours")
     expect(page.locator("#verdicts [aria-pressed=true]")).to_contain_text("One of ours")
     page.wait_for_timeout(800)
     page.tap("#undo")
@@ -163,6 +163,6 @@ def live(page):
 
 
 scenario, url = sys.argv[1:]
-scenarios = {own.__name__: own for own in (desk, phone, thousands, tiles, second_day, live)}
+scenarios = {play.__name__: play for play in (desk, phone, thousands, tiles, second_day, live)}
 with devices() as open_page:
     scenarios[scenario](open_page(url, is_phone=scenario == "phone"))

@@ -2,13 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::app::fly::start_camera;
+use crate::app::live::start_camera;
 use crate::detect::merge::MethodName;
 use crate::detect::{Model, NetworkFile, Work};
 use crate::domain::timed;
@@ -16,7 +15,7 @@ use crate::imaging::overview;
 use crate::infer::Shape;
 use crate::input::camera::{Folder, Next};
 use crate::input::footage::{list_sources, read_photo};
-use crate::pipeline::{Search, SearchResult};
+use crate::pipeline::{Search, SearchResult, SearchSettings};
 
 /// A fast network is run more often, since short timings are noisier.
 const TIME_PER_ROUND: Duration = Duration::from_millis(50);
@@ -102,7 +101,11 @@ fn pattern([_, rows, columns, channels]: Shape) -> Vec<u8> {
 
 /// The fastest of `rounds` searches, from the file to merged boxes.
 pub fn time_stages(model: &Model, photo: &Path, rounds: NonZeroUsize) -> Result<StageTimes> {
-    let search = Search::new(model, NonZeroUsize::MIN, Some(MethodName::Mob.method()), None)?;
+    let search = Search::new(
+        model,
+        NonZeroUsize::MIN,
+        SearchSettings::merging(Some(MethodName::Mob.method())),
+    )?;
     let once = || -> Result<StageTimes> {
         let (frame, decode) = timed(|| read_photo(photo));
         let frame = frame.with_context(|| format!("cannot read {}", photo.display()))?;
@@ -135,10 +138,11 @@ pub fn time_flight(
     threads: NonZeroUsize,
     frames: NonZeroUsize,
 ) -> Result<FlightRate> {
-    let search = Search::new(model, threads, Some(MethodName::Mob.method()), None)?;
+    let search =
+        Search::new(model, threads, SearchSettings::merging(Some(MethodName::Mob.method())))?;
     let photos = list_sources(&[photo.to_owned()], |_| false)?.sources;
     let photos: Vec<_> = photos.into_iter().cycle().take(frames.get() + 1).collect();
-    let camera = start_camera(Box::new(Folder(photos.into_iter())), 0.0, Arc::default());
+    let camera = start_camera(Box::new(Folder(photos.into_iter())), 0.0);
     let (mut decoded_frames, mut start) = (camera.frames, None);
     loop {
         match decoded_frames.next() {

@@ -1,17 +1,15 @@
 //! Searches a few of the camera's frames, and works out how fast the aircraft may fly.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 
 use super::CheckResult;
-use crate::app::fly::{
+use crate::app::live::{
     COVERED_SHARE, CameraState, DecodedFrames, FrameCondition, FrameSearcher, SearchedExposure,
     start_camera,
 };
-use crate::detect::Model;
 use crate::detect::Pace;
 use crate::domain::{Fault, uptime_s};
 use crate::input::camera::{CameraSettings, Next, open};
@@ -38,19 +36,20 @@ pub struct RecordingRate {
     pub period_s: f64,
 }
 
-/// The camera, and the speed if it gave frames. `model_for` gives the model that searched a thermal or another frame.
+/// The camera, and the speed if it gave frames. `range_for` gives the finest and the coarsest
+/// ground, in centimetres a pixel, of the model that searched a thermal or another frame.
 pub fn check_camera(
     settings: &CameraSettings,
     searcher: &mut FrameSearcher,
-    model_for: impl FnOnce(bool) -> Result<Model>,
+    range_for: impl FnOnce(bool) -> Result<[f64; 2]>,
 ) -> (Result<CheckResult>, Option<(CheckResult, RecordingRate)>) {
-    let with_model =
-        |trial: CameraTrial| Ok((model_for(trial.last.searched.details.is_thermal)?, trial));
-    let (model, CameraTrial { last, fps }) = match try_out(settings, searcher).and_then(with_model)
-    {
-        Ok(trial) => trial,
-        Err(error) => return (Err(error), None),
-    };
+    let with_range =
+        |trial: CameraTrial| Ok((range_for(trial.last.searched.details.is_thermal)?, trial));
+    let ([finest, coarsest], CameraTrial { last, fps }) =
+        match try_out(settings, searcher).and_then(with_range) {
+            Ok(trial) => trial,
+            Err(error) => return (Err(error), None),
+        };
     let ([width, height], fps) =
         (last.searched.size_px().to_array(), fps.min(settings.fps.unwrap_or(f64::INFINITY)));
     let is_blinding = |fault: &&Fault| {
@@ -65,7 +64,6 @@ pub fn check_camera(
         return (Err(anyhow::anyhow!("{fault}{cause}")), None);
     }
     let rate = format!("{fps:.1} frames a second searched");
-    let [finest, coarsest] = model.manifest.input.ground_cm_per_px;
     // With the picture's shorter side along the track, which is the worse way round.
     let top_m_per_s = |cm_per_px: f64| COVERED_SHARE * fps * width.min(height) * cm_per_px / 100.0;
     let usual = (finest * coarsest).sqrt();
@@ -100,10 +98,9 @@ pub fn check_camera(
 }
 
 fn try_out(settings: &CameraSettings, searcher: &mut FrameSearcher) -> Result<CameraTrial> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let camera = start_camera(open(settings, is_own_output, |_| true)?, 0.0, stop.clone());
+    let camera = start_camera(open(settings, is_own_output, |_| true)?, 0.0);
     let trial = search_some(camera.frames, &camera.state, searcher);
-    stop.store(true, Ordering::Relaxed);
+    camera.stop.store(true, Ordering::Relaxed);
     camera.camera_loop.join();
     trial
 }

@@ -7,9 +7,7 @@ use parking_lot::Mutex;
 
 use super::CheckResult;
 use crate::app::demo::scene_people;
-use crate::domain::{
-    Alert, Delivery, Fault, PictureSize, Run, Sighting, TEST_LABEL, now_s, uptime_s,
-};
+use crate::domain::{Alert, Delivery, Fault, Label, PictureSize, Run, Sighting, now_s, uptime_s};
 use crate::imaging::{SCENE, alert_crop};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
@@ -67,7 +65,7 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
     let crop = alert_crop(&read_picture(SCENE)?.picture, bbox)?;
     let best = Sighting {
         frame: "NOT A PERSON".into(),
-        label: TEST_LABEL.into(),
+        label: Label::Test,
         bbox,
         peak: 0.0,
         appearance: None,

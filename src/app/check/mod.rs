@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::app::fly::{ENOUGH_MINUTES, NO_QUOTA, Recorder, minutes_that_fit};
+use crate::app::live::{ENOUGH_MINUTES, NO_QUOTA, Recorder, minutes_that_fit};
 use crate::mission::store::{FRAMES_FOLDER, History};
 pub use camera::{RecordingRate, check_camera};
 pub use link::check_link;
@@ -30,7 +30,7 @@ pub fn check_disk(
     let tried = || {
         History::read(folder)?;
         let whole = std::path::absolute(folder)?;
-        let nearest = whole.ancestors().find(|own| own.exists()).unwrap_or(&whole);
+        let nearest = whole.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&whole);
         let mut file =
             tempfile::tempfile_in(nearest).context("give a folder that this user may write to")?;
         file.write_all(&vec![0; 1 << 20])
@@ -50,13 +50,16 @@ pub fn check_disk(
     };
     ensure!(room_bytes > 0, "{name} has no room to record a flight; {remedy}");
     let words = format!("{name} has {} MB to spare", room_bytes / 1_000_000);
-    Ok(match rate.map(|own| minutes_that_fit(room_bytes, own.frame_bytes, own.period_s).floor()) {
-        Some(minutes) if minutes < ENOUGH_MINUTES => CheckResult::Doubtful(format!(
-            "{words}, for only {minutes} minutes of flight; {remedy}"
-        )),
-        Some(minutes) => {
-            CheckResult::Good(format!("{words}, for {minutes} minutes of flight or more"))
-        }
-        None => CheckResult::Good(words),
-    })
+    Ok(
+        match rate.map(|rate| minutes_that_fit(room_bytes, rate.frame_bytes, rate.period_s).floor())
+        {
+            Some(minutes) if minutes < ENOUGH_MINUTES => CheckResult::Doubtful(format!(
+                "{words}, for only {minutes} minutes of flight; {remedy}"
+            )),
+            Some(minutes) => {
+                CheckResult::Good(format!("{words}, for {minutes} minutes of flight or more"))
+            }
+            None => CheckResult::Good(words),
+        },
+    )
 }

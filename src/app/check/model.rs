@@ -21,7 +21,9 @@ fn try_on_its_scene(search: &Search) -> Result<[usize; 2]> {
     };
     let detections = search.search(&read_picture(scene)?, None)?.detections;
     let is_alerted = |person: &&BBox| {
-        detections.iter().any(|own| search.is_alert(own) && own.bbox.shared_area(**person) > 0.0)
+        detections.iter().any(|detection| {
+            search.is_alert(detection) && detection.bbox.shared_area(**person) > 0.0
+        })
     };
     Ok([people.iter().filter(is_alerted).count(), people.len()])
 }

@@ -45,7 +45,7 @@ impl Announcer {
         let is_settled = self
             .told
             .iter()
-            .all(|told| !matches!(told.notice, Notice::Fault(own) if !own.allows_ready()));
+            .all(|told| !matches!(told.notice, Notice::Fault(fault) if !fault.allows_ready()));
         let notices = faults
             .iter()
             .copied()

@@ -10,8 +10,7 @@ use parking_lot::Mutex;
 
 use super::announcer::Announcer;
 use super::board::board_faults;
-use super::camera_loop::CameraState;
-use super::health::Health;
+use crate::app::live::{CameraState, Health};
 use crate::domain::{Fault, Run, Timer, uptime_s};
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, Radio, RadioLoop, Status};

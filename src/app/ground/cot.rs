@@ -9,22 +9,34 @@ use anyhow::Result;
 use crate::domain::{Timer, uptime_s};
 use crate::link::Connection;
 use crate::mission::export::{Only, RankedAlert, events, ranked_alerts, removals};
-use crate::mission::store::FlightRecord;
+use crate::mission::store::{ChangeWatch, Mission};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Nothing is acknowledged, and a device may join late.
 const ALL_AGAIN_S: f64 = 60.0;
 
-pub fn feed(folder: PathBuf, mut connection: Connection) {
-    let (mut sent, mut all_sent) = (HashMap::new(), Timer::default());
+struct Feed {
+    folders: Vec<PathBuf>,
+    connection: Connection,
+    changes: ChangeWatch,
+    /// The mission had changed this often when all its alerts had gone.
+    sent_at: Option<u64>,
+    /// Each alert goes by its flight's uid and its id, and was last sent as this.
+    sent: HashMap<(String, usize), String>,
+}
+
+pub fn feed(folder: PathBuf, connection: Connection) {
+    let (folders, mut all_sent) = (vec![folder], Timer::default());
+    let changes = ChangeWatch::new(folders.clone());
+    let mut feed = Feed { folders, connection, changes, sent_at: None, sent: HashMap::new() };
     loop {
         // A server talks too, and reading is how its leaving shows.
-        (0..16).all(|_| matches!(connection.receive(&mut [0; 8192]), Some(1..)));
-        if connection.trouble().is_some() || all_sent.is_due(uptime_s(), ALL_AGAIN_S) {
-            sent.clear();
+        (0..16).all(|_| matches!(feed.connection.receive(&mut [0; 8192]), Some(1..)));
+        if feed.connection.trouble().is_some() || all_sent.is_due(uptime_s(), ALL_AGAIN_S) {
+            feed.forget();
         }
-        if connection.trouble().is_none()
-            && let Err(error) = send_changes(&folder, &mut connection, &mut sent)
+        if feed.connection.trouble().is_none()
+            && let Err(error) = feed.send_changes()
         {
             tracing::debug!("no Cursor-on-Target this time: {error:#}");
         }
@@ -32,35 +44,32 @@ pub fn feed(folder: PathBuf, mut connection: Connection) {
     }
 }
 
-fn send_changes(
-    folder: &PathBuf,
-    connection: &mut Connection,
-    sent: &mut HashMap<(String, usize), String>,
-) -> Result<()> {
-    let missions = FlightRecord::open_searches(std::slice::from_ref(folder))?;
-    let has_changed = |alert: &RankedAlert| {
-        let now = format!(
-            "{:?}",
-            (
-                alert.lat,
-                alert.lon,
-                alert.radius_m,
-                alert.verdict,
-                &alert.note,
-                alert.exported_remarks()
-            )
-        );
-        sent.insert((alert.mission.clone(), alert.id), now.clone()) != Some(now)
-    };
-    let (open, dismissed): (Vec<_>, Vec<_>) = ranked_alerts(&missions)?
-        .into_iter()
-        .filter(has_changed)
-        .partition(|own| Only::Open.has(own));
-    if !(events(&open, &missions, &[])? + &removals(&dismissed, &missions)?)
-        .split_inclusive('\n')
-        .all(|event| connection.send(event.as_bytes()))
-    {
-        sent.clear();
+impl Feed {
+    fn forget(&mut self) {
+        self.sent.clear();
+        self.sent_at = None;
     }
-    Ok(())
+
+    fn send_changes(&mut self) -> Result<()> {
+        let changes = Some(self.changes.count()?);
+        if self.sent_at == changes {
+            return Ok(());
+        }
+        let mission = Mission::open(&self.folders)?;
+        let has_changed = |alert: &RankedAlert| {
+            let (place, remarks) =
+                ((alert.lat, alert.lon, alert.radius_m), alert.exported_remarks());
+            let now = format!("{:?}", (place, alert.verdict, &alert.note, remarks));
+            let key = (mission.flights[alert.flight_index].uid.clone(), alert.id);
+            self.sent.insert(key, now.clone()) != Some(now)
+        };
+        let changed = ranked_alerts(&mission.flights)?.into_iter().filter(has_changed);
+        let (open, dismissed): (Vec<_>, Vec<_>) = changed.partition(|alert| Only::Open.has(alert));
+        let lines = events(&open, &mission, &[])? + &removals(&dismissed, &mission)?;
+        self.sent_at = changes;
+        if !lines.split_inclusive('\n').all(|event| self.connection.send(event.as_bytes())) {
+            self.forget();
+        }
+        Ok(())
+    }
 }

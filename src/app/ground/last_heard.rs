@@ -21,27 +21,27 @@ pub struct LastHeard {
 impl LastHeard {
     pub fn read(folder: &Path) -> Self {
         let path = folder.join(FILE);
-        let earlier = std::fs::read(&path).ok().and_then(|own| serde_json::from_slice(&own).ok());
+        let earlier = std::fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok());
         LastHeard { path, earlier: earlier.unwrap_or_default(), written: Timer::default() }
     }
 
     /// Adds those from before this start to the aircraft that have been `heard` since, and keeps them all.
     pub fn added_to(&mut self, mut heard: Vec<AircraftView>) -> Vec<AircraftView> {
-        self.earlier.retain(|(own, heard_s)| {
+        self.earlier.retain(|(view, heard_s)| {
             now_s() - heard_s < FORGOTTEN_AFTER_S
-                && heard.iter().all(|other| other.system != own.system)
+                && heard.iter().all(|other| other.system != view.system)
         });
-        heard.extend(self.earlier.iter().map(|(own, heard_s)| AircraftView {
+        heard.extend(self.earlier.iter().map(|(view, heard_s)| AircraftView {
             heard_s_ago: (now_s() - heard_s).max(0.0).floor(),
             is_silent: true,
             troubles: vec![SILENT.to_owned()],
-            ..own.clone()
+            ..view.clone()
         }));
         if !heard.is_empty() && self.written.is_due(uptime_s(), WRITTEN_EVERY_S) {
             let kept: Vec<_> = heard
                 .iter()
-                .filter(|own| !own.has_ended)
-                .map(|own| (own, now_s() - own.heard_s_ago))
+                .filter(|view| !view.has_ended)
+                .map(|view| (view, now_s() - view.heard_s_ago))
                 .collect();
             // A disk that cannot be written is told of when an alert cannot be stored.
             let unfinished = self.path.with_extension("new");

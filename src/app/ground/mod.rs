@@ -3,20 +3,22 @@
 mod cot;
 mod last_heard;
 mod received_flights;
+mod trouble;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::app::review::{AircraftView, Live, LiveView};
-use crate::domain::{Alert, Run, Timer, uptime_s};
-use crate::geo::SearchArea;
+use crate::domain::{Run, Timer, uptime_s};
 use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
-use crate::mission::store::lock_ground_folder;
+use crate::mission::store::{Mission, lock_ground};
 use last_heard::{LastHeard, SILENT};
+use received_flights::OnAlert;
 pub use received_flights::ReceivedFlights;
+use trouble::Trouble;
 
 /// Four statuses in a row have then been lost.
 const SILENT_S: f64 = 8.5;
@@ -28,20 +30,21 @@ pub struct GroundLoop {
     links: Vec<(Radio, Inbox)>,
     last_heard: LastHeard,
     pub live: Arc<Live>,
-    /// What was last logged.
-    warnings: Vec<String>,
+    /// These were shown last.
+    troubles: Vec<Trouble>,
     _lock: File,
 }
 
 impl GroundLoop {
-    /// `on_alert` is called once for each alert, with its flight's name.
     pub fn open(
         folder: &Path,
         connections: Vec<Connection>,
         settings: &LinkSettings,
-        on_alert: fn(&str, &Alert),
+        on_alert: OnAlert,
     ) -> Result<Self> {
-        let lock = lock_ground_folder(folder)?;
+        let failed = || format!("cannot receive into {}", folder.display());
+        let folder = &Mission::open_to_add(folder).with_context(failed)?.folder().to_owned();
+        let lock = lock_ground(folder).with_context(failed)?;
         let link = |connection| {
             (Radio::start(connection), Inbox::new(settings, Run::random(), uptime_s()))
         };
@@ -51,14 +54,9 @@ impl GroundLoop {
             links: connections.into_iter().map(link).collect(),
             last_heard: LastHeard::read(folder),
             live: Arc::default(),
-            warnings: Vec::new(),
+            troubles: Vec::new(),
             _lock: lock,
         })
-    }
-
-    /// The missions of flights that are heard from now on keep these.
-    pub fn set_areas(&mut self, areas: Vec<SearchArea>) {
-        self.flights.areas = areas;
     }
 
     /// From now on, on a thread of its own.
@@ -71,8 +69,7 @@ impl GroundLoop {
     pub fn condition(&self) -> String {
         let is_heard = |contact: &&Contact| uptime_s() - contact.heard_s <= SILENT_S;
         let heard = format!("{} aircraft heard", self.aircraft().iter().filter(is_heard).count());
-        let links = self.links.iter().filter_map(|(radio, _)| radio.trouble());
-        let all = [heard].into_iter().chain(self.warnings.iter().cloned()).chain(links);
+        let all = [heard].into_iter().chain(self.troubles.iter().map(Trouble::to_string));
         all.collect::<Vec<_>>().join(" | ")
     }
 
@@ -94,52 +91,46 @@ impl GroundLoop {
 
     fn show(&mut self, now_s: f64) {
         let contacts = self.aircraft();
-        let aircraft =
-            self.last_heard.added_to(contacts.iter().map(|own| view_of(own, now_s)).collect());
-        let mut warnings: Vec<String> = self.flights.trouble.iter().cloned().collect();
-        warnings.extend(shared_ids(&contacts, now_s).map(|system| format!("Aircraft {system} is TWO AIRCRAFT with one system id, so their poses and texts may mix. Give each autopilot its own.")));
+        let aircraft = self
+            .last_heard
+            .added_to(contacts.iter().map(|contact| view_of(contact, now_s)).collect());
+        let mut troubles = Vec::from_iter(self.flights.trouble.clone().map(Trouble::Store));
+        troubles.extend(shared_ids(&contacts, now_s).map(Trouble::SharedId));
         for (radio, inbox) in &self.links {
-            warnings.extend(inbox.strangers(now_s).map(|system| format!("Aircraft {system} is REFUSED: its key is not this ground's. Give both the same.")));
-            warnings.extend(inbox.unreached(now_s).map(|system| format!("Aircraft {system} CANNOT HEAR this ground, so pictures and retries wait. Forward MAVLink both ways.")));
-            warnings.extend(radio.trouble());
+            troubles.extend(inbox.strangers(now_s).map(Trouble::OtherKey));
+            troubles.extend(inbox.unreached(now_s).map(Trouble::CannotHear));
+            troubles.extend(radio.trouble().map(Trouble::Link));
         }
-        let of_aircraft = aircraft.iter().flat_map(|own| {
-            own.troubles.iter().map(|trouble| format!("aircraft {}: {trouble}", own.system))
-        });
-        let logged: Vec<String> = warnings
-            .iter()
-            .filter(|warning| warning.starts_with("Aircraft"))
-            .cloned()
-            .chain(of_aircraft)
-            .collect();
-        logged
-            .iter()
-            .filter(|warning| !self.warnings.contains(warning))
-            .for_each(|warning| tracing::warn!("{warning}"));
+        let warnings = troubles.iter().map(Trouble::to_string).collect();
+        for view in &aircraft {
+            troubles.extend(
+                view.troubles.iter().map(|words| Trouble::OnBoard(view.system, words.clone())),
+            );
+        }
+        let is_news =
+            |trouble: &&Trouble| !trouble.is_logged_elsewhere() && !self.troubles.contains(trouble);
+        troubles.iter().filter(is_news).for_each(|trouble| tracing::warn!("{trouble}"));
 
         let named = |key: AlertKey| Some((self.flights.uid(key.run)?.to_owned(), key.id));
         let inboxes = || self.links.iter().map(|(_, inbox)| inbox);
         let asked_for = inboxes().flat_map(Inbox::requests).filter_map(named).collect();
         let refused = inboxes().flat_map(Inbox::unmet_requests).filter_map(named).collect();
         let mut state = self.live.state.lock();
-        (state.view, state.changes, state.shown_s) = (
-            LiveView { aircraft, warnings, asked_for, refused, stream: None },
-            self.flights.changes,
-            now_s,
-        );
-        self.warnings = logged;
+        (state.view, state.shown_s) =
+            (LiveView { aircraft, warnings, asked_for, refused, stream: None }, now_s);
+        self.troubles = troubles;
     }
 
     /// A run that another of the same aircraft has followed is over, and not silent.
     fn aircraft(&self) -> Vec<Contact> {
         let mut aircraft: Vec<Contact> = Vec::new();
         for (_, inbox) in &self.links {
-            let is_over = |own: &Contact| {
+            let is_over = |run: &Contact| {
                 inbox
                     .contacts()
-                    .any(|later| later.system == own.system && later.first_heard_s > own.heard_s)
+                    .any(|later| later.system == run.system && later.first_heard_s > run.heard_s)
             };
-            aircraft.extend(inbox.contacts().filter(|own| !is_over(own)).cloned());
+            aircraft.extend(inbox.contacts().filter(|run| !is_over(run)).cloned());
         }
         // One aircraft may be heard on two links.
         aircraft.sort_by(|a, b| {
@@ -156,7 +147,7 @@ fn shared_ids(contacts: &[Contact], now_s: f64) -> impl Iterator<Item = u8> {
         |a: &Contact, b: &Contact| a.heard_s.min(b.heard_s) - a.first_heard_s.max(b.first_heard_s);
     let are_both_heard = move |pair: &[Contact]| {
         overlap_s(&pair[0], &pair[1]) > 1.0
-            && pair.iter().all(|own| now_s - own.heard_s <= SILENT_S)
+            && pair.iter().all(|run| now_s - run.heard_s <= SILENT_S)
     };
     let systems = contacts.chunk_by(|a, b| a.system == b.system);
     systems.filter(move |runs| runs.windows(2).any(are_both_heard)).map(|runs| runs[0].system)

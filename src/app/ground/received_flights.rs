@@ -1,53 +1,51 @@
-//! The ground's folder, with a mission for each flight that it has heard.
+//! The flights that the ground has heard, in its mission.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::domain::{Alert, PictureSize, Run, Stored, TEST_LABEL};
-use crate::geo::SearchArea;
+use crate::domain::{Alert, Label, PictureSize, Run, Stored};
 use crate::link::{AlertKey, AlertMessage, GroundStore, RadioPicture, Swath};
-use crate::mission::store::{FlightRecord, GroundWriter, Kind};
+use crate::mission::store::{FlightRecord, GroundWriter, Kind, Mission};
 
 /// Each keeps a file open, and the page opens them all.
 const MAX_FLIGHTS: usize = 200;
 const MAX_UNSTORED_TOLD: usize = 10_000;
 
+/// It is called once for each alert, with its flight unless that could not be stored.
+pub type OnAlert = fn(Option<&FlightRecord>, &Alert);
+
 pub struct ReceivedFlights {
     folder: PathBuf,
-    /// Each new flight's mission keeps these.
-    pub areas: Vec<SearchArea>,
     flights: BTreeMap<Run, GroundWriter>,
-    on_alert: fn(&str, &Alert),
+    on_alert: OnAlert,
     /// Alerts that were told although they could not be stored.
     told: BTreeSet<AlertKey>,
-    /// Rises whenever something is stored.
-    pub changes: u32,
     pub trouble: Option<String>,
 }
 
 impl ReceivedFlights {
-    pub fn open(folder: &Path, on_alert: fn(&str, &Alert)) -> Result<Self> {
-        let missions = FlightRecord::open_all(&[folder.to_owned()])?.into_iter();
-        let flights = missions
-            .filter(|mission| mission.kind == Kind::Received)
-            .filter_map(|mission| Some((mission.run?, mission.folder)))
-            .map(|(run, folder)| Ok((run, GroundWriter::open(&folder)?)))
-            .collect::<Result<_>>()?;
+    pub fn open(folder: &Path, on_alert: OnAlert) -> Result<Self> {
+        let mut flights = BTreeMap::new();
+        for flight in Mission::open_with_checks(&[folder.to_owned()])?.flights {
+            if let Some(run) = flight.run.filter(|_| flight.kind == Kind::Received) {
+                let mut writer = GroundWriter::open(&flight.folder)?;
+                writer.flight.number = flight.number;
+                flights.insert(run, writer);
+            }
+        }
         Ok(ReceivedFlights {
             folder: folder.to_owned(),
             flights,
-            areas: Vec::new(),
             on_alert,
             told: BTreeSet::new(),
-            changes: 0,
             trouble: None,
         })
     }
 
     pub fn uid(&self, run: Run) -> Option<&str> {
-        Some(&self.flights.get(&run)?.mission.uid)
+        Some(&self.flights.get(&run)?.flight.uid)
     }
 
     fn write(
@@ -62,10 +60,8 @@ impl ReceivedFlights {
                     self.flights.len() < MAX_FLIGHTS,
                     "it holds {MAX_FLIGHTS} flights, which is the limit"
                 );
-                self.flights.insert(
-                    run,
-                    GroundWriter::create(&self.folder, system, run, is_check, &self.areas)?,
-                );
+                self.flights
+                    .insert(run, GroundWriter::create(&self.folder, system, run, is_check)?);
             }
             self.flights.get_mut(&run).map_or(Ok(()), write)
         })();
@@ -75,7 +71,7 @@ impl ReceivedFlights {
         if self.trouble.is_none() {
             trouble.as_ref().inspect(|trouble| tracing::error!("{trouble}"));
         }
-        (self.changes, self.trouble) = (self.changes.wrapping_add(1), trouble);
+        self.trouble = trouble;
         self.trouble.is_none()
     }
 }
@@ -92,18 +88,17 @@ impl GroundStore for ReceivedFlights {
     fn add_alert(&mut self, system: u8, message: &AlertMessage) {
         let alert = message.alert();
         let is_new = self.stored(message.key).revision == 0 && !self.told.contains(&message.key);
-        if !self.write(system, (message.key.run, alert.best.label == TEST_LABEL), |flight| {
+        if !self.write(system, (message.key.run, alert.best.label == Label::Test), |flight| {
             flight.add_alert(&alert, message.taken_s.map(f64::from))
         }) && self.told.len() < MAX_UNSTORED_TOLD
         {
             self.told.insert(message.key);
         }
         if is_new {
-            let name = self
-                .flights
-                .get(&message.key.run)
-                .map_or("not stored", |flight| &flight.mission.name);
-            (self.on_alert)(name, &alert);
+            (self.on_alert)(
+                self.flights.get(&message.key.run).map(|writer| &writer.flight),
+                &alert,
+            );
         }
     }
 

@@ -1,16 +1,16 @@
-//! Every searched frame, the candidates that raised no alert, and reviewers' own alerts.
+//! Every searched frame, the weak detections, and reviewers' own alerts.
 
 use anyhow::{Result, ensure};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::Review;
 use crate::domain::Sighting;
+use crate::geo::LatLon;
 use crate::imaging::{BBox, Crop, alert_crop};
-use crate::mission::store::{Change, FlightRecord, Kind, Verdict};
+use crate::mission::store::{Change, FlightRecord, Verdict};
 use crate::pipeline::Outcome;
 
-const MAX_CANDIDATES: u32 = 500;
+const MAX_WEAK_DETECTIONS: u32 = 500;
 const NO_VIEW: &str = "its picture has no position, or was searched by an earlier release";
 
 /// This is a box in a frame, in pixels.
@@ -22,19 +22,34 @@ pub struct Spot {
     bottom: f64,
 }
 
+#[derive(Serialize)]
+pub struct ListedFrame {
+    uid: String,
+    id: usize,
+    name: String,
+    taken_s: Option<f64>,
+    seen: Option<Vec<LatLon>>,
+    looked_through_by: Option<String>,
+}
+
 /// They come by time. The ground has none, since whole frames stay on the aircraft.
-pub fn frames(missions: &[FlightRecord]) -> Result<Value> {
+pub fn frames(flights: &[FlightRecord]) -> Result<Vec<ListedFrame>> {
     let mut all = Vec::new();
-    for mission in missions.iter().filter(|own| own.kind != Kind::Received) {
-        let (looks, mut last_s) = (mission.looks()?, mission.flown_s()?);
-        let (mut frames, unrecorded) = (mission.frames()?, mission.unrecorded_frames()?);
-        frames.retain(|id, own| own.outcome != Outcome::NotSearched && !unrecorded.contains(id));
+    for flight in flights {
+        let (mut looks, mut last_s) = (flight.looks()?, flight.flown_s()?);
+        let (mut frames, unrecorded) = (flight.frames()?, flight.unrecorded_frames()?);
+        frames
+            .retain(|id, frame| frame.outcome != Outcome::NotSearched && !unrecorded.contains(id));
         for (id, frame) in frames {
             last_s = frame.taken_s.unwrap_or(last_s);
-            let listed = json!({
-                "uid": mission.uid, "id": id, "name": frame.name, "taken_s": frame.taken_s,
-                "seen": frame.footprint.map(|own| own.seen), "looked_through_by": looks.get(&id),
-            });
+            let listed = ListedFrame {
+                uid: flight.uid.clone(),
+                id,
+                name: frame.name,
+                taken_s: frame.taken_s,
+                seen: frame.footprint.map(|footprint| footprint.seen),
+                looked_through_by: looks.remove(&id),
+            };
             all.push((last_s, listed));
         }
     }
@@ -42,36 +57,52 @@ pub fn frames(missions: &[FlightRecord]) -> Result<Value> {
     Ok(all.into_iter().map(|(_, listed)| listed).collect())
 }
 
-pub fn candidates(missions: &[FlightRecord], least_peak: f64) -> Result<Value> {
-    let mut all = Vec::new();
-    for mission in missions {
-        all.extend(
-            mission
-                .candidates(least_peak, MAX_CANDIDATES + 1)?
-                .into_iter()
-                .map(|own| (&mission.uid, own)),
-        );
+#[derive(Serialize)]
+pub struct WeakDetections {
+    detections: Vec<WeakDetection>,
+    has_more: bool,
+}
+
+#[derive(Serialize)]
+struct WeakDetection {
+    uid: String,
+    frame_id: usize,
+    #[serde(rename = "box")]
+    bbox: BBox,
+    peak: f64,
+}
+
+/// The strongest comes first.
+pub fn weak_detections(flights: &[FlightRecord], least_peak: f64) -> Result<WeakDetections> {
+    let mut detections = Vec::new();
+    for flight in flights {
+        let boxes = flight.weak_detections(least_peak, MAX_WEAK_DETECTIONS + 1)?;
+        detections.extend(boxes.into_iter().map(|detection| WeakDetection {
+            uid: flight.uid.clone(),
+            frame_id: detection.frame_id,
+            bbox: detection.bbox,
+            peak: detection.peak,
+        }));
     }
-    all.sort_by(|a, b| b.1.peak.total_cmp(&a.1.peak));
-    let listed = all.iter().take(MAX_CANDIDATES as usize).map(|(uid, own)| json!({ "uid": uid, "frame_id": own.frame_id, "box": own.bbox, "peak": own.peak }));
-    Ok(
-        json!({ "candidates": listed.collect::<Vec<_>>(), "has_more": all.len() > MAX_CANDIDATES as usize }),
-    )
+    detections.sort_by(|a, b| b.peak.total_cmp(&a.peak));
+    let has_more = detections.len() > MAX_WEAK_DETECTIONS as usize;
+    detections.truncate(MAX_WEAK_DETECTIONS as usize);
+    Ok(WeakDetections { detections, has_more })
 }
 
 /// Also gives the part of the box that is inside the frame.
 pub fn crop(
     review: &Review,
-    mission: &FlightRecord,
+    flight: &FlightRecord,
     frame_id: usize,
     spot: Spot,
 ) -> Result<Option<(BBox, Crop)>> {
     let Spot { left, top, right, bottom } = spot;
     ensure!(
-        [left, top, right, bottom].iter().all(|own| own.is_finite()),
+        [left, top, right, bottom].iter().all(|edge| edge.is_finite()),
         "the box is not four numbers"
     );
-    review.originals.with_picture(mission, frame_id, |picture| {
+    review.originals.with_picture(flight, frame_id, |picture| {
         let bbox = BBox { left, top, right, bottom }
             .clipped([picture.width(), picture.height()].map(f64::from));
         ensure!(bbox.size().iter().all(|&side| side >= 1.0), "the box is outside the picture");
@@ -82,20 +113,20 @@ pub fn crop(
 /// It starts as confirmed, by whoever adds it.
 pub fn add_alert(
     review: &Review,
-    mission: &mut FlightRecord,
+    flight: &mut FlightRecord,
     frame_id: usize,
     spot: Spot,
     change: Change,
 ) -> Result<Option<usize>> {
-    let Some(((bbox, crop), (frame, _))) =
-        crop(review, mission, frame_id, spot)?.zip(mission.frame(frame_id)?)
+    let Some(((bbox, crop), frame)) =
+        crop(review, flight, frame_id, spot)?.zip(flight.frame(frame_id)?)
     else {
         return Ok(None);
     };
-    let view = mission.view(frame_id)?.ok_or(NO_VIEW.to_owned());
+    let view = flight.view(frame_id)?.ok_or(NO_VIEW.to_owned());
     let sighting = Sighting {
         frame: frame.name,
-        label: "person".to_owned(),
+        label: "person".into(),
         bbox,
         peak: 1.0,
         appearance: None,
@@ -104,7 +135,7 @@ pub fn add_alert(
         camera: frame.camera,
         position: view.and_then(|view| view.locate_box(bbox).map_err(|reason| reason.to_string())),
     };
-    mission
+    flight
         .add_alert(
             frame_id,
             sighting,

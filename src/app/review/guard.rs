@@ -66,8 +66,9 @@ impl Guard {
             |status: StatusCode, reason: &'static str| Some((status, reason).into_response());
         let host = header("host").unwrap_or_default();
         let follows_a_link = request.method() == Method::GET && request.uri().path() == "/";
-        let is_other_origin = header("origin")
-            .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, own)| own != host));
+        let is_other_origin = header("origin").is_some_and(|origin| {
+            origin.split_once("://").is_none_or(|(_, origin_host)| origin_host != host)
+        });
         if is_other_origin
             || !follows_a_link
                 && matches!(header("sec-fetch-site"), Some("cross-site" | "same-site"))
@@ -109,11 +110,11 @@ impl Guard {
 }
 
 fn is_loopback(host: &str) -> bool {
-    let is_own = |name: &str| {
+    let is_this_machine = |name: &str| {
         name.eq_ignore_ascii_case("localhost")
             || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     };
-    host.parse().is_ok_and(|host: Authority| is_own(host.host().trim_matches(['[', ']'])))
+    host.parse().is_ok_and(|host: Authority| is_this_machine(host.host().trim_matches(['[', ']'])))
 }
 
 pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {

@@ -1,91 +1,235 @@
-//! The alerts, the ground and the latest changes, as the page takes them.
+//! The alerts, the map and the latest changes, as the page takes them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use axum::body::Bytes;
+use serde::Serialize;
 
 use super::Review;
+use super::basemap::Basemap;
+use super::live::LiveView;
 use super::presence::Visit;
-use crate::mission::export::{CoverageReport, RankedAlert, ranked_alerts};
-use crate::mission::store::{FlightRecord, Kind};
+use super::progress::Cached;
+use crate::domain::PictureSize;
+use crate::geo::{LatLon, Polygons};
+use crate::imaging::BBox;
+use crate::mission::export::{CoverageReport, RankedAlert, Twins, ranked_alerts};
+use crate::mission::store::{FieldState, FlightRecord, Judgement, Mission, SightingRow};
+use crate::pipeline::ChanceBand;
 
-/// This is both of the next two. The page asks for them apart, so that no alert waits for the map.
-pub fn results(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
-    let (mut alerts, mut all) = (alerts(review, missions)?, ground(review, missions)?);
-    for key in ["names", "progress", "alerts"] {
-        all[key] = alerts[key].take();
-    }
-    Ok(all)
+/// They come by a flight's uid, and then by an alert's id.
+type Judgements = HashMap<String, HashMap<usize, Judgement>>;
+
+#[derive(Default)]
+pub struct Cache {
+    alerts: Cached<Bytes>,
+    map: Cached<Bytes>,
+    judgements: Cached<Arc<Judgements>>,
 }
 
-pub fn alerts(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
-    let progress = progress(review, missions)?;
-    let received =
-        missions.iter().map(FlightRecord::pictures_received).collect::<Result<Vec<_>>>()?;
-    let listed = |alert: RankedAlert| {
-        let (mission, mut listed) = (&missions[alert.mission_index], json!(alert));
-        (listed["uid"], listed["sighting_id"]) = (json!(mission.uid), json!(alert.sighting_id));
-        (listed["passes"], listed["is_reopened"]) =
-            (json!(alert.encounters), json!(alert.is_reopened));
-        (listed["remarks"], listed["is_new"]) = (json!(alert.remarks()), json!(alert.is_new));
-        (listed["pin"], listed["is_near_launch"]) = (json!(alert.pin), json!(alert.is_near_launch));
-        listed["dismissed_before"] = json!(alert.dismissed_before.map(|own| {
-            json!({ "title": own.title, "note": own.note, "uid": missions[own.mission_index].uid, "sighting_id": own.sighting_id })
-        }));
-        if mission.kind == Kind::Received {
-            let (size, pass) = received[alert.mission_index].get(&alert.id).copied().unzip();
-            listed["picture_pass"] = json!(pass);
-            listed["picture"] = size.map_or(json!("awaited"), |size| json!(size));
-            listed["has_preview"] = json!(size.is_none() && alert.boxes.is_some());
+#[derive(Serialize)]
+struct AlertList<'a> {
+    names: Vec<&'a str>,
+    progress: u64,
+    alerts: Vec<ListedAlert<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedAlert<'a> {
+    uid: &'a str,
+    #[serde(flatten)]
+    alert: &'a RankedAlert,
+    pin: &'a str,
+    sighting_id: usize,
+    encounters: u32,
+    /// The page sends this back with a verdict, to say what the reviewer saw.
+    version: u32,
+    field_state: FieldState,
+    remarks: String,
+    is_reopened: bool,
+    is_new: bool,
+    is_near_launch: bool,
+    dismissed_before: Option<DismissedBefore<'a>>,
+    #[serde(flatten)]
+    radioed: Option<RadioedPicture>,
+}
+
+#[derive(Serialize)]
+struct DismissedBefore<'a> {
+    title: &'a str,
+    note: &'a str,
+    uid: &'a str,
+    sighting_id: usize,
+}
+
+/// Over the radio, a picture comes after its alert.
+#[derive(Serialize)]
+struct RadioedPicture {
+    picture: Arrival,
+    /// This was the alert's latest encounter when the picture came.
+    picture_encounter: Option<u32>,
+    has_preview: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Arrival {
+    Awaited,
+    #[serde(untagged)]
+    Arrived(PictureSize),
+}
+
+/// Gives JSON.
+pub fn alerts(review: &Review) -> Result<Bytes> {
+    let progress = review.progress()?.all;
+    review.cache.alerts.at(progress, || list_alerts(&review.mission_with_checks()?, progress))
+}
+
+fn list_alerts(mission: &Mission, progress: u64) -> Result<Bytes> {
+    let flights = &mission.flights;
+    // The versions are read first, so that none claims more than the list shows.
+    let versions: Vec<_> =
+        flights.iter().map(FlightRecord::alert_versions).collect::<Result<_>>()?;
+    let received: Vec<_> =
+        flights.iter().map(FlightRecord::pictures_received).collect::<Result<_>>()?;
+    let ranked = ranked_alerts(flights)?;
+    let alerts = ranked.iter().map(|alert| {
+        let index = alert.flight_index;
+        let (size, picture_encounter) = received[index].get(&alert.id).copied().unzip();
+        ListedAlert {
+            uid: &flights[index].uid,
+            alert,
+            pin: &alert.pin,
+            sighting_id: alert.sighting_id,
+            encounters: alert.encounters,
+            version: versions[index].get(&alert.id).copied().unwrap_or_default(),
+            field_state: alert.field_state,
+            remarks: alert.remarks(),
+            is_reopened: alert.is_reopened,
+            is_new: alert.is_marked_new(),
+            is_near_launch: alert.is_near_launch,
+            dismissed_before: alert.dismissed_before.as_ref().map(|earlier| DismissedBefore {
+                title: &earlier.title,
+                note: &earlier.note,
+                uid: &flights[earlier.flight_index].uid,
+                sighting_id: earlier.sighting_id,
+            }),
+            radioed: alert.is_radioed.then(|| RadioedPicture {
+                picture: size.map_or(Arrival::Awaited, Arrival::Arrived),
+                picture_encounter,
+                has_preview: size.is_none() && alert.boxes.is_some(),
+            }),
         }
-        listed
-    };
-    let mut all = json!({ "names": missions.iter().map(|own| &own.name).collect::<Vec<_>>(), "progress": progress });
-    all["alerts"] = ranked_alerts(missions)?.into_iter().map(listed).collect();
-    Ok(all)
-}
-
-pub fn ground(review: &Review, missions: &[FlightRecord]) -> Result<Value> {
-    let flights = CoverageReport::of(missions, &review.areas)?;
-    let pictures = missions.iter().zip(&flights.frames).flat_map(|(mission, frames)| {
-        frames.iter().filter_map(|(id, frame)| Some(json!({ "uid": mission.uid, "id": id, "corners": frame.footprint.as_ref()?.corners? })))
     });
-    Ok(json!({
-        "pictures": pictures.collect::<Vec<_>>(),
-        "bands": flights.map.bands(),
-        "areas": flights.areas.iter().map(|own| json!({ "words": own.in_words(), "polygons": own.polygons })).collect::<Vec<_>>(),
-        "flights": flights,
-        "basemap": review.basemap,
-    }))
+    let names = mission.names.iter().map(String::as_str).collect();
+    Ok(serde_json::to_vec(&AlertList { names, progress, alerts: alerts.collect() })?.into())
 }
 
-/// It changes whenever something has been added.
-fn progress(review: &Review, missions: &[FlightRecord]) -> Result<u64> {
-    let heard = review.live.as_ref().map_or(0, |live| live.state.lock().changes.into());
-    missions.iter().try_fold(heard, |sum, own| {
-        let counts =
-            [own.frame_count()?, own.coverage_count()?, own.added_count()?, own.is_finished.into()];
-        Ok(sum + counts.into_iter().map(u64::from).sum::<u64>())
+#[derive(Serialize)]
+pub struct ListedSighting {
+    id: usize,
+    encounter: u32,
+    frame_id: usize,
+    frame: String,
+    peak: f64,
+    #[serde(rename = "box")]
+    bbox: BBox,
+    crop_box: Option<BBox>,
+    video_time_s: Option<f64>,
+}
+
+pub fn sightings(flight: &FlightRecord, alert_id: usize) -> Result<Vec<ListedSighting>> {
+    let listed = |row: SightingRow| ListedSighting {
+        id: row.id,
+        encounter: row.encounter,
+        frame_id: row.frame_id,
+        frame: row.sighting.frame,
+        peak: row.sighting.peak,
+        bbox: row.sighting.bbox,
+        crop_box: row.crop_box,
+        video_time_s: row.video_time_s,
+    };
+    Ok(flight.sightings_of(alert_id)?.into_iter().map(listed).collect())
+}
+
+#[derive(Serialize)]
+struct Map<'a> {
+    pictures: Vec<PlacedPicture<'a>>,
+    bands: Vec<ChanceBand>,
+    areas: Vec<ListedArea<'a>>,
+    flights: &'a CoverageReport,
+    basemap: Option<&'a Basemap>,
+}
+
+#[derive(Serialize)]
+struct PlacedPicture<'a> {
+    uid: &'a str,
+    id: usize,
+    corners: [LatLon; 4],
+}
+
+#[derive(Serialize)]
+struct ListedArea<'a> {
+    words: String,
+    polygons: &'a Polygons,
+}
+
+/// Gives JSON. The page asks for it apart from the alerts, so that no alert waits for the map.
+pub fn map(review: &Review) -> Result<Bytes> {
+    review.cache.map.at(review.progress()?.map, || {
+        let mission = review.mission_with_checks()?;
+        let report = CoverageReport::of(&mission, &review.areas)?;
+        let pictures = mission.flights.iter().zip(&report.frames).flat_map(|(flight, frames)| {
+            frames.iter().filter_map(|(&id, frame)| {
+                let corners = frame.footprint.as_ref()?.corners?;
+                Some(PlacedPicture { uid: &flight.uid, id, corners })
+            })
+        });
+        let areas = report.areas.iter();
+        let map = Map {
+            pictures: pictures.collect(),
+            bands: report.map.bands(),
+            areas: areas
+                .map(|area| ListedArea { words: area.in_words(), polygons: &area.polygons })
+                .collect(),
+            flights: &report,
+            basemap: review.basemap.as_ref(),
+        };
+        Ok(serde_json::to_vec(&map)?.into())
     })
 }
 
-/// This is small enough to ask for every second or two.
-pub fn changes(review: &Review, missions: &[FlightRecord], visit: Visit) -> Result<Value> {
-    let verdicts = |mission: &FlightRecord| {
-        let mut verdicts = json!(mission.judgements()?);
-        for (alert_id, opinion) in mission.opinions()? {
-            // An alert whose first opinion came between the two queries waits for the next round.
-            let Some(Value::Object(own)) = verdicts.get_mut(alert_id.to_string()) else { continue };
-            if let Value::Array(opinions) = own.entry("opinions").or_insert(json!([])) {
-                opinions.push(json!(opinion));
-            }
+#[derive(Serialize)]
+struct Changes<'a> {
+    progress: u64,
+    map_progress: u64,
+    /// They are left out for a page that has them.
+    judgements: Option<&'a Judgements>,
+    live: Option<LiveView>,
+    others: Vec<Visit>,
+}
+
+/// Gives JSON that is cheap enough to ask for every second. The page has seen the progress `known`.
+pub fn changes(review: &Review, visit: Visit, known: Option<u64>) -> Result<Bytes> {
+    let progress = review.progress()?;
+    let read = || {
+        let flights = review.flights()?;
+        let mut all: Judgements =
+            flights.iter().map(|flight| (flight.uid.clone(), HashMap::new())).collect();
+        for ((index, id), judgement) in Twins::among(&flights)?.judgements(&flights)? {
+            all.entry(flights[index].uid.clone()).or_default().insert(id, judgement);
         }
-        Ok((mission.uid.clone(), verdicts))
+        Ok(Arc::new(all))
     };
-    let progress = progress(review, missions)?;
-    Ok(json!({
-        "progress": progress,
-        "verdicts": missions.iter().map(verdicts).collect::<Result<serde_json::Map<_, _>>>()?,
-        "live": review.live.as_ref().map(|live| live.view()),
-        "others": review.presence.others(visit),
-    }))
+    let judgements = review.cache.judgements.at(progress.all, read)?;
+    let changes = Changes {
+        progress: progress.all,
+        map_progress: progress.map,
+        judgements: (known != Some(progress.all)).then_some(&judgements),
+        live: review.live.as_ref().map(|live| live.view()),
+        others: review.presence.others(visit),
+    };
+    Ok(serde_json::to_vec(&changes)?.into())
 }

@@ -24,8 +24,6 @@ pub struct Live {
 pub struct State {
     pub view: LiveView,
     pub shown_s: f64,
-    /// This rises whenever something is stored.
-    pub changes: u32,
     /// The operator has just asked for larger pictures of these.
     pub asked: BTreeSet<AlertKey>,
 }
@@ -62,7 +60,7 @@ impl Live {
 pub struct LiveView {
     pub aircraft: Vec<AircraftView>,
     pub warnings: Vec<String>,
-    /// Each larger picture that is on its way is here, by its mission's uid and its alert's id.
+    /// Each larger picture that is on its way is here, by its flight's uid and its alert's id.
     pub asked_for: Vec<(String, u32)>,
     /// The aircraft has said that it has no larger picture of these.
     pub refused: Vec<(String, u32)>,

@@ -2,20 +2,28 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::domain::Frame;
+use crate::domain::{Frame, Label};
 use crate::imaging::{Picture, encode_overview};
-use crate::pipeline::{OVERLAY_LABEL, SearchedFrame};
+use crate::pipeline::SearchedFrame;
 
 /// The boxes travel in a header, which has to stay short.
 const MOST_BOXES: usize = 60;
 const MOST_SIDE_PX: u32 = 1920;
 
+#[derive(Serialize)]
+pub struct LiveBox {
+    /// Its edges are shares of the picture's sides.
+    #[serde(rename = "box")]
+    shares: [f64; 4],
+    peak: f64,
+    is_alert: bool,
+}
+
 pub struct LivePicture {
     picture: Arc<Picture>,
-    /// Their edges are shares of the picture's sides.
-    pub boxes: Vec<Value>,
+    pub boxes: Vec<LiveBox>,
     /// Its search ended this long after the frame was due here.
     pub behind_s: f64,
     jpeg: OnceLock<Option<Vec<u8>>>,
@@ -23,13 +31,15 @@ pub struct LivePicture {
 
 impl LivePicture {
     pub fn new(frame: &Frame, searched: &SearchedFrame, behind_s: f64) -> Self {
-        let alerts = searched.alerting.iter().map(|own| &searched.detections[own.detection_index]);
-        let on_screen = searched.detections.iter().filter(|own| own.label == OVERLAY_LABEL);
-        let boxes = alerts.chain(on_screen).take(MOST_BOXES).map(|own| {
-            let edges = <[f64; 4]>::from(own.bbox);
+        let alerts =
+            searched.alerting.iter().map(|alerting| &searched.detections[alerting.detection_index]);
+        let on_screen =
+            searched.detections.iter().filter(|detection| detection.label == Label::Overlay);
+        let boxes = alerts.chain(on_screen).take(MOST_BOXES).map(|detection| {
+            let edges = <[f64; 4]>::from(detection.bbox);
             let shares =
                 [0, 1, 2, 3].map(|at| (1e4 * edges[at] / frame.size_px()[at % 2]).round() / 1e4);
-            json!({ "box": shares, "peak": own.peak, "is_alert": own.label != OVERLAY_LABEL })
+            LiveBox { shares, peak: detection.peak, is_alert: detection.label != Label::Overlay }
         });
         LivePicture {
             picture: frame.picture.clone(),

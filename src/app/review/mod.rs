@@ -10,6 +10,7 @@ mod originals;
 mod page_files;
 mod planning;
 mod presence;
+mod progress;
 mod routes;
 mod server;
 
@@ -22,7 +23,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use crate::mission::export::GivenAreas;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::{FlightRecord, Mission};
 use basemap::Basemap;
 pub use guard::made_up_token;
 pub use live::{AircraftView, Live, LiveView, StreamView};
@@ -30,11 +31,12 @@ pub use live_picture::LivePicture;
 use originals::Originals;
 pub use page_files::{SHARED_FILES, serving};
 use presence::Presence;
+use progress::{Progress, ProgressWatch};
 pub use server::Server;
 
-/// What every request can reach. Missions are opened for each, so a running scan shows as it goes.
+/// What every request can reach. Flights are read again when they change, so a running scan shows as it goes.
 pub struct Review {
-    /// As they were given. The ground's gains a mission with each flight.
+    /// These are the folders as they were given.
     roots: Vec<PathBuf>,
     /// By uid.
     folders: Mutex<HashMap<String, PathBuf>>,
@@ -43,6 +45,8 @@ pub struct Review {
     originals: Originals,
     areas: GivenAreas,
     presence: Presence,
+    progress: ProgressWatch,
+    cache: listings::Cache,
 }
 
 impl Review {
@@ -57,6 +61,8 @@ impl Review {
         let (basemap, originals) =
             (mbtiles.map(Basemap::open).transpose()?, Originals::new(footage));
         let review = Review {
+            progress: ProgressWatch::new(roots.clone()),
+            cache: listings::Cache::default(),
             roots,
             folders: Mutex::default(),
             live,
@@ -65,23 +71,32 @@ impl Review {
             areas,
             presence: Presence::default(),
         };
-        review.missions().map(|_| review)
+        review.flights().map(|_| review)
     }
 
-    fn missions(&self) -> Result<Vec<FlightRecord>> {
-        let missions = FlightRecord::open_all(&self.roots)?;
+    /// It has what `sarspot check` sent, which is shown on the page and is in no export or plan.
+    fn mission_with_checks(&self) -> Result<Mission> {
+        let mission = Mission::open_with_checks(&self.roots)?;
+        let flights = mission.flights.iter();
         self.folders
             .lock()
-            .extend(missions.iter().map(|mission| (mission.uid.clone(), mission.folder.clone())));
-        Ok(missions)
+            .extend(flights.map(|flight| (flight.uid.clone(), flight.folder.clone())));
+        Ok(mission)
     }
 
-    /// What `sarspot check` sent is shown on the page, and is in no export or plan.
-    fn searches(&self) -> Result<Vec<FlightRecord>> {
-        FlightRecord::open_searches(&self.roots)
+    fn flights(&self) -> Result<Vec<FlightRecord>> {
+        Ok(self.mission_with_checks()?.flights)
     }
 
-    fn mission(&self, uid: &str) -> Result<Option<FlightRecord>> {
+    fn mission(&self) -> Result<Mission> {
+        Mission::open(&self.roots)
+    }
+
+    fn progress(&self) -> Result<Progress> {
+        self.progress.now(|| self.mission_with_checks())
+    }
+
+    fn flight(&self, uid: &str) -> Result<Option<FlightRecord>> {
         let folder = self.folders.lock().get(uid).cloned();
         folder.map(|folder| FlightRecord::open(&folder)).transpose()
     }

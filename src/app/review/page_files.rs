@@ -22,22 +22,24 @@ pub fn router() -> Router<Arc<Review>> {
         "app.js",
         "areas.js",
         "browser.js",
-        "candidates.js",
         "detail.js",
         "exports.js",
         "gallery.js",
         "keys.js",
         "live.js",
         "map.js",
-        "opinions.js",
+        "judgement.js",
         "photo.js",
         "place.js",
         "plan.js",
+        "reviewer.js",
         "saving.js",
         "state.js",
         "stream.js",
         "sync.js",
-        "viewport.js"
+        "viewport.js",
+        "views.js",
+        "weak.js"
     );
     serving(scripts.into_iter().chain(SHARED_FILES).chain([("/", include_str!("page/index.html"))]))
 }

@@ -7,7 +7,7 @@ use crate::detect::{Effort, Model};
 use crate::infer::Kernel;
 use crate::input::camera::FrameSize;
 use crate::mission::export::GivenAreas;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 use crate::pipeline::recall_of;
 use crate::plan::{Camera, GivenSite, Limits, NoLaunch, Pattern, Plan, Request};
 
@@ -28,7 +28,7 @@ pub struct PlanForm {
 }
 
 impl PlanForm {
-    pub fn plan(&self, missions: &[FlightRecord], given: &GivenAreas) -> Result<Plan> {
+    pub fn plan(&self, mission: &Mission, given: &GivenAreas) -> Result<Plan> {
         ensure!((1.0..=150.0).contains(&self.fov), "give a field of view from 1 to 150 degrees");
         ensure!((5.0..=1000.0).contains(&self.max_height), "give a height from 5 to 1000 m");
         ensure!(
@@ -40,11 +40,11 @@ impl PlanForm {
         let model = Model::load(name.as_ref(), Effort::Thorough, Kernel::fastest())?;
         let camera = Camera { fov_deg: self.fov, size_px, fps: Camera::USUAL_FPS };
         let limits = Limits { height_m: self.max_height, ..Limits::USUAL };
-        let typed = Some(self.launch.trim()).filter(|own| !own.is_empty());
+        let typed = Some(self.launch.trim()).filter(|text| !text.is_empty());
         let launch = typed.map(str::parse).transpose().map_err(|error| anyhow!("{error}"))?;
-        let areas = given.or_kept_by(missions)?;
+        let areas = given.or(mission.prepared()?.areas());
         let site = GivenSite { launch, terrain: &[], is_level: self.level_ground.is_some() };
-        let site = site.or_kept_by(missions, &areas).map_err(|error| match error.downcast() {
+        let site = site.or_kept_by(mission, &areas).map_err(|error| match error.downcast() {
             Ok(NoLaunch) => {
                 anyhow!("heights over terrain count from the take-off point; type it in")
             }
@@ -53,7 +53,7 @@ impl PlanForm {
         let recall = recall_of(&model, 0.0, None);
         let request = Request {
             areas: &areas,
-            after: if self.after.is_some() { missions } else { &[] },
+            after: if self.after.is_some() { &mission.flights } else { &[] },
             least_pod: Request::USUAL_LEAST_POD,
             pattern: Pattern::new(camera, &model, recall, limits, site.terrain().is_some())?,
             battery_s: 60.0 * self.battery,

@@ -16,7 +16,7 @@ const MAX_VISIT_BYTES: usize = 500;
 pub struct Visit {
     id: String,
     name: String,
-    /// This is a mission's uid and an alert's id, with a slash between them.
+    /// This is a flight's uid and an alert's id, with a slash between them.
     at: String,
 }
 
@@ -28,7 +28,7 @@ impl Presence {
     pub fn others(&self, visit: Visit) -> Vec<Visit> {
         let mut visits = self.0.lock();
         visits.retain(|id, (_, seen_s)| *id != visit.id && uptime_s() - *seen_s < GONE_AFTER_S);
-        let others = visits.values().map(|(own, _)| own.clone()).collect();
+        let others = visits.values().map(|(other, _)| other.clone()).collect();
         let bytes = visit.id.len() + visit.name.len() + visit.at.len();
         if !visit.id.is_empty() && visits.len() < MAX_REVIEWERS && bytes <= MAX_VISIT_BYTES {
             visits.insert(visit.id.clone(), (visit, uptime_s()));

@@ -1,44 +1,41 @@
-//! What the page asks for. A mission goes by its uid, so that a tab left open from another search
+//! What the page asks for. A flight goes by its uid, so that a tab left open from another search
 //! cannot save a verdict into this one.
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::browsing::{self, Spot};
+use super::live_picture::LiveBox;
 use super::planning::PlanForm;
 use super::presence::Visit;
 use super::{Review, listings, page_files};
 use crate::link::AlertKey;
-use crate::mission::export::{Format, Only, export};
-use crate::mission::store::{Change, FlightRecord, Kind, SightingRow};
+use crate::mission::export::{Format, Only, export, views_of};
+use crate::mission::store::{Change, FlightRecord, Kind};
 use crate::plan::PlanFormat;
 
 /// This holds the longest note.
 const MAX_BODY_BYTES: usize = 32 << 10;
 type Shared = State<Arc<Review>>;
-/// A mission's uid, and the id of something in it.
-type InMission = Path<(String, usize)>;
+/// A flight's uid, and the id of something in it.
+type InFlight = Path<(String, usize)>;
 
 type FindPicture = fn(&Review, &FlightRecord, usize) -> Result<Option<Vec<u8>>>;
 
 pub fn router() -> Router<Arc<Review>> {
     page_files::router()
-        .route("/api/results", get(|review| listing(review, listings::results)))
         .route("/api/alerts", get(|review| listing(review, listings::alerts)))
-        .route("/api/ground", get(|review| listing(review, listings::ground)))
-        .route(
-            "/api/frames",
-            get(|review| listing(review, |_, missions| browsing::frames(missions))),
-        )
-        .route("/api/candidates", get(candidates))
+        .route("/api/map", get(|review| listing(review, listings::map)))
+        .route("/api/frames", get(frames))
+        .route("/api/weak-detections", get(weak_detections))
         .route("/api/missions/{uid}/frames/{id}/boxes", get(boxes))
         .route("/api/missions/{uid}/frames/{id}/crop", get(crop))
         .route("/api/missions/{uid}/frames/{id}/look", post(add_look))
@@ -49,20 +46,21 @@ pub fn router() -> Router<Arc<Review>> {
         .route("/api/plan/{format}", get(plan))
         .route("/api/tiles/{zoom}/{column}/{row}", get(tile))
         .route("/api/missions/{uid}/alerts/{id}/sightings", get(sightings))
+        .route("/api/missions/{uid}/alerts/{id}/views", get(views))
         .route("/api/missions/{uid}/alerts/{id}/verdict", post(judge))
         .route("/api/missions/{uid}/alerts/{id}/larger", post(ask_for_larger))
         .route(
             "/api/missions/{uid}/crops/{id}",
-            get(|review, path| picture(review, path, |_, mission, id| mission.crop(id))),
+            get(|review, path| picture(review, path, |_, flight, id| flight.crop(id))),
         )
         .route(
             "/api/missions/{uid}/overviews/{id}",
-            get(|review, path| picture(review, path, |_, mission, id| mission.overview(id))),
+            get(|review, path| picture(review, path, |_, flight, id| flight.overview(id))),
         )
         .route(
             "/api/missions/{uid}/frames/{id}",
             get(|review, path| {
-                picture(review, path, |review, mission, id| review.originals.jpeg(mission, id))
+                picture(review, path, |review, flight, id| review.originals.jpeg(flight, id))
             }),
         )
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -111,34 +109,48 @@ async fn download(
         [(header::CONTENT_DISPOSITION, format!("attachment; filename={}", format.file_name()))];
     answer(review, move |review| {
         let mark = if for_excel && format == Format::Csv { "\u{feff}" } else { "" };
-        let text = mark.to_owned() + &export(&review.searches()?, &review.areas, format, only)?;
+        let text = mark.to_owned() + &export(&review.mission()?, &review.areas, format, only)?;
         Ok(Some((attachment, text.into_bytes())))
     })
     .await
 }
 
-/// Answers with what `list` makes of all the missions.
+/// Answers with the JSON that `list` gives.
 async fn listing(
     review: Shared,
-    list: impl FnOnce(&Review, &[FlightRecord]) -> Result<Value> + Send + 'static,
+    list: impl FnOnce(&Review) -> Result<Bytes> + Send + 'static,
 ) -> Response {
-    answer(review, |review| Ok(Some(Json(list(review, &review.missions()?)?)))).await
+    answer(review, |review| Ok(Some(([(header::CONTENT_TYPE, "application/json")], list(review)?))))
+        .await
 }
 
-/// Answers with what `work` makes of one mission.
-async fn in_mission<T: IntoResponse + Send + 'static>(
+/// Answers with what `work` makes of one flight.
+async fn in_flight<T: IntoResponse + Send + 'static>(
     review: Shared,
     uid: String,
     work: impl FnOnce(&Review, &mut FlightRecord) -> Result<Option<T>> + Send + 'static,
 ) -> Response {
     answer(review, move |review| {
-        review.mission(&uid)?.map_or(Ok(None), |mut own| work(review, &mut own))
+        review.flight(&uid)?.map_or(Ok(None), |mut flight| work(review, &mut flight))
     })
     .await
 }
 
-async fn changes(review: Shared, Query(visit): Query<Visit>) -> Response {
-    listing(review, |review, missions| listings::changes(review, missions, visit)).await
+#[derive(Deserialize)]
+struct Known {
+    known: Option<u64>,
+}
+
+async fn changes(
+    review: Shared,
+    Query(visit): Query<Visit>,
+    Query(Known { known }): Query<Known>,
+) -> Response {
+    listing(review, move |review| listings::changes(review, visit, known)).await
+}
+
+async fn frames(review: Shared) -> Response {
+    answer(review, |review| Ok(Some(Json(browsing::frames(&review.flights()?)?)))).await
 }
 
 #[derive(Deserialize)]
@@ -146,15 +158,22 @@ struct Shown {
     shown: Option<u64>,
 }
 
+#[derive(Serialize)]
+struct LiveFrame<'a> {
+    number: u64,
+    boxes: &'a [LiveBox],
+}
+
 /// There is no content if the page has the newest already.
 async fn live_picture(review: Shared, Query(Shown { shown }): Query<Shown>) -> Response {
     answer(review, move |review| {
         let Some(live) = &review.live else { return Ok(None) };
-        let Some((number, newest)) = live.picture().filter(|own| Some(own.0) != shown) else {
+        let Some((number, newest)) = live.picture().filter(|(number, _)| Some(*number) != shown)
+        else {
             return Ok(Some(StatusCode::NO_CONTENT.into_response()));
         };
-        let facts =
-            [("sarspot-frame", json!({ "number": number, "boxes": newest.boxes }).to_string())];
+        let facts = LiveFrame { number, boxes: &newest.boxes };
+        let facts = [("sarspot-frame", serde_json::to_string(&facts)?)];
         Ok(newest.jpeg().map(|jpeg| (facts, image(jpeg)).into_response()))
     })
     .await
@@ -165,8 +184,11 @@ struct Threshold {
     least: f64,
 }
 
-async fn candidates(review: Shared, Query(Threshold { least }): Query<Threshold>) -> Response {
-    listing(review, move |_, missions| browsing::candidates(missions, least)).await
+async fn weak_detections(review: Shared, Query(Threshold { least }): Query<Threshold>) -> Response {
+    answer(review, move |review| {
+        Ok(Some(Json(browsing::weak_detections(&review.flights()?, least)?)))
+    })
+    .await
 }
 
 async fn plan(
@@ -174,7 +196,7 @@ async fn plan(
     Path(format): Path<PlanFormat>,
     Query(form): Query<PlanForm>,
 ) -> Response {
-    let number = form.flight.map(|own| format!("-{own}")).unwrap_or_default();
+    let number = form.flight.map(|number| format!("-{number}")).unwrap_or_default();
     let attachment = [(
         header::CONTENT_DISPOSITION,
         format!("attachment; filename=flight{number}.{}", format.extension()),
@@ -182,7 +204,7 @@ async fn plan(
     answer(review, move |review| {
         Ok(Some((
             attachment,
-            form.plan(&review.searches()?, &review.areas)?.file(format, form.flight)?,
+            form.plan(&review.mission()?, &review.areas)?.file(format, form.flight)?,
         )))
     })
     .await
@@ -201,75 +223,84 @@ async fn tile(review: Shared, Path((zoom, column, row)): Path<(u8, u32, u32)>) -
     .await
 }
 
-async fn picture(review: Shared, Path((uid, id)): InMission, find: FindPicture) -> Response {
-    in_mission(review, uid, move |review, mission| Ok(find(review, mission, id)?.map(image))).await
+async fn picture(review: Shared, Path((uid, id)): InFlight, find: FindPicture) -> Response {
+    in_flight(review, uid, move |review, flight| Ok(find(review, flight, id)?.map(image))).await
 }
 
-async fn boxes(review: Shared, Path((uid, frame_id)): InMission) -> Response {
-    in_mission(review, uid, move |_, mission| Ok(Some(Json(mission.boxes_in(frame_id)?)))).await
+async fn boxes(review: Shared, Path((uid, frame_id)): InFlight) -> Response {
+    in_flight(review, uid, move |_, flight| Ok(Some(Json(flight.boxes_in(frame_id)?)))).await
 }
 
 async fn crop(
     review: Shared,
-    Path((uid, frame_id)): InMission,
+    Path((uid, frame_id)): InFlight,
     Query(spot): Query<Spot>,
 ) -> Response {
-    in_mission(review, uid, move |review, mission| {
-        Ok(browsing::crop(review, mission, frame_id, spot)?.map(|(_, crop)| image(crop.jpeg)))
+    in_flight(review, uid, move |review, flight| {
+        Ok(browsing::crop(review, flight, frame_id, spot)?.map(|(_, crop)| image(crop.jpeg)))
     })
     .await
 }
 
 async fn add_look(
     review: Shared,
-    Path((uid, frame_id)): InMission,
+    Path((uid, frame_id)): InFlight,
     Json(change): Json<Change>,
 ) -> Response {
-    with_change(review, uid, change, move |_, mission, change| {
-        Ok(mission.add_look(frame_id, &change.reviewer.name)?.then_some(StatusCode::NO_CONTENT))
+    with_change(review, uid, change, move |_, flight, change| {
+        Ok(flight.add_look(frame_id, &change.reviewer.name)?.then_some(StatusCode::NO_CONTENT))
     })
     .await
+}
+
+#[derive(Serialize)]
+struct AddedAlert {
+    id: usize,
 }
 
 async fn add_alert(
     review: Shared,
-    Path((uid, frame_id)): InMission,
+    Path((uid, frame_id)): InFlight,
     Query(spot): Query<Spot>,
     Json(change): Json<Change>,
 ) -> Response {
-    with_change(review, uid, change, move |review, mission, change| {
-        Ok(browsing::add_alert(review, mission, frame_id, spot, change)?
-            .map(|id| Json(json!({ "id": id }))))
+    with_change(review, uid, change, move |review, flight, change| {
+        Ok(browsing::add_alert(review, flight, frame_id, spot, change)?
+            .map(|id| Json(AddedAlert { id })))
     })
     .await
 }
 
-async fn sightings(review: Shared, Path((uid, alert_id)): InMission) -> Response {
-    let listed = |SightingRow {
-                      id, frame_id, sighting, encounter, crop_box, video_time_s, ..
-                  }| json!({ "id": id, "pass": encounter, "frame_id": frame_id, "frame": sighting.frame, "peak": sighting.peak, "box": sighting.bbox, "crop_box": crop_box, "video_time_s": video_time_s });
-    in_mission(review, uid, move |_, mission| {
-        Ok(Some(Json(mission.sightings_of(alert_id)?.into_iter().map(listed).collect::<Vec<_>>())))
-    })
-    .await
+async fn sightings(review: Shared, Path((uid, alert_id)): InFlight) -> Response {
+    in_flight(review, uid, move |_, flight| Ok(Some(Json(listings::sightings(flight, alert_id)?))))
+        .await
 }
 
-async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InMission) -> Response {
+async fn views(review: Shared, Path((uid, alert_id)): InFlight) -> Response {
     answer(review, move |review| {
-        let (Some(live), Some(mission)) = (&review.live, review.mission(&uid)?) else {
+        let flights = review.flights()?;
+        let index = flights.iter().position(|flight| flight.uid == uid);
+        index.map(|index| views_of(&flights, index, alert_id).map(Json)).transpose()
+    })
+    .await
+}
+
+async fn ask_for_larger(review: Shared, Path((uid, alert_id)): InFlight) -> Response {
+    answer(review, move |review| {
+        let (Some(live), Some(flight)) = (&review.live, review.flight(&uid)?) else {
             return Ok(None);
         };
-        let is_known = !mission.sightings_of(alert_id)?.is_empty();
-        let key = mission
+        let is_known = !flight.sightings_of(alert_id)?.is_empty();
+        let key = flight
             .run
-            .filter(|_| is_known && mission.kind == Kind::Received)
+            .filter(|_| is_known && flight.kind == Kind::Received)
             .map(|run| AlertKey { run, id: alert_id as u32 });
         Ok(key.map(|key| live.state.lock().asked.insert(key)).map(|_| StatusCode::ACCEPTED))
     })
     .await
 }
 
-/// Does as `in_mission`, unless the change is past a limit.
+/// Does as `in_flight`, unless the change is past a limit.
 async fn with_change<T: IntoResponse + Send + 'static>(
     review: Shared,
     uid: String,
@@ -277,18 +308,18 @@ async fn with_change<T: IntoResponse + Send + 'static>(
     work: impl FnOnce(&Review, &mut FlightRecord, Change) -> Result<Option<T>> + Send + 'static,
 ) -> Response {
     match change.check() {
-        Ok(()) => in_mission(review, uid, |review, mission| work(review, mission, change)).await,
+        Ok(()) => in_flight(review, uid, |review, flight| work(review, flight, change)).await,
         Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()).into_response(),
     }
 }
 
 async fn judge(
     review: Shared,
-    Path((uid, alert_id)): InMission,
+    Path((uid, alert_id)): InFlight,
     Json(change): Json<Change>,
 ) -> Response {
-    with_change(review, uid, change, move |_, mission, change| {
-        Ok(mission.judge(alert_id, &change)?.then_some(StatusCode::NO_CONTENT))
+    with_change(review, uid, change, move |_, flight, change| {
+        Ok(flight.judge(alert_id, &change)?.then_some(StatusCode::NO_CONTENT))
     })
     .await
 }

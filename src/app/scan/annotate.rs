@@ -1,4 +1,4 @@
-//! Writes copies of a mission's footage with the alerts marked.
+//! Writes copies of a scan's footage with the alerts marked.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
@@ -10,9 +10,9 @@ use image::RgbImage;
 
 use crate::imaging::{encode_jpeg, mark, scaled};
 use crate::input::footage::{
-    CANDIDATES_A_SECOND, Sampling, Source, VideoDecoder, ffmpeg, file_url, probe, read_photo,
+    MOST_FRAMES_A_SECOND, Sampling, Source, VideoDecoder, ffmpeg, file_url, probe, read_photo,
 };
-use crate::mission::store::{FlightRecord, SightingRow};
+use crate::mission::store::{ScanWriter, SightingRow};
 
 const MAX_VIDEO_PX: f64 = 1920.0;
 /// A jump in a video's clock is not filled with stills.
@@ -23,25 +23,27 @@ type Marks<'a> = HashMap<u64, &'a [SightingRow]>;
 
 /// Each photo that has an alert, and each video.
 pub fn annotate(
-    mission: &FlightRecord,
+    writer: &ScanWriter,
     sources: &[Source],
     sampling: Sampling,
     folder: &Path,
 ) -> Result<()> {
-    let sightings = mission.sightings()?;
+    let mut sightings = writer.flight().sightings()?;
+    sightings.sort_by_key(|row| row.frame_id);
     let by_frame: HashMap<_, _> = sightings
         .chunk_by(|a, b| a.frame_id == b.frame_id)
         .map(|rows| (rows[0].frame_id, rows))
         .collect();
     let mut by_source: BTreeMap<usize, Marks> = BTreeMap::new();
-    for (id, frame) in mission
+    for (id, frame) in writer
+        .flight()
         .frames()?
         .into_iter()
         .filter(|(id, frame)| frame.moment.is_some() || by_frame.contains_key(id))
     {
         let index = frame.moment.map_or(0, |moment| moment.index);
         by_source
-            .entry(frame.source)
+            .entry(writer.counted(frame).source)
             .or_default()
             .insert(index, by_frame.get(&id).copied().unwrap_or_default());
     }
@@ -96,11 +98,11 @@ fn write_video(source: &Source, sampling: Sampling, marks: &Marks, path: &Path) 
         let mut picture = picture.with_rgb(|all| scaled(all, factor))?;
         rows.iter()
             .for_each(|row| mark(&mut picture, row.sighting.bbox.scaled(factor), row.alert_id));
-        let due = (moment.time_s * f64::from(CANDIDATES_A_SECOND)).round();
+        let due = (moment.time_s * f64::from(MOST_FRAMES_A_SECOND)).round();
         if let Some(earlier) = shown.replace(picture) {
             show(
                 &earlier,
-                (due - shown_until).min(LONGEST_STILL_S * f64::from(CANDIDATES_A_SECOND)),
+                (due - shown_until).min(LONGEST_STILL_S * f64::from(MOST_FRAMES_A_SECOND)),
             )?;
             shown_until = due;
         }
@@ -112,7 +114,7 @@ fn write_video(source: &Source, sampling: Sampling, marks: &Marks, path: &Path) 
 
 fn start_encoder(first: &RgbImage, path: &Path) -> Result<Child> {
     let (size, rate) =
-        (format!("{}x{}", first.width(), first.height()), CANDIDATES_A_SECOND.to_string());
+        (format!("{}x{}", first.width(), first.height()), MOST_FRAMES_A_SECOND.to_string());
     let mut command = ffmpeg("error");
     command.args(["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", &size, "-r", &rate, "-i", "pipe:0"]);
     command.args([

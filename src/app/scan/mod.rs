@@ -1,4 +1,4 @@
-//! `sarspot scan`: searches a flight's photos and videos into a mission.
+//! `sarspot scan`: searches a card's photos and videos into a mission, as one run of each of its flights.
 //!
 //! ```text
 //! lanes (decode, then tiles on the workers) ──► store loop ──► radio loop, if there is a link
@@ -8,6 +8,8 @@
 //! whether or not the link is up, so a dead link never holds the scan back.
 
 mod annotate;
+mod jobs;
+mod news;
 mod remaining;
 mod sender;
 mod store_loop;
@@ -22,11 +24,13 @@ use crossbeam_channel::bounded;
 
 use crate::detect::Pace;
 use crate::input::footage::{FootageFrame, Source, VideoSettings, read_footage};
-use crate::mission::store::{FlightRecord, MissionWriter};
+use crate::mission::store::{FlightRecord, ScanWriter, Verdict};
 use crate::pipeline::{
     AlertBuilder, FrameFacts, FrameProblems, Heading, Locator, ModelChoice, SearchedFrame, Tracker,
 };
 pub use annotate::annotate;
+pub use jobs::{Card, Job};
+pub use news::{ScanNews, ScanProgress};
 use remaining::Remaining;
 pub use sender::ScanLink;
 use store_loop::StoreLoop;
@@ -39,30 +43,30 @@ pub struct Scan<'a> {
     pub sources: &'a [Source],
     pub video: VideoSettings,
     pub locator: &'a Locator,
-    pub models: ModelChoice,
+    pub models: &'a ModelChoice,
     pub threads: NonZeroUsize,
     pub link: Option<ScanLink>,
 }
 
 impl Scan<'_> {
     /// A resumed scan sends its stored alerts again, since nothing says which of them arrived.
-    pub fn run(mut self, writer: &mut MissionWriter, observer: &impl Observer) -> Result<Summary> {
-        let mission = writer.mission()?;
-        let stored = mission.frames()?;
-        let builder = resumed_builder(&mission, &stored)?;
+    pub fn run(mut self, writer: &mut ScanWriter, observer: &impl Observer) -> Result<Summary> {
+        let (flight, stored) = (FlightRecord::open(&writer.flight().folder)?, writer.frames()?);
+        let mut builder = resumed_builder(writer, &stored)?;
         let remaining = &Remaining::after(&stored, self.sources);
+        remaining.remind(&mut builder, writer)?;
         if let Some(last) = stored.values().next_back() {
             tracing::info!("resuming after {:?}", last.name);
         }
         self.video.sampling.from_s = remaining.from_s;
-        let (earlier_alerts, frames_done) = (mission.alerts()?, &AtomicU32::default());
+        let (earlier_alerts, frames_done) = (flight.alerts()?, &AtomicU32::default());
         let mut still_unread = HashSet::new();
 
         let mut summary = thread::scope(|scope| {
             let (to_store, searched_frames) = bounded(QUEUED_FRAMES);
             let (to_radio, for_radio) = bounded(QUEUED_FOR_RADIO);
             let radio_loop = (self.link.as_ref()).map(|link| {
-                scope.spawn(move || sender::send(link, mission, &for_radio, frames_done))
+                scope.spawn(move || sender::send(link, flight, &for_radio, frames_done))
             });
             let to_radio = radio_loop.is_some().then_some(to_radio);
             let mut store_loop = StoreLoop::new(writer, observer, to_radio, frames_done);
@@ -94,7 +98,7 @@ impl Scan<'_> {
         })?;
         if remaining.has_unread() && summary.write_error.is_none() {
             writer.supersede(&remaining.superseded(&still_unread))?;
-            summary.frames = FrameProblems::of(writer.mission()?.frames()?.values());
+            summary.frames = FrameProblems::of(writer.frames()?.values());
         }
         Ok(summary)
     }
@@ -106,16 +110,25 @@ impl Scan<'_> {
     }
 }
 
-/// Goes on from what the mission holds, whose frames are `frames`.
+/// Goes on from what the flight holds. `frames` are this run's.
 fn resumed_builder(
-    mission: &FlightRecord,
+    writer: &ScanWriter,
     frames: &BTreeMap<usize, FrameFacts>,
-) -> Result<AlertBuilder> {
-    let mut tracker = Tracker::default();
-    for row in mission.sightings()? {
+) -> Result<AlertBuilder<()>> {
+    let (flight, mut tracker) = (writer.flight(), Tracker::default());
+    for row in flight.sightings()? {
         tracker.restore(row.alert_id, row.encounter, &row.sighting);
     }
-    let mut state = mission.resume_state().unwrap_or_default();
+    tracker.count_on_from(writer.last_retired_id()?);
+    tracker.count_on_from(writer.last_earlier_alert_id);
+    for (alert_id, judgement) in flight.judgements()? {
+        if alert_id <= writer.last_earlier_alert_id && judgement.is_held(Verdict::Dismissed) {
+            tracker.keep_to_its_spot(alert_id);
+        }
+    }
+    let mut state = writer.resume_state().unwrap_or_default();
     state.headings.is_suspect = frames.values().any(|frame| frame.heading == Heading::Corrected);
-    Ok(AlertBuilder::new(tracker, state))
+    let earlier = writer.earlier_runs();
+    Ok(AlertBuilder::new(tracker, state)
+        .knowing(move |frame, size_px| earlier.alerts_in(frame, size_px.x)))
 }

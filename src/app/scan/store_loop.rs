@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::sender::Sent;
+use crate::app::dispatcher::Dispatcher;
 use crate::domain::Alert;
-use crate::link::{SwathPicker, ToRadio};
-use crate::mission::store::{AlertRow, MissionWriter};
+use crate::link::ToRadio;
+use crate::mission::store::{AlertRow, ScanWriter};
 use crate::pipeline::{
     AlertBuilder, FrameFacts, FrameProblems, LocatedFrame, Outcome, SearchedFrame,
 };
@@ -20,7 +21,7 @@ pub trait Observer: Sync {
     fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize);
 }
 
-/// It covers the whole mission, with whatever an interrupted scan had stored.
+/// It covers the whole run, with whatever an interrupted scan had stored.
 #[derive(Default)]
 pub struct Summary {
     pub frames: FrameProblems,
@@ -32,32 +33,23 @@ pub struct Summary {
 }
 
 pub struct StoreLoop<'a, O> {
-    writer: &'a mut MissionWriter,
+    writer: &'a mut ScanWriter,
     observer: &'a O,
-    to_radio: Option<Sender<ToRadio>>,
+    dispatcher: Dispatcher,
     frames_done: &'a AtomicU32,
-    swaths: SwathPicker,
     summary: Summary,
     has_told_of_horizon: bool,
 }
 
 impl<'a, O: Observer> StoreLoop<'a, O> {
     pub fn new(
-        writer: &'a mut MissionWriter,
+        writer: &'a mut ScanWriter,
         observer: &'a O,
         to_radio: Option<Sender<ToRadio>>,
         frames_done: &'a AtomicU32,
     ) -> Self {
-        let (swaths, summary) = Default::default();
-        StoreLoop {
-            writer,
-            observer,
-            to_radio,
-            frames_done,
-            swaths,
-            summary,
-            has_told_of_horizon: false,
-        }
+        let (dispatcher, summary) = (Dispatcher::new(to_radio), Summary::default());
+        StoreLoop { writer, observer, dispatcher, frames_done, summary, has_told_of_horizon: false }
     }
 
     /// Counts and sends what an interrupted scan had stored.
@@ -67,24 +59,52 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
         frames: impl Iterator<Item = &'b FrameFacts>,
     ) {
         self.summary.alerts = alerts.len();
-        alerts.iter().for_each(|row| self.send_alert(&row.alert, row.best.taken_s));
-        frames.for_each(|frame| self.count_frame(frame));
+        alerts.into_iter().for_each(|row| self.dispatcher.queue_alert(row.alert, row.best.taken_s));
+        for frame in frames {
+            self.dispatcher.queue_coverage(frame);
+            self.dispatcher.hand_on_all();
+            self.count_frame(frame);
+        }
     }
 
-    pub fn run(mut self, mut builder: AlertBuilder, searched: &Receiver<SearchedFrame>) -> Summary {
-        searched.iter().flat_map(|frame| builder.push(frame)).for_each(|frame| self.store(&frame));
-        builder.finish().iter().for_each(|frame| self.store(frame));
+    pub fn run(
+        mut self,
+        mut builder: AlertBuilder<()>,
+        searched: &Receiver<SearchedFrame>,
+    ) -> Summary {
+        let located = searched.iter().flat_map(|frame| builder.push(frame, ()));
+        located.for_each(|(frame, ())| self.take(frame));
+        builder.finish().into_iter().for_each(|(frame, ())| self.take(frame));
+        self.dispatcher.hand_on_all();
         self.summary
     }
 
     /// A failed write stops nothing else.
-    fn store(&mut self, frame: &LocatedFrame) {
-        if self.summary.write_error.is_none()
-            && let Err(error) = self.writer.add(frame)
-        {
-            tracing::error!("{error:#}; the scan goes on, and alerts are still printed and sent");
-            self.summary.write_error = Some(error);
+    fn take(&mut self, frame: LocatedFrame) {
+        let frame = self.dispatcher.store_then_send(frame, |frame, _| {
+            if self.summary.write_error.is_none()
+                && let Err(error) = self.writer.add(&frame)
+            {
+                tracing::error!(
+                    "{error:#}; the scan goes on, and alerts are still printed and sent"
+                );
+                self.summary.write_error = Some(error);
+            }
+            frame
+        });
+        self.warn_of_view(&frame);
+        for tracked in frame.sightings.iter().filter(|tracked| tracked.is_first()) {
+            self.summary.alerts += 1;
+            self.observer.alert(&tracked.alert, &self.writer.crop_path(tracked.alert.id));
         }
+        self.summary.alerts -=
+            frame.sightings.iter().filter_map(|tracked| tracked.absorbed).count();
+        self.count_frame(&frame.facts);
+        self.observer.frame_done(&frame.facts, self.summary.alerts);
+    }
+
+    /// Each warning is given once in a scan.
+    fn warn_of_view(&mut self, frame: &LocatedFrame) {
         if frame.facts.is_coarse && self.summary.frames.coarse.is_empty() {
             let remedy = if frame.details.is_shallow {
                 "point the camera further down"
@@ -106,30 +126,10 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
                 frame.facts.name
             );
         }
-        for tracked in &frame.sightings {
-            self.send_alert(&tracked.alert, frame.facts.taken_s);
-            if tracked.is_first() {
-                self.summary.alerts += 1;
-                self.observer.alert(&tracked.alert, &self.writer.crop_path(tracked.alert.id));
-            }
-        }
-        self.count_frame(&frame.facts);
-        self.observer.frame_done(&frame.facts, self.summary.alerts);
-    }
-
-    fn send_alert(&self, alert: &Alert, taken_s: Option<f64>) {
-        if let Some(to_radio) = &self.to_radio {
-            _ = to_radio.send(ToRadio::Alert(Box::new(alert.clone()), taken_s));
-        }
     }
 
     fn count_frame(&mut self, frame: &FrameFacts) {
         self.summary.frames.count(frame);
         self.frames_done.fetch_add(1, Ordering::Release);
-        if let Some(to_radio) = &self.to_radio
-            && let Some(swath) = self.swaths.pick(frame.camera, frame.footprint.as_ref())
-        {
-            _ = to_radio.send(ToRadio::Swath(swath));
-        }
     }
 }

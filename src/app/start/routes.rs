@@ -10,11 +10,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::reviews::ReviewForm;
-use super::scan_job::{ScanForm, ScanJob};
+use super::scan_job::{ScanForm, ScanJob, ScanStatus};
 use super::{Start, folders};
 use crate::app::review::{SHARED_FILES, serving};
 use crate::detect::colour_names;
@@ -41,9 +40,9 @@ pub fn router() -> Router<Arc<Start>> {
 }
 
 /// Runs `work` off the server's thread. Its error is for the user to read.
-async fn answer(
+async fn answer<T: Serialize + Send + 'static>(
     State(start): Shared,
-    work: impl FnOnce(&Start) -> Result<Value> + Send + 'static,
+    work: impl FnOnce(&Start) -> Result<T> + Send + 'static,
 ) -> Response {
     match tokio::task::spawn_blocking(move || work(&start))
         .await
@@ -54,14 +53,28 @@ async fn answer(
     }
 }
 
-fn state(start: &Start) -> Result<Value> {
-    Ok(json!({
-        "given": start.given.iter().filter_map(|own| folders::described(own)).collect::<Vec<_>>(),
-        "colours": colour_names(),
-        "missions_folder": start.missions_folder.to_string_lossy(),
-        "missions": folders::missions_in(&start.missions_folder),
-        "scan": start.scan.lock().as_mut().map(ScanJob::status),
-    }))
+#[derive(Serialize)]
+struct PageState {
+    given: Vec<folders::Folder>,
+    colours: Vec<&'static str>,
+    missions_folder: String,
+    missions: Vec<folders::Folder>,
+    scan: Option<ScanStatus>,
+}
+
+#[derive(Serialize)]
+struct Opened {
+    url: String,
+}
+
+fn state(start: &Start) -> Result<PageState> {
+    Ok(PageState {
+        given: start.given.iter().filter_map(folders::described).collect(),
+        colours: colour_names(),
+        missions_folder: start.missions_folder.to_string_lossy().into_owned(),
+        missions: folders::missions_in(&start.missions_folder),
+        scan: start.scan.lock().as_mut().map(ScanJob::status),
+    })
 }
 
 #[derive(Deserialize)]
@@ -71,7 +84,7 @@ struct Folder {
 
 async fn list_folders(start: Shared, Query(Folder { path }): Query<Folder>) -> Response {
     answer(start, |_| {
-        path.map_or_else(|| Ok(folders::starting_points()), |own| folders::contents(&own))
+        path.map_or_else(|| Ok(folders::starting_points()), |folder| folders::contents(&folder))
     })
     .await
 }
@@ -89,15 +102,15 @@ async fn scan(start: Shared, Json(form): Json<ScanForm>) -> Response {
 }
 
 async fn review(start: Shared, Json(form): Json<ReviewForm>) -> Response {
-    answer(start, |start| Ok(json!({ "url": start.reviews.lock().open(form)? }))).await
+    answer(start, |start| Ok(Opened { url: start.reviews.lock().open(form)? })).await
 }
 
-fn stop(start: &Start) -> Result<Value> {
+fn stop(start: &Start) -> Result<PageState> {
     start.stop_scan();
     state(start)
 }
 
-fn quit(start: &Start) -> Result<Value> {
+fn quit(start: &Start) -> Result<()> {
     start.stop.store(true, Ordering::Relaxed);
-    Ok(json!({}))
+    Ok(())
 }

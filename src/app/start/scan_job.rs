@@ -1,20 +1,20 @@
 //! `sarspot scan` as a program of its own, so that it can be stopped and cannot take the page down.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::{env, fs, thread};
+use std::thread::{self, JoinHandle};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::folders::progress_of;
+use crate::app::scan::{ScanNews, ScanProgress};
 
 const MAX_NAME_CHARACTERS: usize = 80;
 const KEPT_LINES: usize = 40;
@@ -38,10 +38,54 @@ struct Upload {
 pub struct ScanJob {
     process: Child,
     mission: PathBuf,
-    /// These are the last lines that it printed, without those of its alerts.
-    lines: Arc<Mutex<VecDeque<String>>>,
+    told: Arc<Mutex<Told>>,
+    readers: [Option<JoinHandle<()>>; 2],
     was_stopped: bool,
     _uploads: TempDir,
+}
+
+/// What the scan has said so far.
+#[derive(Default)]
+struct Told {
+    progress: Option<ScanProgress>,
+    summary: Vec<String>,
+    /// These are its last warnings and errors, which are shown as they are.
+    log: VecDeque<String>,
+}
+
+impl Told {
+    fn add_news(&mut self, line: &str) {
+        match serde_json::from_str(line) {
+            Ok(ScanNews::Progress(progress)) => self.progress = Some(progress),
+            Ok(ScanNews::Summary(summary)) => self.summary = summary,
+            Err(error) => tracing::debug!("the scan said something else: {error}"),
+        }
+    }
+
+    fn add_log(&mut self, line: &str) {
+        self.log.drain(..self.log.len().saturating_sub(KEPT_LINES - 1));
+        self.log.push_back(line.trim().to_owned());
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum ScanState {
+    Running,
+    Stopped,
+    Done,
+    /// Some footage was not searched.
+    Incomplete,
+    Failed,
+}
+
+#[derive(Serialize)]
+pub struct ScanStatus {
+    state: ScanState,
+    mission: String,
+    /// This is `None` until the search has begun.
+    progress: Option<ScanProgress>,
+    lines: Vec<String>,
 }
 
 /// A mission may be copied to any system, so its name must suit them all.
@@ -62,7 +106,7 @@ impl ScanJob {
         ensure!(!form.inputs.is_empty(), "choose the card first");
         let (mission, uploads) = (missions_folder.join(checked_name(&form.name)?), TempDir::new()?);
         let mut command = Command::new(env::current_exe()?);
-        command.arg("scan").arg("--out").arg(&mission);
+        command.args(["scan", "--for-page", "--out"]).arg(&mission);
         if let Some(Upload { name, base64 }) = &form.area {
             let path = uploads
                 .path()
@@ -71,29 +115,18 @@ impl ScanJob {
                 .with_context(|| format!("cannot copy {name}"))?;
             command.arg("--area").arg(path);
         }
-        command.args(form.colour.iter().map(|own| format!("--colour={own}")));
+        command.args(form.colour.iter().map(|colour| format!("--colour={colour}")));
         command.args(form.is_quick.then_some("--effort=quick")).arg("--").args(&form.inputs);
-        let (output, writer) = io::pipe()?;
-        let process = command
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()
-            .context("cannot start the scan")?;
-        let lines = Arc::<Mutex<VecDeque<String>>>::default();
-        let (kept, crops) = (lines.clone(), mission.display().to_string());
-        thread::spawn(move || {
-            for line in BufReader::new(output).lines().map_while(Result::ok) {
-                let is_alert = line.contains(&crops) && line.ends_with(".jpg");
-                if !is_alert && !line.is_empty() && !line.starts_with("Next: ") {
-                    let mut kept = kept.lock();
-                    let surplus = kept.len().saturating_sub(KEPT_LINES - 1);
-                    kept.drain(..surplus);
-                    kept.push_back(line.trim().to_owned());
-                }
-            }
-        });
-        Ok(ScanJob { process, mission, lines, was_stopped: false, _uploads: uploads })
+        let mut process =
+            (command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+                .spawn()
+                .context("cannot start the scan")?;
+        let told = Arc::<Mutex<Told>>::default();
+        let readers = [
+            process.stdout.take().map(|news| read_lines(news, &told, Told::add_news)),
+            process.stderr.take().map(|log| read_lines(log, &told, Told::add_log)),
+        ];
+        Ok(ScanJob { process, mission, told, readers, was_stopped: false, _uploads: uploads })
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -107,15 +140,36 @@ impl ScanJob {
         _ = self.process.wait();
     }
 
-    pub fn status(&mut self) -> Value {
+    pub fn status(&mut self) -> ScanStatus {
+        let is_all_read = self.readers.iter().flatten().all(JoinHandle::is_finished);
         let state = match self.process.try_wait().ok().flatten().map(|status| status.code()) {
-            None => "running",
-            Some(_) if self.was_stopped => "stopped",
-            Some(Some(0)) => "done",
-            Some(Some(3)) => "incomplete",
-            Some(_) => "failed",
+            Some(_) if self.was_stopped => ScanState::Stopped,
+            Some(Some(0)) if is_all_read => ScanState::Done,
+            Some(Some(3)) if is_all_read => ScanState::Incomplete,
+            Some(_) if is_all_read => ScanState::Failed,
+            _ => ScanState::Running,
         };
-        let progress = progress_of(&self.mission);
-        json!({ "state": state, "mission": self.mission.to_string_lossy(), "progress": progress, "lines": *self.lines.lock() })
+        let told = self.told.lock();
+        let lines = told.log.iter().chain(&told.summary).cloned().collect();
+        ScanStatus {
+            state,
+            mission: self.mission.to_string_lossy().into_owned(),
+            progress: told.progress,
+            lines,
+        }
     }
+}
+
+fn read_lines(
+    pipe: impl Read + Send + 'static,
+    told: &Arc<Mutex<Told>>,
+    add: fn(&mut Told, &str),
+) -> JoinHandle<()> {
+    let told = told.clone();
+    thread::spawn(move || {
+        BufReader::new(pipe)
+            .lines()
+            .map_while(Result::ok)
+            .for_each(|line| add(&mut told.lock(), &line))
+    })
 }

@@ -1,58 +1,74 @@
-//! `sarspot watch`: searches a live stream on the laptop, and shows it on the page.
+//! `sarspot watch`: a live search of a controller's stream on the laptop, shown on the page.
 //!
-//! It has a flight's loops up to the alert writer. In place of the radio loop, `StatusLoop` tells the
-//! page how things stand. A link is only listened to, and asked for poses.
+//! It radios no alerts. A link is only listened to, and asked for poses.
 
 mod status_loop;
 mod stream_key;
+mod times_loop;
+mod trouble;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread;
 
-use super::fly::{Flight, Flying, Searching, start_camera};
+use crossbeam_channel::bounded;
+
+use super::live::{AircraftLink, FrameCondition, LiveOptions, Outlet, Running, start_camera};
 use super::review::{Live, LivePicture};
-use crate::domain::{Run, uptime_s};
+use crate::domain::{Frame, uptime_s};
+use crate::input::footage::SearchedMoment;
 use crate::input::stream::Stream;
-use crate::link::{Connection, Outbox, Radio, RadioLoop};
+use crate::pipeline::SearchedFrame;
 use status_loop::StatusLoop;
 pub use status_loop::addresses_for;
 pub use stream_key::StreamKey;
+use times_loop::TimesLoop;
 
-/// The video has every frame, so only enough are kept as pictures to look through.
-const RECORDING_PERIOD_S: f64 = 2.0;
+/// These wait for a slow disk. With more, the page says that the recording lacks some times.
+const QUEUED_SEARCHED_MOMENTS: usize = 256;
 
 pub fn start(
-    mut flight: Flight,
+    options: LiveOptions,
     stream: Stream,
-    link: Option<Connection>,
-    live: Arc<Live>,
-) -> Flying {
-    flight.models.usual.expect_overlay();
+    link: Option<AircraftLink>,
+    page: Arc<Live>,
+) -> Running {
     let (origin, state, delay_s) =
         (stream.settings().origin.clone(), stream.state.clone(), stream.settings().delay_s);
-    let camera = start_camera(Box::new(stream), flight.least_period_s(), Arc::default());
-    let outbox = Outbox::new(&flight.link, Run::random(), uptime_s());
-    let Searching { mut search, alert_writer, autopilot, for_radio, to_store } = flight.searching();
-    let link = link
-        .map(|own| (RadioLoop::new(Radio::start(own), outbox, Some(autopilot.clone())), autopilot));
-    search.searcher.autopilot.take_if(|_| link.is_none());
-    search.chooser.iter_mut().for_each(|own| own.least_period_s = RECORDING_PERIOD_S);
-    // Spare looks would delay the live picture.
-    search.is_paced = false;
-    let page = live.clone();
-    search.on_searched = Some(Box::new(move |frame, searched, condition| {
-        page.show_picture(LivePicture::new(
-            frame,
-            searched,
-            uptime_s() - condition.captured_s - delay_s,
-        ));
-    }));
-    let mut status =
-        StatusLoop::new(origin, state, camera.state.clone(), search.health.clone(), link, live);
-    camera.start_rest(search, alert_writer, move || {
-        // The alert writer ends if either of its channels to a radio closes.
-        let _requests = &to_store;
+    let link = link.map(|link| link.open(options.storage.run));
+    let autopilot = link.as_ref().map(|(_, autopilot)| autopilot.clone());
+    let (to_times_loop, searched) = bounded(QUEUED_SEARCHED_MOMENTS);
+    let times_loop = TimesLoop {
+        recorded: stream.recorded.clone(),
+        searched,
+        autopilot: autopilot.clone(),
+        launch: options.locator.surface.launch,
+        stream: state.clone(),
+    };
+    thread::spawn(move || times_loop.run());
+
+    let on_searched = {
+        let (page, state) = (page.clone(), state.clone());
+        move |frame: &Frame, searched: &SearchedFrame, condition: &FrameCondition| {
+            let behind_s = uptime_s() - condition.captured_s - delay_s;
+            page.show_picture(LivePicture::new(frame, searched, behind_s));
+            let moment = SearchedMoment {
+                stream_s: condition.captured_s + delay_s,
+                lens: frame.capture.lens,
+                still_for_s: searched.details.still_for_s,
+                is_frozen: condition.stillness.as_ref().is_some_and(|still| still.has_moved),
+            };
+            if to_times_loop.try_send(moment).is_err() {
+                state.lock().times_lost.start(uptime_s());
+            }
+        }
+    };
+    let camera = start_camera(Box::new(stream), options.least_period_s());
+    let loops = options.into_loops(autopilot, Outlet::Screen(Box::new(on_searched)));
+    let (stop, health) = (camera.stop.clone(), loops.health.clone());
+    let mut status = StatusLoop::new(origin, state, camera.state.clone(), health, link, page);
+    Running::start(camera, loops, move || {
         status.turn();
-        for_radio.try_iter().for_each(drop);
-        !for_radio.try_recv().is_err_and(|error| error.is_disconnected())
+        !stop.load(Ordering::Relaxed)
     })
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::app::fly::{CameraState, Health};
+use super::trouble::Trouble;
+use crate::app::live::{CameraState, Health};
 use crate::app::review::{AircraftView, Live, LiveView, StreamView};
 use crate::domain::{Fault, Timer, uptime_s};
 use crate::input::pose::Autopilot;
@@ -35,8 +36,8 @@ pub struct StatusLoop {
     last_stopped: Timer,
     addresses: Vec<String>,
     addresses_listed: Timer,
-    /// The terminal has been told of these, which are without their numbers.
-    told: Vec<String>,
+    /// The terminal has been told of these.
+    troubles: Vec<Trouble>,
     was_running: bool,
 }
 
@@ -48,28 +49,16 @@ pub fn addresses_for(origin: &Origin) -> Vec<String> {
     } else {
         Vec::new()
     };
-    let mut hosts: Vec<IpAddr> =
-        all.iter().map(|own| own.ip()).filter(|own| own.is_ipv4() && !own.is_loopback()).collect();
+    let mut hosts: Vec<IpAddr> = all
+        .iter()
+        .map(|interface| interface.ip())
+        .filter(|host| host.is_ipv4() && !host.is_loopback())
+        .collect();
     hosts.resize(hosts.len().max(1), address.ip());
     hosts
         .into_iter()
         .map(|host| format!("rtmp://{}/{path}", SocketAddr::new(host, address.port())))
         .collect()
-}
-
-/// A flight's own words send the pilot to the camera's cable.
-fn in_words(fault: Fault) -> Option<String> {
-    Some(match fault {
-        Fault::NoCamera | Fault::FootageEnded => return None,
-        Fault::Frozen => "THE PICTURE IS FROZEN, unless the aircraft stands still: check the controller's own picture".to_owned(),
-        Fault::Garbled => "THE PICTURE CANNOT BE SEARCHED: see sarspot's messages".to_owned(),
-        Fault::SearchStalled => "THE SEARCH HAS STALLED: start sarspot again".to_owned(),
-        Fault::NoAutopilot => "NO POSE, no pins: check that MAVLink is forwarded to --link".to_owned(),
-        Fault::NoLens => "NO LENS SET, vague pins: give --fov, and --thermal-fov for a second, thermal camera".to_owned(),
-        Fault::WrongModel => "WRONG MODEL, which does not suit this picture, so nobody will be found: leave out --model".to_owned(),
-        Fault::Disk => "DISK FULL OR BAD, so new alerts show only as boxes and in the terminal: free some space".to_owned(),
-        other => other.to_string(),
-    })
 }
 
 impl StatusLoop {
@@ -81,7 +70,7 @@ impl StatusLoop {
         link: Option<(RadioLoop, Arc<Mutex<Autopilot>>)>,
         live: Arc<Live>,
     ) -> Self {
-        let (reported, last_stopped, addresses, addresses_listed, told, was_running) =
+        let (reported, last_stopped, addresses, addresses_listed, troubles, was_running) =
             Default::default();
         StatusLoop {
             origin,
@@ -94,7 +83,7 @@ impl StatusLoop {
             last_stopped,
             addresses,
             addresses_listed,
-            told,
+            troubles,
             was_running,
         }
     }
@@ -108,7 +97,6 @@ impl StatusLoop {
         let now_s = uptime_s();
         if self.reported.is_due(now_s, REPORT_PERIOD_S) {
             let stream = self.stream_view(now_s);
-            self.log_changes(&stream);
             let view = LiveView {
                 stream: Some(stream),
                 aircraft: self.aircraft(now_s).into_iter().collect(),
@@ -126,7 +114,7 @@ impl StatusLoop {
             system: autopilot.system()?,
             heard_s_ago: (now_s - heard_s).max(0.0).round(),
             place: Some(pose.place),
-            above_launch_m: pose.heights.above_launch_m.map(|own| own.round() as i16),
+            above_launch_m: pose.heights.above_launch_m.map(|height_m| height_m.round() as i16),
             ..AircraftView::default()
         })
     }
@@ -140,31 +128,34 @@ impl StatusLoop {
             (health.judge(now_s, &camera, pose_fault, &[]), health.status(&camera))
         };
         let stream = self.stream.lock();
-        let is_running = stream.last_frame_s.is_some_and(|own| now_s - own < STOPPED_S);
+        let is_running = stream.last_frame_s.is_some_and(|last_s| now_s - last_s < STOPPED_S);
         if !is_running {
             self.last_stopped.start(now_s);
         }
-        faults.retain(|&own| {
-            own != Fault::SearchStalled || !self.last_stopped.is_within(now_s, RESUMING_S)
+        faults.retain(|&fault| {
+            fault != Fault::SearchStalled || !self.last_stopped.is_within(now_s, RESUMING_S)
         });
         let stopped = match (camera.has_ended, camera.last_frame_s) {
-            (true, _) => "THE VIDEO HAS ENDED. The alerts stay here until sarspot is stopped",
-            (_, Some(_)) => {
-                "THE STREAM HAS STOPPED, so nothing is being searched. sarspot goes on when it returns"
-            }
-            (_, None) => "NO STREAM YET, so nothing is being searched",
+            (true, _) => Trouble::Ended,
+            (_, Some(_)) => Trouble::Stopped,
+            (_, None) => Trouble::NoStreamYet,
         };
-        let behind_s = stream.late_s.max(self.live.picture().map_or(0.0, |own| own.1.behind_s));
-        let troubles = [
-            (!is_running).then(|| stopped.to_owned()),
-            camera.trouble,
-            stream.refusal.clone().filter(|(_, at_s)| now_s - at_s < SHOWN_S).map(|own| own.0),
-            stream.fell_behind.is_within(now_s, SHOWN_S).then(|| "PARTS OF THE STREAM ARE LOST, since this computer falls behind: lower the stream's resolution".to_owned()),
-            (is_running && behind_s > LATE_S).then(|| format!("THE PICTURE IS {behind_s:.0} s LATE: lower the stream's quality")),
-            stream.recording_trouble.as_ref().map(|cause| format!("THE STREAM IS NOT BEING RECORDED: {cause}")),
+        let shown_late_s = self.live.picture().map_or(0.0, |(_, picture)| picture.behind_s);
+        let behind_s = stream.late_s.max(shown_late_s);
+        let refusal = stream.refusal.clone().filter(|(_, at_s)| now_s - at_s < SHOWN_S);
+        let of_stream = [
+            (!is_running).then_some(stopped),
+            camera.trouble.map(Trouble::Unreadable),
+            refusal.map(|(words, _)| Trouble::Refusal(words)),
+            stream.fell_behind.is_within(now_s, SHOWN_S).then_some(Trouble::PartsLost),
+            (is_running && behind_s > LATE_S).then_some(Trouble::Late { behind_s }),
+            stream.recording_trouble.clone().map(|cause| Trouble::NotRecorded { cause }),
+            stream.times_lost.is_within(now_s, SHOWN_S).then_some(Trouble::TimesLost),
         ];
+        let troubles = of_stream.into_iter().chain(faults.into_iter().map(Trouble::of));
         let frames_skipped = stream.frames.saturating_sub(counts.frames_searched.into());
         drop(stream);
+        self.log_changes(is_running, troubles.flatten().collect());
         if !is_running && self.addresses_listed.is_due(now_s, ADDRESS_PERIOD_S) {
             self.addresses = addresses_for(&self.origin);
         }
@@ -176,25 +167,21 @@ impl StatusLoop {
             fps: (is_running && counts.frame_period_ms > 0)
                 .then(|| 1e3 / f64::from(counts.frame_period_ms)),
             behind_s,
-            troubles: troubles
-                .into_iter()
-                .flatten()
-                .chain(faults.into_iter().filter_map(in_words))
-                .collect(),
+            troubles: self.troubles.iter().map(Trouble::to_string).collect(),
         }
     }
 
-    fn log_changes(&mut self, view: &StreamView) {
-        if !std::mem::replace(&mut self.was_running, view.is_running) && view.is_running {
+    fn log_changes(&mut self, is_running: bool, troubles: Vec<Trouble>) {
+        if !std::mem::replace(&mut self.was_running, is_running) && is_running {
             tracing::info!("the stream is running, and is being searched");
         }
-        let without_numbers = |words: &String| words.replace(char::is_numeric, "");
-        // The camera's loop logs its own trouble.
-        let logged = self.camera.lock().trouble.clone();
-        let is_new = |own: &&String| {
-            !self.told.contains(&without_numbers(own)) && Some(*own) != logged.as_ref()
-        };
-        view.troubles.iter().filter(is_new).for_each(|own| tracing::warn!("{own}"));
-        self.told = view.troubles.iter().map(without_numbers).collect();
+        for trouble in &troubles {
+            // The camera's loop logs its own trouble.
+            let is_logged = matches!(trouble, Trouble::Unreadable(_));
+            if !is_logged && !self.troubles.iter().any(|told| told.is_like(trouble)) {
+                tracing::warn!("{trouble}");
+            }
+        }
+        self.troubles = troubles;
     }
 }

@@ -21,11 +21,12 @@ impl StreamKey {
         let (path, mut bytes) = (mission.join(FILE), [0; LENGTH]);
         getrandom::fill(&mut bytes)
             .map_err(|error| anyhow!("cannot make up a key ({error}); add one to the address"))?;
-        let made_up =
-            || bytes.iter().map(|&own| char::from(SIGNS[usize::from(own) % SIGNS.len()])).collect();
-        let kept = fs::read_to_string(&path).ok().map(|own| own.trim().to_owned());
+        let made_up = || {
+            bytes.iter().map(|&byte| char::from(SIGNS[usize::from(byte) % SIGNS.len()])).collect()
+        };
+        let kept = fs::read_to_string(&path).ok().map(|text| text.trim().to_owned());
         let is_sound =
-            |own: &String| own.len() == LENGTH && own.bytes().all(|sign| SIGNS.contains(&sign));
+            |key: &String| key.len() == LENGTH && key.bytes().all(|sign| SIGNS.contains(&sign));
         Ok(StreamKey { text: kept.filter(is_sound).unwrap_or_else(made_up), path })
     }
 

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::values::{Within, as_flag};
+use super::ranges::{CameraFps, DelayMs, SpeedMPerS};
+use super::values::as_flag;
 use crate::input::camera::{CameraSettings, FrameSize, PixelFormat};
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
@@ -17,7 +18,7 @@ pub struct CameraConfig {
     /// The most frames to search in a second [default: all that the CPU can; 1 for a folder]
     #[arg(long, value_name = "F")]
     #[serde(deserialize_with = "as_flag")]
-    fps: Option<Within<1, 1_000_000>>,
+    fps: Option<CameraFps>,
     /// The frames' size [default: up to 1920x1080]
     #[arg(long, value_name = "WxH")]
     #[serde(deserialize_with = "as_flag")]
@@ -32,11 +33,11 @@ pub struct CameraConfig {
     /// From the exposure until the frame is here [default: 0 for a device, 150 for a pipe, 500 for a stream]
     #[arg(long, value_name = "MS")]
     #[serde(deserialize_with = "as_flag")]
-    delay_ms: Option<Within<0, 500_000>>,
+    delay_ms: Option<DelayMs>,
     /// The search speed in metres a second, by which a CSI camera's exposure is capped [default: 10]
     #[arg(long = "speed", value_name = "M/S")]
     #[serde(deserialize_with = "as_flag")]
-    speed_m_per_s: Option<Within<100, 10_000>>,
+    speed_m_per_s: Option<SpeedMPerS>,
 }
 
 impl CameraConfig {

@@ -7,39 +7,41 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::values::{Angles, Seconds, Within, as_flag};
-use crate::geo::{LatLon, Surface};
+use super::ranges::{CmPerPx, Focal35Mm, FovDeg, HeightM, PitchDeg};
+use super::values::{Angles, Seconds, as_flag};
+use crate::geo::{LatLon, Surface, Terrain};
 use crate::input::pose::{ClockOffset, GimbalFrame, Mount, read_logs, read_terrain};
+use crate::mission::store::{FlightRecord, KeptFile};
 use crate::pipeline::{LensSetting, Locator};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Positions")]
 pub struct FlightSettings {
-    /// An elevation model, as SRTM .hgt or GeoTIFF; may be repeated [default: level ground]
+    /// An elevation model, as SRTM .hgt or .hgt.zip, GeoTIFF, or a folder of them; may be repeated [default: the mission's, or else level ground]
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
     #[serde(serialize_with = "as_text")]
     pub terrain: Vec<PathBuf>,
     /// Where the aircraft took off, which ties its height to the elevation model [default: from the flight]
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
     #[serde(deserialize_with = "as_flag")]
-    launch: Option<LatLon>,
+    pub launch: Option<LatLon>,
     /// The height above ground in metres, instead of any that is recorded
     #[arg(long = "height", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
-    height_m: Option<Within<100, 200_000>>,
+    height_m: Option<HeightM>,
     /// The focal length in millimetres as for 35 mm film, instead of any that is recorded
     #[arg(long, value_name = "MM", conflicts_with = "fov_deg")]
     #[serde(deserialize_with = "as_flag")]
-    focal_35mm: Option<Within<500, 500_000>>,
+    focal_35mm: Option<Focal35Mm>,
     /// Or the field of view along the picture's longer side, in degrees
     #[arg(long = "fov", value_name = "DEG")]
     #[serde(deserialize_with = "as_flag")]
-    fov_deg: Option<Within<100, 15_000>>,
+    fov_deg: Option<FovDeg>,
     /// The same for thermal pictures beside visible ones, which have a lens of their own
     #[arg(long = "thermal-fov", value_name = "DEG")]
     #[serde(deserialize_with = "as_flag", skip_serializing_if = "Option::is_none")]
-    thermal_fov_deg: Option<Within<100, 15_000>>,
+    thermal_fov_deg: Option<FovDeg>,
     /// The gimbal's pitch where none is recorded; -90 is straight down
     #[arg(
         long = "gimbal-pitch",
@@ -48,7 +50,7 @@ pub struct FlightSettings {
         conflicts_with = "mount_deg"
     )]
     #[serde(deserialize_with = "as_flag")]
-    gimbal_pitch_deg: Option<Within<-9000, 0>>,
+    gimbal_pitch_deg: Option<PitchDeg>,
     /// A .tlog, .BIN, .ulg, .gpx, .csv or .srt log, for frames without a full pose of their own; may be repeated
     #[arg(long = "log", visible_alias = "tlog", value_name = "FILE")]
     #[serde(alias = "log", serialize_with = "as_text")]
@@ -75,7 +77,7 @@ pub struct FlightSettings {
     /// The ground that one pixel spans, for frames that do not show it [default: the model's]
     #[arg(long, value_name = "CM")]
     #[serde(deserialize_with = "as_flag")]
-    ground_cm_per_px: Option<Within<5, 10_000>>,
+    ground_cm_per_px: Option<CmPerPx>,
 }
 
 /// JSON cannot hold a path that is not UTF-8.
@@ -106,6 +108,12 @@ impl FlightSettings {
         }
     }
 
+    /// These, with a flight's `kept` ones beneath them. A log that is given has its offset found afresh.
+    pub fn or_kept(&self, kept: &FlightSettings) -> Self {
+        let clock_offset = kept.clock_offset.filter(|_| self.tlog.is_empty());
+        self.or(&FlightSettings { clock_offset, ..kept.clone() })
+    }
+
     pub fn check(&self) -> Result<()> {
         anyhow::ensure!(
             self.focal_35mm.is_none() || self.fov_deg.is_none(),
@@ -131,8 +139,41 @@ impl FlightSettings {
         serde_json::json!(given) != serde_json::json!(none)
     }
 
-    pub fn has_clock_offset(&self) -> bool {
-        self.clock_offset.is_some()
+    pub fn clock_offset_s(&self) -> Option<f64> {
+        self.clock_offset.map(|offset| offset.0)
+    }
+
+    pub fn with_clock_offset(self, ahead_s: Option<f64>) -> Self {
+        FlightSettings { clock_offset: ahead_s.map(Seconds), ..self }
+    }
+
+    /// These, with other logs.
+    pub fn with_logs(self, tlog: Vec<PathBuf>) -> Self {
+        FlightSettings { tlog, ..self }
+    }
+
+    /// Gives these as a flight keeps them, with the logs that it is to have copies of. The terrain is
+    /// the mission's, and the launch point is kept apart.
+    pub fn to_keep(&self) -> Result<(toml::Table, Vec<KeptFile>)> {
+        let logs = self.tlog.iter().map(|log| KeptFile::log(log)).collect::<Result<Vec<_>>>()?;
+        let tlog = logs.iter().map(|log| log.path.clone()).collect();
+        let kept = FlightSettings { terrain: Vec::new(), launch: None, tlog, ..self.clone() };
+        Ok((toml::Table::try_from(kept)?, logs))
+    }
+
+    /// A log that an earlier release only named may be gone, and its offset then means nothing.
+    pub fn kept_by(flight: &FlightRecord) -> Result<Self> {
+        let kept: FlightSettings = flight.positions()?.try_into()?;
+        let logs = kept.tlog.iter().map(|log| flight.folder.join(log));
+        let tlog: Vec<_> = logs.filter(|log| log.is_file()).collect();
+        let clock_offset = kept.clock_offset.filter(|_| !tlog.is_empty());
+        Ok(FlightSettings {
+            terrain: Vec::new(),
+            launch: flight.launch()?,
+            tlog,
+            clock_offset,
+            ..kept
+        })
     }
 
     /// Names a flag that was given and is only for footage after landing, if there is one.
@@ -140,7 +181,7 @@ impl FlightSettings {
         let flags = [
             ("--log", !self.tlog.is_empty()),
             ("--tlog-system", self.tlog_system.is_some()),
-            ("--clock-offset", self.has_clock_offset()),
+            ("--clock-offset", self.clock_offset.is_some()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
@@ -149,7 +190,7 @@ impl FlightSettings {
     pub fn flag_for_logs(&self) -> Option<&'static str> {
         let flags = [
             ("--tlog-system", self.tlog_system.is_some()),
-            ("--clock-offset", self.has_clock_offset()),
+            ("--clock-offset", self.clock_offset.is_some()),
             ("--gimbal", self.gimbal.is_some()),
             ("--gimbal-frame", self.gimbal_frame.is_some()),
         ];
@@ -171,7 +212,13 @@ impl FlightSettings {
             .then(|| read_terrain(&self.terrain))
             .transpose()?
             .map(Arc::new);
-        if let Some((terrain, launch)) = terrain.as_ref().zip(self.launch) {
+        self.locator_over(terrain)
+    }
+
+    /// Reads the logs. `terrain` includes these settings' own.
+    pub fn locator_over(&self, terrain: Option<Arc<Terrain>>) -> Result<Locator> {
+        let given_terrain = terrain.as_ref().filter(|_| !self.terrain.is_empty());
+        if let Some((terrain, launch)) = given_terrain.zip(self.launch) {
             anyhow::ensure!(
                 terrain.elevation_m(launch).is_some(),
                 "the elevation model does not cover the launch point; check that latitude comes first"

@@ -8,7 +8,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
-use super::values::{Within, as_flag};
+use super::ranges::BytesPerS;
+use super::values::as_flag;
 use crate::domain::read_settings;
 use crate::link::{LinkSettings, LinkUrl, Severities, Severity, SigningKey};
 
@@ -28,7 +29,7 @@ pub struct LinkConfig {
     /// The most that this end sends in a second, over any five [default: 500]
     #[arg(long, value_name = "BYTES")]
     #[serde(deserialize_with = "as_flag")]
-    bytes_per_s: Option<Within<15_000, 500_000>>,
+    bytes_per_s: Option<BytesPerS>,
     #[arg(skip)]
     #[serde(deserialize_with = "as_flag")]
     key: Option<Secret>,

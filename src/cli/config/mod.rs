@@ -5,6 +5,7 @@ mod flight;
 mod ground;
 mod link;
 mod onboard;
+pub mod ranges;
 mod values;
 
 use std::num::NonZeroUsize;
@@ -23,7 +24,7 @@ pub use flight::FlightSettings;
 pub use ground::{GroundConfig, Token};
 pub use link::LinkConfig;
 pub use onboard::OnboardConfig;
-pub use values::{Listen, Within};
+pub use values::Listen;
 
 const MAX_THREADS: usize = 256;
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::values::{Within, as_flag};
+use super::ranges::{HoldBelowM, HoldRadiusM, RecordMb};
+use super::values::as_flag;
 use crate::app::fly::{Hold, NO_QUOTA};
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
@@ -17,15 +18,15 @@ pub struct OnboardConfig {
     /// Below this height at the launch point, alerts go last, and give the pilot no text [default: 10]
     #[arg(long = "hold-below", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
-    hold_below_m: Option<Within<0, 10_000>>,
+    hold_below_m: Option<HoldBelowM>,
     /// The same for people this near the launch point [default: 30]
     #[arg(long = "hold-radius", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
-    hold_radius_m: Option<Within<0, 100_000>>,
+    hold_radius_m: Option<HoldRadiusM>,
     /// The most disk for the mission's recorded frames; 0 records none [default: all but a reserve]
     #[arg(long, value_name = "MB")]
     #[serde(deserialize_with = "as_flag")]
-    record_mb: Option<Within<0, 1_000_000_000>>,
+    record_mb: Option<RecordMb>,
 }
 
 pub struct OnboardSettings {

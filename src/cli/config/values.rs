@@ -36,22 +36,6 @@ fn parse<T: FromStr<Err: Display>, E: Error>(value: Value) -> Result<T, E> {
     text.parse().map_err(E::custom)
 }
 
-/// Limits are in hundredths, since a constant cannot be a fraction.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Within<const LOW: i32, const HIGH: i32>(pub f64);
-
-impl<const LOW: i32, const HIGH: i32> FromStr for Within<LOW, HIGH> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let [low, high] = [LOW, HIGH].map(|hundredths| f64::from(hundredths) / 100.0);
-        let number = typed_numbers(text)
-            .map(|[number]| number)
-            .filter(|number| (low..=high).contains(number));
-        number.map(Within).ok_or(format!("give a number from {low} to {high}"))
-    }
-}
-
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Angles(pub [f64; 3]);
 

@@ -113,7 +113,7 @@ impl Detector for Cascade {
         let detection = |Candidate { bbox, logit, .. }| {
             let size = [0, 1].map(|axis| bbox.size()[axis] * stages.box_growth[axis]);
             Detection::new(
-                &settings.label,
+                settings.label.as_str(),
                 BBox::around(bbox.centre(), size),
                 rounded_score(sigmoid(logit)),
             )

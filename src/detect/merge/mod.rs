@@ -66,7 +66,10 @@ pub struct Merged {
 pub fn merge(detections: Vec<Detection>, method: Method) -> Vec<Merged> {
     let mut classes: BTreeMap<String, Vec<Merged>> = BTreeMap::new();
     for (best, detection) in detections.into_iter().enumerate() {
-        classes.entry(class_of(&detection.label)).or_default().push(Merged { detection, best });
+        classes
+            .entry(class_of(detection.label.as_str()))
+            .or_default()
+            .push(Merged { detection, best });
     }
     let merge_class = |boxes| match method {
         Method::Mob(mob) => mob.merge(boxes),

@@ -93,6 +93,10 @@ impl Looks<'_> {
         let bbox =
             BBox::around(mixed(BBox::centre), mixed(BBox::size)).scaled(self.view.shrink.into());
         let rarity_nats = self.rarity_nats(bbox);
-        Detection::new(label, bbox, head.score(candidate.logit, cell[0].into(), rarity_nats))
+        Detection::new(
+            label.as_str(),
+            bbox,
+            head.score(candidate.logit, cell[0].into(), rarity_nats),
+        )
     }
 }

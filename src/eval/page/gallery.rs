@@ -58,7 +58,7 @@ pub fn galleries(set: &TestSet, evaluation: &Evaluation) -> [Gallery; 2] {
     };
     let false_alarm = |&Mistake { photo, index, confidence }: &Mistake| {
         let detection = &set.photos[photo].detections[index];
-        card(photo, &detection.label, detection.bbox, Some(confidence))
+        card(photo, detection.label.as_str(), detection.bbox, Some(confidence))
     };
     // Spread over the whole set, so that one bad photo does not fill the page.
     let misses =

@@ -170,8 +170,10 @@ fn read_either(path: &Path, role: Role) -> Result<Boxes> {
                 .get(&category_id)
                 .cloned()
                 .unwrap_or_else(|| category_id.to_string());
-            file.boxes
-                .push((Detection::new(&label, bbox.0, score), parse_json_flag(iscrowd.as_ref())?));
+            file.boxes.push((
+                Detection::new(label.as_str(), bbox.0, score),
+                parse_json_flag(iscrowd.as_ref())?,
+            ));
             anyhow::Ok(())
         };
         add().with_context(|| format!("box {number}"))?;

@@ -20,7 +20,7 @@ pub fn read(path: &Path, role: Role) -> Result<Boxes> {
 fn box_file(frame: FrameRecord, role: Role) -> Result<BoxFile> {
     let label = |record: &BoxRecord| {
         Ok((
-            Detection::new(&record.label, record.bbox, 1.0),
+            Detection::new(record.label.clone(), record.bbox, 1.0),
             parse_json_flag(record.other.get("difficult"))?,
         ))
     };

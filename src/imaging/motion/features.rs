@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use glam::{DVec2, Vec2};
 use image::RgbImage;
+use multiversion::multiversion;
+
+use crate::imaging::bbox::BBox;
 
 const PATCH_RADIUS_PX: i32 = 14;
 /// Spreads the corners over the picture, so that one stand of trees cannot take them all.
@@ -12,6 +15,8 @@ const CORNERS_A_CELL: usize = 5;
 /// In grey levels to the fourth power. Anything weaker is noise.
 const LEAST_STRENGTH: f32 = 0.05;
 const BITS: usize = 256;
+/// A stored overview is far smaller than this.
+const MOST_SIDE_PX: usize = 2048;
 const MAX_DIFFERING_BITS: u32 = 70;
 
 /// Each bit says which of two points near the corner is brighter.
@@ -25,11 +30,13 @@ static POINT_PAIRS: LazyLock<[[Vec2; 2]; BITS]> = LazyLock::new(|| {
     std::array::from_fn(|_| [point(), point()])
 });
 
+type Description = [u64; BITS / 64];
+
 pub struct Features {
     pub size_px: DVec2,
     /// In the frame's own pixels.
     places: Vec<DVec2>,
-    descriptions: Vec<[u64; BITS / 64]>,
+    descriptions: Vec<Description>,
 }
 
 impl Features {
@@ -52,25 +59,57 @@ impl Features {
         }
     }
 
+    /// Does the same for a stored overview. Gives `None` if that does not decode.
+    pub fn of_jpeg(overview: &[u8], size_px: DVec2) -> Option<Self> {
+        let header = turbojpeg::read_header(overview).ok()?;
+        (header.width.max(header.height) <= MOST_SIDE_PX).then_some(())?;
+        let decoded = turbojpeg::decompress(overview, turbojpeg::PixelFormat::RGB).ok()?;
+        let overview =
+            RgbImage::from_raw(decoded.width as u32, decoded.height as u32, decoded.pixels)?;
+        Some(Features::of(&overview, size_px))
+    }
+
+    /// Keeps only the `most` corners that are nearest to any of the boxes.
+    pub fn nearest(&self, boxes: &[BBox], most: usize) -> Features {
+        let mut indices: Vec<usize> = (0..self.places.len()).collect();
+        indices.sort_by_cached_key(|&index| {
+            boxes.iter().map(|bbox| self.places[index].distance(bbox.centre().into()) as u32).min()
+        });
+        let kept = indices.into_iter().take(most);
+        let (places, descriptions) =
+            kept.map(|index| (self.places[index], self.descriptions[index])).unzip();
+        Features { size_px: self.size_px, places, descriptions }
+    }
+
     /// Pairs of places whose descriptions are alike, and clearly more so than the next best.
     pub fn matches(&self, later: &Features) -> Vec<[DVec2; 2]> {
         let mut is_taken = vec![false; later.places.len()];
-        let best_match = |(own, &place): (&[u64; BITS / 64], &DVec2)| {
-            let (mut best, mut runner_up, mut partner) = (u32::MAX, u32::MAX, 0);
-            for (index, other) in later.descriptions.iter().enumerate() {
-                let differing: u32 = own.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum();
-                runner_up = runner_up.min(differing.max(best));
-                if differing < best {
-                    (best, partner) = (differing, index);
-                }
-            }
-            let is_clear =
-                best <= MAX_DIFFERING_BITS && f64::from(best) < 0.85 * f64::from(runner_up);
-            (is_clear && !std::mem::replace(&mut is_taken[partner], true))
+        let best_match = |(description, &place): (&Description, &DVec2)| {
+            let partner = clearly_nearest(description, &later.descriptions)?;
+            (!std::mem::replace(&mut is_taken[partner], true))
                 .then(|| [place, later.places[partner]])
         };
         self.descriptions.iter().zip(&self.places).filter_map(best_match).collect()
     }
+}
+
+/// Nearly all the time goes in counting bits, for which the oldest x86-64 has no instruction.
+#[multiversion(targets("x86_64+popcnt"))]
+fn clearly_nearest(wanted: &Description, others: &[Description]) -> Option<usize> {
+    let (mut best, mut runner_up, mut nearest) = (u32::MAX, u32::MAX, 0);
+    for (index, other) in others.iter().enumerate() {
+        let mut differing = 0;
+        for word in 0..BITS / 64 {
+            differing += (wanted[word] ^ other[word]).count_ones();
+        }
+        if differing < runner_up {
+            runner_up = differing.max(best);
+            if differing < best {
+                (best, nearest) = (differing, index);
+            }
+        }
+    }
+    (best <= MAX_DIFFERING_BITS && f64::from(best) < 0.85 * f64::from(runner_up)).then_some(nearest)
 }
 
 /// Filters run along the whole buffer, which vectorises. They spoil only the margin, which is unused.
@@ -84,10 +123,10 @@ impl Plane {
     fn filtered(&self, step: usize, combine: impl Fn(f32, f32, f32) -> f32) -> Plane {
         let mut values = self.values.clone();
         if let Some(ahead) = self.values.get(2 * step..) {
-            for (((value, &before), &own), &after) in
+            for (((value, &before), &middle), &after) in
                 values[step..].iter_mut().zip(&self.values).zip(&self.values[step..]).zip(ahead)
             {
-                *value = combine(before, own, after);
+                *value = combine(before, middle, after);
             }
         }
         Plane { width: self.width, values }
@@ -98,7 +137,7 @@ impl Plane {
     }
 
     fn blurred(&self) -> Plane {
-        self.over_3x3(|before, own, after| (before + own + after) * (1.0 / 3.0))
+        self.over_3x3(|before, middle, after| (before + middle + after) * (1.0 / 3.0))
     }
 
     /// Harris's measure: the strongest local peaks of each cell, as places in `values`.
@@ -116,7 +155,7 @@ impl Plane {
         let harris =
             |((xx, yy), xy): ((&f32, &f32), &f32)| xx * yy - xy * xy - 0.04 * (xx + yy) * (xx + yy);
         let strengths = Plane { width, values: xx.iter().zip(&yy).zip(&xy).map(harris).collect() };
-        let highest = strengths.over_3x3(|before, own, after| before.max(own).max(after));
+        let highest = strengths.over_3x3(|before, middle, after| before.max(middle).max(after));
 
         let rows = margin..(self.values.len() / width).saturating_sub(margin);
         let inside =
@@ -134,7 +173,7 @@ impl Plane {
     }
 
     /// The pairs are turned to face the patch's bright side, as in ORB.
-    fn describe(&self, corner: usize) -> [u64; BITS / 64] {
+    fn describe(&self, corner: usize) -> Description {
         let value = |x: i32, y: i32| {
             self.values[corner.wrapping_add_signed(y as isize * self.width as isize + x as isize)]
         };

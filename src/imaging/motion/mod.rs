@@ -5,6 +5,7 @@ mod similarity;
 
 use glam::DVec2;
 
+use super::bbox::BBox;
 pub use features::Features;
 pub use similarity::Similarity;
 
@@ -18,6 +19,12 @@ const WIDE_SPREAD: f64 = 0.08;
 const NEARBY_TIES: usize = 5;
 /// A fit that moves no corner by this share of the longer side shows nothing moving.
 const STILL_SHIFT: f64 = 0.003;
+/// Pictures that nothing else connects need this many ties.
+const PROVING_TIES: usize = 20;
+/// Of the picture's longer side. Further from the ties, relief may have moved a spot by any amount.
+const TIES_REACH: f64 = 0.25;
+/// One thing's boxes differ in length by less than this factor.
+const MOST_SIZE_RATIO: f64 = 2.0;
 
 pub struct Motion {
     /// The same spot in the earlier and the later frame, in each one's pixels.
@@ -25,6 +32,19 @@ pub struct Motion {
     pub overall: Similarity,
     /// If not, the ties may all lie on one thing that moves by itself, or that has a twin.
     pub is_widespread: bool,
+    /// This is the later frame's longer side.
+    side_px: f64,
+}
+
+impl BBox {
+    /// Gives how many of its lengths `other` is from this box, if it is on its spot and of its size.
+    pub fn lengths_off(self, other: BBox) -> Option<f64> {
+        let [one_px, other_px] = [self, other].map(BBox::longer_side);
+        let lengths =
+            DVec2::from(self.centre()).distance(other.centre().into()) / one_px.min(other_px);
+        (lengths <= 1.0 && one_px.max(other_px) <= MOST_SIZE_RATIO * one_px.min(other_px))
+            .then_some(lengths)
+    }
 }
 
 impl Motion {
@@ -38,14 +58,34 @@ impl Motion {
         // A controller's text, or a landing leg, stays where it is and may have more ties than the ground.
         matches.retain(|tie| !best.ties.contains(tie));
         let least_ties = (2 * LEAST_TIES).max(best.ties.len() / 4);
-        let of_ground = |own: &Motion| own.is_widespread && own.ties.len() >= least_ties;
+        let of_ground = |motion: &Motion| motion.is_widespread && motion.ties.len() >= least_ties;
         Motion::fitted(&matches, size_px).filter(of_ground).or(Some(best))
+    }
+
+    /// Does as `between` for any two pictures, but only if it proves that they show the same ground.
+    ///
+    /// What has not moved at all proves nothing: unrelated pictures may share a logo or a controller's text.
+    pub fn over_same_ground(earlier: &Features, later: &Features) -> Option<Motion> {
+        Motion::between(earlier, later).filter(|motion| {
+            motion.is_widespread
+                && motion.ties.len() >= PROVING_TIES
+                && motion.largest_shift_px(later.size_px) > STILL_SHIFT * motion.side_px
+        })
+    }
+
+    /// Gives the motion that these ties were kept of, which was widespread.
+    pub fn of_ties(ties: Vec<[DVec2; 2]>, size_px: DVec2) -> Option<Motion> {
+        let overall = Similarity::fit(&ties).filter(|_| ties.len() >= LEAST_TIES)?;
+        Some(Motion { ties, overall, is_widespread: true, side_px: size_px.max_element() })
     }
 
     /// Gives the furthest that a corner of the picture has moved.
     pub fn largest_shift_px(&self, size_px: DVec2) -> f64 {
         let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| corner * size_px);
-        corners.into_iter().map(|own| self.overall.apply(own).distance(own)).fold(0.0, f64::max)
+        corners
+            .into_iter()
+            .map(|corner| self.overall.apply(corner).distance(corner))
+            .fold(0.0, f64::max)
     }
 
     /// Says whether the whole picture moved by less than this share of its shorter side.
@@ -76,7 +116,12 @@ impl Motion {
         let variance =
             ties.iter().map(|[_, to]| to.distance_squared(middle)).sum::<f64>() / ties.len() as f64;
         let is_widespread = variance.sqrt() >= WIDE_SPREAD * size_px.max_element();
-        (ties.len() >= LEAST_TIES).then_some(Motion { ties, overall, is_widespread })
+        (ties.len() >= LEAST_TIES).then_some(Motion {
+            ties,
+            overall,
+            is_widespread,
+            side_px: size_px.max_element(),
+        })
     }
 
     /// Where a spot of the earlier frame is in the later one. Ties near it correct for relief.
@@ -87,6 +132,15 @@ impl Motion {
         });
         let misfits = ties[..NEARBY_TIES].iter().map(|&[from, to]| to - self.overall.apply(from));
         self.overall.apply(pixel) + misfits.sum::<DVec2>() / NEARBY_TIES as f64
+    }
+
+    /// Gives a square as long as the thing in `bbox` is in the later frame, if ties near it say where.
+    pub fn carry_box(&self, bbox: BBox) -> Option<BBox> {
+        let middle = self.carry(bbox.centre().into());
+        let near =
+            self.ties.iter().filter(|[_, to]| to.distance(middle) <= TIES_REACH * self.side_px);
+        let length_px = bbox.longer_side() * self.overall.turn.length();
+        (near.count() >= NEARBY_TIES).then(|| BBox::around(middle.into(), [length_px; 2]))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Areas in GeoJSON, with CalTopo's names for them.
+//! Areas and markers in GeoJSON, with CalTopo's names for them.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -34,13 +34,13 @@ fn feature(feature: &Value) -> Result<Drawn> {
     Ok(drawn)
 }
 
-/// CalTopo adds a height and a time to each corner.
+/// CalTopo adds a height and a time to each.
+fn point(numbers: &Value) -> Option<[f64; 2]> {
+    Some([numbers[0].as_f64()?, numbers[1].as_f64()?])
+}
+
 fn ring(corners: &Value) -> Option<Ring> {
-    corners
-        .as_array()?
-        .iter()
-        .map(|corner| Some([corner[0].as_f64()?, corner[1].as_f64()?]))
-        .collect()
+    corners.as_array()?.iter().map(point).collect()
 }
 
 fn rings(rings: &Value) -> Option<Vec<Ring>> {
@@ -54,6 +54,9 @@ fn add(drawn: &mut Drawn, geometry: &Value) -> Option<()> {
         "multipolygon" => drawn
             .polygons
             .extend(coordinates.as_array()?.iter().map(rings).collect::<Option<Vec<_>>>()?),
+        // A point with no place is allowed, and must not cost the map its areas.
+        "point" => drawn.points.extend(point(coordinates)),
+        "multipoint" => drawn.points.extend(ring(coordinates).unwrap_or_default()),
         "linestring" => drawn.lines.push(ring(coordinates)?),
         "multilinestring" => drawn.lines.extend(rings(coordinates)?),
         "geometrycollection" => {

@@ -1,4 +1,4 @@
-//! Areas in KML, and in GPX, where an outline is a track or a route.
+//! Areas and markers in KML, and in GPX, where an outline is a track or a route.
 
 use anyhow::{Context, Result};
 use roxmltree::Node;
@@ -16,7 +16,7 @@ fn all<'a>(node: Node<'a, 'a>, names: &'static [&str]) -> impl Iterator<Item = N
 
 pub fn read(text: &str) -> Result<Vec<Drawn>> {
     let document = parse_xml(text).context("it is cut off, or is not XML; export it again")?;
-    all(document.root(), &["Placemark", "trk", "rte"]).map(drawn).collect()
+    all(document.root(), &["Placemark", "trk", "rte", "wpt"]).map(drawn).collect()
 }
 
 fn drawn(node: Node) -> Result<Drawn> {
@@ -42,10 +42,13 @@ fn drawn(node: Node) -> Result<Drawn> {
             ])
         };
         let track = all(node, &["trkpt", "rtept"]).map(point).collect();
+        let placed = all(node, &["Point"]).flat_map(|point| all(point, &["coordinates"]));
+        let waypoint = all(node, &["wpt"]).filter_map(point);
         Some(Drawn {
             name: name.to_owned(),
             polygons,
             lines: lines.chain([track]).collect::<Option<_>>()?,
+            points: placed.filter_map(corners).flatten().chain(waypoint).collect(),
             cover_factor: None,
         })
     };

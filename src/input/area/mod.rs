@@ -1,4 +1,4 @@
-//! Reads search areas from GeoJSON, KML, KMZ and GPX.
+//! Reads search areas and markers from GeoJSON, KML, KMZ and GPX.
 
 mod geojson;
 mod markup;
@@ -8,14 +8,15 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use geo::{Area, BooleanOps, MultiPolygon};
+use geo::{Area, BooleanOps, MultiPolygon, Polygon};
 
 use crate::domain::{check_size, open_text};
-use crate::geo::{LatLon, Plane, SearchArea};
+use crate::geo::{LatLon, Marker, Plane, SearchArea};
 
 pub const AREA_EXTENSIONS: &[&str] = &["geojson", "kml", "kmz", "gpx"];
 const MAX_MIB: u64 = 64;
 const MAX_CORNERS: usize = 100_000;
+const MAX_MARKERS: usize = 10_000;
 const MAX_SPAN_M: f64 = 300_000.0;
 const LEAST_AREA_M2: f64 = 1.0;
 /// A line is an outline if its ends are no further apart than this share of its length.
@@ -30,27 +31,41 @@ struct Drawn {
     name: String,
     polygons: Vec<Vec<Ring>>,
     lines: Vec<Ring>,
+    points: Ring,
     cover_factor: Option<f64>,
 }
 
 pub fn read_areas(paths: &[PathBuf]) -> Result<Vec<SearchArea>> {
-    let mut areas: Vec<SearchArea> = Vec::new();
-    for path in paths {
-        for mut area in
-            read(path).with_context(|| format!("cannot use the area {}", path.display()))?
-        {
-            let (name, mut number) = (area.name.clone(), 1);
-            while areas.iter().any(|other| other.name == area.name) {
-                number += 1;
-                area.name = format!("{name} ({number})");
-            }
-            areas.push(area);
-        }
-    }
+    let read = |path: &PathBuf| {
+        areas_in(path).with_context(|| format!("cannot use the area {}", path.display()))
+    };
+    let mut areas = paths.iter().map(read).collect::<Result<Vec<_>>>()?.concat();
+    SearchArea::tell_namesakes_apart(&mut areas);
     Ok(areas)
 }
 
-fn read(path: &Path) -> Result<Vec<SearchArea>> {
+/// Gives the map's points.
+pub fn read_markers(path: &Path) -> Result<Vec<Marker>> {
+    let read = || {
+        let drawn = drawn_in(path)?;
+        let points =
+            drawn.iter().flat_map(|thing| thing.points.iter().map(|&point| (&thing.name, point)));
+        ensure!(
+            points.clone().count() <= MAX_MARKERS,
+            "it is over the limit of {MAX_MARKERS} markers; leave some out"
+        );
+        points
+            .map(|(name, point)| {
+                Ok(Marker { name: name.trim().to_owned(), place: place_of(point)? })
+            })
+            .collect()
+    };
+    let markers: Result<_> = read();
+    markers.with_context(|| format!("cannot use the markers in {}", path.display()))
+}
+
+/// What has no name takes the file's.
+fn drawn_in(path: &Path) -> Result<Vec<Drawn>> {
     check_size(path, MAX_MIB)?;
     let text = String::from_utf8_lossy(&bytes_of(path)?).into_owned();
     let mut drawn = match text.trim_start() {
@@ -58,6 +73,14 @@ fn read(path: &Path) -> Result<Vec<SearchArea>> {
         xml if xml.starts_with('<') => markup::read(xml)?,
         _ => bail!("it is not GeoJSON, KML, KMZ or GPX; export the area as one of those"),
     };
+    for thing in drawn.iter_mut().filter(|thing| thing.name.trim().is_empty()) {
+        thing.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    Ok(drawn)
+}
+
+fn areas_in(path: &Path) -> Result<Vec<SearchArea>> {
+    let mut drawn = drawn_in(path)?;
     let corners = drawn.iter().flat_map(|thing| thing.polygons.iter().flatten()).map(Vec::len);
     ensure!(
         corners.sum::<usize>() <= MAX_CORNERS,
@@ -75,13 +98,7 @@ fn read(path: &Path) -> Result<Vec<SearchArea>> {
         !drawn.is_empty(),
         "it has no polygon, and no line that ends near its start; draw the area as a polygon"
     );
-    let area = |mut thing: Drawn| {
-        if thing.name.trim().is_empty() {
-            thing.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        }
-        checked(&thing).with_context(|| format!("{:?}", thing.name))
-    };
-    drawn.into_iter().map(area).collect()
+    drawn.iter().map(|thing| checked(thing).with_context(|| format!("{:?}", thing.name))).collect()
 }
 
 /// A KMZ is a zip file with a KML file in it.
@@ -146,13 +163,17 @@ fn checked(drawn: &Drawn) -> Result<SearchArea> {
         "it is over the limit of {} km across; check its corners",
         MAX_SPAN_M / 1e3
     );
-    let shape = plane.shape(&polygons).iter().fold(MultiPolygon::empty(), |all, polygon| {
+    let untangled = |polygon: &Polygon| {
         let alone = polygon.union(&MultiPolygon::empty());
         if (alone.unsigned_area() - polygon.unsigned_area()).abs() > 0.01 * alone.unsigned_area() {
-            tracing::warn!("the outline of {:?} crosses itself, and each of its loops is taken as part of the area", drawn.name);
+            tracing::warn!(
+                "the outline of {:?} crosses itself, and each of its loops is taken as part of the area",
+                drawn.name
+            );
         }
-        all.union(&alone)
-    });
+        alone
+    };
+    let shape = joined(&plane.shape(&polygons).iter().map(untangled).collect::<Vec<_>>());
     ensure!(shape.unsigned_area() >= LEAST_AREA_M2, "it encloses no ground");
     ensure!(
         drawn.cover_factor.is_none_or(|factor| (0.0..=1.0).contains(&factor)),
@@ -163,4 +184,16 @@ fn checked(drawn: &Drawn) -> Result<SearchArea> {
         polygons: plane.polygons(&shape),
         cover_factor: drawn.cover_factor,
     })
+}
+
+/// Joins halves, since adding one part at a time would go through all the earlier ones each time.
+fn joined(parts: &[MultiPolygon]) -> MultiPolygon {
+    match parts {
+        [] => MultiPolygon::empty(),
+        [part] => part.clone(),
+        _ => {
+            let (earlier, later) = parts.split_at(parts.len() / 2);
+            joined(earlier).union(&joined(later))
+        }
+    }
 }

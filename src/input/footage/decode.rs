@@ -61,8 +61,8 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
             "it is not a JPEG, PNG, TIFF or WebP picture; convert it, or copy it from the card again"
         ),
     };
-    let sensor_side_px = sensor.as_ref().map(|own| own.side_px);
-    let mut temperatures = sensor.and_then(|own| own.temperatures);
+    let sensor_side_px = sensor.as_ref().map(|sensor| sensor.side_px);
+    let mut temperatures = sensor.and_then(|sensor| sensor.temperatures);
     file.rewind()?;
     let metadata = pose::read_metadata(&mut file);
     if let Some(turn) = metadata.orientation().filter(|&turn| turn != Orientation::NoTransforms) {
@@ -70,7 +70,7 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         drop(picture);
         turned.apply_orientation(turn);
         picture = turned.into_rgb8().into();
-        temperatures = temperatures.map(|own| own.turned(turn));
+        temperatures = temperatures.map(|temperatures| temperatures.turned(turn));
     }
     let mut capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
     if sensor_side_px.is_some() {

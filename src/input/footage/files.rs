@@ -46,8 +46,9 @@ fn is_litter(entry: &DirEntry) -> bool {
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| {
+        extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 /// Bytes that are not UTF-8 are spelled out, so that two such names stay different.

@@ -6,6 +6,7 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use crossbeam_channel::bounded;
 
+use super::stream_times::StreamTimes;
 use super::video::{VideoSettings, read_video};
 use super::{Source, map_photos};
 use crate::domain::{Frame, VideoMoment};
@@ -16,7 +17,18 @@ pub struct FootageFrame {
     /// The source's name, with `#INDEX` for a frame of a video.
     pub name: String,
     pub moment: Option<VideoMoment>,
+    /// Its video is one piece of a recorded stream, and its capture has its time in the whole.
+    pub is_of_stream: bool,
+    /// A live picture had not changed for this long.
+    pub still_for_s: Option<f64>,
     pub frame: Result<Frame, Trouble>,
+}
+
+impl FootageFrame {
+    /// Gives one that has no moment in a video.
+    pub fn alone(source: usize, name: String, frame: Result<Frame, Trouble>) -> Self {
+        FootageFrame { source, name, moment: None, is_of_stream: false, still_for_s: None, frame }
+    }
 }
 
 pub enum Trouble {
@@ -41,22 +53,20 @@ pub fn read_footage<T: Send>(
     work: impl Fn(FootageFrame) -> T + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let work = |mut own: FootageFrame| {
-        if let Ok(Frame { capture, .. }) = &mut own.frame {
-            capture.band = capture.band.or(sources[own.source].named_band());
+    let work = |mut footage: FootageFrame| {
+        if let Ok(Frame { capture, .. }) = &mut footage.frame {
+            capture.band = capture.band.or(sources[footage.source].named_band());
         }
-        work(own)
+        work(footage)
     };
     for run in wanted.chunk_by(|&a, &b| !sources[a].is_video() && !sources[b].is_video()) {
         if sources[run[0]].is_video() {
             video_ahead(&sources[run[0]], run[0], video, &mut |shot| take(work(shot)))?;
         } else {
             let photos: Vec<Source> = run.iter().map(|&source| sources[source].clone()).collect();
-            let shot = |index: usize, frame: Result<Frame>| FootageFrame {
-                source: run[index],
-                name: photos[index].name.clone(),
-                moment: None,
-                frame: frame.map_err(Trouble::Unreadable),
+            let shot = |index: usize, frame: Result<Frame>| {
+                let name = photos[index].name.clone();
+                FootageFrame::alone(run[index], name, frame.map_err(Trouble::Unreadable))
             };
             map_photos(&photos, threads, |index, frame| work(shot(index, frame)), &mut take)?;
         }
@@ -71,16 +81,22 @@ fn video_ahead(
     settings: VideoSettings,
     take: &mut impl FnMut(FootageFrame) -> Result<()>,
 ) -> Result<()> {
+    let times = StreamTimes::of_piece(&video.path);
+    let (times, is_of_stream) = (times.as_ref(), times.is_some());
     thread::scope(|scope| {
         let (decoded, frames) = bounded(0);
         let reader = scope.spawn(move || {
-            read_video(&video.path, settings, |moment, frame| decoded.send((moment, frame)).is_ok())
+            read_video(&video.path, times, settings, |moment, frame| {
+                decoded.send((moment, frame)).is_ok()
+            })
         });
         let mut has_frames = false;
         for (moment, frame) in frames {
             let name = format!("{}#{}", video.name, moment.index);
             let _span = tracing::warn_span!("frame", ?name).entered();
-            take(FootageFrame { source, name, moment: Some(moment), frame: Ok(frame) })?;
+            let still_for_s = times.and_then(|times| times.still_for_s(frame.capture.stream_s?));
+            let (moment, frame) = (Some(moment), Ok(frame));
+            take(FootageFrame { source, name, moment, is_of_stream, still_for_s, frame })?;
             has_frames = true;
         }
         let trouble = match reader.join().unwrap_or_else(|_| Err(anyhow!("its decoder failed"))) {
@@ -94,6 +110,6 @@ fn video_ahead(
             Err(error) => Trouble::Unreadable(error),
         };
         let _span = tracing::warn_span!("video", name = ?video.name).entered();
-        take(FootageFrame { source, name: video.name.clone(), moment: None, frame: Err(trouble) })
+        take(FootageFrame::alone(source, video.name.clone(), Err(trouble)))
     })
 }

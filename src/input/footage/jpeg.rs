@@ -120,11 +120,11 @@ mod tests {
     #[test]
     fn a_damaged_frame_never_shows_the_one_before() {
         let mut rng = fastrand::Rng::with_seed(0);
-        let [earlier @ .., own] = [(); 3].map(|()| noise(&mut rng, [90, 70], Subsamp::Sub2x2));
+        let [earlier @ .., last] = [(); 3].map(|()| noise(&mut rng, [90, 70], Subsamp::Sub2x2));
         for _ in 0..200 {
-            let (mut jpeg, at) = (own.clone(), rng.usize(700..own.len() - 2));
+            let (mut jpeg, at) = (last.clone(), rng.usize(700..last.len() - 2));
             jpeg[at..at + 2].copy_from_slice(&[0xFF, rng.u8(0xC0..)]);
-            jpeg.truncate(rng.usize(at..2 * own.len()));
+            jpeg.truncate(rng.usize(at..2 * last.len()));
             let [first, second] = earlier.each_ref().map(|earlier| {
                 drop(decoded(earlier));
                 decoded(&jpeg).ok().map(|(picture, _)| picture.to_rgb())

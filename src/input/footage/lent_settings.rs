@@ -19,9 +19,9 @@ pub const TRIED_BYTES: u64 = 12 << 20;
 pub fn find_recovery(path: &Path) -> Result<Recovery> {
     let lent =
         whole_clips(path).into_iter().filter_map(|clip| settings_of(&clip)).take(MOST_CLIPS_TRIED);
-    let own =
+    let in_itself =
         [Codec::H264, Codec::Hevc].map(|codec| Recovery { codec, settings: Vec::new(), fps: None });
-    lent.chain(own).find(|recovery| decodes(path, recovery)).context(
+    lent.chain(in_itself).find(|recovery| decodes(path, recovery)).context(
         "the recording was cut off before its index was written; put a whole clip from the same camera and settings beside it, and scan again",
     )
 }
@@ -32,21 +32,21 @@ fn whole_clips(path: &Path) -> Vec<PathBuf> {
     let path = std::path::absolute(path).unwrap_or_default();
     let card = path
         .ancestors()
-        .find(|own| own.file_name().is_some_and(|name| name.eq_ignore_ascii_case("DCIM")));
+        .find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("DCIM")));
     let Some(root) = card.or(path.parent()) else { return Vec::new() };
     let files = walk(root, |_| card.is_none())
         .take(MOST_FILES_LISTED)
         .flatten()
         .map(|entry| entry.into_path());
     let clips: Vec<PathBuf> =
-        files.filter(|own| has_extension(own, &["mp4", "mov", "m4v"])).collect();
-    let at = clips.iter().position(|own| *own == path).unwrap_or(0);
+        files.filter(|file| has_extension(file, &["mp4", "mov", "m4v"])).collect();
+    let at = clips.iter().position(|clip| *clip == path).unwrap_or(0);
     let mut others: Vec<_> =
-        clips.into_iter().enumerate().filter(|(_, own)| *own != path).collect();
-    others.sort_by_key(|(index, own)| {
-        (NamedCamera::of(own) != NamedCamera::of(&path), index.abs_diff(at))
+        clips.into_iter().enumerate().filter(|(_, clip)| *clip != path).collect();
+    others.sort_by_key(|(index, clip)| {
+        (NamedCamera::of(clip) != NamedCamera::of(&path), index.abs_diff(at))
     });
-    others.into_iter().map(|(_, own)| own).collect()
+    others.into_iter().map(|(_, clip)| clip).collect()
 }
 
 fn settings_of(clip: &Path) -> Option<Recovery> {
@@ -64,11 +64,12 @@ fn settings_of(clip: &Path) -> Option<Recovery> {
     let facts: serde_json::Value =
         serde_json::from_slice(&ask.args(input(clip)).output().ok()?.stdout).ok()?;
     let stream = &facts["streams"][0];
-    let codec =
-        [Codec::H264, Codec::Hevc].into_iter().find(|own| stream["codec_name"] == own.name())?;
+    let codec = [Codec::H264, Codec::Hevc]
+        .into_iter()
+        .find(|codec| stream["codec_name"] == codec.name())?;
     let (frames, seconds) = stream["r_frame_rate"].as_str()?.split_once('/')?;
     let fps = Some(frames.parse::<f64>().ok()? / seconds.parse::<f64>().ok()?)
-        .filter(|own| own.is_normal());
+        .filter(|fps| fps.is_normal());
 
     let mut copy = ffmpeg("quiet");
     copy.args(input(clip)).args(["-map", "0:v:0", "-c", "copy", "-frames:v", "1", "-bsf:v"]);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::camera_names::NamedCamera;
+use super::covered_photos::Filmed;
 use super::files::{has_extension, name_below, walk};
 use super::other_files::{may_be_footage, original_of, twin_key};
 use crate::geo::Band;
@@ -64,7 +65,7 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
                 let passed_over = listing
                     .unsupported
                     .get(unsupported)
-                    .map(|own| format!(", and cannot read {}", own.path.display()));
+                    .map(|file| format!(", and cannot read {}", file.path.display()));
                 bail!(
                     "{} holds no photos or videos, so nothing was searched; {READABLE}{}",
                     input.display(),
@@ -85,22 +86,36 @@ pub fn list_sources(inputs: &[PathBuf], is_own_output: impl Fn(&Path) -> bool) -
     }
     let mut seen = HashSet::new();
     let mut is_new =
-        |own: &Source| seen.insert(own.path.canonicalize().unwrap_or_else(|_| own.path.clone()));
+        |file: &Source| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone()));
     listing.sources.retain(&mut is_new);
     let originals: HashSet<_> =
-        listing.sources.iter().map(|own| twin_key(&own.path, own.is_video())).collect();
-    let is_copy = |own: &Source| original_of(&own.path).is_some_and(|key| originals.contains(&key));
-    listing.unsupported.retain(|own| !is_copy(own) && is_new(own));
+        listing.sources.iter().map(|source| twin_key(&source.path, source.is_video())).collect();
+    let is_copy =
+        |file: &Source| original_of(&file.path).is_some_and(|key| originals.contains(&key));
+    listing.unsupported.retain(|file| !is_copy(file) && is_new(file));
     listing.tell_namesakes_apart();
     Ok(listing)
 }
 
 impl Listing {
     /// Puts each camera's files together, so that each picture is compared with its own camera's next.
+    ///
+    /// A picture that `watch` kept is left out if the video of its moment is listed too.
     pub fn sort_by_camera(&mut self) {
+        self.leave_out_filmed_photos();
         for folder in self.sources.chunk_by_mut(|a, b| a.path.parent() == b.path.parent()) {
             folder.sort_by_cached_key(|source| NamedCamera::of(&source.path));
         }
+    }
+
+    fn leave_out_filmed_photos(&mut self) {
+        let paths = self.sources.iter().map(|source| source.path.as_path());
+        let (videos, photos): (Vec<_>, Vec<_>) =
+            paths.partition(|path| has_extension(path, VIDEO_EXTENSIONS));
+        let filmed = Filmed::in_videos(&videos, &photos);
+        let covered: HashSet<PathBuf> =
+            photos.into_iter().filter(|photo| filmed.covers(photo)).map(Path::to_owned).collect();
+        self.sources.retain(|source| !covered.contains(&source.path));
     }
 
     fn add_folder(&mut self, root: &Path, is_own_output: impl Fn(&Path) -> bool) {
@@ -138,9 +153,9 @@ impl Listing {
     /// Two cards may both have a `DCIM/DJI_0001.JPG`. Then every photo goes by its whole path.
     fn tell_namesakes_apart(&mut self) {
         for files in [&mut self.sources, &mut self.unsupported] {
-            let names: HashSet<&str> = files.iter().map(|own| own.name.as_str()).collect();
+            let names: HashSet<&str> = files.iter().map(|file| file.name.as_str()).collect();
             if names.len() < files.len() {
-                files.iter_mut().for_each(|own| own.name = name_below(&own.path, Path::new("")));
+                files.iter_mut().for_each(|file| file.name = name_below(&file.path, Path::new("")));
             }
         }
     }

@@ -1,11 +1,13 @@
 //! Where frames come from: photos and videos in folders, as a card holds them.
 
 mod camera_names;
+mod covered_photos;
 mod decode;
 mod ffmpeg;
 mod ffmpeg_frames;
 mod files;
 mod frames;
+mod glance;
 mod jpeg;
 mod lanes;
 mod lent_settings;
@@ -14,7 +16,7 @@ mod other_files;
 mod probe;
 mod radiometric;
 mod recovery;
-mod stamps;
+mod stream_times;
 mod video;
 mod video_decoder;
 
@@ -24,13 +26,14 @@ pub use ffmpeg::{ffmpeg, file_url, input, require_ffmpeg};
 pub use ffmpeg_frames::{FfmpegFrames, Pixels, by_time};
 pub use files::{files_below, has_extension, name_below};
 pub use frames::{FootageFrame, Trouble, read_footage};
+pub use glance::{Glance, recorded_poses, stamps, take_offs};
 pub use jpeg::is_padding;
 pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
 pub use probe::probe;
-pub use stamps::{sampled_poses, stamps};
+pub use stream_times::{RecordedMoment, SearchedMoment, TimesLine, times_path};
 pub use video::{VideoSettings, find_subtitles};
-pub use video_decoder::{CANDIDATES_A_SECOND, Sampling, VideoDecoder};
+pub use video_decoder::{MOST_FRAMES_A_SECOND, Sampling, VideoDecoder};
 
 /// A picture, and why part of it may be missing.
 type Decoded = (crate::imaging::Picture, Option<String>);

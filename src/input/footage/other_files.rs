@@ -28,6 +28,7 @@ const HARMLESS_EXTENSIONS: &[&str] = &[
     "srt",
     "txt",
     "csv",
+    "jsonl",
     "log",
     "bin",
     "dat",
@@ -70,14 +71,14 @@ pub fn may_be_footage(path: &Path) -> bool {
     }
     let is_index = || {
         path.extension().is_none()
-            && path.metadata().is_ok_and(|own| own.len() < LEAST_UNNAMED_BYTES)
+            && path.metadata().is_ok_and(|file| file.len() < LEAST_UNNAMED_BYTES)
     };
     !is_of(HARMLESS_EXTENSIONS) && !is_index() && !is_text(path)
 }
 
 fn is_text(path: &Path) -> bool {
     let mut start = Vec::new();
-    let read = open_text(path).and_then(|own| Ok(own.take(512).read_to_end(&mut start)?));
+    let read = open_text(path).and_then(|text| Ok(text.take(512).read_to_end(&mut start)?));
     read.is_ok() && start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
 }
 
@@ -85,7 +86,7 @@ fn is_text(path: &Path) -> bool {
 pub fn twin_key(path: &Path, is_video: bool) -> (bool, PathBuf) {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     // GoPro's GL010007.LRV is the proxy of GH010007.MP4 or GX010007.MP4.
-    let of_gopro = ["gl", "gh", "gx"].into_iter().find_map(|own| stem.strip_prefix(own));
+    let of_gopro = ["gl", "gh", "gx"].into_iter().find_map(|prefix| stem.strip_prefix(prefix));
     (is_video, path.with_file_name(of_gopro.filter(|_| is_video).unwrap_or(&stem)))
 }
 

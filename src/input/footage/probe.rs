@@ -18,6 +18,8 @@ use crate::imaging::VideoLevels;
 pub struct Probe {
     /// What the header promises.
     pub duration_s: Option<f64>,
+    /// This is the timestamp of its first frame, from which its frames' times count.
+    pub first_timestamp_s: f64,
     pub created_s: Option<f64>,
     pub has_subtitles: bool,
     /// Raw streams have neither an index nor times.
@@ -49,6 +51,9 @@ pub fn probe(path: &Path) -> Result<Probe> {
             .as_str()
             .and_then(|text| text.parse().ok())
             .filter(|_| !is_raw),
+        first_timestamp_s: (facts["format"]["start_time"].as_str())
+            .and_then(|text| text.parse().ok())
+            .unwrap_or(0.0),
         created_s: facts["format"]["tags"]["creation_time"].as_str().and_then(find_moment_s),
         has_subtitles: stream("subtitle").is_some(),
         is_raw,
@@ -57,8 +62,17 @@ pub fn probe(path: &Path) -> Result<Probe> {
     })
 }
 
+/// Gives the timestamps of the frames that a file really holds, without decoding them.
+pub fn frame_times_s(path: &Path) -> Vec<f64> {
+    let options =
+        "-v quiet -select_streams v:0 -show_entries packet=pts_time -of default=nw=1:nk=1";
+    let output = Command::new("ffprobe").args(options.split(' ')).args(input(path)).output();
+    let listed = output.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed).lines().filter_map(|line| line.parse().ok()).collect()
+}
+
 fn ffprobe() -> Command {
-    let entries = "format=format_name:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
+    let entries = "format=format_name,start_time:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
     let mut command = Command::new("ffprobe");
     command.args(["-v", "error", "-of", "json", "-show_entries", entries]);
     command
@@ -77,8 +91,9 @@ fn recovered_pixels(path: &Path, recovery: &Recovery) -> Result<Pixels> {
 /// As ffmpeg does, it takes a video that names no colour standard for BT.601.
 fn pixels_of(video: &Value) -> Pixels {
     let text = |key: &str| video[key].as_str().unwrap_or("unknown");
-    let is_even =
-        ["width", "height"].iter().all(|key| video[key].as_u64().is_some_and(|own| own % 2 == 0));
+    let is_even = ["width", "height"]
+        .iter()
+        .all(|key| video[key].as_u64().is_some_and(|length| length % 2 == 0));
     let is_usual =
         is_even && ["unknown", "bt709", "bt470bg", "smpte170m"].contains(&text("color_space"));
     let levels =

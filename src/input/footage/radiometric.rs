@@ -24,17 +24,19 @@ pub struct SensorPicture {
 /// It gives `None` if the JPEG has no counts.
 pub fn sensor_picture(jpeg: &[u8], size_px: [u32; 2]) -> Option<SensorPicture> {
     let joined = |wanted: u8| {
-        let own = segments(jpeg).filter(|&(marker, _)| marker == wanted);
-        own.map(|(_, own)| own).collect::<Vec<_>>().concat()
+        let parts = segments(jpeg).filter(|&(marker, _)| marker == wanted);
+        parts.map(|(_, contents)| contents).collect::<Vec<_>>().concat()
     };
+    let of_flir = segments(jpeg)
+        .filter(|&(marker, contents)| marker == APP1 && contents.starts_with(b"FLIR\0"));
     let of_flir =
-        segments(jpeg).filter(|&(marker, own)| marker == APP1 && own.starts_with(b"FLIR\0"));
-    let of_flir = of_flir.filter_map(|(_, own)| own.get(8..)).collect::<Vec<_>>().concat();
+        of_flir.filter_map(|(_, contents)| contents.get(8..)).collect::<Vec<_>>().concat();
     let of_dji = dji(&joined(APP3), size_px);
     let is_dji = of_dji.is_some();
     let (size_px, counts) = of_dji.or_else(|| flir(&of_flir))?;
     let read = |kelvin: &dyn Fn(u16) -> f64| {
-        Temperatures::new(size_px, &counts, kelvin).filter(|own| GROUND_C.contains(&own.usual_c()))
+        Temperatures::new(size_px, &counts, kelvin)
+            .filter(|temperatures| GROUND_C.contains(&temperatures.usual_c()))
     };
     // DJI publishes no formula. Most of its cameras count 64 a kelvin, and the M30T has a table.
     let temperatures = match is_dji {
@@ -78,9 +80,9 @@ fn dji_table(bytes: &[u8]) -> impl Fn(u16) -> f64 + use<> {
 }
 
 fn number(bytes: &[u8], at: usize, length: usize, is_big: bool) -> Option<usize> {
-    let own = bytes.get(at..at.checked_add(length)?)?;
+    let digits = bytes.get(at..at.checked_add(length)?)?;
     let add = |sum: usize, byte: &u8| sum << 8 | usize::from(*byte);
-    Some(if is_big { own.iter().fold(0, add) } else { own.iter().rev().fold(0, add) })
+    Some(if is_big { digits.iter().fold(0, add) } else { digits.iter().rev().fold(0, add) })
 }
 
 /// FLIR's FFF file has a directory of records. Each comes with whether it is big-endian.
@@ -97,8 +99,8 @@ fn flir_record(file: &[u8], kind: usize) -> Option<(&[u8], bool)> {
 /// Gives kelvins by Planck's law with the camera's constants, as for a black body close by.
 fn flir_curve(file: &[u8]) -> Option<impl Fn(u16) -> f64 + use<>> {
     let (record, is_big) = flir_record(file, FLIR_CAMERA)?;
-    let bits = |at| number(record, at, 4, is_big).map(|own| own as u32);
-    let float = |at| bits(at).map(|own| f64::from(f32::from_bits(own)));
+    let bits = |at| number(record, at, 4, is_big).map(|number| number as u32);
+    let float = |at| bits(at).map(|bits| f64::from(f32::from_bits(bits)));
     let (r1, b, f, r2) = (float(0x58)?, float(0x5c)?, float(0x60)?, float(0x30c)?);
     let offset = f64::from(bits(0x308)? as i32);
     Some(move |count| b / (r1 / (r2 * (f64::from(count) + offset)) + f).ln())

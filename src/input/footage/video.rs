@@ -9,6 +9,7 @@ use super::ffmpeg::{ffmpeg, input};
 use super::ffmpeg_frames::Pixels;
 use super::files::has_extension;
 use super::probe::{Probe, probe};
+use super::stream_times::StreamTimes;
 use super::video_decoder::{Sampling, VideoDecoder};
 use crate::domain::{Frame, VideoMoment};
 use crate::geo::{Band, Capture};
@@ -30,6 +31,7 @@ pub struct VideoSettings {
 /// Hands frames to `take` until it returns false. Gives the reason if part of the video is damaged.
 pub fn read_video(
     path: &Path,
+    times: Option<&StreamTimes>,
     settings: VideoSettings,
     mut take: impl FnMut(VideoMoment, Frame) -> bool,
 ) -> Result<Option<String>> {
@@ -42,7 +44,7 @@ pub fn read_video(
         tracing::warn!("{}: {damage}", path.display());
     }
     if probe.is_raw
-        && probe.recovery.as_ref().is_none_or(|own| own.fps.is_none())
+        && probe.recovery.as_ref().is_none_or(|recovery| recovery.fps.is_none())
         && settings.sampling.raw_fps.is_none()
     {
         ensure!(
@@ -54,26 +56,23 @@ pub fn read_video(
             path.display()
         );
     }
-    let start_s = settings
-        .start_s
-        .or(subtitles.as_ref().and_then(|subtitles| subtitles.start_s))
-        .or(probe.created_s);
+    let stated_s = subtitles.as_ref().and_then(|subtitles| subtitles.start_s).or(probe.created_s);
+    let start_s = settings.start_s.or(stated_s.filter(|_| times.is_none()));
     let mut decoder = VideoDecoder::start(path, &probe, settings.sampling)?;
     let (mut chooser, mut passed_over) = (Chooser::default(), None);
     while let Some((moment, picture)) = decoder.next_frame()? {
-        let mut capture = match &subtitles {
-            Some(subtitles) => {
+        let mut capture = match (times, &subtitles) {
+            (Some(times), _) => times.capture(probe.first_timestamp_s + moment.time_s),
+            (None, Some(subtitles)) => {
                 subtitles.capture(moment.time_s, [picture.width(), picture.height()].map(f64::from))
             }
-            None => Capture::without_pose(
+            (None, None) => Capture::without_pose(
                 "the video has no DJI subtitles, inside or beside it; switch on video captions, or give --log",
             ),
         };
-        capture.taken_s = start_s.map(|start_s| start_s + moment.time_s);
-        (capture.stream_s, capture.band) = (
-            Some(moment.time_s),
-            matches!(probe.pixels, Pixels::DeepGrey).then_some(Band::Thermal),
-        );
+        capture.taken_s = start_s.map(|start_s| start_s + moment.time_s).or(capture.taken_s);
+        capture.stream_s = capture.stream_s.or(Some(moment.time_s));
+        capture.band = matches!(probe.pixels, Pixels::DeepGrey).then_some(Band::Thermal);
         let frame = Frame::new(picture, capture);
         passed_over = None;
         if settings.sampling.every.is_none() && !chooser.wants(moment, &frame)? {
@@ -92,7 +91,7 @@ pub fn find_subtitles(video: &Path, probe: &Probe) -> Result<Option<Subtitles>> 
     let stem = video.file_stem().unwrap_or_default();
     let is_twin = |path: &PathBuf| {
         has_extension(path, &["srt"])
-            && path.file_stem().is_some_and(|own| own.eq_ignore_ascii_case(stem))
+            && path.file_stem().is_some_and(|name| name.eq_ignore_ascii_case(stem))
     };
     let neighbours = video.with_file_name(".").read_dir().into_iter().flatten().flatten();
     if let Some(path) = neighbours.map(|entry| entry.path()).find(is_twin) {
@@ -127,7 +126,7 @@ impl Chooser {
         let adds_little = |(chosen_s, chosen): &(f64, Features)| {
             (moment.time_s - chosen_s).abs() < LONGEST_GAP_S
                 && Motion::between(chosen, &features)
-                    .is_some_and(|own| own.is_within(MOST_SHIFT, size_px))
+                    .is_some_and(|motion| motion.is_within(MOST_SHIFT, size_px))
         };
         if self.last_chosen.as_ref().is_some_and(adds_little) {
             return Ok(false);

@@ -15,11 +15,11 @@ use crate::domain::VideoMoment;
 use crate::imaging::Picture;
 
 /// At 20 m/s, frames are then about 3 m apart.
-pub const CANDIDATES_A_SECOND: u32 = 6;
+pub const MOST_FRAMES_A_SECOND: u32 = 6;
 
 #[derive(Clone, Copy, Default)]
 pub struct Sampling {
-    /// Without it, up to `CANDIDATES_A_SECOND`.
+    /// Without it, up to `MOST_FRAMES_A_SECOND`.
     pub every: Option<NonZeroU64>,
     /// For a raw stream.
     pub raw_fps: Option<f64>,
@@ -59,7 +59,7 @@ impl VideoDecoder {
     fn start_after(skipped_s: f64, path: &Path, probe: &Probe, sampling: Sampling) -> Result<Self> {
         let wanted = sampling
             .every
-            .map_or(by_time(CANDIDATES_A_SECOND), |every| format!("not(mod(n,{every}))"));
+            .map_or(by_time(MOST_FRAMES_A_SECOND), |every| format!("not(mod(n,{every}))"));
         let from =
             sampling.from_s.map_or("1".to_owned(), |from_s| format!("gte(t,{})", from_s - 0.001));
         let installed = require_ffmpeg()?;

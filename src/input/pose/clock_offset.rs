@@ -33,8 +33,8 @@ pub struct ClockOffset {
 
 /// Also gives what it was found from. It gives `None` unless just one offset fits.
 pub fn find_clock_offset(log: &FlightLog, stamps: &[Stamp]) -> Option<(ClockOffset, &'static str)> {
-    let of_triggers = by_triggers(log, stamps).map(|own| (own, "the log's camera triggers"));
-    by_places(log, stamps).map(|own| (own, "the pictures' own positions")).or(of_triggers)
+    let of_triggers = by_triggers(log, stamps).map(|offset| (offset, "the log's camera triggers"));
+    by_places(log, stamps).map(|offset| (offset, "the pictures' own positions")).or(of_triggers)
 }
 
 fn anchors<T>(all: &[T]) -> impl Iterator<Item = &T> {
@@ -43,8 +43,10 @@ fn anchors<T>(all: &[T]) -> impl Iterator<Item = &T> {
 
 fn by_places(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
     let origin = log.poses.samples().first()?.1.place;
-    let placed: Vec<(f64, DVec2)> =
-        stamps.iter().filter_map(|own| Some((own.taken_s, origin.offset_to(own.place?)))).collect();
+    let placed: Vec<(f64, DVec2)> = stamps
+        .iter()
+        .filter_map(|stamp| Some((stamp.taken_s, origin.offset_to(stamp.place?))))
+        .collect();
     let mut thinned = log.poses.samples().to_vec();
     thinned.dedup_by(|later, earlier| later.0 - earlier.0 < 0.2);
     let track = Series::new(
@@ -64,7 +66,7 @@ fn by_places(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
             let near = track
                 .samples()
                 .iter()
-                .filter(move |(_, own)| own.distance(spot_m) < 2.0 * MISMATCH_M);
+                .filter(move |(_, logged_m)| logged_m.distance(spot_m) < 2.0 * MISMATCH_M);
             near.map(move |(time_s, _)| tried(taken_s - time_s))
         })
         .collect();
@@ -81,7 +83,7 @@ fn by_places(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
 
 fn by_triggers(log: &FlightLog, stamps: &[Stamp]) -> Option<ClockOffset> {
     let stills_s: Vec<f64> =
-        stamps.iter().filter(|own| own.is_still).map(|own| own.taken_s).collect();
+        stamps.iter().filter(|stamp| stamp.is_still).map(|stamp| stamp.taken_s).collect();
     let triggers = log.triggers.samples();
     // These are how far each photo is from its nearest trigger, for those that have one.
     let misfits_s = |ahead_s: f64| {
@@ -158,7 +160,8 @@ mod tests {
             for (log, stamps) in
                 [(log_with(&[]), stamps(true)), (log_with(&times_s), stamps(false))]
             {
-                let found = find_clock_offset(&log, &stamps).map(|(own, _)| own.ahead_s - ahead_s);
+                let found =
+                    find_clock_offset(&log, &stamps).map(|(offset, _)| offset.ahead_s - ahead_s);
                 assert!(found.is_some_and(|error_s| error_s.abs() < 0.5), "seed {seed}: {found:?}");
             }
             assert!(find_clock_offset(&log_with(&[]), &stamps(false)).is_none());

@@ -26,7 +26,7 @@ pub fn find_offset_by_motion(log: &FlightLog, shifts: &[(f64, f64)]) -> Option<C
     let shifts = Series::new(shifts.to_vec());
     let tried = |ahead_s: f64| {
         let [from, to] = [first_s, last_s]
-            .map(|end_s| shifts.samples().partition_point(|own| own.0 < end_s + ahead_s));
+            .map(|end_s| shifts.samples().partition_point(|shift| shift.0 < end_s + ahead_s));
         let stride = (to - from) / MOST_SAMPLES + 1;
         let pairs =
             shifts.samples()[from..to].iter().step_by(stride).filter_map(|&(taken_s, seen)| {
@@ -42,18 +42,18 @@ pub fn find_offset_by_motion(log: &FlightLog, shifts: &[(f64, f64)]) -> Option<C
     };
     let fits: Vec<_> = (-ZONE_STEPS..=ZONE_STEPS).flat_map(near).filter_map(tried).collect();
     // A short overlap may fit by chance.
-    let most = fits.iter().map(|own| own.2).fold(0.0, f64::max);
+    let most = fits.iter().map(|fit| fit.2).fold(0.0, f64::max);
     let score = |&(_, fit, count): &(f64, f64, f64)| fit * (count / most).sqrt();
     let best = fits.iter().max_by(|a, b| score(a).total_cmp(&score(b)))?;
-    let rivals = fits.iter().filter(|own| score(own) >= score(best) - AS_GOOD);
-    let error_s = rivals.map(|own| (own.0 - best.0).abs()).fold(0.0, f64::max);
+    let rivals = fits.iter().filter(|fit| score(fit) >= score(best) - AS_GOOD);
+    let error_s = rivals.map(|fit| (fit.0 - best.0).abs()).fold(0.0, f64::max);
     (best.1 >= LEAST_CORRELATION && error_s <= MOST_ERROR_S)
         .then_some(ClockOffset { ahead_s: best.0, error_s: Some(error_s + STEP_S) })
 }
 
 /// The picture moves as the aircraft's speed over its height.
 fn expected_shifts(log: &FlightLog) -> Series<f64> {
-    let mut times_s: Vec<f64> = log.poses.samples().iter().map(|own| own.0).collect();
+    let mut times_s: Vec<f64> = log.poses.samples().iter().map(|sample| sample.0).collect();
     times_s.dedup_by(|later, earlier| *later - *earlier < STEP_S);
     let at = |time_s: f64| {
         let [from, to] = [-0.5, 0.5].map(|by_s| log.poses.pose_at(time_s + by_s));

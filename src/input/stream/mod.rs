@@ -9,5 +9,6 @@ mod source;
 mod state;
 
 pub use origin::Origin;
+pub use recording::RecordedFrame;
 pub use source::{Stream, StreamSettings};
 pub use state::StreamState;

@@ -42,7 +42,9 @@ impl FromStr for Origin {
                 let (host, path) =
                     (host.to_lowercase().replace("localhost", "127.0.0.1"), tidy_path(path));
                 let alone = |_| {
-                    host.trim_matches(['[', ']']).parse().map(|own: IpAddr| (own, RTMP_PORT).into())
+                    host.trim_matches(['[', ']'])
+                        .parse()
+                        .map(|host: IpAddr| (host, RTMP_PORT).into())
                 };
                 let address = (host.parse().or_else(alone).ok()).ok_or(
                     "give an address of this computer in numbers, like rtmp://0.0.0.0:1935/live",

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
+use crossbeam_channel::{Receiver, Sender, bounded};
 use parking_lot::Mutex;
 
 use super::decoder::Decoder;
 use super::lateness::Lateness;
 use super::origin::{Origin, list_capture_devices};
-use super::recording::Recording;
+use super::recording::{RecordedFrame, Recording};
 use super::rtmp::{Feed, Listener};
 use super::state::StreamState;
 use crate::domain::{Frame, Timer, VideoMoment, uptime_s};
@@ -27,6 +28,10 @@ const STALL_S: f64 = 5.0;
 const MOST_LATE_S: f64 = 4.0;
 const LEAST_TIMING_ERROR_S: f64 = 0.2;
 const RECORDING_CHECK_S: f64 = 1.0;
+/// A stream whose clock steps back by more than this has started again.
+const CLOCK_RESTART_S: f64 = 1.0;
+/// These are a minute's. With more, the page says that the recording lacks some times.
+const QUEUED_RECORDED_FRAMES: usize = 600;
 const NO_POSE: &str = "the stream has no positions; after landing, give the flight's log or subtitles to `sarspot place`";
 
 pub struct StreamSettings {
@@ -46,6 +51,9 @@ pub struct Stream {
     /// A file goes on from here if its decoder is started again.
     played_s: f64,
     pub state: Arc<Mutex<StreamState>>,
+    /// Each frame that leaves the decoder while the stream is being recorded comes here too.
+    pub recorded: Receiver<RecordedFrame>,
+    to_recorded: Sender<RecordedFrame>,
 }
 
 struct Running {
@@ -56,6 +64,8 @@ struct Running {
     recording_checked: Timer,
     lateness: Lateness,
     frames: u64,
+    /// This is the timestamp of the last of those frames.
+    video_s: f64,
     stalled_at_s: f64,
 }
 
@@ -66,8 +76,8 @@ impl Stream {
         let (state, mut listener) = (Arc::<Mutex<StreamState>>::default(), None);
         match &mut settings.origin {
             Origin::Pushed { address, path } => {
-                let own = listener.insert(Listener::start(*address, path.clone(), state.clone())?);
-                *address = own.address;
+                let started = Listener::start(*address, path.clone(), state.clone())?;
+                *address = listener.insert(started).address;
             }
             Origin::Capture(name) => ensure!(
                 !name.is_empty(),
@@ -85,7 +95,16 @@ impl Stream {
             }
             Origin::Fetched(_) => {}
         }
-        Ok(Stream { settings, listener, running: None, played_s: 0.0, state })
+        let (to_recorded, recorded) = bounded(QUEUED_RECORDED_FRAMES);
+        Ok(Stream {
+            settings,
+            listener,
+            running: None,
+            played_s: 0.0,
+            state,
+            recorded,
+            to_recorded,
+        })
     }
 
     /// A listener's port is here the one that it really has.
@@ -106,8 +125,8 @@ impl Stream {
         self.state.lock().recording_trouble =
             recording.as_ref().err().map(|error| format!("{error:#}"));
         let recording = recording.ok().flatten();
-        if let Some(own) = &recording {
-            own.add_output(&mut command, matches!(origin, Origin::Capture(_)));
+        if let Some(recording) = &recording {
+            recording.add_output(&mut command, matches!(origin, Origin::Capture(_)));
         }
         Ok(Running {
             decoder: Decoder::start(
@@ -121,6 +140,7 @@ impl Stream {
             recording_checked: Timer::default(),
             lateness: Lateness::default(),
             frames: 0,
+            video_s: 0.0,
             stalled_at_s: uptime_s() + START_S,
         })
     }
@@ -135,15 +155,22 @@ impl Stream {
             && running.recording_checked.is_due(now_s, RECORDING_CHECK_S)
         {
             match &mut running.recording {
-                Some(own) => {
-                    must_restart = !own.has_room();
-                    trouble =
-                        Some((!own.is_growing(now_s)).then(|| "its file does not grow".to_owned()));
+                Some(recording) => {
+                    must_restart = !recording.has_room();
+                    trouble = Some(
+                        (!recording.is_growing(now_s)).then(|| "its file does not grow".to_owned()),
+                    );
                 }
                 None => must_restart = Recording::begin(folder.clone()).is_ok(),
             }
         }
-        self.played_s = running.from_s + moment.time_s;
+        // One recording cannot hold two moments with the same timestamp. A file would only start over.
+        let has_new_clock = moment.time_s < running.video_s - CLOCK_RESTART_S
+            && !matches!(self.settings.origin, Origin::File(_));
+        must_restart |= has_new_clock && running.recording.is_some();
+        let times_path =
+            running.recording.as_ref().filter(|_| !has_new_clock).and_then(Recording::times_path);
+        (running.video_s, self.played_s) = (moment.time_s, running.from_s + moment.time_s);
         let is_too_late =
             late_s > MOST_LATE_S && matches!(self.settings.origin, Origin::Fetched(_));
         {
@@ -161,14 +188,18 @@ impl Stream {
         self.running = Some(running).filter(|_| !is_too_late && !must_restart);
 
         // A network hands frames over in bursts, and the stream's own times even them out.
-        let due_s = now_s - late_s.min(MOST_LATE_S);
-        let capture = Capture { stream_s: Some(due_s), ..Capture::without_pose(NO_POSE) };
-        let frame = Frame::new(picture, capture);
-        Exposure {
-            content: Content::Decoded(Box::new(frame)),
-            captured_s: due_s - self.settings.delay_s,
-            timing_error_s: self.settings.delay_s.max(LEAST_TIMING_ERROR_S) + late_s,
+        let stream_s = now_s - late_s.min(MOST_LATE_S);
+        let (video_s, captured_s) = (moment.time_s, stream_s - self.settings.delay_s);
+        let timing_error_s = self.settings.delay_s.max(LEAST_TIMING_ERROR_S) + late_s;
+        if let Some(times_path) = times_path {
+            let frame = RecordedFrame { times_path, video_s, stream_s, captured_s, timing_error_s };
+            if self.to_recorded.try_send(frame).is_err() {
+                self.state.lock().times_lost.start(now_s);
+            }
         }
+        let capture = Capture { stream_s: Some(stream_s), ..Capture::without_pose(NO_POSE) };
+        let content = Content::Decoded(Box::new(Frame::new(picture, capture)));
+        Exposure { content, captured_s, timing_error_s }
     }
 
     /// `cause` is what ffmpeg said, if anything.
@@ -198,7 +229,8 @@ impl Stream {
 
 impl FrameSource for Stream {
     fn next(&mut self) -> Result<Next> {
-        let feed = self.listener.as_ref().and_then(|own| own.new_feed(self.running.is_none()));
+        let feed =
+            self.listener.as_ref().and_then(|listener| listener.new_feed(self.running.is_none()));
         let running = match self.running.take().filter(|_| feed.is_none()) {
             Some(running) => running,
             None if self.listener.is_some() && feed.is_none() => return Ok(Next::NotYet),

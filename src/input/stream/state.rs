@@ -13,5 +13,7 @@ pub struct StreamState {
     pub fell_behind: Timer,
     /// This says why a sender was last turned away, and when.
     pub refusal: Option<(String, f64)>,
+    /// The time and pose of a recorded moment were last lost at this time.
+    pub times_lost: Timer,
     pub recording_trouble: Option<String>,
 }

@@ -42,7 +42,7 @@ pub struct AlertMessage {
 
 impl AlertMessage {
     pub fn of(key: AlertKey, alert: &Alert, taken_s: Option<f64>) -> Self {
-        let Sighting { frame, label, .. } = &alert.best;
+        let (frame, label) = (&alert.best.frame, alert.best.label.as_str());
         let position = |Position { place, radius_m, basis, height_source }| {
             (Point::of(place), (radius_m * 10.0).round() as u16, basis, height_source)
         };
@@ -74,7 +74,7 @@ impl AlertMessage {
         });
         let best = Sighting {
             frame: self.frame.clone(),
-            label: self.label.clone(),
+            label: self.label.as_str().into(),
             bbox: bbox(self.box_px),
             peak: (f64::from(self.peak_per_10k) / 1e4).min(1.0),
             appearance: None,

@@ -218,7 +218,7 @@ fn the_longest_of_each_message_fits_one_packet() {
     let (key, mut alert) =
         (AlertKey { run: Run([255; 4]), id: u32::MAX }, person(1, 1.0, u32::MAX as usize));
     (alert.best.frame, alert.best.label, alert.best.bbox) =
-        ("é".repeat(99), "é".repeat(99), picture(0, PictureSize::Larger).person());
+        ("é".repeat(99), "é".repeat(99).into(), picture(0, PictureSize::Larger).person());
     let far = LatLon { lat: -89.0, lon: -179.0 };
     alert.best.camera = Some(far);
     alert

@@ -1,13 +1,14 @@
-//! The ground that one or several missions covered, as the review page and every export show it.
+//! The ground that a mission's flights covered, as the review page and every export show it.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::unsearched::unsearched;
-use crate::geo::{Footprint, LatLon, SearchArea};
-use crate::mission::store::{FlightRecord, Kind};
+use crate::geo::{Footprint, LatLon, Marker, SearchArea};
+use crate::mission::store::{FlightRecord, Mission};
 use crate::pipeline::{
     ASSUMED_RECALL, AreaCoverage, Coverage, CoverageMap, FrameFacts, FrameProblems, NamedProblem,
 };
@@ -15,7 +16,7 @@ use crate::pipeline::{
 /// An area that is further than this from every frame is hardly the one that was flown.
 const FAR_M: f64 = 50_000.0;
 
-/// What the user says about the areas, over what the missions hold.
+/// What the user says about the areas, over what the mission holds.
 #[derive(Clone, Default)]
 pub struct GivenAreas {
     pub areas: Vec<SearchArea>,
@@ -29,15 +30,16 @@ pub struct CoverageReport {
     /// Without search areas, this has the outline round the flights.
     pub areas: Vec<AreaCoverage>,
     pub has_areas: bool,
+    pub markers: Vec<Marker>,
     /// These say what the probabilities rest on.
     pub assumptions: Vec<String>,
-    /// The camera's way is one line for each mission.
+    /// The camera's way is one line for each flight.
     pub tracks: Vec<Vec<LatLon>>,
     pub warnings: Vec<String>,
     /// These are among the warnings too.
     #[serde(skip)]
     pub far_areas: Vec<FarArea>,
-    /// The ground has only those frames that raised an alert, so none of a received mission's is here.
+    /// Each flight has its own. The radio brings none.
     #[serde(skip)]
     pub frames: Vec<BTreeMap<usize, FrameFacts>>,
     #[serde(skip)]
@@ -51,52 +53,78 @@ pub struct FarArea {
 }
 
 impl GivenAreas {
-    /// A later mission's area replaces an earlier one of the same name.
-    pub fn or_kept_by(&self, missions: &[FlightRecord]) -> Result<Vec<SearchArea>> {
-        let mut areas = self.areas.clone();
-        for mission in missions.iter().filter(|_| self.areas.is_empty()) {
-            for own in mission.areas()? {
-                areas.retain(|other| other.name != own.name);
-                let cover_factor =
-                    own.cover_factor.map(|kept| kept.min(self.cover_factor.unwrap_or(1.0)));
-                areas.push(SearchArea { cover_factor, ..own });
-            }
+    /// Gives these, or else the `kept` ones, each with its factor.
+    pub fn or(&self, mut kept: Vec<SearchArea>) -> Vec<SearchArea> {
+        for factor in kept.iter_mut().flat_map(|area| &mut area.cover_factor) {
+            *factor = factor.min(self.cover_factor.unwrap_or(1.0));
         }
-        areas.iter_mut().for_each(|own| own.cover_factor = own.cover_factor.or(self.cover_factor));
-        Ok(areas)
+        let mut areas = if self.areas.is_empty() { kept } else { self.areas.clone() };
+        areas
+            .iter_mut()
+            .for_each(|area| area.cover_factor = area.cover_factor.or(self.cover_factor));
+        areas
     }
 }
 
-impl CoverageReport {
-    pub fn of(missions: &[FlightRecord], given: &GivenAreas) -> Result<Self> {
-        let frames_of = |mission: &FlightRecord| match mission.kind {
-            Kind::Received => Ok(BTreeMap::new()),
-            Kind::Scan | Kind::Flight => mission.frames(),
-        };
-        let frames: Vec<_> = missions.iter().map(frames_of).collect::<Result<_>>()?;
-        let received: Vec<_> =
-            missions.iter().map(FlightRecord::coverage_received).collect::<Result<_>>()?;
-        let (mut footprints, mut tracks, mut warnings) =
-            (Vec::new(), Vec::<Vec<LatLon>>::new(), unsearched(missions, NamedProblem::in_full)?);
-        for ((mission, frames), received) in missions.iter().zip(&frames).zip(&received) {
-            let views = || {
-                let own = frames.values().map(|frame| (frame.camera, frame.footprint.as_ref()));
-                own.chain(received.iter().map(|(camera, footprint)| (*camera, Some(footprint))))
-            };
-            footprints.push(views().filter_map(|(_, own)| own).collect::<Vec<&Footprint>>());
-            tracks.push(views().filter_map(|(camera, _)| camera).collect());
-            let own = FrameProblems::of(frames.values()).doubts().into_iter();
-            warnings.extend(own.map(|warning| format!("{}: {warning}", mission.name)));
+/// What one flight saw.
+struct Flown {
+    frames: BTreeMap<usize, FrameFacts>,
+    /// These came over the radio, each with its camera's place.
+    received: Vec<(Option<LatLon>, Footprint)>,
+    of_earlier_runs: Vec<Footprint>,
+}
+
+impl Flown {
+    fn of(flight: &FlightRecord) -> Result<Self> {
+        let (frames, received) = (flight.frames()?, flight.coverage_received()?);
+        Ok(Flown { frames, received, of_earlier_runs: flight.earlier_footprints()? })
+    }
+
+    fn footprints(&self) -> Vec<&Footprint> {
+        let of_frames = self.frames.values().filter_map(|frame| frame.footprint.as_ref());
+        let received = self.received.iter().map(|(_, footprint)| footprint);
+        of_frames.chain(received).chain(&self.of_earlier_runs).collect()
+    }
+
+    /// A later run may have searched frames that lie between an earlier one's.
+    fn track(&self) -> Vec<LatLon> {
+        let mut frames: Vec<_> =
+            self.frames.values().filter(|frame| frame.camera.is_some()).collect();
+        if frames.iter().all(|frame| frame.taken_s.is_some()) {
+            frames.sort_by(|a, b| a.taken_s.partial_cmp(&b.taken_s).unwrap_or(Ordering::Equal));
         }
-        let areas = given.or_kept_by(missions)?;
-        let starts: Vec<LatLon> = tracks.iter().filter_map(|own| own.first().copied()).collect();
-        let far_areas: Vec<_> = areas.iter().filter_map(|own| far_from(own, &starts)).collect();
-        warnings.extend(far_areas.iter().map(|own| own.warning.clone()));
+        let received = self.received.iter().filter_map(|(camera, _)| *camera);
+        frames.iter().filter_map(|frame| frame.camera).chain(received).collect()
+    }
+}
+
+/// Gives only the map of these flights.
+pub fn coverage_map(flights: &[FlightRecord], areas: &[SearchArea]) -> Result<CoverageMap> {
+    let flown = flights.iter().map(Flown::of).collect::<Result<Vec<_>>>()?;
+    Ok(CoverageMap::of(&flown.iter().map(Flown::footprints).collect::<Vec<_>>(), areas))
+}
+
+impl CoverageReport {
+    pub fn of(mission: &Mission, given: &GivenAreas) -> Result<Self> {
+        let (flights, prepared) = (&mission.flights, mission.prepared()?);
+        let flown = flights.iter().map(Flown::of).collect::<Result<Vec<_>>>()?;
+        let footprints: Vec<_> = flown.iter().map(Flown::footprints).collect();
+        let tracks: Vec<_> = flown.iter().map(Flown::track).collect();
+        let mut warnings = unsearched(flights, NamedProblem::in_full)?;
+        for (flight, flown) in flights.iter().zip(&flown) {
+            let doubts = FrameProblems::of(flown.frames.values()).doubts().into_iter();
+            warnings.extend(doubts.map(|warning| format!("{}: {warning}", flight.name)));
+        }
+        let areas = given.or(prepared.areas());
+        let starts: Vec<LatLon> =
+            tracks.iter().filter_map(|track| track.first().copied()).collect();
+        let far_areas: Vec<_> = areas.iter().filter_map(|area| far_from(area, &starts)).collect();
+        warnings.extend(far_areas.iter().map(|area| area.warning.clone()));
         let (map, assumptions) = (CoverageMap::of(&footprints, &areas), assumptions(&footprints));
         let mut by_area = map.by_area(&areas);
-        for own in by_area.iter_mut().filter(|_| areas.is_empty()) {
-            (own.cover_factor, own.pod_with_cover) =
-                (given.cover_factor, given.cover_factor.map(|factor| factor * own.pod));
+        for outline in by_area.iter_mut().filter(|_| areas.is_empty()) {
+            (outline.cover_factor, outline.pod_with_cover) =
+                (given.cover_factor, given.cover_factor.map(|factor| factor * outline.pod));
         }
         Ok(CoverageReport {
             coverage: map.coverage(&areas),
@@ -106,7 +134,8 @@ impl CoverageReport {
             tracks,
             warnings,
             far_areas,
-            frames,
+            frames: flown.into_iter().map(|flown| flown.frames).collect(),
+            markers: prepared.markers(),
             map,
         })
     }
@@ -114,7 +143,7 @@ impl CoverageReport {
 
 fn far_from(area: &SearchArea, starts: &[LatLon]) -> Option<FarArea> {
     let nearest_m = |place: LatLon| {
-        starts.iter().map(|own| own.distance_m(place)).fold(f64::INFINITY, f64::min)
+        starts.iter().map(|start| start.distance_m(place)).fold(f64::INFINITY, f64::min)
     };
     let corner = area.places().next()?;
     let apart_m = area
@@ -122,9 +151,9 @@ fn far_from(area: &SearchArea, starts: &[LatLon]) -> Option<FarArea> {
         .take(100)
         .map(nearest_m)
         .reduce(f64::min)
-        .filter(|own| own.is_finite() && *own > FAR_M)?;
+        .filter(|apart_m| apart_m.is_finite() && *apart_m > FAR_M)?;
     let is_swapped =
-        LatLon::checked(corner.lon, corner.lat).is_some_and(|own| nearest_m(own) < FAR_M);
+        LatLon::checked(corner.lon, corner.lat).is_some_and(|swapped| nearest_m(swapped) < FAR_M);
     let cause = if is_swapped {
         "its latitude and longitude are swapped"
     } else {
@@ -141,7 +170,7 @@ fn assumptions(footprints: &[Vec<&Footprint>]) -> Vec<String> {
         "It is the model's recall on a few hundred people, lowered for each frame's resolution, angle, light and blur. Each spot counts only its best frame.".to_owned(),
         "It is the chance of an alert, and takes it that every alert was looked at. Ground behind a ridge is left out only if the scan had an elevation model.".to_owned(),
     ];
-    if footprints.iter().flatten().any(|own| own.sightlines.is_none()) {
+    if footprints.iter().flatten().any(|footprint| footprint.sightlines.is_none()) {
         lines.push(format!(
             "Coverage that came over the radio, or from an earlier release, does not say how well it was seen, and counts as {:.0}%.",
             100.0 * ASSUMED_RECALL

@@ -7,10 +7,9 @@ use anyhow::{Context, Result, ensure};
 use image::imageops::{FilterType, resize};
 use minijinja::{Environment, context};
 
-use crate::detect::COLOUR_LABEL;
-use crate::domain::HEAT_LABEL;
+use crate::domain::Label;
 use crate::imaging::{BBox, encode_jpeg};
-use crate::mission::store::{FlightRecord, Judgement, Reason, SightingRow, Verdict};
+use crate::mission::store::{FieldState, FlightRecord, Judgement, Reason, SightingRow, Verdict};
 
 /// A hover gives hundreds of sightings that teach nothing new.
 const CROPS_AN_ALERT: usize = 4;
@@ -23,16 +22,18 @@ pub struct Written {
     pub left_out: usize,
 }
 
-/// A searcher is a person, a distant animal looks like one, and in a dispute nobody knows.
+/// A searcher is a person, a distant animal looks like one, a clue is not one, and in a dispute nobody knows.
 fn taught_verdict(judgement: &Judgement) -> Verdict {
-    match judgement.safest_verdict() {
-        _ if judgement.is_disputed() => Verdict::Unreviewed,
+    match judgement.verdict {
+        _ if judgement.is_disputed() || judgement.field_state == FieldState::Clue => {
+            Verdict::Unreviewed
+        }
         Verdict::Dismissed if judgement.reason != Some(Reason::NotAPerson) => Verdict::Unreviewed,
         verdict => verdict,
     }
 }
 
-pub fn write_dataset(missions: &[FlightRecord], folder: &Path) -> Result<Written> {
+pub fn write_dataset(flights: &[FlightRecord], folder: &Path) -> Result<Written> {
     // An earlier export may hold an alert whose verdict has changed since.
     ensure!(
         folder.read_dir().map_or(true, |mut entries| entries.next().is_none()),
@@ -40,9 +41,9 @@ pub fn write_dataset(missions: &[FlightRecord], folder: &Path) -> Result<Written
         folder.display()
     );
     let mut written = Written::default();
-    for mission in missions {
-        write_mission(mission, folder, &mut written)
-            .with_context(|| format!("cannot export {} to {}", mission.name, folder.display()))?;
+    for flight in flights {
+        write_flight(flight, folder, &mut written)
+            .with_context(|| format!("cannot export {} to {}", flight.name, folder.display()))?;
     }
     ensure!(
         written.confirmed + written.dismissed > 0,
@@ -51,15 +52,17 @@ pub fn write_dataset(missions: &[FlightRecord], folder: &Path) -> Result<Written
     Ok(written)
 }
 
-fn write_mission(mission: &FlightRecord, folder: &Path, written: &mut Written) -> Result<()> {
-    let (judgements, mut sightings) = (mission.judgements()?, mission.sightings_with_added()?);
+fn write_flight(flight: &FlightRecord, folder: &Path, written: &mut Written) -> Result<()> {
+    let (judgements, mut sightings) = (flight.judgements()?, flight.sightings_with_added()?);
     let verdict = |row: &SightingRow| {
         judgements.get(&row.alert_id).map_or(Verdict::Unreviewed, taught_verdict)
     };
-    let is_left_out = |own: &&Judgement| own.verdict != taught_verdict(own);
+    let is_left_out = |judgement: &&Judgement| {
+        !judgement.standing.is_empty() && taught_verdict(judgement) == Verdict::Unreviewed
+    };
     written.left_out += judgements.values().filter(is_left_out).count();
     // A scrap of cloth or a square round a warm spot is no example of a person, nor of something that only looks like one.
-    sightings.retain(|row| ![COLOUR_LABEL, HEAT_LABEL].contains(&row.sighting.label.as_str()));
+    sightings.retain(|row| !matches!(row.sighting.label, Label::Colour | Label::Heat));
     sightings.sort_by(|a, b| b.sighting.peak.total_cmp(&a.sighting.peak));
     let mut in_frame: HashMap<usize, Vec<(BBox, Verdict)>> = HashMap::new();
     for row in &sightings {
@@ -74,12 +77,11 @@ fn write_mission(mission: &FlightRecord, folder: &Path, written: &mut Written) -
         };
         let count = crops.entry(row.alert_id).or_default();
         let Some(view) = row.crop_box.filter(|_| *count < CROPS_AN_ALERT) else { continue };
-        let Some(jpeg) = mission.crop(row.id)? else { continue };
+        let Some(jpeg) = flight.crop(row.id)? else { continue };
         *count += 1;
         *total += 1;
         // The uid comes from a file, or over the radio.
-        let uid: String =
-            mission.uid.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+        let uid: String = flight.uid.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let name = format!("{word}-{uid}-{}-{count}.jpg", row.alert_id);
         std::fs::create_dir_all(folder)?;
         std::fs::write(folder.join(&name), at_full_size(jpeg, view)?)?;
@@ -104,9 +106,9 @@ fn at_full_size(jpeg: Vec<u8>, view: BBox) -> Result<Vec<u8>> {
 fn labels(name: &str, view: BBox, neighbours: &[(BBox, Verdict)]) -> Result<String> {
     let object = |&(bbox, verdict): &(BBox, Verdict)| {
         let [x, y] = bbox.centre();
-        let own = BBox::around([x - view.left, y - view.top], bbox.size()).clipped(view.size());
-        let edges = <[f64; 4]>::from(own).map(|edge| edge.round() as i64).to_vec();
-        (verdict != Verdict::Dismissed && own.area() > 0.0)
+        let in_crop = BBox::around([x - view.left, y - view.top], bbox.size()).clipped(view.size());
+        let edges = <[f64; 4]>::from(in_crop).map(|edge| edge.round() as i64).to_vec();
+        (verdict != Verdict::Dismissed && in_crop.area() > 0.0)
             .then(|| context! { edges, difficult => u8::from(verdict == Verdict::Unreviewed) })
     };
     let objects: Vec<_> = neighbours.iter().filter_map(object).collect();

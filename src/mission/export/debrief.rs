@@ -1,14 +1,14 @@
 //! A debrief to print: one page for each search area.
 
 use anyhow::{Result, ensure};
-use geo::{Area, BooleanOps, Distance, Euclidean, Point};
+use geo::{Area, Distance, Euclidean, Point};
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use super::printed_map::svg;
+use super::printed_map::PrintedMap;
 use super::{CoverageReport, Only, RankedAlert};
 use crate::domain::{clock_text, now_s};
-use crate::mission::store::{FlightRecord, Verdict};
+use crate::mission::store::{Mission, Verdict};
 use crate::pipeline::AreaCoverage;
 
 /// These many fit on the page. The report has them all.
@@ -20,7 +20,7 @@ const VERDICTS: [Verdict; 3] = [Verdict::Confirmed, Verdict::Unreviewed, Verdict
 pub fn pages(
     alerts: &[RankedAlert],
     only: Only,
-    flights: &[FlightRecord],
+    mission: &Mission,
     report: &CoverageReport,
 ) -> Result<String> {
     ensure!(
@@ -28,6 +28,7 @@ pub fn pages(
         "no frame could be placed on a map, and there is no search area; give --area"
     );
     let (plane, bands) = (report.map.plane, report.map.bands());
+    let map = PrintedMap::of(report, &bands)?;
     let page = |area: &AreaCoverage| -> Result<Value> {
         let shape = plane.shape(&area.polygons);
         // An alert belongs to every area that its circle reaches into.
@@ -41,7 +42,7 @@ pub fn pages(
         let finds: Vec<_> =
             VERDICTS.into_iter().flat_map(with).filter(|alert| only.has(alert)).collect();
 
-        let mut gaps = shape.difference(&report.map.searched).0;
+        let mut gaps = report.map.unsearched_in(&shape).0;
         gaps.retain(|gap| gap.unsigned_area() >= 25.0);
         gaps.sort_by(|a, b| b.unsigned_area().total_cmp(&a.unsigned_area()));
         let gap = |gap: &geo::Polygon| {
@@ -53,7 +54,7 @@ pub fn pages(
         Ok(context! {
             area => Serde(area),
             words => area.in_words(),
-            map => svg(alerts, only, report, &bands, Some(area))?,
+            map => map.svg(alerts, only, Some(area))?,
             counts => VERDICTS.map(|verdict| with(verdict).count()).to_vec(),
             finds => finds.iter().take(MOST_FINDS).map(|alert| context! { row => Serde(alert), within_m => alert.within_m(), is_disputed => alert.dispute.is_some() }).collect::<Vec<_>>(),
             more_finds => finds.len().saturating_sub(MOST_FINDS),
@@ -62,7 +63,7 @@ pub fn pages(
         })
     };
     let all = context! {
-        name => flights.iter().map(|flight| flight.name.as_str()).collect::<Vec<_>>().join(", "),
+        name => mission.name(),
         printed => clock_text(now_s()),
         assumptions => report.assumptions.join(" "),
         warnings => report.warnings.iter().take(MOST_WARNINGS).cloned().collect::<Vec<_>>(),

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::printed_map::BAND_COLOURS;
 use super::{CoverageReport, RankedAlert};
-use crate::geo::{LatLon, Polygons};
+use crate::geo::{LatLon, Marker, Polygons};
+use crate::mission::store::FieldState;
 
 pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
     let feature = |alert: &RankedAlert| {
@@ -15,13 +16,16 @@ pub fn alerts(alerts: &[RankedAlert], warnings: &[String]) -> Result<String> {
         properties["marker-symbol"] = "point".into();
         properties["pin"] = alert.pin.clone().into();
         let marks = [
-            ("is_new", alert.is_new),
+            ("is_new", alert.is_marked_new()),
             ("is_disputed", alert.dispute.is_some()),
             ("is_near_launch", alert.is_near_launch),
         ];
-        marks.into_iter().filter(|own| own.1).for_each(|(key, _)| properties[key] = true.into());
+        marks.into_iter().filter(|mark| mark.1).for_each(|(key, _)| properties[key] = true.into());
         if let Some(reason) = alert.reason {
             properties["reason"] = json!(reason);
+        }
+        if alert.field_state != FieldState::None {
+            properties["field_state"] = json!(alert.field_state);
         }
         if let Some(earlier) = &alert.dismissed_before {
             properties["dismissed_before"] = earlier.title.clone().into();
@@ -46,8 +50,8 @@ fn filled(kind: &str, title: &str, colour: &str) -> Value {
     json!({ "kind": kind, "title": title, "stroke": colour, "fill": colour, "fill-opacity": 0.3 })
 }
 
-fn areas(ground: &CoverageReport) -> impl Iterator<Item = Value> {
-    ground.areas.iter().flat_map(|area| {
+fn areas(report: &CoverageReport) -> impl Iterator<Item = Value> {
+    report.areas.iter().flat_map(|area| {
         let mut properties = json!(area);
         (properties["kind"], properties["title"]) = (json!("area"), json!(area.name));
         (properties["description"], properties["fill-opacity"]) =
@@ -56,19 +60,24 @@ fn areas(ground: &CoverageReport) -> impl Iterator<Item = Value> {
     })
 }
 
-pub fn coverage(ground: &CoverageReport, warnings: &[String]) -> String {
+pub fn coverage(report: &CoverageReport, warnings: &[String]) -> String {
     let kinds = [
-        (filled("searched", "Searched", "#00A050"), &ground.coverage.searched),
-        (filled("coarse", "Seen too coarsely", "#FFB000"), &ground.coverage.coarse),
-        (filled("gap", "Not seen", "#E000E0"), &ground.coverage.gaps),
+        (filled("searched", "Searched", "#00A050"), &report.coverage.searched),
+        (filled("coarse", "Seen too coarsely", "#FFB000"), &report.coverage.coarse),
+        (filled("gap", "Not seen", "#E000E0"), &report.coverage.gaps),
     ];
     let regions =
         kinds.into_iter().flat_map(|(properties, region)| features(&region.polygons, properties));
-    collection(regions.chain(areas(ground).filter(|_| ground.has_areas)).collect(), warnings)
+    let markers = report.markers.iter().map(|Marker { name, place }| {
+        let geometry = json!({ "type": "Point", "coordinates": [place.lon, place.lat] });
+        json!({ "type": "Feature", "geometry": geometry, "properties": { "kind": "marker", "title": name } })
+    });
+    let areas = areas(report).filter(|_| report.has_areas);
+    collection(regions.chain(areas).chain(markers).collect(), warnings)
 }
 
-pub fn chances(ground: &CoverageReport, warnings: &[String]) -> String {
-    let bands = ground.map.bands();
+pub fn chances(report: &CoverageReport, warnings: &[String]) -> String {
+    let bands = report.map.bands();
     let bands = bands.iter().zip(BAND_COLOURS).flat_map(|(band, colour)| {
         let title = format!(
             "{:.0} to {:.0}% for a person in the open",
@@ -79,7 +88,7 @@ pub fn chances(ground: &CoverageReport, warnings: &[String]) -> String {
         (properties["pod_above"], properties["pod_up_to"]) = (json!(band.low), json!(band.high));
         features(&band.polygons, properties)
     });
-    collection(bands.chain(areas(ground)).collect(), warnings)
+    collection(bands.chain(areas(report)).collect(), warnings)
 }
 
 fn collection(features: Vec<Value>, warnings: &[String]) -> String {

@@ -8,7 +8,7 @@ use minijinja::{Environment, Value, context};
 use super::RankedAlert;
 use crate::domain::{now_s, utc_text};
 use crate::geo::LatLon;
-use crate::mission::store::FlightRecord;
+use crate::mission::store::Mission;
 
 const CIRCLE_STEP_DEG: usize = 15;
 /// TAK takes a marker off the map when it goes stale, and searches run through the night.
@@ -19,37 +19,32 @@ const REMOVAL_STALE_AFTER_S: f64 = 20.0;
 pub fn document(
     template: &str,
     alerts: &[RankedAlert],
-    missions: &[FlightRecord],
+    mission: &Mission,
     warnings: &[String],
 ) -> Result<String> {
-    let names: Vec<&str> = missions.iter().map(|mission| mission.name.as_str()).collect();
-    let alerts: Vec<Value> = alerts.iter().map(|alert| fields(alert, missions)).collect();
+    let alerts: Vec<Value> = alerts.iter().map(|alert| fields(alert, mission)).collect();
     Ok(xml_text(&Environment::new().render_named_str(
         "alerts.xml",
         template,
-        context! { alerts, name => names.join(", "), warnings => warnings.join(". ") },
+        context! { alerts, name => mission.name(), warnings => warnings.join(". ") },
     )?) + "\n")
 }
 
-/// Each puts an alert on TAK's map, and is a document of its own, as TAK takes them from a stream.
-pub fn events(
-    alerts: &[RankedAlert],
-    missions: &[FlightRecord],
-    warnings: &[String],
-) -> Result<String> {
-    lines(include_str!("event.cot"), STALE_AFTER_S, alerts, missions, warnings)
+/// Each puts an alert on TAK's map, and is a document of its person, as TAK takes them from a stream.
+pub fn events(alerts: &[RankedAlert], mission: &Mission, warnings: &[String]) -> Result<String> {
+    lines(include_str!("event.cot"), STALE_AFTER_S, alerts, mission, warnings)
 }
 
 /// Each takes an alert off TAK's map.
-pub fn removals(alerts: &[RankedAlert], missions: &[FlightRecord]) -> Result<String> {
-    lines(include_str!("removal.cot"), REMOVAL_STALE_AFTER_S, alerts, missions, &[])
+pub fn removals(alerts: &[RankedAlert], mission: &Mission) -> Result<String> {
+    lines(include_str!("removal.cot"), REMOVAL_STALE_AFTER_S, alerts, mission, &[])
 }
 
 fn lines(
     template: &str,
     stale_after_s: f64,
     alerts: &[RankedAlert],
-    missions: &[FlightRecord],
+    mission: &Mission,
     warnings: &[String],
 ) -> Result<String> {
     let mut templates = Environment::new();
@@ -59,13 +54,13 @@ fn lines(
         (templates.get_template("event.xml")?, [now_s(), now_s() + stale_after_s].map(utc_text));
     let event = |alert: &RankedAlert| {
         let xml = template
-            .render(context! { alert => fields(alert, missions), now => &now, stale => &stale, warnings => warnings.join(". ") })?;
+            .render(context! { alert => fields(alert, mission), now => &now, stale => &stale, warnings => warnings.join(". ") })?;
         Ok(xml_text(&xml).replace('\n', "&#10;").replace('\r', "&#13;") + "\n")
     };
     alerts.iter().filter(|alert| alert.lat.is_some()).map(event).collect()
 }
 
-fn fields(alert: &RankedAlert, missions: &[FlightRecord]) -> Value {
+fn fields(alert: &RankedAlert, mission: &Mission) -> Value {
     let circle = |(centre, radius_m): (LatLon, f64)| {
         let on_circle = |bearing_deg: u16| {
             centre.moved(radius_m * DVec2::from_angle(-f64::from(bearing_deg % 360).to_radians()))
@@ -82,7 +77,7 @@ fn fields(alert: &RankedAlert, missions: &[FlightRecord]) -> Value {
         // A number as small as 1e-7 must not be written that way.
         lat => alert.lat.map(|lat| format!("{lat:.7}")),
         lon => alert.lon.map(|lon| format!("{lon:.7}")),
-        uid => format!("sarspot-{}-{}", missions[alert.mission_index].uid, alert.id),
+        uid => format!("sarspot-{}-{}", mission.flights[alert.flight_index].uid, alert.id),
         description => alert.description(),
         within_m => alert.within_m(),
         is_disputed => alert.dispute.is_some(),

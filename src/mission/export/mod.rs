@@ -10,18 +10,22 @@ mod printed_map;
 mod ranked_alerts;
 mod report;
 mod table;
+mod twins;
 mod unsearched;
+mod views;
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::mission::store::{FlightRecord, Verdict};
+use crate::mission::store::{FlightRecord, Mission, Verdict};
 use crate::pipeline::NamedProblem;
-pub use coverage_report::{CoverageReport, GivenAreas};
+pub use coverage_report::{CoverageReport, GivenAreas, coverage_map};
 pub use dataset::{Written, write_dataset};
 pub use markup::{events, removals};
 pub use ranked_alerts::RankedAlert;
+pub use twins::Twins;
 pub use unsearched::{passed_over, unsearched};
+pub use views::views_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -94,19 +98,15 @@ pub fn ranked_alerts(missions: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
     Ok(alerts)
 }
 
-pub fn export(
-    missions: &[FlightRecord],
-    given: &GivenAreas,
-    format: Format,
-    only: Only,
-) -> Result<String> {
-    let mut alerts = ranked_alerts(missions)?;
+pub fn export(mission: &Mission, given: &GivenAreas, format: Format, only: Only) -> Result<String> {
+    let mut alerts = ranked_alerts(&mission.flights)?;
     // Printed pages count the alerts that they do not list.
-    alerts.retain(|own| only.has(own) || matches!(format, Format::Html | Format::Debrief));
+    alerts.retain(|alert| only.has(alert) || matches!(format, Format::Html | Format::Debrief));
     // TAK gets the warnings again with every marker.
     let words = if format == Format::Cot { NamedProblem::in_brief } else { NamedProblem::in_full };
-    let mut warnings = unsearched(missions, words)?;
-    let unplaced = alerts.iter().filter(|own| own.lat.is_none()).map(|own| own.title.clone());
+    let mut warnings = unsearched(&mission.flights, words)?;
+    let unplaced =
+        alerts.iter().filter(|alert| alert.lat.is_none()).map(|alert| alert.title.clone());
     let problem = "NOT IN THIS FILE, which cannot hold an alert without a position; see the report";
     if let Some(left_out) = NamedProblem::of(problem, &unplaced.collect::<Vec<_>>())
         && matches!(format, Format::Gpx | Format::Cot)
@@ -115,16 +115,16 @@ pub fn export(
         warnings.push(words(&left_out));
     }
     let warnings = &warnings;
-    let ground = || CoverageReport::of(missions, given);
+    let report = || CoverageReport::of(mission, given);
     match format {
         Format::Geojson => geojson::alerts(&alerts, warnings),
-        Format::Coverage => Ok(geojson::coverage(&ground()?, warnings)),
-        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, missions, warnings),
-        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, missions, warnings),
-        Format::Cot => markup::events(&alerts, missions, warnings),
+        Format::Coverage => Ok(geojson::coverage(&report()?, warnings)),
+        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, mission, warnings),
+        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, mission, warnings),
+        Format::Cot => markup::events(&alerts, mission, warnings),
         Format::Csv => table::csv(alerts),
-        Format::Html => report::page(&alerts, only, missions, &ground()?),
-        Format::Pod => Ok(geojson::chances(&ground()?, warnings)),
-        Format::Debrief => debrief::pages(&alerts, only, missions, &ground()?),
+        Format::Html => report::page(&alerts, only, mission, &report()?),
+        Format::Pod => Ok(geojson::chances(&report()?, warnings)),
+        Format::Debrief => debrief::pages(&alerts, only, mission, &report()?),
     }
 }

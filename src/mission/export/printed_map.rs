@@ -1,17 +1,22 @@
 //! The map of a report or a debrief, as SVG.
 
 use anyhow::Result;
+use geo::{BoundingRect, LineString};
 use glam::{DVec2, dvec2};
 use minijinja::{Environment, Value, context};
 
 use super::{CoverageReport, Only, RankedAlert};
-use crate::geo::{LatLon, Polygons};
+use crate::geo::{LatLon, LineIndex, Marker, Polygons};
 use crate::mission::store::Verdict;
 use crate::pipeline::{AreaCoverage, ChanceBand};
 
 /// They darken as the chance rises, so that they also read in black and white.
 pub const BAND_COLOURS: [&str; 4] = ["#FFE0B0", "#E4F0A0", "#98D890", "#40A870"];
+/// Its ending makes the template escape what it is given.
+const TEMPLATE: &str = "map.html";
 const LEAST_MAP_M: f64 = 100.0;
+/// Lines are kept this share of the map beyond its edges, since their strokes have a width.
+const MARGIN_SHARE: f64 = 0.05;
 /// These are a bold letter's width and a line's height, in sixtieths of the map's width.
 const LETTER_UNITS: DVec2 = dvec2(1.1, 1.9);
 /// A label that finds no room within this many lines of its pin is left out.
@@ -34,7 +39,17 @@ fn free_place(pin: DVec2, size: DVec2, taken: &[[DVec2; 2]]) -> Option<DVec2> {
     (0..MOST_LINES_AWAY).flat_map(around).find(is_free)
 }
 
-/// Without `focus` it shows everything. It gives `None` if nothing has a position.
+/// It is made once, and can then be drawn for any number of areas.
+pub struct PrintedMap<'a> {
+    report: &'a CoverageReport,
+    bands: Vec<(&'a ChanceBand, LineIndex<LatLon>)>,
+    coarse: LineIndex<LatLon>,
+    gaps: LineIndex<LatLon>,
+    tracks: LineIndex<LatLon>,
+    templates: Environment<'static>,
+}
+
+/// Draws one map. See [`PrintedMap::svg`].
 pub fn svg(
     alerts: &[RankedAlert],
     only: Only,
@@ -42,74 +57,117 @@ pub fn svg(
     bands: &[ChanceBand],
     focus: Option<&AreaCoverage>,
 ) -> Result<Option<Value>> {
-    let corners =
-        |polygons: &Polygons| polygons.iter().flatten().flatten().copied().collect::<Vec<_>>();
-    let everything = || {
-        let flown = report
-            .areas
-            .iter()
-            .map(|area| &area.polygons)
-            .chain([&report.coverage.searched.polygons])
-            .flat_map(corners);
-        flown
-            .chain(report.tracks.iter().flatten().copied())
-            .chain(alerts.iter().filter_map(RankedAlert::place))
-            .collect()
-    };
-    let shown: Vec<LatLon> = focus.map_or_else(everything, |area| corners(&area.polygons));
-    let Some(&origin) = shown.first() else { return Ok(None) };
-    // SVG's axes run east and south.
-    let project = |place: LatLon| -origin.offset_to(place).perp();
-    let (low, high) = shown
-        .into_iter()
-        .map(project)
-        .fold((DVec2::ZERO, DVec2::ZERO), |(low, high), point| (low.min(point), high.max(point)));
-    let width_m = 1.2 * ((high - low) * dvec2(1.0, 1.5)).max_element().max(LEAST_MAP_M);
-    let size = dvec2(width_m, width_m / 1.5);
-    let line = |line: &Vec<LatLon>| {
-        let points = line
-            .iter()
-            .map(|&place| project(place))
-            .map(|point| format!("{:.1} {:.1}", point.x, point.y));
-        format!("M{}", points.collect::<Vec<_>>().join(" "))
-    };
-    let path = |polygons: &Polygons| polygons.iter().flatten().map(line).collect::<String>();
-    let (unit, middle, mut taken) = (width_m / 60.0, low.midpoint(high), Vec::new());
-    let pin = |alert: &RankedAlert| {
-        let point = project(
-            alert.place().filter(|_| only.has(alert) && alert.verdict != Verdict::Dismissed)?,
-        );
-        let label_size = unit * LETTER_UNITS * dvec2(alert.pin.len() as f64, 1.0);
-        let label = free_place(point, label_size, &taken);
-        taken.extend(label.map(|middle| [middle, label_size]));
-        Some(context! {
-            x => point.x, y => point.y, radius_m => alert.radius_m, colour => alert.colour(),
-            text => &alert.pin, label => label.map(|middle| middle.to_array().to_vec()),
+    PrintedMap::of(report, bands)?.svg(alerts, only, focus)
+}
+
+impl<'a> PrintedMap<'a> {
+    pub fn of(report: &'a CoverageReport, bands: &'a [ChanceBand]) -> Result<Self> {
+        let locate = |place| report.map.plane.point(place);
+        let rings = |polygons: &Polygons| LineIndex::of(polygons.iter().flatten().cloned(), locate);
+        let mut templates = Environment::new();
+        templates.add_template(TEMPLATE, include_str!("map.svg"))?;
+        Ok(PrintedMap {
+            report,
+            bands: bands.iter().map(|band| (band, rings(&band.polygons))).collect(),
+            coarse: rings(&report.coverage.coarse.polygons),
+            gaps: rings(&report.coverage.gaps.polygons),
+            tracks: LineIndex::of(report.tracks.iter().cloned(), locate),
+            templates,
         })
-    };
-    let pins: Vec<_> = alerts.iter().filter_map(pin).collect();
-    let band = |(band, colour): (&ChanceBand, &str)| {
-        context! { path => path(&band.polygons), colour, words => format!("{:.0} to {:.0}%", 100.0 * band.low, 100.0 * band.high) }
-    };
-    let areas = report
-        .areas
-        .iter()
-        .filter(|area| report.has_areas && focus.is_none_or(|focus| focus.name == area.name));
-    let map = context! {
-        corner => (middle - size / 2.0).to_array().to_vec(),
-        size => size.to_array().to_vec(),
-        unit,
-        scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
-        bands => bands.iter().zip(BAND_COLOURS).map(band).collect::<Vec<_>>(),
-        coarse => path(&report.coverage.coarse.polygons),
-        gaps => path(&report.coverage.gaps.polygons),
-        areas => areas.map(|area| path(&area.polygons)).collect::<String>(),
-        tracks => report.tracks.iter().filter(|track| !track.is_empty()).map(line).collect::<String>(),
-        pins => pins.into_iter().rev().collect::<Vec<_>>(),
-    };
-    Ok(Some(Value::from_safe_string(Environment::new().render_named_str(
-        "map.html",
-        include_str!("map.svg"),
-        map,
-    )?)))
+    }
+
+    /// Without `focus` it shows everything. It gives `None` if nothing has a position.
+    pub fn svg(
+        &self,
+        alerts: &[RankedAlert],
+        only: Only,
+        focus: Option<&AreaCoverage>,
+    ) -> Result<Option<Value>> {
+        let report = self.report;
+        let corners =
+            |polygons: &Polygons| polygons.iter().flatten().flatten().copied().collect::<Vec<_>>();
+        let everything = || {
+            let flown = report
+                .areas
+                .iter()
+                .map(|area| &area.polygons)
+                .chain([&report.coverage.searched.polygons])
+                .flat_map(corners);
+            flown
+                .chain(report.tracks.iter().flatten().copied())
+                .chain(alerts.iter().filter_map(RankedAlert::place))
+                .collect()
+        };
+        let shown: Vec<LatLon> = focus.map_or_else(everything, |area| corners(&area.polygons));
+        let Some(&origin) = shown.first() else { return Ok(None) };
+        // SVG's axes run east and south.
+        let project = |place: LatLon| -origin.offset_to(place).perp();
+        let (low, high) = shown
+            .into_iter()
+            .map(project)
+            .fold((DVec2::ZERO, DVec2::ZERO), |(low, high), point| {
+                (low.min(point), high.max(point))
+            });
+        let width_m = 1.2 * ((high - low) * dvec2(1.0, 1.5)).max_element().max(LEAST_MAP_M);
+        let size = dvec2(width_m, width_m / 1.5);
+        let line = |line: &Vec<LatLon>| {
+            let points = line
+                .iter()
+                .map(|&place| project(place))
+                .map(|point| format!("{:.1} {:.1}", point.x, point.y));
+            format!("M{}", points.collect::<Vec<_>>().join(" "))
+        };
+        let (unit, middle, mut taken) = (width_m / 60.0, low.midpoint(high), Vec::new());
+        // An area's page leaves out what lies beyond its edges, or every page would hold every area.
+        let view = focus.and_then(|_| {
+            let corner = |toward: DVec2| {
+                let point = middle + toward * size * (0.5 + MARGIN_SHARE);
+                report.map.plane.point(origin.moved(point.perp()))
+            };
+            let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(DVec2::from);
+            LineString::from_iter(corners.map(corner)).bounding_rect()
+        });
+        let path = |lines: &LineIndex<LatLon>| {
+            let shown = view.map_or_else(|| lines.all(), |view| lines.near(view));
+            shown.iter().map(line).collect::<String>()
+        };
+        let pin = |alert: &RankedAlert| {
+            let point = project(
+                alert.place().filter(|_| only.has(alert) && alert.verdict != Verdict::Dismissed)?,
+            );
+            let label_size = unit * LETTER_UNITS * dvec2(alert.pin.len() as f64, 1.0);
+            let label = free_place(point, label_size, &taken);
+            taken.extend(label.map(|middle| [middle, label_size]));
+            Some(context! {
+                x => point.x, y => point.y, radius_m => alert.radius_m, colour => alert.colour(),
+                text => &alert.pin, label => label.map(|middle| middle.to_array().to_vec()),
+            })
+        };
+        let pins: Vec<_> = alerts.iter().filter_map(pin).collect();
+        let marker = |marker: &Marker| {
+            let point = project(marker.place);
+            let is_in_view = (point - middle).abs().cmple(size / 2.0).all();
+            is_in_view.then(|| context! { x => point.x, y => point.y, name => &marker.name })
+        };
+        let band = |((band, rings), colour): (&(&ChanceBand, LineIndex<LatLon>), &str)| {
+            context! { path => path(rings), colour, words => format!("{:.0} to {:.0}%", 100.0 * band.low, 100.0 * band.high) }
+        };
+        let areas = focus.map_or(&report.areas[..], std::slice::from_ref);
+        let outlines =
+            areas.iter().filter(|_| report.has_areas).flat_map(|area| &area.polygons).flatten();
+        let map = context! {
+            corner => (middle - size / 2.0).to_array().to_vec(),
+            size => size.to_array().to_vec(),
+            unit,
+            scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
+            bands => self.bands.iter().zip(BAND_COLOURS).map(band).collect::<Vec<_>>(),
+            coarse => path(&self.coarse),
+            gaps => path(&self.gaps),
+            areas => outlines.map(line).collect::<String>(),
+            tracks => path(&self.tracks),
+            markers => report.markers.iter().filter_map(marker).collect::<Vec<_>>(),
+            pins => pins.into_iter().rev().collect::<Vec<_>>(),
+        };
+        Ok(Some(Value::from_safe_string(self.templates.get_template(TEMPLATE)?.render(map)?)))
+    }
 }

@@ -1,19 +1,23 @@
-//! The alerts of one or several missions together, as the review page and every export show them.
+//! The alerts of all a mission's flights together, as the review page and every export show them.
+
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::detect::COLOUR_LABEL;
-use crate::domain::{HEAT_LABEL, clock_text};
-use crate::geo::{Basis, HeightSource, LatLon};
+use super::twins::Twins;
+use crate::domain::{Alert, Label, clock_text};
+use crate::geo::{Basis, HeightSource, LatLon, Position};
 use crate::imaging::BBox;
-use crate::mission::store::{AlertRow, FlightRecord, Judgement, LAST_DETECTED_ID, Reason, Verdict};
+use crate::mission::store::{
+    AlertRow, FieldState, FlightRecord, Judgement, Kind, LAST_DETECTED_ID, Reason, Verdict,
+};
 
 /// An alert, flat, with its words ready.
 #[derive(Serialize)]
 pub struct RankedAlert {
     pub id: usize,
-    /// Ranks count from 1, over all the missions.
+    /// Ranks count from 1, over all the flights.
     pub rank: usize,
     pub title: String,
     /// It is confirmed for as long as anyone holds it so.
@@ -25,18 +29,19 @@ pub struct RankedAlert {
     pub peak: f64,
     pub sightings: usize,
     pub note: String,
-    pub label: String,
+    pub label: Label,
     pub basis: Option<Basis>,
     pub height_source: Option<HeightSource>,
     /// How the position came about, or why there is none.
     pub position_note: String,
+    /// This is the name of its flight's folder.
     pub mission: String,
     /// Of the best sighting, as are the next three.
     pub frame: String,
     pub video_time_s: Option<f64>,
     /// On the camera's clock.
     pub taken: Option<String>,
-    /// No other alert of the missions that are open has the same.
+    /// No other alert of the mission has the same.
     #[serde(skip)]
     pub pin: String,
     /// These are the best sighting's box, and the part of the frame that its crop shows.
@@ -58,78 +63,83 @@ pub struct RankedAlert {
     /// It was dismissed for this reason.
     #[serde(skip)]
     pub reason: Option<Reason>,
-    /// An earlier mission searched its ground, and raised nothing there.
+    #[serde(skip)]
+    pub field_state: FieldState,
+    /// This is the state on the ground, in words.
+    #[serde(skip)]
+    pub field_remark: Option<String>,
+    /// An earlier flight searched its ground, and raised nothing there.
     #[serde(skip)]
     pub is_new: bool,
+    /// The flight's latest scan found it, and no run before that did.
+    #[serde(skip)]
+    pub is_from_rescan: bool,
+    /// Its best picture comes over the radio.
+    #[serde(skip)]
+    pub is_radioed: bool,
     #[serde(skip)]
     pub dismissed_before: Option<Dismissed>,
     #[serde(skip)]
     pub sighting_id: usize,
     #[serde(skip)]
-    pub mission_index: usize,
+    pub flight_index: usize,
     #[serde(skip)]
     strength: f64,
 }
 
-/// A dismissed alert of an earlier mission.
+/// A dismissed alert of an earlier flight.
 #[derive(Clone)]
 pub struct Dismissed {
     pub title: String,
     pub note: String,
-    pub mission_index: usize,
+    pub flight_index: usize,
     pub sighting_id: usize,
 }
 
-/// Letters go by age, so that a new flight changes no earlier one's. R is for reviewers' own alerts.
-fn letters(missions: &[FlightRecord]) -> Result<Vec<String>> {
-    const LETTERS: &[u8] = b"ABCDEFGHJKLMNPQSTUVWXYZ";
-    let age =
-        |own: &FlightRecord| Ok((!own.is_check).then_some((own.started_s()?, own.uid.clone())));
-    let ages = missions.iter().map(age).collect::<Result<Vec<_>>>()?;
-    let searches = || ages.iter().flatten();
-    let letter = |age: &(f64, String)| {
-        let older = searches().filter(|other| *other < age).count();
-        let times = if searches().count() > 1 { older / LETTERS.len() + 1 } else { 0 };
-        char::from(LETTERS[older % LETTERS.len()]).to_string().repeat(times)
-    };
-    Ok(ages.iter().map(|own| own.as_ref().map(letter).unwrap_or_default()).collect())
-}
-
-fn dispute_in_words(judgement: &Judgement) -> Option<String> {
-    let [confirmed, dismissed] = [&judgement.confirmed_by, &judgement.dismissed_by].map(|names| {
-        let named = names.iter().map(|own| if own.is_empty() { "someone" } else { own });
-        named.collect::<Vec<_>>().join(" and ")
-    });
-    let words = || format!("DISPUTED: confirmed by {confirmed}, and dismissed by {dismissed}.");
-    judgement.is_disputed().then(words)
-}
-
 /// The strongest comes first.
-pub fn by_strength(missions: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
-    let (mut alerts, letters) = (Vec::new(), letters(missions)?);
-    for (index, mission) in missions.iter().enumerate() {
-        let mut judgements = mission.judgements()?;
-        for row in mission.alerts_with_added()? {
-            let judgement = judgements.remove(&row.alert.id).unwrap_or_default();
-            alerts.push(RankedAlert::new(row, judgement, missions, index, &letters[index]));
+pub fn by_strength(flights: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
+    let twins = Twins::among(flights)?;
+    let (mut judgements, mut rows) = (twins.judgements(flights)?, BTreeMap::new());
+    for (index, flight) in flights.iter().enumerate() {
+        for row in flight.alerts_with_added()? {
+            match rows.entry(twins.first((index, row.alert.id))) {
+                Entry::Vacant(entry) => _ = entry.insert(row),
+                Entry::Occupied(first) => add_twin(&mut first.into_mut().alert, row.alert),
+            }
         }
     }
+    let ranked = |((index, id), row)| {
+        let judgement = judgements.remove(&(index, id)).unwrap_or_default();
+        RankedAlert::new(row, judgement, &flights[index], index)
+    };
+    let mut alerts: Vec<_> = rows.into_iter().map(ranked).collect();
     alerts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     alerts.iter_mut().zip(1..).for_each(|(alert, rank)| alert.rank = rank);
     Ok(alerts)
 }
 
+/// The alert keeps its name and its picture, and takes the better pin.
+fn add_twin(alert: &mut Alert, twin: Alert) {
+    let doubt = |position: &Position| (position.basis != Basis::Terrain, position.radius_m);
+    let positions = [alert.position, twin.position].into_iter().flatten();
+    alert.position =
+        positions.reduce(|first, other| if doubt(&other) < doubt(&first) { other } else { first });
+    (alert.sightings, alert.has_colour) =
+        (alert.sightings.max(twin.sightings), alert.has_colour || twin.has_colour);
+    alert.best.peak = alert.best.peak.max(twin.best.peak);
+}
+
 impl RankedAlert {
     fn new(
-        AlertRow { alert, best }: AlertRow,
+        AlertRow { alert, best, is_new }: AlertRow,
         judgement: Judgement,
-        missions: &[FlightRecord],
-        mission_index: usize,
-        letter: &str,
+        flight: &FlightRecord,
+        flight_index: usize,
     ) -> Self {
-        let (verdict, dispute) = (judgement.safest_verdict(), dispute_in_words(&judgement));
-        let Judgement { note, is_reopened, reason, .. } = judgement;
-        let (mission, position) = (missions[mission_index].name.clone(), alert.position);
+        let (dispute, field_remark) =
+            (judgement.dispute_in_words(), judgement.field_state_in_words());
+        let Judgement { verdict, note, is_reopened, reason, field_state, .. } = judgement;
+        let (letter, position) = (flight.alert_prefix(), alert.position);
         let camera = alert
             .best
             .camera
@@ -142,10 +152,11 @@ impl RankedAlert {
             )
         };
         // A GPS unit or a map's label may show nothing but the title.
-        let is_cameras = position.is_some_and(|own| own.basis == Basis::Camera);
+        let is_cameras = position.is_some_and(|position| position.basis == Basis::Camera);
         let of_camera = if is_cameras { " (camera's position)" } else { "" };
         let at_launch = if alert.is_near_launch { " (near launch)" } else { "" };
-        let of_mission = if letter.is_empty() { String::new() } else { format!(" ({mission})") };
+        let of_mission =
+            flight.other_mission.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         let pin = match alert.id.saturating_sub(LAST_DETECTED_ID) {
             0 => format!("{letter}{}", alert.id),
             number => format!("{letter}R{number}"),
@@ -155,7 +166,7 @@ impl RankedAlert {
             rank: 0,
             title: format!(
                 "{} #{pin}{of_camera}{at_launch}{of_mission}",
-                alert.best.label.to_uppercase()
+                alert.best.label.as_str().to_uppercase()
             ),
             pin,
             boxes: best.crop_box.map(|view| [alert.best.bbox, view]),
@@ -170,7 +181,7 @@ impl RankedAlert {
             basis: position.map(|position| position.basis),
             height_source: position.map(|position| position.height_source),
             position_note: position.map_or_else(missing, |position| position.describe()),
-            mission,
+            mission: flight.name.clone(),
             video_time_s: best.video_time_s,
             taken: best.taken_s.map(clock_text),
             encounters: alert.encounters,
@@ -179,15 +190,23 @@ impl RankedAlert {
             warmest_c: alert.best.warmest_c,
             is_near_launch: alert.is_near_launch,
             dispute,
-            reason: reason.filter(|_| verdict == Verdict::Dismissed),
+            reason,
+            field_state,
+            field_remark,
             is_new: false,
+            is_from_rescan: is_new,
+            is_radioed: best.run_kind == Kind::Received,
             dismissed_before: None,
             sighting_id: best.id,
-            mission_index,
+            flight_index,
             strength: alert.strength(),
             label: alert.best.label,
             frame: alert.best.frame,
         }
+    }
+
+    pub fn is_marked_new(&self) -> bool {
+        self.is_new || self.is_from_rescan
     }
 
     pub fn place(&self) -> Option<LatLon> {
@@ -196,7 +215,7 @@ impl RankedAlert {
 
     /// This is the radius wherever people read it.
     pub fn within_m(&self) -> Option<u32> {
-        self.radius_m.map(|own| own.ceil() as u32)
+        self.radius_m.map(|radius_m| radius_m.ceil() as u32)
     }
 
     /// Says what else is known that bears on it, in whole sentences.
@@ -204,30 +223,33 @@ impl RankedAlert {
         let remarks = [
             self.is_near_launch
                 .then(|| "It was seen only near the launch point, and may be the crew.".to_owned()),
-            (self.label == COLOUR_LABEL).then(|| {
+            (self.label == Label::Colour).then(|| {
                 "This is a patch of a colour that is searched for, and need not be a person."
                     .to_owned()
             }),
-            (self.label == HEAT_LABEL).then(|| {
+            (self.label == Label::Heat).then(|| {
                 "This is a warm spot without a person's shape. It may be someone who is curled up or half hidden.".to_owned()
             }),
-            self.warmest_c.map(|own| format!("Its warmest point is about {} °C.", own.round() as i32)),
+            self.warmest_c.map(|warmest_c| format!("Its warmest point is about {} °C.", warmest_c.round() as i32)),
             (self.id > LAST_DETECTED_ID).then(|| "A reviewer added this alert.".to_owned()),
             self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),
+            self.is_from_rescan.then(|| "NEW: only the latest scan of this flight found it.".to_owned()),
             self.is_new
                 .then(|| "NEW: this ground was searched before, with no alert here.".to_owned()),
             self.dismissed_before
                 .as_ref()
-                .map(|own| format!("{} was dismissed at this spot before.", own.title)),
+                .map(|earlier| format!("{} was dismissed at this spot before.", earlier.title)),
         ];
         remarks.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
     /// Gives those with what the reviewers said, which the review page shows live instead.
     pub fn exported_remarks(&self) -> String {
-        let reason = self.reason.map(|own| format!("It was dismissed as {}.", own.in_words()));
-        let said = self.dispute.clone().or(reason).unwrap_or_default();
-        format!("{said} {}", self.remarks()).trim().to_owned()
+        let reason =
+            self.reason.map(|reason| format!("It was dismissed as {}.", reason.in_words()));
+        let all =
+            [self.field_remark.clone(), self.dispute.clone().or(reason), Some(self.remarks())];
+        all.into_iter().flatten().collect::<Vec<_>>().join(" ").trim().to_owned()
     }
 
     /// For a map's pop-up or a GPS unit.

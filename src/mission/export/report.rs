@@ -9,20 +9,20 @@ use super::printed_map::svg;
 use super::{CoverageReport, Only, RankedAlert};
 use crate::domain::{clock_text, now_s};
 use crate::imaging::BBox;
-use crate::mission::store::{FlightRecord, Verdict};
+use crate::mission::store::{Mission, Verdict};
 use crate::pipeline::AreaCoverage;
 
 /// More would be over fifty pages. The rest are listed without pictures.
 const MAX_PICTURES: usize = 300;
 
 /// Gives how far a box is from the top, right, bottom and left of its crop, for CSS.
-fn insets([own, view]: [BBox; 2]) -> String {
+fn insets([person, view]: [BBox; 2]) -> String {
     let [width, height] = view.size();
     let shares = [
-        (own.top - view.top) / height,
-        (view.right - own.right) / width,
-        (view.bottom - own.bottom) / height,
-        (own.left - view.left) / width,
+        (person.top - view.top) / height,
+        (view.right - person.right) / width,
+        (view.bottom - person.bottom) / height,
+        (person.left - view.left) / width,
     ];
     shares.map(|share| format!("{:.1}%", 100.0 * share)).join(" ")
 }
@@ -30,8 +30,8 @@ fn insets([own, view]: [BBox; 2]) -> String {
 pub fn page(
     alerts: &[RankedAlert],
     only: Only,
-    missions: &[FlightRecord],
-    flights: &CoverageReport,
+    mission: &Mission,
+    report: &CoverageReport,
 ) -> Result<String> {
     let with = |verdict| alerts.iter().filter(move |alert| alert.verdict == verdict);
     let ordered =
@@ -39,7 +39,7 @@ pub fn page(
     let entry = |(index, alert): (usize, &RankedAlert)| {
         let has_picture = index < MAX_PICTURES && alert.verdict != Verdict::Dismissed;
         let jpeg = has_picture
-            .then(|| missions[alert.mission_index].crop(alert.sighting_id))
+            .then(|| mission.flights[alert.flight_index].crop(alert.sighting_id))
             .transpose()?
             .flatten();
         Ok(context! {
@@ -50,17 +50,17 @@ pub fn page(
             base64 => jpeg.map(|jpeg| base64::engine::general_purpose::STANDARD.encode(jpeg)),
         })
     };
-    let regions = [&flights.coverage.searched, &flights.coverage.coarse, &flights.coverage.gaps];
+    let regions = [&report.coverage.searched, &report.coverage.coarse, &report.coverage.gaps];
     let page = context! {
-        name => missions.iter().map(|mission| mission.name.as_str()).collect::<Vec<_>>().join(", "),
+        name => mission.name(),
         printed => clock_text(now_s()),
         counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
         hectares => regions.map(|region| format!("{:.2}", region.hectares())).to_vec(),
-        warnings => Serde(&flights.warnings),
-        map => svg(alerts, only, flights, &flights.map.bands(), None)?,
-        areas => flights.areas.iter().map(AreaCoverage::in_words).collect::<Vec<_>>(),
-        assumptions => flights.assumptions.join(" "),
-        alerts => ordered.filter(|own| only.has(own)).enumerate().map(entry).collect::<Result<Vec<_>>>()?,
+        warnings => Serde(&report.warnings),
+        map => svg(alerts, only, report, &report.map.bands(), None)?,
+        areas => report.areas.iter().map(AreaCoverage::in_words).collect::<Vec<_>>(),
+        assumptions => report.assumptions.join(" "),
+        alerts => ordered.filter(|alert| only.has(alert)).enumerate().map(entry).collect::<Result<Vec<_>>>()?,
     };
     Ok(Environment::new().render_named_str("report.html", include_str!("report.html"), page)?)
 }

@@ -1,16 +1,16 @@
 //! A searched frame's line of detections.jsonl.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::detect::is_worn;
-use crate::geo::{LatLon, Position};
+use crate::domain::Label;
+use crate::geo::{Footprint, LatLon, Position};
 use crate::imaging::BBox;
-use crate::pipeline::{Heading, LocatedFrame, Outcome, Unplaced, chance_in_middle};
+use crate::pipeline::{Heading, LocatedFrame, Outcome, Placement, Unplaced, chance_in_middle};
 
 /// docs/formats.md explains the keys. Their order is part of the format.
-#[derive(Serialize)]
-struct Line<'a> {
-    frame: &'a str,
+#[derive(Serialize, Deserialize)]
+struct Line {
+    frame: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     width: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,27 +24,27 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     photo_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    recording: Option<&'a str>,
+    recording: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     heading: Option<Heading>,
     #[serde(skip_serializing_if = "Option::is_none")]
     heading_turned_deg: Option<f64>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     blank: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    model: Option<&'a str>,
+    model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pod: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unplaced: Option<Unplaced>,
-    detections: Vec<ListedDetection<'a>>,
+    detections: Vec<ListedDetection>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
+    error: Option<String>,
 }
 
-#[derive(Serialize)]
-struct ListedDetection<'a> {
-    label: &'a str,
+#[derive(Serialize, Deserialize)]
+struct ListedDetection {
+    label: Label,
     #[serde(rename = "box")]
     bbox: BBox,
     score: f64,
@@ -56,52 +56,66 @@ struct ListedDetection<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<Position>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    no_position: Option<&'a str>,
+    no_position: Option<String>,
+}
+
+fn hundredths(value: f64) -> f64 {
+    (100.0 * value).round() / 100.0
+}
+
+fn pod_of(footprint: Option<&Footprint>) -> Option<f64> {
+    Some(hundredths(chance_in_middle(&footprint?.sightlines?)))
 }
 
 pub fn line_of(frame: &LocatedFrame) -> serde_json::Result<String> {
     let LocatedFrame { facts, details, .. } = frame;
-    let mut sightings = frame.sightings.iter().peekable();
     let detections = frame.detections.iter().enumerate().map(|(index, detection)| {
-        let wearer = || {
-            frame
-                .sightings
-                .iter()
-                .find(|own| is_worn(detection, &frame.detections[own.detection_index]))
-        };
-        let tracked = sightings.next_if(|tracked| tracked.detection_index == index).or_else(wearer);
-        let position = tracked.map(|tracked| tracked.sighting.position.as_ref());
+        let tracked = frame.sighting_of(index);
+        let position = tracked.map(|tracked| tracked.sighting.position.clone());
         ListedDetection {
-            label: &detection.label,
+            label: detection.label.clone(),
             bbox: detection.bbox,
             score: detection.score,
             peak: detection.peak,
             members: detection.members,
             alert: tracked.is_some(),
             alert_id: tracked.map(|tracked| tracked.alert.id),
-            position: position.and_then(Result::ok).copied(),
-            no_position: position.and_then(Result::err).map(String::as_str),
+            position: position.clone().and_then(Result::ok),
+            no_position: position.and_then(Result::err),
         }
     });
     serde_json::to_string(&Line {
-        frame: &facts.name,
+        frame: facts.name.clone(),
         width: details.size_px.map(|[width, _]| width),
         height: details.size_px.map(|[_, height]| height),
         time_s: facts.moment.map(|moment| moment.time_s),
         camera: facts.camera,
-        ground_cm_per_px: details.cm_per_px.map(|cm_per_px| (cm_per_px * 100.0).round() / 100.0),
+        ground_cm_per_px: details.cm_per_px.map(hundredths),
         photo_bytes: details.photo_bytes,
-        recording: details.recording.as_deref(),
+        recording: details.recording.clone(),
         heading: Some(facts.heading).filter(|&heading| heading != Heading::Absent),
         heading_turned_deg: details.heading_turned_deg.map(f64::round),
         blank: facts.outcome == Outcome::Blank,
-        model: facts.model.as_deref(),
-        pod: facts
-            .footprint
-            .as_ref()
-            .and_then(|own| Some((100.0 * chance_in_middle(&own.sightlines?)).round() / 100.0)),
+        model: facts.model.clone(),
+        pod: pod_of(facts.footprint.as_ref()),
         unplaced: details.unplaced,
         detections: detections.collect(),
-        error: details.error.as_deref(),
+        error: details.error.clone(),
     })
+}
+
+/// Gives a stored line with the positions that its frame has now.
+pub fn placed_line(line: &str, placement: &Placement) -> serde_json::Result<String> {
+    let mut line: Line = serde_json::from_str(line)?;
+    (line.camera, line.pod) = (placement.camera, pod_of(placement.footprint.as_ref()));
+    line.ground_cm_per_px = placement.cm_per_px.map(hundredths).or(line.ground_cm_per_px);
+    line.heading = Some(placement.heading).filter(|&heading| heading != Heading::Absent);
+    let turned_deg =
+        Some(placement.turned_deg.round()).filter(|&deg| deg != 0.0).or(line.heading_turned_deg);
+    line.heading_turned_deg = turned_deg.filter(|_| placement.heading == Heading::Corrected);
+    for detection in line.detections.iter_mut().filter(|detection| detection.alert) {
+        let position = placement.position_of(detection.bbox);
+        (detection.position, detection.no_position) = (position.clone().ok(), position.err());
+    }
+    serde_json::to_string(&line)
 }

@@ -6,9 +6,9 @@ mod reader;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::domain::Detection;
+use crate::domain::{Detection, Label};
 use crate::imaging::BBox;
-pub use line::line_of;
+pub use line::{line_of, placed_line};
 pub use reader::{explain, read_frames};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct FrameRecord {
 #[serde(expecting = "a detection, as an object with `label`, `box` and `score`")]
 pub struct BoxRecord {
     #[serde(default = "person")]
-    pub label: String,
+    pub label: Label,
     #[serde(rename = "box")]
     pub bbox: BBox,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,8 +43,8 @@ pub struct BoxRecord {
     pub other: Map<String, Value>,
 }
 
-fn person() -> String {
-    "person".to_owned()
+fn person() -> Label {
+    "person".into()
 }
 
 impl FrameRecord {

@@ -1,5 +1,6 @@
-//! Opens mission.db, and brings one from an earlier release up to date.
+//! Makes or opens a flight's mission.db, and brings one from an earlier release up to date.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +16,14 @@ const APPLICATION_ID: i64 = 0x5341_5253;
 /// A scan and a reviewer take turns with the file, each for a moment.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// A flight is made under this name first, so that a reader never finds half of one.
+const UNFINISHED_FILE: &str = "mission.db.new";
+
+/// An earlier release made the file, and was stopped before it stored anything.
+#[derive(Debug, thiserror::Error)]
+#[error("its scan stopped before it began; run the scan again")]
+pub struct NotBegun;
+
 /// The path is absolute, so that a name that starts with `file:` is not read as a URI.
 fn path_in(folder: &Path) -> std::io::Result<PathBuf> {
     Ok(path_for_library(folder)?.join(DATABASE_FILE))
@@ -29,70 +38,73 @@ fn configured(database: Connection) -> Result<Connection> {
     Ok(database)
 }
 
-/// Also says whether the file holds a mission yet. It changes nothing in a file that is there.
+/// It changes nothing in the file.
 ///
-/// The journal is SQLite's classic one: it keeps a mission in one file, and works on any card.
-fn connect(folder: &Path, create: OpenFlags) -> Result<(Connection, bool)> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | create;
+/// The journal is SQLite's classic one: it keeps a flight in one file, and works on any card.
+fn connect(folder: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
     let database = configured(Connection::open_with_flags(path_in(folder)?, flags)?)?;
     let pragma = |name| database.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-    let (is_empty, version) = (pragma("page_count")? == 0, version(&database)?);
-    ensure!(
-        is_empty || pragma("application_id")? == APPLICATION_ID,
-        "its {DATABASE_FILE} is not sarspot's"
-    );
+    ensure!(pragma("page_count")? > 0, NotBegun);
+    ensure!(pragma("application_id")? == APPLICATION_ID, "its {DATABASE_FILE} is not sarspot's");
+    let version = version(&database)?;
     ensure!(
         version <= SCHEMA_VERSION,
         Refusal(format!(
             "it is from a newer release (schema version {version}, where this one reads up to {SCHEMA_VERSION}), and is left as it is; upgrade sarspot"
         ))
     );
-    Ok((database, !is_empty))
+    Ok(database)
 }
 
-/// Fails for a database that is from a newer release, or is not ours.
-pub fn check_version(folder: &Path) -> Result<()> {
-    connect(folder, OpenFlags::empty()).map(drop)
+/// What happens to a database from an earlier release when it is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Older {
+    /// It is migrated in its file, or else the opening fails.
+    Migrate,
+    /// It is migrated in its file if that can be written, and otherwise as for `Copy`.
+    MigrateOrCopy,
+    /// It is migrated in a copy that can only be read.
+    Copy,
 }
 
-/// Opens a mission that is there. An older one is migrated in its file if `may_migrate` and the
-/// file can be written, and otherwise in a copy that can only be read.
-pub fn open_existing(folder: &Path, may_migrate: impl FnOnce() -> bool) -> Result<Connection> {
-    let (mut database, exists) = connect(folder, OpenFlags::empty())?;
-    ensure!(exists, "its scan stopped before it began; run the scan again");
+pub fn open(folder: &Path, older: impl FnOnce() -> Older) -> Result<Connection> {
+    let mut database = connect(folder)?;
     if version(&database)? < SCHEMA_VERSION {
-        let note = |error: &anyhow::Error| tracing::debug!("{}: {error:#}", folder.display());
-        if !may_migrate() || migrate_and(&mut database, |_| Ok(())).inspect_err(note).is_err() {
-            return migrated_copy(&path_in(folder)?, configured(Connection::open_in_memory()?)?);
+        let copy = || migrated_copy(&path_in(folder)?, configured(Connection::open_in_memory()?)?);
+        match older() {
+            Older::Migrate => in_transaction(&mut database, migrate)?,
+            Older::Copy => return copy(),
+            Older::MigrateOrCopy => {
+                if let Err(error) = in_transaction(&mut database, migrate) {
+                    tracing::debug!("{}: {error:#}", folder.display());
+                    return copy();
+                }
+            }
         }
     }
     database.pragma_update(None, "foreign_keys", true)?;
     Ok(database)
 }
 
-/// Makes or migrates the database, and runs `begin`, which is told whether there was a mission.
-///
-/// All of it is one transaction, so a mission that `begin` refuses stays as it was.
-pub fn open_to_write(
-    folder: &Path,
-    begin: impl FnOnce(&Transaction, bool) -> Result<()>,
-) -> Result<Connection> {
-    let (mut database, exists) = connect(folder, OpenFlags::SQLITE_OPEN_CREATE)?;
-    migrate_and(&mut database, |transaction| {
-        if !exists {
-            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        }
-        begin(transaction, exists)
+/// The database appears in the folder with all that `fill` wrote, or not at all.
+pub fn create(folder: &Path, fill: impl FnOnce(&Transaction) -> Result<()>) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    let unfinished = path_in(folder)?.with_file_name(UNFINISHED_FILE);
+    _ = fs::remove_file(&unfinished);
+    let mut database = configured(Connection::open(&unfinished)?)?;
+    database.pragma_update(None, "journal_mode", "MEMORY")?;
+    in_transaction(&mut database, |database| {
+        migrate(database)?;
+        database.pragma_update(None, "application_id", APPLICATION_ID)?;
+        fill(database)
     })?;
-    database.pragma_update(None, "foreign_keys", true)?;
-    Ok(database)
-}
-
-fn migrate_and(
-    database: &mut Connection,
-    more: impl FnOnce(&Transaction) -> Result<()>,
-) -> Result<()> {
-    in_transaction(database, |transaction| migrate(transaction).and_then(|()| more(transaction)))
+    drop(database);
+    fs::rename(unfinished, folder.join(DATABASE_FILE))?;
+    for changed in [folder, &folder.join("..")] {
+        _ = File::open(changed).and_then(|folder| folder.sync_all());
+    }
+    Ok(())
 }
 
 /// What `write` does is on disk, whole, when this returns. If it fails, none of it is.

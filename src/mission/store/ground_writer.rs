@@ -1,79 +1,74 @@
-//! What the ground has heard of one flight, as a mission in a folder of its own.
+//! What the ground has heard of one run, as a flight of its mission.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use rusqlite::{Row, params};
+use anyhow::Result;
+use rusqlite::params;
 
 use super::columns::{Json, count, optional_json};
-use super::database::{in_transaction, open_to_write};
-use super::folder::{CROPS_FOLDER, UNFINISHED_EXTENSION, crop_path};
-use super::inserts::{insert_frame, write_alert, write_crop};
+use super::database::{Older, in_transaction};
+use super::folder::{CROPS_FOLDER, crop_path};
+use super::inserts::{FrameHome, insert_frame, write_alert, write_crop};
+use super::joining::{Home, NewFlight};
 use super::reader::FlightRecord;
-use super::setup::{Kind, MissionSetup};
-use super::verdicts::reopen;
+use super::rows::Kind;
+use super::verdicts::{is_confirmed, reopen};
 use crate::domain::{Alert, PictureSize, Run, Stored};
-use crate::geo::{Footprint, LatLon, SearchArea};
+use crate::geo::{Footprint, LatLon};
 use crate::imaging::{BBox, Crop};
 use crate::pipeline::{FrameDetails, FrameFacts};
 
-/// A picture from an earlier pass does not count, so the aircraft sends one of the latest. A confirmed
-/// alert keeps the picture that it was confirmed by.
-const STORED: &str = "SELECT alerts.id, alerts.sightings, size FROM alerts JOIN sightings USING (id)
-    LEFT JOIN pictures ON pictures.alert_id = alerts.id AND (pictures.pass >= sightings.pass OR 'confirmed'
-        = (SELECT verdict FROM verdicts WHERE alert_id = alerts.id ORDER BY id DESC LIMIT 1))";
+/// A received flight begins with the run and the source that stand for the radio.
+const RADIO: FrameHome = FrameHome { run_id: 1, source_id: 0, picture_id: None };
 
-fn stored_row(row: &Row) -> rusqlite::Result<(usize, Stored)> {
-    let stored = Stored { revision: row.get("sightings")?, picture: optional_json(row, "size")? };
-    Ok((count(row, "id")?, stored))
+/// A picture from an earlier encounter does not count, so the aircraft sends one of the latest. A
+/// confirmed alert keeps the picture that it was confirmed by. One that has come with the aircraft's
+/// own record needs none.
+fn read_stored(flight: &FlightRecord, only: Option<usize>) -> Result<HashMap<usize, Stored>> {
+    let sql = "SELECT alerts.id, radio_revision, iif(sightings.id ISNULL, 'larger', size) AS size,
+            (pictures.encounter < sightings.encounter) IS 1 AS is_older
+        FROM alerts LEFT JOIN sightings USING (id) LEFT JOIN pictures ON pictures.alert_id = alerts.id
+        WHERE radio_revision > 0 AND alerts.id BETWEEN ? AND ?";
+    let ids = only.map_or([0, i64::MAX], |alert_id| [alert_id as i64; 2]);
+    let rows: Vec<(usize, Stored, bool)> = flight.rows(sql, ids, |row| {
+        let stored =
+            Stored { revision: row.get("radio_revision")?, picture: optional_json(row, "size")? };
+        Ok((count(row, "id")?, stored, row.get("is_older")?))
+    })?;
+    let counted = |(alert_id, stored, is_older): (usize, Stored, bool)| {
+        let counts = !is_older || is_confirmed(&flight.database, alert_id)?;
+        Ok((alert_id, Stored { picture: stored.picture.filter(|_| counts), ..stored }))
+    };
+    rows.into_iter().map(counted).collect()
 }
 
 /// Each change is on disk when its call returns. Whoever makes one must hold the ground's lock.
 pub struct GroundWriter {
-    pub mission: FlightRecord,
+    pub flight: FlightRecord,
     stored: HashMap<usize, Stored>,
     footprint_count: u32,
 }
 
 impl GroundWriter {
-    /// The mission is made under another name first, so that a reader never finds half of it.
-    pub fn create(
-        ground_folder: &Path,
-        system_id: u8,
-        run: Run,
-        is_check: bool,
-        areas: &[SearchArea],
-    ) -> Result<Self> {
-        let kind = if is_check { "check" } else { "flight" };
-        let name = |number| ground_folder.join(format!("aircraft-{system_id}-{kind}-{number}"));
-        let folder =
-            (1..u32::MAX).map(name).find(|folder| !folder.exists()).context("no name is free")?;
-        let unfinished = folder.with_extension(UNFINISHED_EXTENSION);
-        _ = fs::remove_dir_all(&unfinished);
-        fs::create_dir_all(unfinished.join(CROPS_FOLDER))?;
-        let setup = MissionSetup {
+    pub fn create(mission: &Path, system_id: u8, run: Run, is_check: bool) -> Result<Self> {
+        let stem = format!("aircraft-{system_id}-{}", if is_check { "check" } else { "flight" });
+        let flight = NewFlight {
             kind: Kind::Received,
             system_id: Some(system_id),
             run: Some(run),
-            settings: serde_json::json!({}),
-            sources: vec![("radio".to_owned(), PathBuf::new())],
-            areas: areas.to_vec(),
-            ..MissionSetup::default()
+            is_check,
+            sources: Vec::new(),
         };
-        open_to_write(&unfinished, |database, _| {
-            setup.insert(database).and_then(|()| setup.update_areas(database))
-        })?;
-        fs::rename(unfinished, &folder)?;
-        _ = File::open(ground_folder).and_then(|folder| folder.sync_all());
-        Self::open(&folder)
+        Self::open(&flight.join(mission, Home::Named(&stem))?)
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let mission = FlightRecord::open_with(folder, || true)?;
-        let stored = mission.rows(STORED, [], stored_row)?;
-        Ok(GroundWriter { stored, footprint_count: mission.coverage_count()?, mission })
+        let flight = FlightRecord::open_with(folder, || Older::MigrateOrCopy)?;
+        let stored = read_stored(&flight, None)?;
+        let footprint_count = flight.value("SELECT ifnull(max(id), 0) FROM coverage", [])?;
+        Ok(GroundWriter { stored, footprint_count, flight })
     }
 
     pub fn stored(&self, alert_id: usize) -> Stored {
@@ -89,22 +84,23 @@ impl GroundWriter {
         let best = &alert.best;
         let facts =
             FrameFacts { taken_s, camera: best.camera, ..FrameFacts::named(best.frame.clone()) };
-        in_transaction(&mut self.mission.database, |database| {
-            let sql = "SELECT count(*) FROM sightings WHERE id = ? AND pass < ?";
-            if database
-                .query_row(sql, params![alert.id as i64, alert.encounters], |row| row.get(0))?
-            {
+        in_transaction(&mut self.flight.database, |database| {
+            // The aircraft's own record may have come meanwhile, with this and more.
+            let (id, revision) = (alert.id as i64, alert.sightings as i64);
+            let sql = "SELECT count(*) FROM alerts WHERE id = ? AND radio_revision >= ?";
+            if database.query_row(sql, [id, revision], |row| row.get(0))? {
+                return Ok(());
+            }
+            let sql = "SELECT ifnull(max(encounter) < ?2, 0) FROM sightings WHERE alert_id = ?1";
+            if database.query_row(sql, params![id, alert.encounters], |row| row.get(0))? {
                 reopen(database, alert.id)?;
             }
-            let frame_id = insert_frame(database, &facts, &FrameDetails::default(), "{}")?;
-            write_alert(database, alert, best, frame_id, Some(alert.id as i64)).map(drop)
+            let frame_id = insert_frame(database, RADIO, &facts, &FrameDetails::default(), "{}")?;
+            write_alert(database, alert, best, frame_id, Some(id))?;
+            let sql = "UPDATE alerts SET radio_revision = ?2 WHERE id = ?1";
+            Ok(database.execute(sql, [id, revision]).map(drop)?)
         })?;
-        let own: Vec<_> = self.mission.rows(
-            &format!("{STORED} WHERE alerts.id = ?"),
-            [alert.id as i64],
-            stored_row,
-        )?;
-        self.stored.extend(own);
+        self.stored.extend(read_stored(&self.flight, Some(alert.id))?);
         Ok(())
     }
 
@@ -115,25 +111,27 @@ impl GroundWriter {
         person: BBox,
         crop: &Crop,
     ) -> Result<()> {
-        in_transaction(&mut self.mission.database, |database| {
+        in_transaction(&mut self.flight.database, |database| {
             // A dismissal that was given while this picture was on its way rests on the older one.
-            let sql = "SELECT count(*) FROM pictures JOIN sightings USING (alert_id)
-                WHERE alert_id = ? AND pictures.pass < sightings.pass";
+            let sql =
+                "SELECT count(*) FROM pictures JOIN sightings ON sightings.id = pictures.alert_id
+                WHERE sightings.id = ? AND pictures.encounter < sightings.encounter";
             if database.query_row(sql, [alert_id as i64], |row| row.get(0))? {
                 reopen(database, alert_id)?;
             }
-            let sql = "REPLACE INTO pictures (alert_id, size, pass)
-                SELECT id, ?2, pass FROM sightings WHERE id = ?1";
+            let sql = "REPLACE INTO pictures (alert_id, size, encounter)
+                SELECT id, ?2, encounter FROM sightings WHERE id = ?1";
             database.execute(sql, params![alert_id as i64, Json(size)])?;
             write_crop(database, alert_id as i64, person, crop)
         })?;
         self.stored.entry(alert_id).or_default().picture = Some(size);
-        Ok(fs::write(crop_path(&self.mission.folder, alert_id), &crop.jpeg)?)
+        fs::create_dir_all(self.flight.folder.join(CROPS_FOLDER))?;
+        Ok(fs::write(crop_path(&self.flight.folder, alert_id), &crop.jpeg)?)
     }
 
-    /// A preview never takes the place of a whole picture, even one from an earlier pass.
+    /// A preview never takes the place of a whole picture, even one from an earlier encounter.
     pub fn add_preview(&mut self, alert_id: usize, person: BBox, crop: &Crop) -> Result<()> {
-        in_transaction(&mut self.mission.database, |database| {
+        in_transaction(&mut self.flight.database, |database| {
             let sql = "SELECT count(*) FROM pictures WHERE alert_id = ?";
             match database.query_row(sql, [alert_id as i64], |row| row.get(0))? {
                 true => Ok(()),
@@ -145,11 +143,11 @@ impl GroundWriter {
     /// Each footprint comes with its camera's place. One that made no sense is `None`, and still
     /// counts, since the aircraft numbers them.
     pub fn add_coverage(&mut self, footprints: &[Option<(LatLon, Footprint)>]) -> Result<()> {
-        in_transaction(&mut self.mission.database, |database| {
+        in_transaction(&mut self.flight.database, |database| {
             let mut insert = database.prepare_cached(
                 "INSERT INTO coverage (camera_lat, camera_lon, footprint) VALUES (?, ?, ?)",
             )?;
-            for (camera, footprint) in footprints.iter().map(|own| own.clone().unzip()) {
+            for (camera, footprint) in footprints.iter().map(|seen| seen.clone().unzip()) {
                 let (lat, lon) = camera.map(|camera| (camera.lat, camera.lon)).unzip();
                 insert.execute(params![lat, lon, footprint.map(Json)])?;
             }

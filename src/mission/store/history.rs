@@ -1,4 +1,4 @@
-//! What earlier starts of `fly` left in the mission on board.
+//! What earlier starts of `fly` left in the flight on board.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -7,8 +7,9 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::columns::{count, place};
-use super::flight_writer::admit;
+use super::database::Older;
 use super::folder::has_database;
+use super::live_writer::admit;
 use super::reader::FlightRecord;
 use crate::domain::{Alert, Delivery, Run};
 use crate::geo::LatLon;
@@ -50,18 +51,17 @@ impl History {
         if !has_database(folder) {
             return Ok(History::default());
         }
-        let mission = FlightRecord::open_with(folder, || false)?;
-        admit(mission.kind)?;
-        let deliveries: HashMap<usize, _> =
-            mission.rows("SELECT * FROM deliveries", [], |row| {
-                let (revision, has_picture, heard_texts) =
-                    (row.get("revision")?, row.get("has_picture")?, row.get("heard_texts")?);
-                let delivery = Delivery { revision, has_picture, heard_texts };
-                Ok((count(row, "alert_id")?, (Run::from_number(row.get("run")?), delivery)))
-            })?;
-        let rows = mission.alerts()?;
+        let flight = FlightRecord::open_with(folder, || Older::Copy)?;
+        admit(flight.kind)?;
+        let deliveries: HashMap<usize, _> = flight.rows("SELECT * FROM deliveries", [], |row| {
+            let (revision, has_picture, heard_texts) =
+                (row.get("revision")?, row.get("has_picture")?, row.get("heard_texts")?);
+            let delivery = Delivery { revision, has_picture, heard_texts };
+            Ok((count(row, "alert_id")?, (Run::from_number(row.get("run")?), delivery)))
+        })?;
+        let rows = flight.alerts()?;
         let last_alert_id = rows.last().map_or(0, |row| row.alert.id);
-        let last_seen: HashMap<usize, f64> = mission.rows(
+        let last_seen: HashMap<usize, f64> = flight.rows(
             "SELECT alert_id, max(taken_s) AS seen_s FROM sightings JOIN frames ON frames.id = frame_id
              GROUP BY alert_id HAVING abs(seen_s
                 - (SELECT taken_s FROM frames WHERE taken_s NOT NULL ORDER BY id DESC LIMIT 1)) <= ?",
@@ -74,7 +74,7 @@ impl History {
             .collect();
         let sql = "SELECT * FROM frames WHERE id = ifnull(
             (SELECT max(id) FROM frames WHERE camera_lat NOT NULL), (SELECT max(id) FROM frames))";
-        let last_frame = mission.database.query_row(sql, [], |row| {
+        let last_frame = flight.database.query_row(sql, [], |row| {
             let place = place(row, ["camera_lat", "camera_lon"])?;
             let is_geotagged =
                 place.is_some() && row.get::<_, Option<i64>>("photo_bytes")?.is_some();
@@ -90,8 +90,8 @@ impl History {
             last_alert_id,
             recent,
             last_frame: last_frame.optional()?,
-            frames: mission.frame_count()?,
-            photos: mission.rows(photos, [], |row| row.try_into())?,
+            frames: flight.value("SELECT ifnull(max(id), 0) FROM frames", [])?,
+            photos: flight.rows(photos, [], |row| row.try_into())?,
         })
     }
 }

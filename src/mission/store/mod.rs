@@ -1,38 +1,66 @@
-//! The mission's database: what was searched, what was found, and what people made of it.
+//! A mission on disk: its flights, each with a database of what was searched, what was found and
+//! what people made of it, and what the team has given the mission as a whole.
 //!
-//! A frame goes in with its sightings and alerts in one transaction, so a crash leaves a mission
-//! that is whole up to some frame, from which the scan can go on.
+//! A frame goes in with its sightings and alerts in one transaction, so a crash leaves a flight
+//! that is whole up to some frame, from which its run can go on.
 
 mod browsing;
+mod changes;
 mod columns;
 mod copies;
+mod copying;
 mod database;
-mod flight_writer;
+mod earlier_runs;
 mod folder;
+mod footing;
 mod ground_writer;
 mod history;
 mod inserts;
-mod kept_ground;
+mod joining;
+mod judgement;
+mod kept_files;
+mod letters;
+mod live_writer;
+mod lookups;
 mod migrations;
+mod mission;
+mod pictures;
 mod placing;
+mod prepared;
 mod reader;
-mod recording_gaps;
+mod recordings;
 mod rows;
-mod setup;
+mod run_setup;
+mod run_writer;
+mod scan_writer;
+mod sources;
+mod statement;
 mod verdicts;
-mod writer;
 
-pub use flight_writer::FlightWriter;
+pub use browsing::Original;
+pub use changes::ChangeWatch;
+pub use copies::gather_detections;
 pub use folder::{
-    ANNOTATED_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal, free_late_folder, is_mission,
-    is_own_output, lock_ground_folder, put_aside,
+    ANNOTATED_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal, free_flight_folder, is_mission,
+    is_own_output, lock_ground, put_aside,
 };
+pub use footing::{Elevation, Placed};
 pub use ground_writer::GroundWriter;
 pub use history::{History, LastFrame};
-pub use placing::Placer;
+pub use joining::{Home, NewFlight};
+pub use judgement::Judgement;
+pub use kept_files::{KeptFile, TerrainFiles};
+pub use live_writer::LiveWriter;
+pub use lookups::FrameView;
+pub use mission::Mission;
+pub use pictures::{ByPicture, PictureMarks};
+pub use prepared::{Given, Prepared};
 pub use reader::FlightRecord;
-pub use recording_gaps::recording_gaps;
-pub use rows::{AlertRow, LAST_DETECTED_ID, SightingRow};
-pub use setup::{Kind, MissionSetup};
-pub use verdicts::{Change, Judgement, Reason, Verdict};
-pub use writer::MissionWriter;
+pub use recordings::{Recorder, recorder_of};
+pub use rows::{AlertRow, Kind, LAST_DETECTED_ID, SightingRow, SourceRow};
+pub use run_setup::{RunSettings, RunSetup};
+pub use run_writer::LockedFlight;
+pub use scan_writer::{ScanSetup, ScanWriter};
+pub use sources::known_sources;
+pub use statement::{FieldState, Reason, Verdict};
+pub use verdicts::Change;

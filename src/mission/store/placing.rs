@@ -1,102 +1,144 @@
-//! Writes positions into a live mission afterwards. Its alerts keep their numbers and verdicts.
+//! Reads what was measured of a flight's frames, and writes the pins and footprints that follow from it.
+//! Alerts keep their numbers, and all that was said of them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use glam::dvec2;
+use anyhow::Result;
+use glam::DVec2;
 use rusqlite::{Row, Transaction, params, params_from_iter};
-use serde_json::{Map, Value, json};
 
-use super::columns::{Json, count, json, position_values};
-use super::database::in_transaction;
+use super::columns::{Json, count, json, optional_json, position, position_values};
+use super::copies::Copies;
 use super::reader::FlightRecord;
-use super::rows::SightingRow;
-use super::setup::{Kind, MissionSetup};
-use super::writer::MissionWriter;
-use crate::geo::{KeptView, Position};
-use crate::imaging::BBox;
-use crate::pipeline::{Estimate, Placement, UnplacedFrame, chance_in_middle};
+use super::run_writer::LockedFlight;
+use crate::geo::{Basis, KeptView, LatLon, Position, Surface};
+use crate::mission::json_lines::placed_line;
+use crate::pipeline::{Estimate, Measured, MeasuredFrame, Placement, placements};
 
-const POSITION_COLUMNS: &str = "(lat, lon, radius_m, basis, height_source) = (?, ?, ?, ?, ?)";
-
-pub struct Placer {
-    writer: MissionWriter,
-    /// These had no pose when they were searched. An earlier log may have placed them since.
-    pub frames: Vec<UnplacedFrame>,
+/// This is what a flight's pins rest on.
+pub struct Footing {
+    pub surface: Surface,
+    /// `TerrainFiles::name_with` gives this.
+    pub name: String,
 }
 
-impl Placer {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let mission = FlightRecord::open(folder)?;
-        ensure!(
-            mission.kind == Kind::Flight,
-            "{} is not from `sarspot watch` or `fly`; give the log to `sarspot scan`",
-            folder.display()
-        );
-        let writer = MissionWriter::lock_and_open(folder, &MissionSetup::default(), |_| Ok(()))
-            .with_context(|| format!("cannot change {} unless `sarspot watch` has stopped and the disk can be written", folder.display()))?;
-        let sql =
-            "SELECT id, taken_s, outcome = 'searched' AS is_sound, record ->> 'width' AS width,
-            record ->> 'height' AS height, record -> 'unplaced' AS kept FROM frames
-            WHERE kept NOT NULL AND taken_s NOT NULL AND width NOT NULL ORDER BY id";
-        let read = |row: &Row| {
-            Ok(UnplacedFrame {
-                id: count(row, "id")?,
-                taken_s: row.get("taken_s")?,
-                size_px: dvec2(row.get("width")?, row.get("height")?),
-                is_sound: row.get("is_sound")?,
-                kept: json(row, "kept")?,
-            })
-        };
-        Ok(Placer { frames: mission.rows(sql, [], read)?, writer })
+fn measured_frame(row: &Row) -> rusqlite::Result<MeasuredFrame> {
+    let unplaced = optional_json(row, "unplaced")?;
+    let (view, footprint) = (optional_json(row, "view")?, optional_json(row, "footprint")?);
+    let (heading, measured): (_, Option<Measured>) =
+        (json(row, "heading")?, optional_json(row, "measured")?);
+    let size_px = row.get::<_, Option<f64>>("width")?.zip(row.get("height")?);
+    let measured = measured.or_else(|| Measured::salvaged(view, heading, footprint, unplaced));
+    let is_superseded: bool = row.get("is_superseded")?;
+    Ok(MeasuredFrame {
+        id: count(row, "id")?,
+        picture_id: count(row, "picture_id")?,
+        run_id: count(row, "run_id")?,
+        name: row.get("name")?,
+        taken_s: row.get("taken_s")?,
+        size_px: size_px.map(DVec2::from),
+        is_sound: row.get("is_sound")?,
+        measured: measured.filter(|_| !is_superseded),
+        unplaced,
+    })
+}
+
+impl FlightRecord {
+    /// Gives every run's frames, in the order of their search.
+    pub fn measured_frames(&self) -> Result<Vec<MeasuredFrame>> {
+        let sql = "SELECT id, picture_id, run_id, name, taken_s, heading, measured, outcome = 'searched' AS is_sound,
+            iif(measured ISNULL, view, NULL) AS view, iif(measured ISNULL, footprint, NULL) AS footprint,
+            record ->> 'width' AS width, record ->> 'height' AS height, record -> 'unplaced' AS unplaced,
+            is_superseded FROM frames LEFT JOIN measurements ON frame_id = id ORDER BY run_id, source_id, video_index, picture_id";
+        self.rows(sql, [], measured_frame)
     }
 
-    /// Replaces what any earlier log gave these frames, all at once or not at all.
-    pub fn store(mut self, place: impl Fn(&UnplacedFrame) -> Placement) -> Result<()> {
-        let mut sightings = self.writer.mission()?.sightings_with_added()?;
-        let mut by_frame: HashMap<usize, Vec<&mut SightingRow>> = HashMap::new();
-        sightings.iter_mut().for_each(|row| by_frame.entry(row.frame_id).or_default().push(row));
-        in_transaction(&mut self.writer.database, |database| {
-            for frame in &self.frames {
-                let placement = place(frame);
+    /// Gives the launch point that it was given, or that was found for it.
+    pub fn launch(&self) -> Result<Option<LatLon>> {
+        let sql = "SELECT launch FROM mission";
+        Ok(self.database.query_row(sql, [], |row| optional_json(row, "launch"))?)
+    }
+
+    pub fn set_launch(&self, launch: LatLon) -> Result<()> {
+        Ok(self.database.execute("UPDATE mission SET launch = ?", [Json(launch)]).map(drop)?)
+    }
+
+    /// Gives the `[flight]` settings that it was last searched or placed with.
+    pub fn positions(&self) -> Result<toml::Table> {
+        Ok(self
+            .database
+            .query_row("SELECT positions FROM mission", [], |row| json(row, "positions"))?)
+    }
+
+    /// Gives `None` if its runs were not all placed alike.
+    pub(super) fn placed_with(&self) -> Result<Option<String>> {
+        self.value("SELECT placed_with FROM mission", [])
+    }
+}
+
+impl LockedFlight {
+    /// Places all the frames and alerts, at once or not at all. `positions` are the settings that
+    /// gave the frames new poses, if any did.
+    pub fn place(
+        &mut self,
+        frames: &[MeasuredFrame],
+        footing: &Footing,
+        positions: Option<&toml::Table>,
+    ) -> Result<()> {
+        self.write(|database| {
+            for (frame, placement) in placements(frames, &footing.surface) {
                 update_frame(database, frame, &placement)?;
-                for row in by_frame.get_mut(&frame.id).into_iter().flatten() {
-                    row.sighting.position = position_in(&placement, row.sighting.bbox);
-                    update_position(
-                        database,
-                        "sightings",
-                        row.id,
-                        row.sighting.position.clone().ok(),
-                    )?;
-                    let sql = "UPDATE sightings SET no_position = ? WHERE id = ?";
-                    database
-                        .prepare_cached(sql)?
-                        .execute(params![row.sighting.position.as_ref().err(), row.id as i64])?;
-                }
+                update_sightings(database, frame.id as i64, &placement)?;
             }
-            let mut rows: Vec<_> = by_frame.into_values().flatten().collect();
-            rows.sort_by_key(|row| row.id);
-            let mut alerts: BTreeMap<usize, (Estimate, Option<Position>)> = BTreeMap::new();
-            for row in rows {
-                let (estimate, position) = alerts.entry(row.alert_id).or_default();
-                *position =
-                    row.sighting.position.clone().ok().map(|own| estimate.add(own)).or(*position);
-            }
-            alerts
-                .into_iter()
-                .try_for_each(|(id, (_, own))| update_position(database, "alerts", id, own))
+            let sql = "UPDATE mission SET placed_with = ?, positions = ifnull(?, positions)";
+            database.execute(sql, params![footing.name, positions.map(Json)])?;
+            restate(database)
         })?;
-        self.writer.copy_afresh()
+        Copies::of(&self.record).map(drop)
     }
 }
 
-fn position_in(placement: &Placement, bbox: BBox) -> Result<Position, String> {
-    placement
-        .view
-        .clone()
-        .and_then(|view| view.locate_box(bbox))
-        .map_err(|reason| reason.to_string())
+fn update_frame(
+    database: &Transaction,
+    frame: &MeasuredFrame,
+    placement: &Placement,
+) -> Result<()> {
+    let (Placement { camera, view, heading, footprint, is_coarse, .. }, id) =
+        (placement, frame.id as i64);
+    let mut read =
+        database.prepare_cached("SELECT iif(is_latest, record, NULL) FROM frames WHERE id = ?")?;
+    let line: Option<String> = read.query_row([id], |row| row.get(0))?;
+    let line = line.filter(|_| frame.measured.is_some()).map(|line| placed_line(&line, placement));
+    let sql =
+        "UPDATE frames SET (camera_lat, camera_lon, heading, is_coarse, footprint, view, record)
+        = (?, ?, ?, ?, ?, ?, ifnull(?, record)) WHERE id = ?";
+    database.prepare_cached(sql)?.execute(params![
+        camera.map(|camera| camera.lat),
+        camera.map(|camera| camera.lon),
+        Json(heading),
+        is_coarse,
+        footprint.as_ref().map(Json),
+        view.as_ref().ok().map(|view| Json(KeptView::of(view))),
+        line.transpose()?,
+        id
+    ])?;
+    if let Some(measured) = &frame.measured {
+        let mut write = database.prepare_cached("REPLACE INTO measurements VALUES (?, ?)")?;
+        write.execute(params![id, Json(measured)])?;
+    }
+    Ok(())
+}
+
+fn update_sightings(database: &Transaction, frame_id: i64, placement: &Placement) -> Result<()> {
+    let mut read = database.prepare_cached("SELECT id, box FROM sightings WHERE frame_id = ?")?;
+    let boxes = read.query_map([frame_id], |row| Ok((count(row, "id")?, json(row, "box")?)))?;
+    for (id, bbox) in boxes.collect::<Result<Vec<_>, _>>()? {
+        let position = placement.position_of(bbox);
+        let sql = "UPDATE sightings SET no_position = ? WHERE id = ?";
+        database.prepare_cached(sql)?.execute(params![position.as_ref().err(), id as i64])?;
+        update_position(database, "sightings", id, position.ok())?;
+    }
+    Ok(())
 }
 
 fn update_position(
@@ -105,72 +147,46 @@ fn update_position(
     id: usize,
     position: Option<Position>,
 ) -> Result<()> {
+    let sql = format!(
+        "UPDATE {table} SET (lat, lon, radius_m, basis, height_source) = (?, ?, ?, ?, ?) WHERE id = ?"
+    );
     let (values, id) = (position_values(position), id as i64);
-    let mut update =
-        database.prepare_cached(&format!("UPDATE {table} SET {POSITION_COLUMNS} WHERE id = ?"))?;
-    Ok(update
-        .execute(params_from_iter(
-            values.iter().map(Box::as_ref).chain(params![id].iter().copied()),
-        ))
-        .map(drop)?)
+    let values = values.iter().map(Box::as_ref).chain(params![id].to_vec());
+    Ok(database.prepare_cached(&sql)?.execute(params_from_iter(values)).map(drop)?)
 }
 
-fn update_frame(
-    database: &Transaction,
-    frame: &UnplacedFrame,
-    placement: &Placement,
-) -> Result<()> {
-    let (Placement { camera, view, heading, cm_per_px, footprint }, id) =
-        (placement, frame.id as i64);
-    let mut read = database.prepare_cached("SELECT record FROM frames WHERE id = ?")?;
-    let line = revised_line(read.query_row([id], |row| json(row, "record"))?, placement)?;
-    let sql =
-        "UPDATE frames SET (camera_lat, camera_lon, heading, is_coarse, footprint, view, record)
-        = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
-    database.prepare_cached(sql)?.execute(params![
-        camera.map(|own| own.lat),
-        camera.map(|own| own.lon),
-        Json(heading),
-        *cm_per_px > Some(frame.kept.coarsest_cm_per_px),
-        footprint.as_ref().map(Json),
-        view.as_ref().ok().map(|own| Json(KeptView::of(own))),
-        Json(line),
-        id
-    ])?;
-    Ok(())
+/// Works out each alert's count and position again, once several runs have seen it.
+pub(super) fn restate_alerts(flight: &mut LockedFlight) -> Result<()> {
+    flight.write(restate)
 }
 
-/// Gives the frame's line of detections.jsonl with its new positions.
-fn revised_line(mut line: Map<String, Value>, placement: &Placement) -> Result<Map<String, Value>> {
-    let rounded = |value: f64| (100.0 * value).round() / 100.0;
-    let pod = placement
-        .footprint
-        .as_ref()
-        .and_then(|own| own.sightlines)
-        .map(|own| chance_in_middle(&own));
-    let values = [
-        ("height", "ground_cm_per_px", json!(placement.cm_per_px.map(rounded))),
-        ("height", "camera", json!(placement.camera)),
-        ("model", "pod", json!(pod.map(rounded))),
-    ];
-    for (after, key, value) in values {
-        line.shift_remove(key);
-        if let Some(index) = line.keys().position(|own| own == after).filter(|_| !value.is_null()) {
-            line.shift_insert(index + 1, key.to_owned(), value);
+fn restate(database: &Transaction) -> Result<()> {
+    // Of an alert's sightings in one picture, the latest that has a position counts.
+    let mut read = database.prepare(
+        "SELECT alert_id, picture_id, lat, lon, radius_m, basis, height_source
+         FROM sightings JOIN frames ON frames.id = frame_id ORDER BY lat NOT NULL, basis = 'terrain', sightings.id",
+    )?;
+    let mut alerts: HashMap<usize, BTreeMap<usize, Option<Position>>> = HashMap::new();
+    let mut rows = read.query([])?;
+    while let Some(row) = rows.next()? {
+        alerts
+            .entry(count(row, "alert_id")?)
+            .or_default()
+            .insert(count(row, "picture_id")?, position(row)?);
+    }
+    for (id, by_picture) in alerts {
+        let mut positions: Vec<Position> = by_picture.values().flatten().copied().collect();
+        // A pin that the aircraft put on level ground must not pull those that are on the hill.
+        let is_on_terrain = |position: &Position| position.basis == Basis::Terrain;
+        if positions.iter().any(is_on_terrain) {
+            positions.retain(is_on_terrain);
         }
+        let mut estimate = Estimate::default();
+        let position =
+            positions.into_iter().map(|position| estimate.add(position)).reduce(|_, last| last);
+        update_position(database, "alerts", id, position)?;
+        let sql = "UPDATE alerts SET sightings = max(?, radio_revision) WHERE id = ?";
+        database.prepare_cached(sql)?.execute([by_picture.len() as i64, id as i64])?;
     }
-    let detections = line.get_mut("detections").and_then(Value::as_array_mut).into_iter().flatten();
-    for own in
-        detections.filter_map(Value::as_object_mut).filter(|own| own.contains_key("alert_id"))
-    {
-        own.retain(|key, _| !key.ends_with("position"));
-        match position_in(
-            placement,
-            serde_json::from_value(own.get("box").cloned().unwrap_or_default())?,
-        ) {
-            Ok(position) => own.insert("position".into(), json!(position)),
-            Err(reason) => own.insert("no_position".into(), reason.into()),
-        };
-    }
-    Ok(line)
+    Ok(())
 }

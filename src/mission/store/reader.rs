@@ -1,27 +1,33 @@
-//! Reads a mission, even while a scan is adding to it.
+//! Reads one flight of a mission, even while a run is adding to it.
+//!
+//! Several runs may have searched one picture. Outside the store it is one frame, with one id.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use super::columns::{Json, count, json, optional_json, path, place, position};
-use super::database::open_existing;
-use super::folder::{
-    DATABASE_FILE, FRAMES_FOLDER, flights_in, is_being_written, with_late_flights,
-};
-use super::rows::{AlertRow, LAST_DETECTED_ID, SightingRow, SourceRow};
-use super::setup::Kind;
-use crate::domain::{Alert, PictureSize, Run, Sighting, TEST_LABEL, VideoMoment};
-use crate::geo::{Footprint, LatLon, SearchArea};
+use super::columns::{Json, count, json, optional_json, place, position};
+use super::database::{Older, open};
+use super::folder::is_being_written;
+use super::rows::{AlertRow, Kind, LAST_DETECTED_ID, SightingRow};
+use crate::domain::{Alert, Label, PictureSize, Run, Sighting, VideoMoment};
+use crate::geo::{Footprint, LatLon};
 use crate::imaging::{BBox, Crop};
-use crate::pipeline::{FrameFacts, ResumeState};
+use crate::pipeline::FrameFacts;
 use crate::system::real_path;
 
-const SIGHTINGS: &str = "SELECT sightings.*, name, taken_s, video_time_s, camera_lat, camera_lon
-    FROM sightings JOIN frames ON frames.id = frame_id";
+pub(super) const SIGHTINGS: &str =
+    "SELECT sightings.*, picture_id, name, taken_s, video_time_s, camera_lat, camera_lon, kind
+    FROM sightings JOIN frames ON frames.id = frame_id JOIN runs ON runs.id = run_id";
+/// A frame of the radio's only names an alert's picture, which is on the aircraft.
+pub(super) const IS_SEARCHED_HERE: &str =
+    "run_id IN (SELECT id FROM runs WHERE kind != 'received')";
+/// This finds the row that speaks for the picture with the id `?1`.
+pub(super) const LATEST_ROW: &str =
+    "(SELECT id FROM frames WHERE picture_id = ?1 ORDER BY is_latest DESC, id DESC LIMIT 1)";
 
 pub struct FlightRecord {
     pub(super) database: Connection,
@@ -29,162 +35,122 @@ pub struct FlightRecord {
     pub kind: Kind,
     /// This is its folder's name.
     pub name: String,
-    /// This is the same in every copy of the mission, and in no other.
+    /// This is the same in every copy of the flight, and in no other.
     pub uid: String,
-    /// This names its alerts on the radio. A flight's alerts each have their own.
+    /// This names its alerts on the radio. A live flight's alerts each have their own.
     pub run: Option<Run>,
-    pub is_finished: bool,
+    /// This counts from 1 in its mission, and gives its letter.
+    pub number: Option<u32>,
+    /// This is its mission's name, if that was opened after another.
+    pub other_mission: Option<String>,
+    pub started_s: f64,
     /// It holds only the alert that `sarspot check` sent to the ground.
     pub is_check: bool,
-    /// The scan was told this frame rate, for video that has no timestamps.
-    pub video_fps: Option<f64>,
 }
 
 impl FlightRecord {
-    /// A mission from an earlier release is migrated, unless that release is still writing to it.
+    /// A flight from an earlier release is migrated, unless that release is still writing to it.
     pub fn open(folder: &Path) -> Result<Self> {
-        Self::open_with(folder, || !is_being_written(folder))
+        let older = || if is_being_written(folder) { Older::Copy } else { Older::MigrateOrCopy };
+        Self::open_with(folder, older)
     }
 
-    pub(super) fn open_with(folder: &Path, may_migrate: impl FnOnce() -> bool) -> Result<Self> {
-        let open = || {
-            ensure!(
-                folder.join(DATABASE_FILE).is_file(),
-                "it has no {DATABASE_FILE}; give the folder that `sarspot scan`, `fly` or `ground` wrote"
-            );
-            let database = open_existing(folder, may_migrate)?;
+    pub(super) fn open_with(folder: &Path, older: impl FnOnce() -> Older) -> Result<Self> {
+        let opened = || {
+            let database = open(folder, older)?;
             let name = real_path(folder)?.file_name().unwrap_or_default().display().to_string();
-            let sql = "SELECT uid, kind, run, is_finished, settings ->> 'video_fps',
+            let sql = "SELECT uid, kind, run, number, started_s,
                 kind = 'received' AND (SELECT label FROM sightings WHERE id = 1) IS ? FROM mission";
-            let (uid, Json(kind), run, is_finished, video_fps, is_check) =
-                database.query_row(sql, [TEST_LABEL], |row| row.try_into())?;
-            let (folder, run) = (folder.to_owned(), Option::map(run, Run::from_number));
-            Ok(FlightRecord {
+            let (uid, Json(kind), run, number, started_s, is_check) =
+                database.query_row(sql, [Json(Label::Test)], |row| row.try_into())?;
+            anyhow::Ok(FlightRecord {
                 database,
-                folder,
+                folder: folder.to_owned(),
                 kind,
                 name,
                 uid,
-                run,
-                is_finished,
+                run: Option::map(run, Run::from_number),
+                number,
+                other_mission: None,
+                started_s,
                 is_check,
-                video_fps,
             })
         };
-        open().with_context(|| format!("cannot open the mission {}", folder.display()))
-    }
-
-    /// The ground's folder stands for every flight in it. Two copies of one mission are refused,
-    /// since its alerts would all show twice.
-    pub fn open_all(folders: &[PathBuf]) -> Result<Vec<Self>> {
-        let within =
-            |folder: &PathBuf| flights_in(folder).unwrap_or_else(|| Ok(with_late_flights(folder)));
-        let folders = &folders.iter().map(within).collect::<Result<Vec<_>>>()?.concat();
-        let missions: Vec<FlightRecord> =
-            folders.iter().map(|folder| Self::open(folder)).collect::<Result<_>>()?;
-        let mut by_uid = HashMap::new();
-        for (mission, folder) in missions.iter().zip(folders) {
-            if let Some(earlier) = by_uid.insert(&mission.uid, folder) {
-                bail!(
-                    "{} and {} are the same mission; give only one",
-                    earlier.display(),
-                    folder.display()
-                );
-            }
-        }
-        Ok(missions)
-    }
-
-    /// Does as `open_all`, and leaves out what `sarspot check` sent.
-    pub fn open_searches(folders: &[PathBuf]) -> Result<Vec<Self>> {
-        Ok(Self::open_all(folders)?.into_iter().filter(|own| !own.is_check).collect())
+        opened().with_context(|| format!("cannot open the mission {}", folder.display()))
     }
 
     pub(super) fn rows<T, C: FromIterator<T>>(
         &self,
         sql: &str,
         values: impl Params,
-        read: fn(&Row) -> rusqlite::Result<T>,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<C> {
         let query =
             || self.database.prepare(sql)?.query_map(values, read)?.collect::<Result<C, _>>();
         query().with_context(|| format!("cannot read the mission {}", self.name))
     }
 
-    /// They come by id, which is the order of the search.
+    /// Gives the first column of the first row.
+    pub(super) fn value<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        values: impl Params,
+    ) -> Result<T> {
+        Ok(self.database.query_row(sql, values, |row| row.get(0))?)
+    }
+
+    /// It is not if its latest run was stopped, or if no finished run has searched one of its files.
+    pub fn is_finished(&self) -> Result<bool> {
+        let sql =
+            "SELECT (SELECT is_finished FROM runs ORDER BY id DESC LIMIT 1) IS 1 AND NOT EXISTS (
+            SELECT id FROM sources WHERE id > 0 OR (SELECT kind FROM mission) = 'scan'
+            EXCEPT SELECT value FROM runs, json_each(source_ids) WHERE is_finished)";
+        self.value(sql, [])
+    }
+
+    /// They come by id, which is the order of the first search.
     pub fn frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
-        self.rows("SELECT * FROM frames WHERE NOT is_superseded", [], |row| {
-            Ok((count(row, "id")?, frame_row(row)?))
-        })
+        self.latest_frames(IS_SEARCHED_HERE)
     }
 
     /// Gives only those that say that a file was damaged or unreadable.
     pub fn unread_frames(&self) -> Result<BTreeMap<usize, FrameFacts>> {
-        let sql = "SELECT * FROM frames WHERE outcome IN ('damaged', 'not-searched') AND NOT is_superseded";
-        self.rows(sql, [], |row| Ok((count(row, "id")?, frame_row(row)?)))
+        self.latest_frames("outcome IN ('damaged', 'not-searched')")
+    }
+
+    fn latest_frames(&self, filter: &str) -> Result<BTreeMap<usize, FrameFacts>> {
+        let sql = format!("SELECT * FROM frames WHERE is_latest AND {filter}");
+        self.rows(&sql, [], |row| Ok((count(row, "picture_id")?, frame_row(row)?)))
+    }
+
+    pub fn frame(&self, id: usize) -> Result<Option<FrameFacts>> {
+        let sql = format!("SELECT * FROM frames WHERE id = {LATEST_ROW}");
+        Ok(self.database.query_row(&sql, [id as i64], frame_row).optional()?)
+    }
+
+    /// Gives the footprints that an earlier run has of pictures that were searched again. It may have
+    /// searched them better.
+    pub fn earlier_footprints(&self) -> Result<Vec<Footprint>> {
+        let sql = "SELECT footprint FROM frames WHERE NOT is_latest AND NOT is_superseded AND footprint NOT NULL";
+        self.rows(sql, [], |row| json(row, "footprint"))
     }
 
     /// Names the files that a scan passed over for their format.
     pub fn unsupported(&self) -> Result<Vec<String>> {
-        Ok(self
-            .database
-            .query_row("SELECT unsupported FROM mission", [], |row| json(row, "unsupported"))?)
+        let sql = "SELECT unsupported FROM mission";
+        Ok(self.database.query_row(sql, [], |row| json(row, "unsupported"))?)
     }
 
-    /// Names the runs of frames that the recording lacked, if this is a scan of one.
+    /// Names the stretches of frames that the recording lacked, if one was scanned.
     pub fn unrecorded(&self) -> Result<Vec<String>> {
         let sql = "SELECT unrecorded FROM mission";
         Ok(self.database.query_row(sql, [], |row| json(row, "unrecorded"))?)
     }
 
-    pub fn areas(&self) -> Result<Vec<SearchArea>> {
-        Ok(self.database.query_row("SELECT areas FROM mission", [], |row| json(row, "areas"))?)
-    }
-
-    pub fn keep_areas(&self, areas: &[SearchArea]) -> Result<()> {
-        Ok(self.database.execute("UPDATE mission SET areas = ?", [Json(areas)]).map(drop)?)
-    }
-
-    pub fn started_s(&self) -> Result<f64> {
-        Ok(self.database.query_row("SELECT started_s FROM mission", [], |row| row.get(0))?)
-    }
-
-    /// Gives when its first picture was taken, or else when the mission was begun.
+    /// Gives when its first picture was taken, or else when it joined its mission.
     pub fn flown_s(&self) -> Result<f64> {
-        let sql = "SELECT ifnull((SELECT min(taken_s) FROM frames), started_s) FROM mission";
-        Ok(self.database.query_row(sql, [], |row| row.get(0))?)
-    }
-
-    /// It is missing if the scan was begun by an earlier release.
-    pub fn resume_state(&self) -> Option<ResumeState> {
-        self.database
-            .query_row("SELECT resume_state FROM mission", [], |row| json(row, "resume_state"))
-            .ok()
-    }
-
-    pub fn frame_count(&self) -> Result<u32> {
-        Ok(self
-            .database
-            .query_row("SELECT ifnull(max(id), 0) FROM frames", [], |row| row.get(0))?)
-    }
-
-    /// Gives how many files a scan has begun, how many it has in all, and its alerts so far.
-    pub fn scan_progress(&self) -> Result<[u32; 3]> {
-        let sql = "SELECT ifnull((SELECT source_id + 1 FROM frames ORDER BY id DESC LIMIT 1), 0),
-            (SELECT count(*) FROM sources), (SELECT count(*) FROM alerts)";
-        Ok(self.database.query_row(sql, [], |row| <(u32, u32, u32)>::try_from(row))?.into())
-    }
-
-    pub fn frame(&self, id: usize) -> Result<Option<(FrameFacts, SourceRow)>> {
-        let sql = "SELECT frames.*, sources.name AS file, path, bytes FROM frames JOIN sources ON sources.id = source_id WHERE frames.id = ?";
-        let read = |row: &Row| {
-            let path = path(row, "path")?;
-            Ok((
-                frame_row(row)?,
-                SourceRow { name: row.get("file")?, path, bytes: row.get("bytes")? },
-            ))
-        };
-        Ok(self.database.query_row(sql, [id as i64], read).optional()?)
+        let first_s: Option<f64> = self.value("SELECT min(taken_s) FROM frames", [])?;
+        Ok(first_s.unwrap_or(self.started_s))
     }
 
     /// These are the detector's, in the order in which they were made.
@@ -194,16 +160,23 @@ impl FlightRecord {
     }
 
     pub fn sightings_with_added(&self) -> Result<Vec<SightingRow>> {
-        self.rows(&format!("{SIGHTINGS} ORDER BY sightings.id"), [], sighting_row)
+        let mut sightings = self.best_in_each_frame("1")?;
+        sightings.sort_by_key(|row| row.id);
+        Ok(sightings)
     }
 
     /// The best comes first.
     pub fn sightings_of(&self, alert_id: usize) -> Result<Vec<SightingRow>> {
-        self.rows(
-            &format!("{SIGHTINGS} WHERE alert_id = ? ORDER BY peak DESC, sightings.id"),
-            [alert_id as i64],
-            sighting_row,
-        )
+        self.best_in_each_frame(&format!("alert_id = {alert_id}"))
+    }
+
+    /// An alert that two runs saw in one picture was seen once.
+    fn best_in_each_frame(&self, filter: &str) -> Result<Vec<SightingRow>> {
+        let sql = format!("{SIGHTINGS} WHERE {filter} ORDER BY peak DESC, sightings.id");
+        let (mut sightings, mut seen): (Vec<_>, _) =
+            (self.rows(&sql, [], sighting_row)?, HashSet::new());
+        sightings.retain(|row| seen.insert((row.alert_id, row.frame_id)));
+        Ok(sightings)
     }
 
     /// These are the detector's, by id.
@@ -215,42 +188,26 @@ impl FlightRecord {
     pub fn alerts_with_added(&self) -> Result<Vec<AlertRow>> {
         let _one_moment = self.database.unchecked_transaction()?;
         let best_ids = "SELECT (SELECT id FROM sightings WHERE alert_id = alerts.id ORDER BY peak DESC, id LIMIT 1) FROM alerts";
-        let best: Vec<SightingRow> = self.rows(
-            &format!("{SIGHTINGS} WHERE sightings.id IN ({best_ids}) ORDER BY alert_id"),
-            [],
-            sighting_row,
-        )?;
-        let with_passes = "SELECT alerts.*, max(pass) AS passes, max(has_colour) AS has_colour
+        let sql = format!("{SIGHTINGS} WHERE sightings.id IN ({best_ids})");
+        let mut best: HashMap<usize, SightingRow> =
+            self.rows(&sql, [], |row| Ok((count(row, "alert_id")?, sighting_row(row)?)))?;
+        let sql = "SELECT alerts.*, max(encounter) AS encounters, max(has_colour) AS has_colour,
+            alerts.id <= ? AND run_id IS (SELECT max(id) FROM runs WHERE kind = 'scan' AND id > 1) AS is_new
             FROM alerts JOIN sightings ON alert_id = alerts.id GROUP BY alerts.id";
-        let totals: HashMap<usize, _> = self.rows(with_passes, [], |row| {
-            Ok((
-                count(row, "id")?,
-                (
-                    count(row, "sightings")?,
-                    row.get("passes")?,
-                    row.get("has_colour")?,
-                    row.get("is_near_launch")?,
-                    position(row)?,
-                ),
-            ))
-        })?;
-        let join = |best: SightingRow| {
-            let &(sightings, encounters, has_colour, is_near_launch, position) =
-                totals.get(&best.alert_id)?;
-            Some(AlertRow {
-                alert: Alert {
-                    id: best.alert_id,
-                    best: best.sighting.clone(),
-                    sightings,
-                    encounters,
-                    has_colour,
-                    is_near_launch,
-                    position,
-                },
-                best,
-            })
-        };
-        Ok(best.into_iter().filter_map(join).collect())
+        self.rows(sql, [LAST_DETECTED_ID as i64], |row| {
+            let id = count(row, "id")?;
+            let best = best.remove(&id).ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+            let alert = Alert {
+                id,
+                best: best.sighting.clone(),
+                sightings: count(row, "sightings")?,
+                encounters: row.get("encounters")?,
+                has_colour: row.get("has_colour")?,
+                is_near_launch: row.get("is_near_launch")?,
+                position: position(row)?,
+            };
+            Ok(AlertRow { alert, best, is_new: row.get("is_new")? })
+        })
     }
 
     pub fn crop(&self, sighting_id: usize) -> Result<Option<Vec<u8>>> {
@@ -262,7 +219,7 @@ impl FlightRecord {
         self.jpeg("SELECT jpeg FROM overviews WHERE frame_id = ?", frame_id)
     }
 
-    /// Gives the best crop of the alert's latest pass that has one, with the person's box.
+    /// Gives the best crop of the alert's latest encounter that has one, with the person's box.
     pub fn best_crop(&self, alert_id: usize) -> Result<Option<(BBox, Crop)>> {
         let sightings = self.sightings_of(alert_id)?.into_iter();
         let with_crops = sightings.filter_map(|row| Some((row.crop_box?, row)));
@@ -272,32 +229,21 @@ impl FlightRecord {
         Ok(self.crop(best.id)?.map(|jpeg| (best.sighting.bbox, Crop { view, jpeg })))
     }
 
-    /// Says where a flight recorded this frame. The disk may have had no room for the file.
-    pub fn recording(&self, frame_id: usize) -> Result<Option<PathBuf>> {
-        let sql = "SELECT recording FROM frames WHERE id = ? AND recording NOT NULL";
-        let path: Option<String> =
-            self.database.query_row(sql, [frame_id as i64], |row| row.get(0)).optional()?;
-        let name = path.as_ref().and_then(|path| Path::new(path).file_name());
-        Ok(name.map(|name| self.folder.join(FRAMES_FOLDER).join(name)))
-    }
-
-    /// Says which picture of each alert has come over the radio, and in which pass.
+    /// Says which picture of each alert has come over the radio, and in which encounter.
     pub fn pictures_received(&self) -> Result<HashMap<usize, (PictureSize, u32)>> {
         self.rows("SELECT * FROM pictures", [], |row| {
-            Ok((count(row, "alert_id")?, (json(row, "size")?, row.get("pass")?)))
+            Ok((count(row, "alert_id")?, (json(row, "size")?, row.get("encounter")?)))
         })
     }
 
     /// Gives the footprints that came over the radio, each with its camera's place, as they were flown.
+    /// They no longer count once the aircraft's own frames have come, which can be placed again.
     pub fn coverage_received(&self) -> Result<Vec<(Option<LatLon>, Footprint)>> {
-        self.rows("SELECT * FROM coverage WHERE footprint NOT NULL ORDER BY id", [], |row| {
+        let sql = "SELECT * FROM coverage WHERE footprint NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM runs WHERE kind = 'flight') ORDER BY id";
+        self.rows(sql, [], |row| {
             Ok((place(row, ["camera_lat", "camera_lon"])?, json(row, "footprint")?))
         })
-    }
-
-    pub fn coverage_count(&self) -> Result<u32> {
-        let sql = "SELECT ifnull(max(id), 0) FROM coverage";
-        Ok(self.database.query_row(sql, [], |row| row.get(0))?)
     }
 
     fn jpeg(&self, sql: &str, id: usize) -> Result<Option<Vec<u8>>> {
@@ -305,7 +251,7 @@ impl FlightRecord {
     }
 }
 
-fn frame_row(row: &Row) -> rusqlite::Result<FrameFacts> {
+pub(super) fn frame_row(row: &Row) -> rusqlite::Result<FrameFacts> {
     let moment = row.get::<_, Option<u32>>("video_index")?.zip(row.get("video_time_s")?);
     Ok(FrameFacts {
         source: count(row, "source_id")?,
@@ -321,10 +267,10 @@ fn frame_row(row: &Row) -> rusqlite::Result<FrameFacts> {
     })
 }
 
-fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
+pub(super) fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
     let sighting = Sighting {
         frame: row.get("name")?,
-        label: row.get("label")?,
+        label: row.get::<_, String>("label")?.into(),
         bbox: json(row, "box")?,
         peak: row.get("peak")?,
         appearance: optional_json(row, "appearance")?,
@@ -337,11 +283,12 @@ fn sighting_row(row: &Row) -> rusqlite::Result<SightingRow> {
     Ok(SightingRow {
         id: count(row, "id")?,
         alert_id: count(row, "alert_id")?,
-        frame_id: count(row, "frame_id")?,
+        frame_id: count(row, "picture_id")?,
         sighting,
-        encounter: row.get("pass")?,
+        encounter: row.get("encounter")?,
         taken_s: row.get("taken_s")?,
         video_time_s: row.get("video_time_s")?,
         crop_box: optional_json(row, "crop_box")?,
+        run_kind: json(row, "kind")?,
     })
 }

@@ -1,107 +1,46 @@
-//! What reviewers made of each alert.
+//! Stores what is said about each alert. Statements are only ever added.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Transaction, params};
-use serde::{Deserialize, Serialize};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
+use serde::Deserialize;
 
-use super::columns::{Json, count, json, optional_json};
+use super::columns::{Json, count, optional_json};
 use super::database::in_transaction;
+use super::judgement::Judgement;
 use super::reader::FlightRecord;
+use super::statement::{FieldState, Reason, Reopening, Reviewer, Statement, Verdict};
 use crate::domain::now_s;
 
 const MAX_NOTE_CHARACTERS: usize = 4000;
 const MAX_NAME_CHARACTERS: usize = 40;
+const MAX_ID_CHARACTERS: usize = 100;
 const MAX_AGE_S: f64 = 7.0 * 86_400.0;
+/// A change that is younger than this follows all that is stored, whatever the clocks say.
+const JUST_MADE_S: f64 = 0.5;
+/// A statement that must follow another is put at least this long after it.
+const STEP_S: f64 = 1e-3;
+/// An alert's version rises with each encounter after its first, and with each radioed picture of one.
+const VERSIONS: &str =
+    "SELECT alert_id, max(sightings.encounter) + ifnull(pictures.encounter, 1) - 2 AS version
+    FROM sightings LEFT JOIN pictures USING (alert_id)";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    #[default]
-    Unreviewed,
-    Confirmed,
-    Dismissed,
-}
-
-/// Why an alert was dismissed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reason {
-    NotAPerson,
-    OneOfOurs,
-    Animal,
-}
-
-impl Reason {
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Reason::NotAPerson => "not a person",
-            Reason::OneOfOurs => "one of ours",
-            Reason::Animal => "an animal",
-        }
-    }
-}
-
-/// This is what stands for an alert.
-#[derive(Clone, Default, Serialize)]
-pub struct Judgement {
-    pub verdict: Verdict,
-    /// This has each reviewer's latest note.
-    pub note: String,
-    /// It was dismissed, and has been found again since.
-    pub is_reopened: bool,
-    /// This rises with every change.
-    pub version: usize,
-    /// Everyone who holds the alert dismissed gave this reason.
-    pub reason: Option<Reason>,
-    /// These are the names of those whose own latest verdict confirms it.
-    #[serde(skip)]
-    pub confirmed_by: Vec<String>,
-    #[serde(skip)]
-    pub dismissed_by: Vec<String>,
-}
-
-impl Judgement {
-    pub fn is_disputed(&self) -> bool {
-        !self.confirmed_by.is_empty() && !self.dismissed_by.is_empty()
-    }
-
-    /// Outside the review page, an alert counts as confirmed for as long as anyone holds it so.
-    pub fn safest_verdict(&self) -> Verdict {
-        if self.confirmed_by.is_empty() { self.verdict } else { Verdict::Confirmed }
-    }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Reviewer {
-    /// This tells apart those who gave the same name, or none.
-    pub id: String,
-    pub name: String,
-}
-
-/// One reviewer gives a verdict, rewrites their own note, or does both.
+/// What a reviewer sends: any of a verdict, their note, and the state on the ground.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Change {
     pub verdict: Option<Verdict>,
     pub reason: Option<Reason>,
     pub note: Option<String>,
+    pub field_state: Option<FieldState>,
     pub reviewer: Reviewer,
-    /// This is the version that they were looking at. Without it, they are taken to know the latest.
+    /// This orders one reviewer's changes, and shows which are repeats.
+    pub serial: Option<i64>,
+    /// They were looking at this version of the alert. Without it, they are taken to know the latest.
     pub seen: Option<u32>,
     /// It was made this long ago, on a device that could not send it then.
     pub age_s: f64,
-}
-
-/// This is a verdict that someone gave, whether or not it stands, or their latest note.
-#[derive(Serialize)]
-pub struct Opinion {
-    reviewer: Reviewer,
-    verdict: Option<Verdict>,
-    reason: Option<Reason>,
-    note: Option<String>,
-    given_s: f64,
 }
 
 impl Change {
@@ -110,148 +49,150 @@ impl Change {
             self.reason.is_none() || self.verdict == Some(Verdict::Dismissed),
             "a reason goes only with the verdict `dismissed`"
         );
-        let is_within = |text: &str, most: usize| text.chars().count() <= most;
-        ensure!(
-            is_within(self.note.as_deref().unwrap_or_default(), MAX_NOTE_CHARACTERS),
-            "the note is over the limit of {MAX_NOTE_CHARACTERS} characters; shorten it"
-        );
-        ensure!(
-            [&self.reviewer.id, &self.reviewer.name]
-                .iter()
-                .all(|own| is_within(own, MAX_NAME_CHARACTERS)),
-            "the reviewer's name is over the limit of {MAX_NAME_CHARACTERS} characters; shorten it"
-        );
+        for (what, text, most) in [
+            ("note", self.note.as_deref().unwrap_or_default(), MAX_NOTE_CHARACTERS),
+            ("reviewer's name", &self.reviewer.name, MAX_NAME_CHARACTERS),
+            ("reviewer's id", &self.reviewer.id, MAX_ID_CHARACTERS),
+        ] {
+            ensure!(
+                text.chars().count() <= most,
+                "the {what} is over the limit of {most} characters; shorten it"
+            );
+        }
         Ok(())
     }
-}
 
-/// Takes back the alert's dismissal, if it has one: what has been seen since may be someone else.
-pub(super) fn reopen(database: &Transaction, alert_id: usize) -> Result<()> {
-    let sql = "INSERT INTO verdicts SELECT NULL, alert_id, 'unreviewed', note, ?2 FROM verdicts
-        WHERE id = (SELECT max(id) FROM verdicts WHERE alert_id = ?1) AND verdict = 'dismissed'";
-    if database.prepare_cached(sql)?.execute(params![alert_id as i64, now_s()])? == 1 {
-        database.execute(
-            "INSERT INTO verdict_sources (id, is_reopened) VALUES (last_insert_rowid(), 1)",
-            [],
-        )?;
+    /// Gives this change's serial and the statement's, if one reviewer numbered both.
+    fn serials(&self, stored: &Statement) -> Option<(i64, i64)> {
+        self.serial.zip(stored.serial).filter(|_| stored.reviewer.id == self.reviewer.id)
     }
-    Ok(())
+
+    /// Its age gives only a rough time, since the network's delay varies and clocks get set. That
+    /// must never turn round the order of what one reviewer said.
+    fn given_s(&self, stored: &[Statement]) -> f64 {
+        let (mut given_s, mut before_s) = (now_s() - self.age_s.clamp(0.0, MAX_AGE_S), f64::MAX);
+        for statement in stored {
+            match self.serials(statement) {
+                Some((new, old)) if new < old => before_s = before_s.min(statement.given_s),
+                None if self.age_s >= JUST_MADE_S => {}
+                _ => given_s = given_s.max(statement.given_s + STEP_S),
+            }
+        }
+        given_s.min(before_s.next_down())
+    }
 }
 
-/// A confirmation stands against anyone who has not seen it, and so does a new pass against a dismissal.
-fn may_stand(database: &Transaction, alert_id: i64, change: &Change) -> Result<bool> {
-    let sql = "SELECT count(*) = 0 FROM changes WHERE alert_id = ?1 AND id > ?2 AND (
-        own_verdict = 'confirmed' AND reviewer_id != ?3 AND 'confirmed'
-            = (SELECT verdict FROM verdicts WHERE alert_id = ?1 ORDER BY id DESC LIMIT 1)
-        OR ?4 = 'dismissed' AND is_reopened AND own_verdict ISNULL AND own_note ISNULL)";
-    let values = params![alert_id, change.seen, change.reviewer.id, change.verdict.map(Json)];
-    Ok(change.verdict == Some(Verdict::Confirmed)
-        || database.query_row(sql, values, |row| row.get(0))?)
+fn statement_row(row: &Row) -> rusqlite::Result<Statement> {
+    Ok(Statement {
+        given_s: row.get("given_s")?,
+        reopening: optional_json(row, "reopening")?,
+        verdict: optional_json(row, "verdict")?,
+        reason: optional_json(row, "reason")?,
+        field_state: optional_json(row, "field_state")?,
+        note: row.get("note")?,
+        reviewer: Reviewer { id: row.get("reviewer_id")?, name: row.get("reviewer")? },
+        serial: row.get("serial")?,
+    })
 }
 
-/// Gives everyone's latest notes as one text, in which several are told apart by their names.
-fn joined_notes(
-    database: &Transaction,
-    alert_id: i64,
-    reviewer: &Reviewer,
-    note: &str,
-) -> Result<String> {
-    let mut others = database.prepare_cached(
-        "SELECT reviewer, own_note, max(id) FROM changes
-         WHERE alert_id = ? AND reviewer_id != ? AND own_note NOT NULL GROUP BY reviewer_id ORDER BY 3",
-    )?;
-    let others =
-        others.query_map(params![alert_id, reviewer.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let mut notes: Vec<(String, String)> = others.collect::<Result<_, _>>()?;
-    notes.push((reviewer.name.clone(), note.to_owned()));
-    notes.retain(|(_, note)| !note.is_empty());
-    let line = |(name, note): &(String, String)| {
-        if notes.len() == 1 || name.is_empty() { note.clone() } else { format!("{name}: {note}") }
-    };
-    Ok(notes.iter().map(line).collect::<Vec<_>>().join("\n"))
+fn statements_about(database: &Connection, alert_id: usize) -> Result<Vec<Statement>> {
+    let mut select = database.prepare_cached("SELECT * FROM statements WHERE alert_id = ?")?;
+    Ok(select.query_map([alert_id as i64], statement_row)?.collect::<Result<_, _>>()?)
 }
 
-/// Gives false if there is no such alert. What the change leaves out stays as it was.
+fn insert(database: &Transaction, alert_id: usize, statement: &Statement) -> Result<()> {
+    let sql = "INSERT INTO statements (alert_id, given_s, reviewer_id, reviewer, serial, verdict,
+        reason, note, field_state, reopening) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let values = params![
+        alert_id as i64,
+        statement.given_s,
+        statement.reviewer.id,
+        statement.reviewer.name,
+        statement.serial,
+        statement.verdict.map(Json),
+        statement.reason.map(Json),
+        statement.note,
+        statement.field_state.map(Json),
+        statement.reopening.map(Json),
+    ];
+    Ok(database.execute(sql, values).map(drop)?)
+}
+
+fn found_again(given_s: f64) -> Statement {
+    Statement { given_s, reopening: Some(Reopening::FoundAgain), ..Statement::default() }
+}
+
+pub(super) fn is_confirmed(database: &Connection, alert_id: usize) -> Result<bool> {
+    Ok(Judgement::of(statements_about(database, alert_id)?).verdict == Verdict::Confirmed)
+}
+
+/// Takes back the alert's dismissals, if it has any: what has been seen since may be someone else.
+pub(super) fn reopen(database: &Transaction, alert_id: usize) -> Result<()> {
+    let judgement = Judgement::of(statements_about(database, alert_id)?);
+    match judgement.history.last().filter(|_| judgement.is_held(Verdict::Dismissed)) {
+        Some(last) => insert(database, alert_id, &found_again(now_s().max(last.given_s + STEP_S))),
+        None => Ok(()),
+    }
+}
+
+/// Gives false if there is no such alert. A change that is stored already is not stored again.
 pub(super) fn insert_change(
     database: &Transaction,
     alert_id: usize,
     change: &Change,
 ) -> Result<bool> {
-    let sql = "INSERT INTO verdicts
-        SELECT NULL, alerts.id, coalesce(?2, verdict, 'unreviewed'), coalesce(?3, note, ''), ?4
-        FROM alerts LEFT JOIN verdicts ON alert_id = alerts.id
-        WHERE alerts.id = ?1 ORDER BY verdicts.id DESC LIMIT 1";
-    let (Change { verdict, note, reviewer, age_s, .. }, alert_id) = (change, alert_id as i64);
-    let stands = may_stand(database, alert_id, change)?;
-    let notes =
-        note.as_deref().map(|own| joined_notes(database, alert_id, reviewer, own)).transpose()?;
-    let (standing, given_s) =
-        (verdict.filter(|_| stands).map(Json), now_s() - age_s.clamp(0.0, MAX_AGE_S));
-    if database.execute(sql, params![alert_id, standing, notes, given_s])? == 0 {
-        return Ok(false);
+    let sql = format!("{VERSIONS} WHERE alert_id = ? GROUP BY alert_id");
+    let version = database.query_row(&sql, [alert_id as i64], |row| row.get::<_, u32>("version"));
+    let Some(version) = version.optional()? else { return Ok(false) };
+    let stored = statements_about(database, alert_id)?;
+    let statement = Statement {
+        given_s: change.given_s(&stored),
+        reopening: None,
+        verdict: change.verdict,
+        reason: change.reason,
+        field_state: change.field_state,
+        note: change.note.clone(),
+        reviewer: change.reviewer.clone(),
+        serial: change.serial,
+    };
+    let is_repeat = stored.iter().filter_map(|said| change.serials(said)).any(|(a, b)| a == b);
+    if is_repeat || statement.is_empty() {
+        return Ok(true);
     }
-    let sql = "INSERT INTO verdict_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6 AND 1 IS
-        (SELECT is_reopened FROM changes WHERE alert_id = ?7 AND id < ?1 ORDER BY id DESC LIMIT 1), ?8)";
-    let id = database.last_insert_rowid();
-    let values = params![
-        id,
-        reviewer.id,
-        reviewer.name,
-        verdict.map(Json),
-        note,
-        standing.is_none(),
-        alert_id,
-        change.reason.map(Json)
-    ];
-    Ok(database.execute(sql, values)? == 1)
+    insert(database, alert_id, &statement)?;
+    // A dismissal from before the latest encounter fares as if it had arrived in time.
+    let is_outdated = change.seen.is_some_and(|seen| seen < version);
+    let is_taken_back =
+        stored.iter().any(|said| said.reopening.is_some() && said.given_s >= statement.given_s);
+    if change.verdict == Some(Verdict::Dismissed) && is_outdated && !is_taken_back {
+        insert(database, alert_id, &found_again(statement.given_s))?;
+    }
+    Ok(true)
 }
 
 impl FlightRecord {
-    /// Gives one for each alert that has any.
-    pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
-        let sql = "SELECT alert_id, verdict, note, is_reopened, max(id) AS version FROM changes GROUP BY alert_id";
-        let mut all: HashMap<usize, Judgement> = self.rows(sql, [], |row| {
-            let judgement = Judgement {
-                verdict: json(row, "verdict")?,
-                note: row.get("note")?,
-                is_reopened: row.get("is_reopened")?,
-                version: count(row, "version")?,
-                ..Judgement::default()
-            };
-            Ok((count(row, "alert_id")?, judgement))
+    /// They come by alert, for each that has any, and in no order.
+    pub fn statements(&self) -> Result<HashMap<usize, Vec<Statement>>> {
+        let rows: Vec<_> = self.rows("SELECT * FROM statements", [], |row| {
+            Ok((count(row, "alert_id")?, statement_row(row)?))
         })?;
-        let sql = "SELECT alert_id, reviewer, own_verdict, reason, max(id) FROM changes
-            WHERE own_verdict NOT NULL GROUP BY alert_id, reviewer_id ORDER BY 5";
-        let latest: Vec<(usize, String, Verdict, Option<Reason>)> = self.rows(sql, [], |row| {
-            let (name, reason) = (row.get("reviewer")?, optional_json(row, "reason")?);
-            Ok((count(row, "alert_id")?, name, json(row, "own_verdict")?, reason))
-        })?;
-        for (alert_id, name, verdict, reason) in latest {
-            let Some(own) = all.get_mut(&alert_id) else { continue };
-            if verdict == Verdict::Confirmed {
-                own.confirmed_by.push(name);
-            } else if verdict == Verdict::Dismissed {
-                own.reason = reason.filter(|_| own.dismissed_by.is_empty() || own.reason == reason);
-                own.dismissed_by.push(name);
-            }
+        let mut by_alert: HashMap<usize, Vec<Statement>> = HashMap::new();
+        for (alert_id, statement) in rows {
+            by_alert.entry(alert_id).or_default().push(statement);
         }
-        Ok(all)
+        Ok(by_alert)
     }
 
-    /// Each comes with its alert's id, in the order in which they arrived.
-    pub fn opinions(&self) -> Result<Vec<(usize, Opinion)>> {
-        let sql = "SELECT *, iif(is_latest, own_note, NULL) AS latest_note FROM (SELECT *,
-            id IN (SELECT max(id) FROM changes WHERE own_note NOT NULL GROUP BY alert_id, reviewer_id) AS is_latest
-            FROM changes) WHERE own_verdict NOT NULL OR is_latest ORDER BY id";
-        self.rows(sql, [], |row| {
-            let opinion = Opinion {
-                reviewer: Reviewer { id: row.get("reviewer_id")?, name: row.get("reviewer")? },
-                verdict: optional_json(row, "own_verdict")?,
-                reason: optional_json(row, "reason")?,
-                note: row.get("latest_note")?,
-                given_s: row.get("given_s")?,
-            };
-            Ok((count(row, "alert_id")?, opinion))
+    /// Gives one for each alert that has any statement.
+    pub fn judgements(&self) -> Result<HashMap<usize, Judgement>> {
+        let by_alert = self.statements()?.into_iter();
+        Ok(by_alert.map(|(alert_id, statements)| (alert_id, Judgement::of(statements))).collect())
+    }
+
+    /// Gives each alert's version, which a reviewer sends back as `Change::seen`.
+    pub fn alert_versions(&self) -> Result<HashMap<usize, u32>> {
+        self.rows(&format!("{VERSIONS} GROUP BY alert_id"), [], |row| {
+            Ok((count(row, "alert_id")?, row.get("version")?))
         })
     }
 

@@ -23,7 +23,7 @@ const MOST_HANDED_ON_ERROR_DEG: f64 = 30.0;
 const PLAUSIBLE_HEIGHT_RATIO: f64 = 1.6;
 /// In a video, legs are joined until they give the heading this well, or until there are this many.
 const GOOD_ERROR_DEG: f64 = 8.0;
-const MOST_LEGS: usize = 12;
+pub const MOST_LEGS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,11 +80,12 @@ pub struct HeadingCheck<T> {
 /// Takes ever longer legs, and stops at the first that is good. Also says whether one was.
 fn best_evidence(legs: impl Iterator<Item = Leg>, side: usize) -> (Option<Evidence>, bool) {
     let mut best: Option<Evidence> = None;
-    for own in legs.filter_map(|leg| Some(leg.evidence()?[side])) {
-        if own.turn.error_deg <= GOOD_ERROR_DEG {
-            return (Some(own), true);
+    for evidence in legs.filter_map(|leg| Some(leg.evidence()?[side])) {
+        if evidence.turn.error_deg <= GOOD_ERROR_DEG {
+            return (Some(evidence), true);
         }
-        best = best.filter(|best| best.turn.error_deg <= own.turn.error_deg).or(Some(own));
+        best =
+            best.filter(|best| best.turn.error_deg <= evidence.turn.error_deg).or(Some(evidence));
     }
     (best, false)
 }
@@ -115,6 +116,30 @@ impl<T> HeadingCheck<T> {
             Leg::between(earlier.as_ref()?, view.as_ref().ok()?, motion.as_ref()?)
         });
         self.last = features.map(|features| (view.clone().ok(), features));
+        self.push_with_leg(frame, view, motion, leg, is_video)
+    }
+
+    /// Does as `push` for a stored frame, which comes with the view before it and the motion from that.
+    pub fn push_moved(
+        &mut self,
+        frame: T,
+        view: Result<View, NoPosition>,
+        moved: Option<(View, Motion)>,
+        is_video: bool,
+    ) -> Vec<Checked<T>> {
+        let leg = moved
+            .and_then(|(earlier, motion)| Leg::between(&earlier, view.as_ref().ok()?, &motion));
+        self.push_with_leg(frame, view, None, leg, is_video)
+    }
+
+    fn push_with_leg(
+        &mut self,
+        frame: T,
+        view: Result<View, NoPosition>,
+        motion: Option<Motion>,
+        leg: Option<Leg>,
+        is_video: bool,
+    ) -> Vec<Checked<T>> {
         let checked = Checked {
             frame,
             view,
@@ -132,12 +157,14 @@ impl<T> HeadingCheck<T> {
     }
 
     /// Takes a frame that was checked before, only to compare the next one with it. No frame may be waiting.
-    /// `is_known` says that the state is the one that followed this frame.
-    pub fn go_on_from(&mut self, view: Option<View>, features: Option<Features>, is_known: bool) {
+    /// The state must be the one that followed this frame.
+    pub fn go_on_from(&mut self, view: Option<View>, features: Option<Features>) {
         self.last = features.map(|features| (view, features));
-        if !is_known {
-            (self.state.legs, self.state.turn) = Default::default();
-        }
+    }
+
+    /// Forgets the frames so far, since the next is from elsewhere in the footage. No frame may be waiting.
+    pub fn start_afresh(&mut self, is_suspect: bool) {
+        (self.last, self.state) = (None, HeadingState { is_suspect, ..HeadingState::default() });
     }
 
     /// Gives back the waiting frames now, checked against what there is. More may follow.
@@ -155,7 +182,7 @@ impl<T> HeadingCheck<T> {
         let (behind, is_good) =
             best_evidence(joined(before.iter().copied(), |later, earlier| earlier.then(later)), 1);
         let wanted = if is_good { 1 } else { most_legs };
-        let after = || self.waiting.iter().skip(1).take(wanted).map(|own| own.leg);
+        let after = || self.waiting.iter().skip(1).take(wanted).map(|waiting| waiting.leg);
         let (ahead, is_good) = best_evidence(joined(after().map_while(|leg| leg), Leg::then), 0);
         let is_settled = is_good || after().count() == wanted || after().any(|leg| leg.is_none());
         (is_settled || is_forced).then_some(())?;

@@ -14,6 +14,16 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    pub(super) fn positions(&self) -> &[Position] {
+        &self.positions
+    }
+
+    pub(super) fn remove(&mut self, wrong: Position) {
+        if let Some(index) = self.positions.iter().rposition(|&position| position == wrong) {
+            self.positions.remove(index);
+        }
+    }
+
     /// The mean, weighted for the tighter sightings.
     ///
     /// Sightings share their errors, so the radius does not shrink with their number: the circle
@@ -32,9 +42,9 @@ impl Estimate {
         let mean_m =
             weights().zip(&offsets_m).map(|(weight, &offset_m)| weight * offset_m).sum::<DVec2>()
                 / weights().sum::<f64>();
-        let holding = self.positions.iter().zip(&offsets_m).map(|(own, offset_m)| Position {
-            radius_m: own.radius_m + offset_m.distance(mean_m),
-            ..*own
+        let holding = self.positions.iter().zip(&offsets_m).map(|(position, offset_m)| Position {
+            radius_m: position.radius_m + offset_m.distance(mean_m),
+            ..*position
         });
         let tightest = holding.min_by(|a, b| a.radius_m.total_cmp(&b.radius_m)).unwrap_or(latest);
         Position {

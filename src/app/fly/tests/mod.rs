@@ -6,7 +6,7 @@ mod world;
 
 use std::num::NonZeroUsize;
 
-use crate::mission::store::FlightRecord;
+use crate::mission::store::{FlightRecord, Mission};
 use crate::pipeline::all_cores;
 use rig::{Injected, Injected::*, Plan, Rig, Sortie};
 use world::{M_PER_PX, SIZE_PX, START, aircraft_m, is_in_view};
@@ -59,11 +59,11 @@ fn plan(seed: u64, flights: u64, steps: u32) -> Plan {
 fn broken_rule(plan: Plan) -> Option<String> {
     let rig = Rig::fly(plan);
     let (record, fault_s) = (&rig.record, rig.record.fault_s.unwrap());
-    let open = |name| FlightRecord::open_all(&[rig.path(name)]).unwrap_or_default();
+    let open = |name| Mission::open(&[rig.path(name)]).unwrap_or_default().flights;
     let alerts_of = |missions: &[FlightRecord]| {
         missions
             .iter()
-            .flat_map(|own| own.alerts().unwrap())
+            .flat_map(|flight| flight.alerts().unwrap())
             .map(|row| row.alert)
             .collect::<Vec<_>>()
     };
@@ -83,12 +83,13 @@ fn broken_rule(plan: Plan) -> Option<String> {
         pins().filter(|pin| pin.place.distance_m(START.moved(person_m)) <= pin.radius_m).count()
     };
     let unpinned = received.len() - pins().count();
-    let missed = rig.people_m.iter().filter(|&&own| was_seen(own) && pins_on(own) == 0).count();
+    let missed =
+        rig.people_m.iter().filter(|&&person| was_seen(person) && pins_on(person) == 0).count();
     let is_on_someone = |pin: crate::geo::Position| {
-        rig.people_m.iter().any(|&own| pin.place.distance_m(START.moved(own)) <= pin.radius_m)
+        rig.people_m.iter().any(|&person| pin.place.distance_m(START.moved(person)) <= pin.radius_m)
     };
     let searched_within = |time_s: f64, span_s: f64| {
-        record.searched_s.iter().any(|own| (time_s - span_s..=time_s).contains(own))
+        record.searched_s.iter().any(|searched_s| (time_s - span_s..=time_s).contains(searched_s))
     };
     let longest_gap_s =
         record.searched_s.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
@@ -99,8 +100,10 @@ fn broken_rule(plan: Plan) -> Option<String> {
             .iter()
             .any(|&taken_s| (START.offset_to(place) - aircraft_m(taken_s)).x.abs() <= reach_m)
     };
-    let coverage: Vec<_> = ground.iter().flat_map(|own| own.coverage_received().unwrap()).collect();
-    let pictures: usize = ground.iter().map(|own| own.pictures_received().unwrap().len()).sum();
+    let coverage: Vec<_> =
+        ground.iter().flat_map(|flight| flight.coverage_received().unwrap()).collect();
+    let pictures: usize =
+        ground.iter().map(|flight| flight.pictures_received().unwrap().len()).sum();
     let was_told = |words: &str| record.texts.iter().any(|text| text.contains(words));
     let is_camera =
         matches!(plan.fault, StalledCamera | UnpluggedCamera | FrozenCamera | BlackCamera);
@@ -116,7 +119,7 @@ fn broken_rule(plan: Plan) -> Option<String> {
         ("an alert is on disk before it is sent", is_disk || record.sent_unstored.is_empty()),
         (
             "every stored alert reaches the ground",
-            stored.iter().all(|own| received.iter().any(|heard| heard.id == own.id)),
+            stored.iter().all(|alert| received.iter().any(|heard| heard.id == alert.id)),
         ),
         (
             "every alert is stored once the disk allows",
@@ -124,7 +127,7 @@ fn broken_rule(plan: Plan) -> Option<String> {
         ),
         ("everyone who was seen has an alert", missed <= unpinned),
         ("only a lack of poses takes a pin away", is_poseless || unpinned == 0),
-        ("nobody is pinned twice", rig.people_m.iter().all(|&own| pins_on(own) <= 1)),
+        ("nobody is pinned twice", rig.people_m.iter().all(|&person| pins_on(person) <= 1)),
         ("a radius holds a person", pins().all(is_on_someone)),
         (
             "every alert has its picture",
@@ -149,12 +152,12 @@ fn broken_rule(plan: Plan) -> Option<String> {
             !coverage.is_empty()
                 && coverage
                     .iter()
-                    .flat_map(|(_, own)| &own.searched)
+                    .flat_map(|(_, footprint)| &footprint.searched)
                     .all(|&place| was_photographed(place)),
         ),
         (
             "no command changes the flight",
-            record.commands.iter().all(|&own| own == HARMLESS_COMMAND),
+            record.commands.iter().all(|&command| command == HARMLESS_COMMAND),
         ),
     ];
     let (rule, _) = rules.into_iter().find(|(_, holds)| !holds)?;

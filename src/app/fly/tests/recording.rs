@@ -31,14 +31,14 @@ fn after_40_minutes_of_flight_and_an_hour_parked_every_spot_is_in_the_recording(
     for file in fs::read_dir(rig.path("air/frames")).unwrap().flatten() {
         let capture =
             read_metadata(&mut BufReader::new(File::open(file.path()).unwrap())).capture([1.0; 2]);
-        norths_m.extend(capture.pose.map(|own| START.offset_to(own.place).x));
+        norths_m.extend(capture.pose.map(|pose| START.offset_to(pose.place).x));
         bytes += file.metadata().unwrap().len();
     }
     norths_m.sort_by(f64::total_cmp);
     let (length_m, end_m) = (f64::from(SIZE_PX[1]) * M_PER_PX, aircraft_m(FLIGHT_S).x);
     let track_m = [&[0.0], &norths_m[..], &[end_m]].concat();
     let widest_m = track_m.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
-    let at_home = norths_m.iter().filter(|own| **own > end_m).count();
+    let at_home = norths_m.iter().filter(|north_m| **north_m > end_m).count();
     println!(
         "{} frames take {:.0}% of the room, at most {widest_m:.1} m apart.",
         norths_m.len(),

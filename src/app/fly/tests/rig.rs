@@ -17,20 +17,18 @@ use mavlink::dialects::common::{HEARTBEAT_DATA, MavMessage, MavType};
 use parking_lot::Mutex;
 
 use super::world::*;
-use crate::app::fly::alert_writer::AlertWriter;
-use crate::app::fly::camera_loop::CameraLoop;
-use crate::app::fly::decode_loop::decode;
-use crate::app::fly::disk::{Disk, DiskJob};
-use crate::app::fly::flight::{Flight, FlightRadio, Loops, Storage};
-use crate::app::fly::search_loop::SearchLoop;
-use crate::app::fly::{FlightFolder, Hold, NO_QUOTA};
+use crate::app::fly::flight_radio::FlightRadio;
 use crate::app::ground::ReceivedFlights;
+use crate::app::live::{
+    AircraftLink, AlertWriter, CameraLoop, Disk, DiskJob, Feed, FlightFolder, Hold, LiveOptions,
+    LiveSetup, Loops, NO_QUOTA, SearchLoop, Storage, decode,
+};
 use crate::domain::{Progress, Run, SIMULATED_CLOCKS_S, Timer, uptime_s};
 use crate::input::camera::Exposure;
 use crate::input::packet::{Packet, id};
-use crate::input::pose::Mount;
+use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Encoder, Inbox, LinkSettings, Radio};
-use crate::mission::store::{FlightRecord, MissionSetup, lock_ground_folder};
+use crate::mission::store::{FlightRecord, lock_ground};
 use crate::pipeline::{LensSetting, Locator, ModelChoice, Search};
 
 const TICK_S: f64 = 0.05;
@@ -169,7 +167,7 @@ impl Rig {
         let person = |number: u8| {
             dvec2(gap_m * (f64::from(number) + 0.3 * rng.f64()), 30.0 * rng.f64() - 15.0)
         };
-        lock_ground_folder(&folder.path().join("ground")).unwrap();
+        lock_ground(&folder.path().join("ground")).unwrap();
         Rig {
             people_m: (1..5).map(person).collect(),
             ground: ReceivedFlights::open(&folder.path().join("ground"), |_, _| {}).unwrap(),
@@ -206,7 +204,7 @@ impl Rig {
         if let Some([_, until_s]) = self.plan.sortie.parked_s {
             return self.time_s > until_s;
         }
-        let is_delivered = |own: &Program| own.radio.reporter.state.lock().is_delivered;
+        let is_delivered = |program: &Program| program.radio.reporter.state.lock().is_delivered;
         let lasts_s = if self.plan.lasts_s.is_finite() { self.plan.lasts_s } else { 0.0 };
         let least_s = LEAST_FLIGHT_S.max(self.record.fault_s.unwrap_or(0.0) + lasts_s + 15.0);
         self.time_s > LONGEST_FLIGHT_S
@@ -383,32 +381,32 @@ fn start_program(shared: &Arc<Mutex<Rig>>) -> AlertWriter {
     let (run, offer) = {
         let mut rig = shared.lock();
         rig.started_s = rig.time_s;
-        let setup = MissionSetup { settings: serde_json::json!({}), ..MissionSetup::default() };
-        let folder = FlightFolder::new(rig.path("air"), setup, rig.plan.sortie.quota_bytes);
+        let folder =
+            FlightFolder::new(rig.path("air"), LiveSetup::default(), rig.plan.sortie.quota_bytes);
         (rig.flight_folder.insert(folder).run, rig.offer.clone())
     };
     let for_disk = shared.clone();
     let disk = Disk::new(Box::new(move |job, patience| for_disk.lock().run_job(job, patience)));
     let storage = Storage::open(disk, run, true).unwrap();
     storage.disk.claim().unwrap();
-    let flight = Flight {
+    let options = LiveOptions {
         fps: None,
         models: ModelChoice::new(Search::with(JacketDetector), None),
-        is_stream: false,
+        feed: Feed::Camera,
         locator: Locator {
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
         },
-        mount: Mount::UNSTATED,
         hold: Hold::default(),
-        link: LinkSettings::default(),
-        system_id: Some(1),
         storage,
-        on_alert: |_| {},
+        on_alert: Box::new(|_| {}),
     };
     let ((camera, exposures), (radio, carry)) =
         (CameraLoop::new(Box::new(Camera(offer)), Arc::default()), Radio::by_hand());
-    let Loops { search, alert_writer, radio } = flight.loops(camera.state.clone(), radio);
+    let autopilot = Autopilot::new(Some(1), Mount::UNSTATED);
+    let link = AircraftLink { radio, settings: LinkSettings::default(), autopilot };
+    let (radio, Loops { search, alert_writer, .. }) =
+        FlightRadio::with_loops(options, link, camera.state.clone());
     let mut rig = shared.lock();
     // It may have been killed while it started.
     rig.program = rig.flight_folder.is_some().then(|| Program {

@@ -69,7 +69,7 @@ impl Detector for JacketDetector {
         let is_jacket = |x, y| picture.get_pixel_checked(x, y) == Some(&Rgb(JACKET));
         let corners = picture
             .enumerate_pixels()
-            .filter(|&(x, y, own)| own.0 == JACKET && is_jacket(x + side - 1, y + side - 1));
+            .filter(|&(x, y, pixel)| pixel.0 == JACKET && is_jacket(x + side - 1, y + side - 1));
         let detection = |(x, y, _)| {
             let middle = [x, y].map(|edge| f64::from(edge + side / 2));
             Detection::new("person", BBox::around(middle, [side.into(); 2]), 0.9)

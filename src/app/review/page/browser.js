@@ -1,6 +1,7 @@
 // Goes through the searched pictures by time: all of them, or those that show one spot.
 
 import { ask, byId, showText } from "./dom.js";
+import { reviewer } from "./reviewer.js";
 import { state } from "./state.js";
 
 export class Browser {
@@ -24,7 +25,7 @@ export class Browser {
       return this.photo.openEmpty(`No pictures: ${error.message}`);
     }
     if (!this.#frames.length) return this.photo.openEmpty(spot ? "No picture shows this spot." : "There are no whole pictures here. A flight's are on the aircraft.");
-    this.#show(Math.max(0, this.#frames.findIndex((own) => own.looked_through_by === null)));
+    this.#show(Math.max(0, this.#frames.findIndex((frame) => frame.looked_through_by === null)));
   }
 
   get #isOpen() {
@@ -39,8 +40,8 @@ export class Browser {
   markLookedThrough() {
     if (!this.#isOpen || !this.photo.frame) return;
     const frame = this.#frames[this.#index];
-    state.saver.add({ url: `api/missions/${frame.uid}/frames/${frame.id}/look`, title: frame.name, body: { reviewer: state.signature } });
-    frame.looked_through_by = state.signature.name;
+    state.saver.add({ url: `api/missions/${frame.uid}/frames/${frame.id}/look`, title: frame.name, body: { reviewer: reviewer.sign() } });
+    frame.looked_through_by = reviewer.signature.name;
     this.#show(Math.min(this.#index + 1, this.#frames.length - 1));
   }
 
@@ -50,8 +51,8 @@ export class Browser {
     this.photo.open({ uid, frame_id: id, frame: name + taken });
     byId("browsing").hidden = false;
     Object.assign(byId("moment"), { max: frames.length - 1, value: index });
-    const [own, done] = [looked_through_by === null ? "not looked through" : `looked through by ${looked_through_by}`, frames.filter((own) => own.looked_through_by !== null)];
-    showText(byId("progress"), `Picture ${index + 1} of ${frames.length}, ${own}. Done: ${done.length}.`);
+    const [looked, done] = [looked_through_by === null ? "not looked through" : `looked through by ${looked_through_by}`, frames.filter((frame) => frame.looked_through_by !== null)];
+    showText(byId("progress"), `Picture ${index + 1} of ${frames.length}, ${looked}. Done: ${done.length}.`);
   }
 }
 

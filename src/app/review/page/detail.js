@@ -2,8 +2,9 @@
 
 import { ask, byId, element, percent, showText } from "./dom.js";
 import { cropUrl } from "./gallery.js";
-import { isDisputed, lookersInWords, opinionsInWords } from "./opinions.js";
-import { reasonOf, state } from "./state.js";
+import { disputeInWords, historyInWords, judgementInWords, lookersInWords, myVerdict } from "./judgement.js";
+import { state } from "./state.js";
+import { OtherViews } from "./views.js";
 
 /** A click this soon after one that chose another alert, and this near it, is half of a double tap. */
 const DOUBLE_TAP_MS = 700;
@@ -19,11 +20,14 @@ export class Detail {
 
   constructor(photo) {
     this.photo = photo;
+    this.views = new OtherViews(photo);
     ignoreDoubleTaps();
     for (const { button, verdict, reason } of this.#verdictButtons) button.onclick = () => state.judge(verdict, reason);
     for (const button of [byId("degrees"), byId("mgrs")]) button.onclick = () => copy(button.textContent);
     byId("undo").onclick = () => state.undo();
-    byId("note").oninput = (event) => state.annotate(event.target.value);
+    byId("note").oninput = (event) => state.annotate({ note: event.target.value });
+    // With the focus left in the menu, the next key would choose from it.
+    byId("field-state").onchange = ({ target }) => (target.blur(), state.annotate({ field_state: target.value }));
     byId("zoom").onclick = () => this.toggleZoom();
     byId("larger").onclick = () => this.#askForLarger(this.alert);
   }
@@ -33,22 +37,24 @@ export class Detail {
     this.alert = alert;
     byId("detail").hidden = !alert;
     if (!alert) return;
-    showText(byId("title"), `${alert.title}, rank ${alert.rank}: ${alert.verdict}`);
+    showText(byId("title"), `${alert.title}, rank ${alert.rank}: ${judgementInWords(alert)}`);
     byId("position").hidden = alert.lat === null;
     showText(byId("degrees"), `${alert.lat?.toFixed(5)}, ${alert.lon?.toFixed(5)}`);
     showText(byId("mgrs"), alert.mgrs);
     showText(byId("radius"), `within ${Math.ceil(alert.radius_m)} m`);
     showText(byId("position-note"), alert.position_note);
     showText(byId("remarks"), alert.remarks);
-    showText(byId("passes"), passesInWords(alert));
-    showText(byId("dispute"), isDisputed(alert) && `Reviewers disagree. It stands as ${alert.verdict}.`);
-    showText(byId("opinions"), opinionsInWords(alert));
-    showText(byId("lookers"), lookersInWords(alert));
-    for (const { button, verdict, reason } of this.#verdictButtons) button.ariaPressed = verdict === alert.verdict && reason === reasonOf(alert);
+    showText(byId("encounters"), encountersInWords(alert));
+    showText(byId("dispute"), disputeInWords(alert));
+    showText(byId("history"), historyInWords(alert));
+    showText(byId("lookers"), lookersInWords(alert, state.others));
+    const mine = myVerdict(alert);
+    for (const { button, verdict, reason } of this.#verdictButtons) button.ariaPressed = verdict === mine.verdict && reason === mine.reason;
+    if (byId("field-state").value !== alert.field_state) byId("field-state").value = alert.field_state;
     // What is being typed is newer than anything that the server has.
-    if (isOther || document.activeElement !== byId("note")) byId("note").value = alert.ownNote;
+    if (isOther || document.activeElement !== byId("note")) byId("note").value = alert.myNote;
     this.offerLarger();
-    const pictured = [alert.key, cropUrl(alert), alert.sightings, alert.passes, alert.is_reopened, alert.dismissed_before?.title].join();
+    const pictured = [alert.key, cropUrl(alert), alert.sightings, alert.encounters, alert.is_reopened, alert.dismissed_before?.title].join();
     if (isOther || pictured !== this.#pictured) this.#showPictures(alert, isOther);
     this.#pictured = pictured;
   }
@@ -60,7 +66,7 @@ export class Detail {
     const [isAsked, request, isOffered] = [isIn(live?.asked_for), this.#requests.get(this.alert?.key), live && this.alert?.picture === "thumbnail"];
     showText(byId("larger"), isOffered && (isAsked ? "Asked the aircraft…" : "Ask for a larger picture"));
     byId("larger").disabled = isAsked;
-    const isLate = isAsked && (live.aircraft.every((own) => own.is_silent || own.has_ended) || Date.now() - request?.askedMs > PATIENCE_MS);
+    const isLate = isAsked && (live.aircraft.every((aircraft) => aircraft.is_silent || aircraft.has_ended) || Date.now() - request?.askedMs > PATIENCE_MS);
     const trouble = isIn(live?.refused) ? "The aircraft has no larger picture." : isLate && "No larger picture has come. The aircraft may be out of range, busy or switched off. The request stays open.";
     showText(byId("larger-trouble"), this.alert?.picture === "thumbnail" && (request?.trouble || trouble));
   }
@@ -86,8 +92,11 @@ export class Detail {
       byId("crop").src = this.#cropUrl(alert.sighting_id);
       byId("outline").hidden = true;
       byId("sightings").replaceChildren();
+      this.views.clear();
       byId("seen").textContent = alert.frame;
     }
+    // The ground has no whole frames to cut views from.
+    if (!alert.picture) this.views.show(alert);
     const sightings = await ask(`api/missions/${alert.uid}/alerts/${alert.id}/sightings`).catch(() => (this.#pictured = null));
     if (this.alert !== alert || !sightings) return;
     const thumbnail = (sighting) => {
@@ -96,8 +105,8 @@ export class Detail {
       return button;
     };
     byId("sightings").replaceChildren(...(sightings.length > 1 ? sightings.filter((sighting) => sighting.crop_box).map(thumbnail) : []));
-    const latest = sightings.find((sighting) => sighting.pass === alert.passes && sighting.crop_box);
-    this.#showSighting(sightings.find((own) => own.id === this.pickedId) || (alert.is_reopened && latest) || sightings[0]);
+    const latest = sightings.find((sighting) => sighting.encounter === alert.encounters && sighting.crop_box);
+    this.#showSighting(sightings.find((sighting) => sighting.id === this.pickedId) || (alert.is_reopened && latest) || sightings[0]);
   }
 
   toggleZoom() {
@@ -134,11 +143,11 @@ function ignoreDoubleTaps() {
   addEventListener("click", check, { capture: true });
 }
 
-function passesInWords({ verdict, is_reopened, passes, picture, picture_pass, has_preview }) {
+function encountersInWords({ verdict, is_reopened, encounters, picture, picture_encounter, has_preview }) {
   if (has_preview) return "This is a rough preview. Wait for the sharp picture before you dismiss it.";
-  if (picture_pass && picture_pass < passes && verdict !== "confirmed") return "Found again since this picture. A new one is on its way.";
+  if (picture_encounter && picture_encounter < encounters && verdict !== "confirmed") return "Found again since this picture. A new one is on its way.";
   if (is_reopened && verdict === "unreviewed") return "Found again since it was dismissed. This may be someone else.";
-  return passes > 1 && !picture ? `Found on ${passes} passes. Look at each picture before you dismiss it.` : "";
+  return encounters > 1 && !picture ? `Encounters: ${encounters}. Look at each picture before you dismiss it.` : "";
 }
 
 // Browsers keep `navigator.clipboard` from a page that a phone opens over plain HTTP.

@@ -31,7 +31,7 @@ export async function ask(url, { body, timeoutMs = 60_000 } = {}) {
 
 /** A value that outlasts a reload of this tab. */
 export function kept(name, usual) {
-  const own = { value: JSON.parse(sessionStorage.getItem(name)) ?? usual };
-  own.keep = () => sessionStorage.setItem(name, JSON.stringify(own.value));
-  return own;
+  const stored = { value: JSON.parse(sessionStorage.getItem(name)) ?? usual };
+  stored.keep = () => sessionStorage.setItem(name, JSON.stringify(stored.value));
+  return stored;
 }

@@ -1,7 +1,7 @@
 // The list of alerts. Cards are made as they are scrolled to, so thousands of alerts cost little.
 
 import { byId, element, percent, showText } from "./dom.js";
-import { isDisputed, lookersInWords } from "./opinions.js";
+import { judgementInWords, lookersInWords } from "./judgement.js";
 import { state } from "./state.js";
 
 const CARDS_AT_A_TIME = 48;
@@ -62,14 +62,14 @@ function fill(card, alert) {
   if (picture.getAttribute("src") !== cropUrl(alert)) picture.src = cropUrl(alert);
   showText(title, alert.title + (alert.is_new ? ", new" : ""));
   showText(facts, `${percent(alert.peak)}, ${alert.sightings}×, ${alert.lat === null ? "no position" : `±${Math.ceil(alert.radius_m)} m`}`);
-  showText(note, alert.note || alert.ownNote);
-  showText(lookers, lookersInWords(alert));
-  showText(band, state.isUnseen(alert) ? "not seen yet" : alert.verdict + (isDisputed(alert) ? ", DISPUTED" : ""));
+  showText(note, alert.note || alert.myNote);
+  showText(lookers, lookersInWords(alert, state.others));
+  showText(band, state.isUnseen(alert) ? "not seen yet" : judgementInWords(alert));
   band.className = `verdict ${state.isUnseen(alert) ? "unseen" : alert.verdict}`;
   card.ariaCurrent = alert === state.chosen || null;
 }
 
 /** Over the radio a picture comes after its alert, first as a preview, and may be followed by a larger one. */
-export function cropUrl({ uid, sighting_id, picture, picture_pass, has_preview }, sightingId = sighting_id) {
-  return picture === "awaited" && !has_preview ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture_pass}-${picture}` : ""}`;
+export function cropUrl({ uid, sighting_id, picture, picture_encounter, has_preview }, sightingId = sighting_id) {
+  return picture === "awaited" && !has_preview ? NO_PICTURE : `api/missions/${uid}/crops/${sightingId}${picture ? `?${picture_encounter}-${picture}` : ""}`;
 }

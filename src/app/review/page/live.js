@@ -7,8 +7,6 @@ const TROUBLE_HZ = [330, 220];
 
 export class Live {
   #audio;
-  /** These are by system id, so that one that a restarted ground has not heard is not forgotten. */
-  #known = new Map();
   #troubles = new Set();
   #isMuted = false;
   #isStream = false;
@@ -33,24 +31,18 @@ export class Live {
     Object.assign(byId("sound"), { textContent: this.#isAudible ? "Sound is on" : "Turn sound on", ariaPressed: this.#isAudible });
   }
 
-  /** Gives the aircraft that it shows. */
-  show({ aircraft: heard, warnings, stream }) {
+  show({ aircraft, warnings, stream }) {
     this.#isStream = Boolean(stream);
     byId("live").hidden = false;
-    for (const own of heard) this.#known.set(own.system, { ...own, heardMs: Date.now() - 1000 * own.heard_s_ago });
-    const isUnheard = (own) => !own.has_ended && heard.every((other) => other.system !== own.system);
-    const unheard = (own) => ({ ...own, is_silent: true, heard_s_ago: Math.round((Date.now() - own.heardMs) / 1000), troubles: ["SILENT: it is not being heard"] });
-    const aircraft = [...heard, ...[...this.#known.values()].filter(isUnheard).map(unheard)];
-    const lines = aircraft.map((own) => line(own.troubles.length, summary(own), own.troubles));
+    const lines = aircraft.map((craft) => line(craft.troubles.length, summary(craft), craft.troubles));
     if (stream) lines.unshift(line(!stream.is_running || stream.troubles.length, streamSummary(stream), stream.troubles));
     else if (!aircraft.length) lines.push(line(true, "No aircraft has been heard yet.", []));
     byId("aircraft").replaceChildren(...lines, ...warnings.map((warning) => line(true, "", [warning])));
     // Without its numbers, so that a changing speed is not new trouble.
-    const troubles = new Set(aircraft.flatMap((own) => own.troubles.map((words) => own.system + words.replace(/\d/g, ""))));
+    const troubles = new Set(aircraft.flatMap((craft) => craft.troubles.map((words) => craft.system + words.replace(/\d/g, ""))));
     for (const warning of [...warnings, ...(stream?.troubles ?? [])]) troubles.add(warning.replace(/\d/g, ""));
     if ([...troubles].some((trouble) => !this.#troubles.has(trouble))) this.#play(TROUBLE_HZ);
     this.#troubles = troubles;
-    return aircraft;
   }
 
   /** What was last heard must not pass for how things are. */
@@ -87,15 +79,15 @@ function streamSummary({ frames_searched, frames_skipped, fps, behind_s }) {
   return frames_searched ? `Stream: ${frames_searched} frames searched, ${frames_skipped} skipped.${rate}` : "";
 }
 
-function summary(own) {
-  const ago = own.heard_s_ago < 120 ? `${own.heard_s_ago} s` : `${Math.floor(own.heard_s_ago / 60)} min`;
+function summary(aircraft) {
+  const ago = aircraft.heard_s_ago < 120 ? `${aircraft.heard_s_ago} s` : `${Math.floor(aircraft.heard_s_ago / 60)} min`;
   const facts = [
-    own.has_ended ? `its scan ended ${ago} ago` : `last heard ${ago} ago`,
-    own.above_launch_m !== null && `${own.above_launch_m} m up`,
-    own.fps && `${own.frames_searched} frames searched, ${own.fps.toFixed(1)} a second`,
-    own.frames_skipped && `${own.frames_skipped} passed over`,
-    own.alerts_waiting && `${own.alerts_waiting} alerts on their way`,
-    own.alerts_held && `${own.alerts_held} held back from the pilot, as near the launch`,
+    aircraft.has_ended ? `its scan ended ${ago} ago` : `last heard ${ago} ago`,
+    aircraft.above_launch_m !== null && `${aircraft.above_launch_m} m up`,
+    aircraft.fps && `${aircraft.frames_searched} frames searched, ${aircraft.fps.toFixed(1)} a second`,
+    aircraft.frames_skipped && `${aircraft.frames_skipped} passed over`,
+    aircraft.alerts_waiting && `${aircraft.alerts_waiting} alerts on their way`,
+    aircraft.alerts_held && `${aircraft.alerts_held} held back from the pilot, as near the launch`,
   ];
-  return `Aircraft ${own.system}: ${facts.filter(Boolean).join("; ")}.`;
+  return `Aircraft ${aircraft.system}: ${facts.filter(Boolean).join("; ")}.`;
 }

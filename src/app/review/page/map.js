@@ -25,6 +25,7 @@ export class FlightMap {
   #bands = [];
   #showsChances = false;
   #areas = [];
+  #markers = [];
   #plan = [];
   #place = kept("map", {});
   #uids;
@@ -67,23 +68,24 @@ export class FlightMap {
     this.view.redraw();
   }
 
-  /** A reload keeps the view, and wholly other missions start afresh. */
-  setMissions(uids) {
+  /** A reload keeps the view, and wholly other flights start afresh. */
+  setFlights(uids) {
     const { isMoved, centre, scale, uids: before = [] } = this.#place.value;
-    const isSame = (this.#uids ?? before).some((own) => uids.includes(own));
+    const isSame = (this.#uids ?? before).some((uid) => uids.includes(uid));
     if (!isSame) this.view.isMoved = false;
     else if (!this.#uids && isMoved) Object.assign(this.view, { isMoved, centre, scale });
     this.#uids = uids;
   }
 
-  setGround({ flights, pictures, basemap, areas, bands }) {
-    this.origin ??= flights.tracks.flat()[0] ?? areas[0]?.polygons.flat(2)[0];
+  setCoverage({ flights, pictures, basemap, areas, bands }) {
+    this.origin ??= flights.tracks.flat()[0] ?? areas[0]?.polygons.flat(2)[0] ?? flights.markers[0];
     this.basemap = basemap;
     const line = (places) => places.map((place) => this.#project(place));
     const rings = (region) => region.polygons.flat().map(line);
     const { searched, coarse, gaps } = flights.coverage;
     this.#regions = [["#00a050", "22", rings(searched)], ["#ffd000", "77", rings(coarse)], ["#e000e0", "55", rings(gaps)]];
     this.#areas = flights.has_areas ? areas.flatMap(rings) : [];
+    this.#markers = flights.markers.map((marker) => ({ name: marker.name, point: this.#project(marker) }));
     this.#bands = bands.map((band, index) => [BAND_COLOURS[index], "dd", rings(band)]);
     const keys = bands.map(({ low, high }, index) => {
       const key = element("i", { textContent: `${Math.round(100 * low)} to ${Math.round(100 * high)}%` });
@@ -98,9 +100,9 @@ export class FlightMap {
   }
 
   setAircraft(aircraft) {
-    const placed = aircraft.filter((own) => own.place);
+    const placed = aircraft.filter(({ place }) => place);
     this.origin ??= placed[0]?.place;
-    this.#aircraft = placed.map((own) => ({ ...own, point: this.#project(own.place) }));
+    this.#aircraft = placed.map((craft) => ({ ...craft, point: this.#project(craft.place) }));
     this.#follow();
     this.view.redraw();
   }
@@ -127,7 +129,7 @@ export class FlightMap {
   }
 
   fit() {
-    const points = [this.#tracks, this.#areas, this.#regions.map(([, , rings]) => rings).flat()].flat(2).concat([...this.#pins, ...this.#aircraft].map((own) => own.point));
+    const points = [this.#tracks, this.#areas, this.#regions.map(([, , rings]) => rings).flat()].flat(2).concat([...this.#pins, ...this.#aircraft, ...this.#markers].map((mark) => mark.point));
     const extreme = (axis, pick) => points.reduce((most, point) => pick(most, point[axis]), points[0][axis]);
     if (points.length) this.view.fit([extreme(0, Math.min), extreme(1, Math.min), extreme(0, Math.max), extreme(1, Math.max)], 2 ** 27);
   }
@@ -177,9 +179,24 @@ export class FlightMap {
     this.#trace(pen, this.#plan);
     stroke(pen, "#000", 5);
     stroke(pen, "#00e0e0", 3);
+    this.#drawMarkers(pen);
     this.#drawPins(pen);
     this.#drawAircraft(pen);
     this.#drawScale(pen);
+  }
+
+  /** @param {CanvasRenderingContext2D} pen */
+  #drawMarkers(pen) {
+    const shown = this.#markers.filter(({ point }) => this.#isInView(this.view.toScreen(point), 20));
+    for (const { point, name } of shown) {
+      const [x, y] = this.view.toScreen(point);
+      pen.beginPath();
+      for (const [right, down] of [[0, 0], [9, -18], [-9, -18]]) pen.lineTo(x + right, y + down);
+      pen.closePath();
+      Object.assign(pen, { fillStyle: "#000" }).fill();
+      stroke(pen, "#fff", 2);
+      if (shown.length <= MOST_LABELS) label(pen, name, x + 12, y - 8);
+    }
   }
 
   #drawAircraft(pen) {

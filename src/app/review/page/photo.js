@@ -1,6 +1,7 @@
 // One whole frame with its boxes, to pan and zoom. A click in it starts an alert of the reviewer's own.
 
 import { ask, byId, percent } from "./dom.js";
+import { reviewer } from "./reviewer.js";
 import { state } from "./state.js";
 import { Viewport } from "./viewport.js";
 
@@ -87,7 +88,7 @@ export class Photo {
   async #add() {
     const [shown, box] = [this.#shown, this.#marked];
     try {
-      const { id } = await ask(`${shown.url}/alerts?${spotQuery(box)}`, { body: { note: this.form.note.value, reviewer: state.signature } });
+      const { id } = await ask(`${shown.url}/alerts?${spotQuery(box)}`, { body: { note: this.form.note.value, reviewer: reviewer.sign() } });
       this.added();
       if (this.#shown !== shown) return;
       this.#boxes.push({ box, alert_id: id });
@@ -109,7 +110,7 @@ export class Photo {
   }
 
   get #visibleBoxes() {
-    return this.#boxes.filter((own) => own.alert_id || own.peak >= (byId("threshold").value || Infinity));
+    return this.#boxes.filter((detection) => detection.alert_id || detection.peak >= (byId("threshold").value || Infinity));
   }
 
   #draw(pen) {

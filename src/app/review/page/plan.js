@@ -19,10 +19,10 @@ export class Planner {
         const response = await fetch(`api/plan/geojson?${query}`);
         if (!response.ok) throw new Error(await response.text());
         const { summary, features, is_flyable } = await response.json();
-        const files = is_flyable ? features.map((own) => links(own.properties, query)) : [element("p", { className: "strong", textContent: NO_TERRAIN })];
+        const files = is_flyable ? features.map((flight) => links(flight.properties, query)) : [element("p", { className: "strong", textContent: NO_TERRAIN })];
         outcome.replaceChildren(...summary.map((textContent) => element("p", { textContent })), ...files);
         outcome.scrollIntoView({ block: "nearest" });
-        draw(features.map((own) => own.geometry.coordinates.map(([lon, lat]) => ({ lat, lon }))));
+        draw(features.map((flight) => flight.geometry.coordinates.map(([lon, lat]) => ({ lat, lon }))));
       } catch (error) {
         outcome.textContent = `No plan: ${error.message}`;
         draw([]);

@@ -1,4 +1,5 @@
 // Sends each change at once and in order, and keeps it, even over a reload, until the server has it.
+// A change whose answer was lost is sent again, and the server knows it by its serial.
 
 import { ask, kept } from "./dom.js";
 
@@ -22,20 +23,21 @@ export class Saver {
   }
 
   get unsaved() {
-    return this.changes.filter((own) => !own.isSaved);
+    return this.changes.filter((change) => !change.isSaved);
   }
 
   /** A note that is still being typed replaces its earlier text. */
   add(change) {
     const last = this.changes.at(-1);
-    if (last?.url === change.url && last !== this.#sending && "note" in last.body && "note" in change.body) this.changes.pop();
+    const isSameNote = last?.url === change.url && last.body.reviewer.id === change.body.reviewer.id && "note" in last.body && "note" in change.body;
+    if (isSameNote && last !== this.#sending) this.changes.pop();
     this.changes.push({ ...change, madeMs: Date.now() });
     this.#changes.keep();
     this.#sendAll();
   }
 
   forget(changes) {
-    this.#changes.value = this.changes.filter((own) => !changes.includes(own));
+    this.#changes.value = this.changes.filter((change) => !changes.includes(change));
     this.#changes.keep();
     this.report();
   }
@@ -46,7 +48,7 @@ export class Saver {
     this.#isSending = true;
     while (this.unsaved.length) {
       const failed = new Set();
-      for (let change; (change = this.unsaved.find((own) => !failed.has(own.url))); ) {
+      for (let change; (change = this.unsaved.find((next) => !failed.has(next.url))); ) {
         if (!(await this.#send(change))) failed.add(change.url);
       }
       if (failed.size) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -1,16 +1,11 @@
 // All that the page knows of the alerts. Only the reviewer's own acts change which one is chosen.
 
 import { kept } from "./dom.js";
+import { UNJUDGED, applyChange, isMine, myVerdict } from "./judgement.js";
+import { reviewer } from "./reviewer.js";
 import { Saver } from "./saving.js";
 
-const UNJUDGED = { verdict: "unreviewed", reason: null, note: "", is_reopened: false, version: 0, opinions: [] };
 const MOST_UNDONE = 200;
-
-/**
- * Only an alert that stands as dismissed has a reason.
- * @param {{ verdict: string, reason: ?string }} alert
- */
-export const reasonOf = ({ verdict, reason }) => (verdict === "dismissed" ? reason : null);
 
 class State extends EventTarget {
   /** They are by key, and each stays the same object for as long as it is served. */
@@ -22,45 +17,34 @@ class State extends EventTarget {
   /** These came while the page was open, and have not been opened yet. */
   arrivals = [];
   others = [];
-  reviewer = { id: "", name: localStorage.getItem("name") ?? "" };
   saver = new Saver(() => this.#tell("saving"));
-  #verdicts = {};
+  #judgements = {};
   #opened = kept("opened", {});
-  #acts = kept("acts", []);
+  #undoable = kept("undoable", []);
   #lastOrder = 0;
   #hasLoaded = false;
 
-  constructor() {
-    super();
-    const id = kept("reviewer", crypto.getRandomValues(new Uint32Array(2)).join(""));
-    id.keep();
-    this.reviewer.id = id.value;
-  }
-
-  get signature() {
-    return { id: this.reviewer.id, name: this.reviewer.name.trim() || `Reviewer ${this.reviewer.id.slice(-3)}` };
-  }
-
   isUnseen(alert) {
-    return !this.#opened.value[alert.key] && alert.verdict === "unreviewed";
+    return !this.#opened.value[alert.key] && alert.verdict === "unreviewed" && alert.field_state === "none";
   }
 
   get isInRankOrder() {
     return this.listed.every((alert, index) => !index || this.listed[index - 1].rank < alert.rank);
   }
 
+  /** @param {string} name */
   rename(name) {
-    this.reviewer.name = name;
-    localStorage.setItem("name", name);
+    reviewer.rename(name);
+    this.#refresh();
   }
 
   /** `wantedKey` is chosen if nothing is yet. */
   takeAlerts(served, wantedKey) {
     const [before, fresh] = [this.alerts, []];
     this.alerts = new Map();
-    for (const own of served) {
-      const key = `${own.uid}/${own.id}`;
-      const alert = Object.assign(before.get(key) ?? { key, order: ++this.#lastOrder }, own);
+    for (const listed of served) {
+      const key = `${listed.uid}/${listed.id}`;
+      const alert = Object.assign(before.get(key) ?? { key, order: ++this.#lastOrder }, listed);
       this.alerts.set(key, alert);
       if (!before.has(key)) fresh.push(alert);
     }
@@ -79,15 +63,22 @@ class State extends EventTarget {
     this.#list();
   }
 
-  takeVerdicts(verdicts, others) {
-    [this.#verdicts, this.others] = [verdicts, others];
-    this.#judgeAll();
-    this.#list();
+  /** `judgements` is null if they are as before. The changes in `saved` are among them by now. */
+  takeChanges(judgements, others, saved) {
+    if (!judgements && !saved.length && JSON.stringify(others) === JSON.stringify(this.others)) return;
+    [this.#judgements, this.others] = [judgements ?? this.#judgements, others];
+    this.forget(saved);
+  }
+
+  /** These changes are no longer sent, or shown over what the server has. */
+  forget(changes) {
+    this.saver.forget(changes);
+    this.#refresh();
   }
 
   choose(alert) {
     this.chosen = alert;
-    this.arrivals = this.arrivals.filter((own) => own !== alert);
+    this.arrivals = this.arrivals.filter((arrival) => arrival !== alert);
     if (alert) this.#opened.value[alert.key] = 1;
     this.#opened.keep();
     this.#list();
@@ -109,53 +100,67 @@ class State extends EventTarget {
 
   /**
    * Dismissing moves on. Confirming stays, since the position is wanted next.
-   * @param {"confirmed" | "dismissed" | "unreviewed"} verdict
-   * @param {?("not-a-person" | "one-of-ours" | "animal")} reason
+   * @param {import("./judgement.js").Verdict} verdict
+   * @param {?import("./judgement.js").Reason} reason
    */
   judge(verdict, reason = null) {
     const alert = this.chosen;
     if (!alert) return;
-    const isChange = verdict !== alert.verdict || reason !== reasonOf(alert);
-    if (isChange) this.#acts.value = [...this.#acts.value.slice(-MOST_UNDONE), [alert.key, alert.verdict, alert.seen, reasonOf(alert)]];
-    this.#acts.keep();
-    this.#change(alert, { verdict, reason, seen: alert.seen });
+    const [by, before] = [reviewer.sign().id, { ...myVerdict(alert), seen: alert.version }];
+    const isChange = verdict !== before.verdict || reason !== before.reason;
+    if (!isChange && verdict === "unreviewed") return;
+    if (isChange) this.#undoable.value = [...this.#undoable.value.slice(-MOST_UNDONE), { key: alert.key, by, before }];
+    this.#undoable.keep();
+    this.#change(alert, { verdict, reason, seen: alert.version });
     const next = verdict === "dismissed" && this.listed[this.listed.indexOf(alert) + 1];
     if (next) this.choose(next);
     else this.#list();
   }
 
+  /** It brings back what this reviewer held before, and never what anyone else did. */
   undo() {
-    const [key, verdict, seen, reason] = this.#acts.value.pop() ?? [];
+    const index = this.#undoable.value.findLastIndex(({ by }) => by === reviewer.id);
+    if (index < 0) return;
+    const [{ key, before }] = this.#undoable.value.splice(index, 1);
     const alert = this.alerts.get(key);
-    this.#acts.keep();
+    this.#undoable.keep();
     if (!alert) return;
-    this.#change(alert, { verdict, reason, seen: alert === this.chosen ? alert.seen : seen });
+    this.#change(alert, before);
     this.choose(alert);
   }
 
-  annotate(note) {
-    if (this.chosen) this.#change(this.chosen, { note });
+  /** @param {{ note?: string, field_state?: import("./judgement.js").FieldState }} fields */
+  annotate(fields) {
+    if (this.chosen) this.#change(this.chosen, fields);
     this.#list();
   }
 
   #change(alert, fields) {
-    const url = `api/missions/${alert.uid}/alerts/${alert.id}/verdict`;
-    this.saver.add({ url, key: alert.key, title: alert.title, body: { ...fields, reviewer: this.signature } });
+    const [url, signature] = [`api/missions/${alert.uid}/alerts/${alert.id}/verdict`, reviewer.sign()];
+    // The clock orders the changes from several tabs, and the rest holds when the clock is set back.
+    const earlier = [...alert.history, ...this.saver.changes.map(({ body }) => body)].filter(isMine);
+    const serial = earlier.reduce((least, said) => Math.max(least, (said.serial ?? 0) + 1), Date.now());
+    this.saver.add({ url, key: alert.key, title: alert.title, body: { ...fields, serial, reviewer: signature } });
     this.#judgeAll([alert]);
   }
 
-  /** Lays this reviewer's changes that the server has not yet shown over what it has. */
+  /** Lays the changes that the server has not yet shown over what it has. */
   #judgeAll(alerts = [...this.alerts.values()]) {
     for (const alert of alerts) {
-      Object.assign(alert, UNJUDGED, this.#verdicts[alert.uid]?.[alert.id]);
-      alert.ownNote = alert.opinions.findLast((own) => own.reviewer.id === this.reviewer.id && own.note !== null)?.note ?? "";
-      alert.seen = alert.version;
+      Object.assign(alert, UNJUDGED, this.#judgements[alert.uid]?.[alert.id]);
+      alert.myNote = alert.history.findLast((said) => isMine(said) && said.note !== null)?.note ?? "";
     }
     for (const { key, body } of this.saver.changes) {
       const alert = this.alerts.get(key);
-      if (alert && body.verdict) Object.assign(alert, { verdict: body.verdict, reason: body.reason ?? null, seen: body.seen });
-      if (alert && "note" in body) alert.ownNote = body.note;
+      if (!alert) continue;
+      applyChange(alert, body);
+      if (isMine(body)) alert.myNote = body.note ?? alert.myNote;
     }
+  }
+
+  #refresh() {
+    this.#judgeAll();
+    this.#list();
   }
 
   #matches(alert) {

@@ -25,7 +25,7 @@ export class StreamPicture {
     if (String(addresses) === this.#addresses) return;
     this.#addresses = String(addresses);
     const advice = addresses.length ? [element("p", {}, "In the controller's app, stream by RTMP to:")] : [];
-    byId("addresses").replaceChildren(...advice, ...addresses.map((own) => element("code", {}, own)));
+    byId("addresses").replaceChildren(...advice, ...addresses.map((address) => element("code", {}, address)));
   }
 
   async #start() {
@@ -46,7 +46,7 @@ export class StreamPicture {
     const picture = await createImageBitmap(await response.blob());
     draw(byId("stream").querySelector("canvas"), picture, boxes);
     picture.close();
-    const count = boxes.filter((own) => own.is_alert).length;
+    const count = boxes.filter((box) => box.is_alert).length;
     if (count > this.#alertCount) this.onMoreAlerts();
     this.#alertCount = count;
     return number;

@@ -1,12 +1,14 @@
 // Asks the server for what has changed. Nothing here waits for a save, and no alert waits for the map.
 
 import { ask } from "./dom.js";
+import { reviewer } from "./reviewer.js";
 import { state } from "./state.js";
 
 const POLL_MS = 1500;
 const LIVE_POLL_MS = 700;
 const STREAM_POLL_MS = 400;
-const STREAM_GROUND_RESTS = 20;
+const ALERT_RESTS = 3;
+const STREAM_MAP_RESTS = 20;
 const TIMEOUT_MS = 10_000;
 const LIVE_TIMEOUT_MS = 3000;
 
@@ -28,14 +30,17 @@ export class Sync {
   /** @type {(value?: unknown) => void} */
   #wake = () => {};
   #troubles = {};
+  /** The page has the judgements as they were at this progress. */
+  #progress = 0;
 
-  constructor({ takeAlerts, takeGround, takeLive, showTrouble }) {
+  constructor({ takeAlerts, takeMap, takeLive, showTrouble }) {
     this.takeLive = takeLive;
     this.showTrouble = showTrouble;
     const follow = (url, rests, take) => follower(url, rests, (answer) => (take(answer), this.#note(url)), (error) => this.#note(url, error));
+    // Every verdict renews the list, which may be long. In flight, no alert may wait.
+    this.followAlerts = follow("api/alerts", () => (this.#isLive ? 0 : ALERT_RESTS), takeAlerts);
     // The coverage of a long flight takes seconds to work out, and a live search needs the CPU.
-    const groundRests = () => (this.#isStream ? STREAM_GROUND_RESTS : 0);
-    this.followers = [follow("api/alerts", () => 0, takeAlerts), follow("api/ground", groundRests, takeGround)];
+    this.followMap = follow("api/map", () => (this.#isStream ? STREAM_MAP_RESTS : 0), takeMap);
   }
 
   async run() {
@@ -56,14 +61,14 @@ export class Sync {
   }
 
   async #catchUp() {
-    const saved = state.saver.changes.filter((own) => own.isSaved);
-    const visit = new URLSearchParams({ ...state.signature, at: state.chosen?.key ?? "" });
-    const { progress, verdicts, live, others } = await ask(`api/changes?${visit}`, { timeoutMs: this.#isLive ? LIVE_TIMEOUT_MS : TIMEOUT_MS });
+    const saved = state.saver.changes.filter((change) => change.isSaved);
+    const query = new URLSearchParams({ ...reviewer.signature, at: state.chosen?.key ?? "", known: String(this.#progress) });
+    const { progress, map_progress, judgements, live, others } = await ask(`api/changes?${query}`, { timeoutMs: this.#isLive ? LIVE_TIMEOUT_MS : TIMEOUT_MS });
     if (live || this.#isLive) this.takeLive(live);
     [this.#isLive, this.#isStream] = [Boolean(live), Boolean(live?.stream)];
-    state.saver.forget(saved);
-    state.takeVerdicts(verdicts, others);
-    // Another mission may have come just as far.
-    for (const follow of this.followers) follow(`${progress} ${Object.keys(verdicts)}`);
+    state.takeChanges(judgements, others, saved);
+    this.#progress = progress;
+    this.followAlerts(progress);
+    this.followMap(map_progress);
   }
 }

@@ -17,8 +17,8 @@ export function pickFolder(isFit) {
     function show({ here, parent, folders, footage }) {
       dialog.querySelector("h2").textContent = here?.path ?? "This computer";
       byId("picker-facts").textContent = footage ? `Photos and videos here: ${footage}` : "";
-      const note = (own) => (own.is_card ? " (a camera's card)" : own.is_mission ? " (a mission)" : "");
-      const button = (own) => element("button", { onclick: () => open(own.path) }, (here ? own.name : own.path) + note(own));
+      const note = (folder) => (folder.is_card ? " (a camera's card)" : folder.is_mission ? " (a mission)" : "");
+      const button = (folder) => element("button", { onclick: () => open(folder.path) }, (here ? folder.name : folder.path) + note(folder));
       byId("folders").replaceChildren(...folders.map(button));
       Object.assign(byId("up"), { disabled: !here, onclick: () => open(parent) });
       Object.assign(byId("take"), { disabled: !here || !isFit(here), onclick: () => (resolve(here), dialog.close()) });

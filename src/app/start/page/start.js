@@ -28,7 +28,7 @@ const attempt = (act) => async (event) => {
 function setInputs(chosen) {
   inputs.value = chosen;
   inputs.keep();
-  byId("inputs").textContent = chosen.map((own) => own.path).join(", ");
+  byId("inputs").textContent = chosen.map((input) => input.path).join(", ");
   const now = new Date(Date.now() - 60_000 * new Date().getTimezoneOffset()).toISOString();
   if (chosen.length) fields.name.value = `${now.slice(0, 10)} ${now.slice(11, 16).replace(":", ".")} ${chosen[0].name.replace(/[^\p{L}\p{N} _-]/gu, "")}`.slice(0, 80).trim();
 }
@@ -44,7 +44,7 @@ function addMission({ path, name }, isTicked) {
 function show(state) {
   scan = state.scan;
   byId("missions-folder").textContent = `New missions are kept in ${state.missions_folder}`;
-  for (const own of state.missions.toReversed()) addMission(own);
+  for (const mission of state.missions.toReversed()) addMission(mission);
   byId("begin").disabled = scan?.state === "running";
   byId("job").hidden = !scan;
   if (!scan) return;
@@ -66,7 +66,7 @@ async function upload(file) {
 }
 
 async function review(missions) {
-  const { url } = await ask("api/review", { body: { missions, footage: inputs.value.map((own) => own.path) } });
+  const { url } = await ask("api/review", { body: { missions, footage: inputs.value.map((input) => input.path) } });
   // The link is for a browser that refuses to open the tab.
   Object.assign(byId("opened").lastChild, { href: url, textContent: url });
   byId("opened").hidden = false;
@@ -76,15 +76,15 @@ async function review(missions) {
 byId("scan").onsubmit = attempt(async () => {
   const [area] = fields.area.files;
   const colour = fields.colour.value === "other" ? fields.other.value : fields.colour.value || null;
-  const body = { inputs: inputs.value.map((own) => own.path), name: fields.name.value, area: area && (await upload(area)), colour, is_quick: fields.quick.checked };
+  const body = { inputs: inputs.value.map((input) => input.path), name: fields.name.value, area: area && (await upload(area)), colour, is_quick: fields.quick.checked };
   await ask("api/scan", { body });
   show(await ask("api/state"));
 });
 fields.colour.onchange = () => (fields.other.hidden = fields.colour.value !== "other");
-byId("choose-card").onclick = attempt(() => pickFolder((own) => !own.is_mission).then((own) => own && setInputs([own])));
-byId("choose-mission").onclick = attempt(() => pickFolder((own) => own.is_mission).then((own) => own && addMission(own, true)));
+byId("choose-card").onclick = attempt(() => pickFolder((folder) => !folder.is_mission).then((folder) => folder && setInputs([folder])));
+byId("choose-mission").onclick = attempt(() => pickFolder((folder) => folder.is_mission).then((folder) => folder && addMission(folder, true)));
 byId("review-job").onclick = attempt(() => review([scan.mission]));
-byId("earlier").onsubmit = attempt(() => review([...byId("missions").querySelectorAll(":checked")].map((own) => own.value)));
+byId("earlier").onsubmit = attempt(() => review([...byId("missions").querySelectorAll(":checked")].map((box) => box.value)));
 byId("stop").onclick = attempt(() => ask("api/stop", { body: {} }).then(show));
 byId("quit").onclick = attempt(async () => {
   if (scan?.state === "running") throw new Error("A search is running. Stop it first.");
@@ -94,10 +94,10 @@ byId("quit").onclick = attempt(async () => {
 });
 
 const first = await ask("api/state");
-fields.colour.lastChild.before(...first.colours.map((own) => element("option", {}, own)));
-setInputs(inputs.value.length ? inputs.value : first.given.filter((own) => !own.is_mission));
+fields.colour.lastChild.before(...first.colours.map((colour) => element("option", {}, colour)));
+setInputs(inputs.value.length ? inputs.value : first.given.filter((folder) => !folder.is_mission));
 show(first);
-for (const own of first.given.filter((given) => given.is_mission)) addMission(own, true);
+for (const mission of first.given.filter((given) => given.is_mission)) addMission(mission, true);
 setInterval(async () => {
   const state = !hasQuit && (await ask("api/state").catch(() => null));
   if (hasQuit) return;

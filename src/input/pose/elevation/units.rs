@@ -43,7 +43,7 @@ impl StatedUnits {
             self.scale_and_offset.filter(|_| self.crs_code != 0).unwrap_or([1.0, 0.0]);
         let unit_m = self.unit_m()?;
         Ok([number("scale")?.unwrap_or(scale), number("offset")?.unwrap_or(offset)]
-            .map(|own| own * unit_m))
+            .map(|scale| scale * unit_m))
     }
 
     fn unit_m(&self) -> Result<f64> {

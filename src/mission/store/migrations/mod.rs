@@ -14,7 +14,7 @@ const STEPS: [&str; 5] = [
     include_str!("2.sql"),
     include_str!("3.sql"),
     include_str!("4.sql"),
-    concat!(include_str!("5.sql"), include_str!("5-verdicts.sql")),
+    include_str!("5.sql"),
 ];
 pub const SCHEMA_VERSION: u32 = STEPS.len() as u32;
 /// These hold nearly all of a mission's bytes, so a copy reads them from the file. A step that

@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
+use exif::Tag;
+use serde_json::json;
+
 use crate::background::{Background, wait_until};
-use crate::flight::{HEIGHT_M, Spot, World, assert_one_alert_each, degrees};
+use crate::flight::{HEIGHT_M, Record, Spot, World, assert_one_alert_each, degrees, text};
 use crate::needs::{in_repository, program};
 use crate::program::{Folder, number};
 use crate::scene;
@@ -20,7 +23,7 @@ fn east_m(time_s: f64) -> f64 {
 
 /// Writes a cue five times a second, with the video's first frame at `start_s` on the camera's clock.
 fn subtitles(start_s: f64) -> String {
-    let mut text = String::new();
+    let mut cues = String::new();
     for cue in 0..5 * SECONDS + 20 {
         let (time_s, [second, part]) = (f64::from(cue) / 5.0 - 2.0, [cue / 5, cue % 5 * 200]);
         let [lat, lon] = degrees([0.0, east_m(time_s)]);
@@ -30,14 +33,14 @@ fn subtitles(start_s: f64) -> String {
         let pose = format!(
             "[latitude: {lat:.7}] [longitude: {lon:.7}] [rel_alt: {HEIGHT_M}] [gb_yaw: 0 gb_pitch: -90 gb_roll: 0]"
         );
-        writeln!(text, "{cue}\n{moment} --> {moment}\n{clock}\n{pose}\n").unwrap();
+        writeln!(cues, "{cue}\n{moment} --> {moment}\n{clock}\n{pose}\n").unwrap();
     }
-    text
+    cues
 }
 
-#[test]
-fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_verdict() {
-    let (Some(ffmpeg), folder) = (program("ffmpeg"), Folder::new()) else { return };
+/// Watches the flight, confirms its alert, and gives the time of the video's first frame.
+fn watched() -> Option<(Folder, Background, f64)> {
+    let (ffmpeg, folder) = (program("ffmpeg")?, Folder::new());
     folder
         .write("ground.jpg", scene::jpeg(&World::with(&[PERSON]).picture([0.0; 2], 0.0, HEIGHT_M)));
     let flown = "crop=640:480:'30+125*clip(t-3,0,4)':210,noise=alls=3:allf=t";
@@ -50,16 +53,40 @@ fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_
     );
     let page = watch.page();
     wait_until(|| watch.output().contains("PERSON #1"), || watch.output());
-    let verdict = format!("POST {}/alerts/1/verdict", page.first_mission());
-    assert_eq!(
-        page.ask(&verdict, &["Content-Type: application/json"], r#"{"verdict":"confirmed"}"#).0,
-        204
-    );
+    page.judge(1, json!({ "verdict": "confirmed" }));
     watch.says("THE VIDEO HAS ENDED");
     let mission = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
     let last_s: f64 =
         mission.query_row("SELECT max(taken_s) FROM frames", [], |row| row.get(0)).unwrap();
-    let start_s = last_s - f64::from(SECONDS);
+    Some((folder, watch, last_s - f64::from(SECONDS)))
+}
+
+#[test]
+fn the_cards_geotagged_photos_place_a_streams_alert() {
+    let Some((folder, watch, start_s)) = watched() else { return };
+    watch.stop();
+    let picture = std::fs::read(folder.path("ground.jpg")).unwrap();
+    // The camera is in a zone two hours ahead of UTC, and its clock shows whole seconds.
+    for second in (start_s as i64 - 2..).take(SECONDS as usize + 5) {
+        let taken = jiff::Timestamp::from_second(second + 7200).unwrap();
+        let place = degrees([0.0, east_m(second as f64 - start_s)]);
+        let record = Record {
+            more: vec![(Tag::DateTimeOriginal, text(&taken.strftime("%Y:%m:%d %T").to_string()))],
+            ..Record::dji(place, HEIGHT_M, [0.0, -90.0, 0.0])
+        };
+        folder.write(&format!("card/{second}.JPG"), record.on(&picture));
+    }
+    folder.write("untagged/a.jpg", picture);
+    folder.run("place mission --photos untagged").exits(1).logs("cannot stand in for a log");
+    folder.run(&format!("place mission --photos card {FOV}")).exits(0).prints("1 of 1 alert");
+    let alerts = folder.alerts("mission");
+    assert_one_alert_each(&alerts, &[PERSON], 2.0);
+    assert_eq!(alerts[0]["verdict"], "confirmed");
+}
+
+#[test]
+fn subtitles_on_another_clock_place_a_streams_alert_and_its_ground_and_keep_its_verdict() {
+    let Some((folder, watch, start_s)) = watched() else { return };
     // The camera is in a zone two hours ahead of UTC, and is 40 s fast.
     folder.write("flight.SRT", subtitles(start_s + 7240.0));
     folder.run("place mission --log flight.SRT").exits(1).logs("has stopped");

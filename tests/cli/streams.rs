@@ -16,6 +16,7 @@ use crate::needs::{mounting, peer, program, shared};
 use crate::night::with_person;
 use crate::program::{Folder, detections, number};
 use crate::scene;
+use crate::searches::what_was_said;
 
 const H264: &str = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p";
 const PERSON: Spot = [2.0, -1.0];
@@ -344,6 +345,24 @@ fn with_a_link_an_alert_has_its_position_at_once_and_nothing_is_radioed() {
     watch.program.stop();
     assert_one_alert_each(&folder.alerts("mission"), &[PERSON], 1.0);
     assert_eq!(autopilot.texts(), [""; 0]);
+}
+
+#[test]
+fn a_stream_is_the_next_flight_of_a_mission_and_a_rescan_of_its_recording_keeps_its_alert() {
+    let Some(folder) = with_clip() else { return };
+    folder.scan_scene("mission --effort quick").exits(0);
+    let scanned = what_was_said(&folder.alerts("mission"));
+    let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/drone --fps 2");
+    let controller = Background::of(&folder, sender(&folder, &watch.address()));
+    watch.program.says("PERSON #B1");
+    watch.searches_more(8);
+    drop(controller);
+    watch.program.stop();
+    let watched = what_was_said(&folder.alerts("mission"));
+    assert!(scanned.is_subset(&watched) && watched.len() == scanned.len() + 1, "{watched:?}");
+
+    folder.run("scan mission/flight-2/recording --out mission --effort quick").exits(0);
+    assert_eq!(what_was_said(&folder.alerts("mission")), watched);
 }
 
 /// Gives each frame's time since 1970, with the left edge of the person's box if it has one.

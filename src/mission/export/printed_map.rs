@@ -49,17 +49,6 @@ pub struct PrintedMap<'a> {
     templates: Environment<'static>,
 }
 
-/// Draws one map. See [`PrintedMap::svg`].
-pub fn svg(
-    alerts: &[RankedAlert],
-    only: Only,
-    report: &CoverageReport,
-    bands: &[ChanceBand],
-    focus: Option<&AreaCoverage>,
-) -> Result<Option<Value>> {
-    PrintedMap::of(report, bands)?.svg(alerts, only, focus)
-}
-
 impl<'a> PrintedMap<'a> {
     pub fn of(report: &'a CoverageReport, bands: &'a [ChanceBand]) -> Result<Self> {
         let locate = |place| report.map.plane.point(place);

@@ -5,7 +5,7 @@ use base64::Engine;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
-use super::printed_map::svg;
+use super::printed_map::PrintedMap;
 use super::{CoverageReport, Only, RankedAlert};
 use crate::domain::{clock_text, now_s};
 use crate::imaging::BBox;
@@ -57,7 +57,7 @@ pub fn page(
         counts => [Verdict::Confirmed, Verdict::Unreviewed, Verdict::Dismissed].map(|verdict| with(verdict).count()).to_vec(),
         hectares => regions.map(|region| format!("{:.2}", region.hectares())).to_vec(),
         warnings => Serde(&report.warnings),
-        map => svg(alerts, only, report, &report.map.bands(), None)?,
+        map => PrintedMap::of(report, &report.map.bands())?.svg(alerts, only, None)?,
         areas => report.areas.iter().map(AreaCoverage::in_words).collect::<Vec<_>>(),
         assumptions => report.assumptions.join(" "),
         alerts => ordered.filter(|alert| only.has(alert)).enumerate().map(entry).collect::<Result<Vec<_>>>()?,

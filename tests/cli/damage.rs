@@ -100,7 +100,7 @@ fn what_a_loose_card_left_unread_is_owned_up_to_and_searched_by_the_same_command
     let frames = folder.frames("mission");
     assert!(frames.len() == 10 && frames.iter().all(|frame| frame["error"].is_null()));
     assert!(!folder.run("export mission --format gpx").stderr.contains("unreadable"));
-    folder.run(scan).exits(0).prints("searched in this way before");
+    folder.run(scan).exits(3).prints("searched in this way before");
     assert_eq!(folder.frames("mission"), frames);
 }
 

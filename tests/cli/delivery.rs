@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::background::{Background, Page, free_udp_port, wait_until};
-use crate::flight::{PEOPLE, assert_one_alert_each, fly_two_lanes};
+use crate::flight::{HEIGHT_M, PEOPLE, World, assert_one_alert_each, fly_two_lanes};
 use crate::needs::{mounting, peer, shared};
 use crate::program::{Folder, number};
 use crate::scene;
@@ -153,12 +153,11 @@ fn a_scan_feeds_the_ground_with_alerts_pictures_and_coverage_and_a_resumed_one_d
 #[test]
 fn killing_either_end_at_random_moments_loses_no_alert_and_doubles_none() {
     let (folder, port, mut rng) = (Folder::new(), free_udp_port(), fastrand::Rng::with_seed(3));
-    (0..12).for_each(|index| {
-        folder.write(
-            &format!("card/{index}.jpg"),
-            scene::jpeg(&scene::close_up([600, 400], [100.0 + 30.0 * f64::from(index), 200.0])),
-        )
-    });
+    for index in 0..12 {
+        let person = [100.0 * f64::from(index), 0.0];
+        let picture = World::with(&[person]).picture(person, 0.0, HEIGHT_M);
+        folder.write(&format!("card/{index}.jpg"), scene::jpeg(&picture));
+    }
     let (mut told, mut shown) = (String::new(), String::new());
     for round in 0..12 {
         let ground = (round % 3 != 0).then(|| ground(&folder, port, ""));

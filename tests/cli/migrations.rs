@@ -18,7 +18,7 @@ use crate::searches::what_was_said;
 
 const FIXTURES: [&str; 3] = ["mission-1", "mission-1-flight", "mission-1-received"];
 /// The fixtures with later numbers are the same missions, as the release with that schema left them.
-const SCHEMAS: [u32; 4] = [1, 2, 3, 4];
+const SCHEMAS: [u32; 5] = [1, 2, 3, 4, 5];
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(in_repository("tests/fixtures").join(name)).unwrap()
@@ -80,7 +80,8 @@ fn each_kind_of_mission_exports_the_same_after_migration_and_has_a_new_ones_tabl
             let row = "json_array(id, alert_id, verdict, note, round(given_s, 3))";
             query(&folder, "old", &format!("SELECT group_concat({row}) FROM {table}"))
         };
-        let (version_before, verdicts_before) = (version(&folder, "old"), verdicts("verdicts"));
+        let table_before = if released_version < 5 { "verdicts" } else { "statements" };
+        let (version_before, verdicts_before) = (version(&folder, "old"), verdicts(table_before));
         assert_exports_as_released(name, |arguments| folder.run(arguments));
         assert_eq!(
             [version_before, version(&folder, "old")],

@@ -78,7 +78,13 @@ fn the_cards_geotagged_photos_place_a_streams_alert() {
     }
     folder.write("untagged/a.jpg", picture);
     folder.run("place mission --photos untagged").exits(1).logs("cannot stand in for a log");
-    folder.run(&format!("place mission --photos card {FOV}")).exits(0).prints("1 of 1 alert");
+    let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    let map_progress = || review.page().json("/api/changes")["map_progress"].take();
+    for _ in 0..2 {
+        let before = map_progress();
+        folder.run(&format!("place mission --photos card {FOV}")).exits(0).prints("1 of 1 alert");
+        assert_ne!(map_progress(), before);
+    }
     let alerts = folder.alerts("mission");
     assert_one_alert_each(&alerts, &[PERSON], 2.0);
     assert_eq!(alerts[0]["verdict"], "confirmed");

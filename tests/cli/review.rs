@@ -165,7 +165,7 @@ fn a_dismissal_that_was_made_before_the_latest_encounter_hides_nobody() {
     };
     let seen = listed()["version"].take();
     let database = rusqlite::Connection::open(folder.path("mission/mission.db")).unwrap();
-    database.execute("UPDATE sightings SET pass = 2 WHERE alert_id = 1", []).unwrap();
+    database.execute("UPDATE sightings SET encounter = 2 WHERE alert_id = 1", []).unwrap();
     server.judge(1, json!({ "verdict": "dismissed", "seen": seen, "age_s": 60 }));
     assert!(listed()["verdict"] == "unreviewed" && listed()["is_reopened"] == true);
     server.judge(1, json!({ "verdict": "dismissed", "seen": listed()["version"] }));
@@ -263,10 +263,8 @@ fn a_page_hears_of_every_write_and_gets_no_new_map_for_a_verdict() {
     assert!(noted["judgements"].to_string().contains("a boot"), "{noted}");
     assert_eq!(noted["map_progress"], first["map_progress"]);
 
-    // Placing the alerts again adds no row, and here a verdict follows it before any page asks.
+    // Such a change adds no row.
     database.execute("UPDATE alerts SET radius_m = 77", []).unwrap();
-    server.judge(2, json!({ "verdict": "confirmed" }));
-    assert_ne!(since(&noted)["map_progress"], noted["map_progress"]);
     for radius_m in [77.0, 78.0] {
         let before = server.json("/api/changes");
         assert_eq!(server.json("/api/alerts")["alerts"][0]["radius_m"], radius_m);

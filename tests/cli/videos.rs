@@ -233,7 +233,7 @@ fn a_cut_off_video_is_searched_as_far_as_it_goes_and_reported() {
         .run("scan card --out mission")
         .exits(3)
         .prints("Searched 0 of 4 videos")
-        .prints(": 3 alerts.")
+        .prints(": 1 alert.")
         .logs("before its index was written");
     run.prints("only in part (3): flight.mkv, flight.mp4, index-last.mp4")
         .prints("unreadable (1): list.mp4");

@@ -33,6 +33,17 @@ else:
     log = mavutil.mavlink_connection(sys.argv[1])
     while message := log.recv_match(type=["POS", "ATT"]):
         if message.get_type() == "POS":
-            print(json.dumps({"time_s": message._timestamp, "place": [message.Lat, message.Lng, message.Alt]}))
+            print(
+                json.dumps(
+                    {"time_s": message._timestamp, "place": [message.Lat, message.Lng, message.Alt]}
+                )
+            )
         else:
-            print(json.dumps({"time_s": message._timestamp, "angles": [message.Yaw, message.Pitch, message.Roll]}))
+            print(
+                json.dumps(
+                    {
+                        "time_s": message._timestamp,
+                        "angles": [message.Yaw, message.Pitch, message.Roll],
+                    }
+                )
+            )

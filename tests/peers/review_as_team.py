@@ -92,7 +92,10 @@ def disagreeing():
     expect(ann.locator("#history")).to_contain_text("Bo: a stump")
     expect(bo.locator("#history")).to_contain_text("Ann: red hat")
     bo.click("[data-verdict=dismissed]")
-    expect(ann.locator("#history")).to_contain_text(re.compile("(?s)Bo: dismissed.*Bo: dismissed"))
+    expect(ann.locator("#history")).to_contain_text(
+        re.compile("Bo: dismissed.*Bo: dismissed", re.S)
+    )
+    card(bo, 0).click()
     for page in (ann, bo):
         expect(page.locator("#title")).to_contain_text(": confirmed, DISPUTED")
     expect(ann.locator("#note")).to_have_value("red hat")
@@ -120,7 +123,7 @@ def undoing() -> None:
     # Bo's Undo must not sign Ann's confirmation with his name.
     bo.keyboard.press("d")
     bo.keyboard.press("u")
-    expect(ann.locator("#history")).to_contain_text(re.compile("(?s)withdrawn.*withdrawn"))
+    expect(ann.locator("#history")).to_contain_text(re.compile("withdrawn.*withdrawn", re.S))
     expect(ann.locator("#history")).not_to_contain_text("Bo: confirmed")
 
     # A new tab has none of the last one's storage, and someone else may sit down at the laptop.
@@ -358,7 +361,7 @@ def in_flight():
     page.keyboard.type(" note")
     assert (page.url, page.inner_text("#degrees")) == (chosen, position)
     expect(card(page, 3)).to_contain_text("half a note")
-    expect(title).to_contain_text("#A")
+    expect(title).to_contain_text(re.compile(r"#\d"))
     expect(card(page, 8)).to_contain_text("#B")
     expect(card(page, 8)).to_contain_text("not seen yet")
     expect(phone.locator("#new")).to_contain_text("8 new: ")

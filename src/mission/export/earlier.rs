@@ -11,7 +11,7 @@ use rstar::primitives::GeomWithData;
 use rstar::{AABB, RTree};
 
 use super::ranked_alerts::{Dismissed, RankedAlert};
-use super::views::features_of;
+use super::views::{SAME_PIN_M, features_of};
 use crate::geo::LatLon;
 use crate::imaging::Motion;
 use crate::mission::store::{FlightRecord, SightingRow, Verdict};
@@ -19,8 +19,6 @@ use crate::pipeline::in_space;
 
 /// Vaguer pins could be of anything.
 const MOST_APART_M: f64 = 30.0;
-/// Two tight pins that are this close are on one spot. Further apart, the pictures must show it.
-pub(super) const SAME_PIN_M: f64 = 2.5;
 /// One thing's boxes differ in length on the ground by less than this factor.
 const MOST_SIZE_RATIO: f64 = 1.6;
 const MOST_KEPT_MATCHES: usize = 10_000;

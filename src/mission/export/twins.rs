@@ -40,6 +40,10 @@ fn by_pictures(flights: &[FlightRecord]) -> Result<Vec<[AlertId; 2]>> {
         }
         frames.iter().for_each(|(frame_id, marks)| pictures.insert(marks, (index, *frame_id)));
     }
+    // Two aircraft that start together number their frames alike.
+    shared.retain(|[(one, _), (other, _)]| {
+        flights[*one].system_id.zip(flights[*other].system_id).is_none_or(|(a, b)| a == b)
+    });
     let mut sightings: HashMap<(usize, usize), Vec<SightingRow>> = HashMap::new();
     for index in shared.iter().flatten().map(|frame| frame.0).collect::<HashSet<_>>() {
         for row in flights[index].sightings_with_added()? {

@@ -9,12 +9,13 @@ use anyhow::{Context, Result};
 use glam::DVec2;
 use serde::Serialize;
 
-use super::earlier::SAME_PIN_M;
 use crate::geo::{Basis, Position};
 use crate::imaging::{BBox, Features, Motion};
 use crate::mission::store::{FlightRecord, FrameView, SightingRow};
 use crate::pipeline::Estimate;
 
+/// Two tight pins that are this close are on one spot. Further apart, the pictures must show it.
+pub(super) const SAME_PIN_M: f64 = 2.5;
 /// Where more frames show a spot, this many are spread evenly over them.
 pub const MOST_VIEWS: usize = 48;
 /// Of the frames whose pose cannot say where the spot is, this many are tried by their content.

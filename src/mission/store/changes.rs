@@ -82,7 +82,7 @@ impl ChangeWatch {
 impl FlightRecord {
     /// This differs whenever its coverage may have changed. Nothing that a reviewer does changes it.
     pub fn coverage_version(&self) -> Result<String> {
-        let sql = "SELECT json_array(uid, placed_with, positions, launch, unsupported, unrecorded,
+        let sql = "SELECT json_array(uid, times_placed, positions, launch, unsupported, unrecorded,
             (SELECT max(id) FROM frames), (SELECT max(id) FROM coverage), (SELECT max(id) FROM sources),
             (SELECT group_concat(is_finished) FROM runs)) FROM mission";
         self.value(sql, [])

@@ -91,8 +91,17 @@ impl FlightRecord {
     }
 
     /// Gives those of the frames that have a sighting.
+    ///
+    /// The radio calls a photo what its camera did, and the recording gives it a number. So the
+    /// camera's exact place is a name too.
     pub fn marks_of_sightings(&self) -> Result<Vec<(usize, PictureMarks)>> {
-        self.marks_where("frames.id IN (SELECT frame_id FROM sightings)")
+        let mut frames = self.marks_where("frames.id IN (SELECT frame_id FROM sightings)")?;
+        for (_, marks) in &mut frames {
+            marks
+                .names
+                .extend(marks.camera.map(|LatLon { lat, lon }| format!("{lat:.7},{lon:.7}")));
+        }
+        Ok(frames)
     }
 
     /// Gives the frames that were searched live, or that the radio named.

@@ -90,7 +90,8 @@ impl LockedFlight {
                 update_frame(database, frame, &placement)?;
                 update_sightings(database, frame.id as i64, &placement)?;
             }
-            let sql = "UPDATE mission SET placed_with = ?, positions = ifnull(?, positions)";
+            let sql = "UPDATE mission SET placed_with = ?, positions = ifnull(?, positions),
+                times_placed = times_placed + 1";
             database.execute(sql, params![footing.name, positions.map(Json)])?;
             restate(database)
         })?;

@@ -39,6 +39,8 @@ pub struct FlightRecord {
     pub uid: String,
     /// This names its alerts on the radio. A live flight's alerts each have their own.
     pub run: Option<Run>,
+    /// A received flight came from this aircraft.
+    pub system_id: Option<u8>,
     /// This counts from 1 in its mission, and gives its letter.
     pub number: Option<u32>,
     /// This is its mission's name, if that was opened after another.
@@ -59,9 +61,9 @@ impl FlightRecord {
         let opened = || {
             let database = open(folder, older)?;
             let name = real_path(folder)?.file_name().unwrap_or_default().display().to_string();
-            let sql = "SELECT uid, kind, run, number, started_s,
+            let sql = "SELECT uid, kind, run, system_id, number, started_s,
                 kind = 'received' AND (SELECT label FROM sightings WHERE id = 1) IS ? FROM mission";
-            let (uid, Json(kind), run, number, started_s, is_check) =
+            let (uid, Json(kind), run, system_id, number, started_s, is_check) =
                 database.query_row(sql, [Json(Label::Test)], |row| row.try_into())?;
             anyhow::Ok(FlightRecord {
                 database,
@@ -70,6 +72,7 @@ impl FlightRecord {
                 name,
                 uid,
                 run: Option::map(run, Run::from_number),
+                system_id,
                 number,
                 other_mission: None,
                 started_s,

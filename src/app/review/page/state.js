@@ -38,7 +38,7 @@ class State extends EventTarget {
     this.#refresh();
   }
 
-  /** `wantedKey` is chosen if nothing is yet. */
+  /** `wantedKey` is chosen when it comes, if nothing is yet. */
   takeAlerts(served, wantedKey) {
     const [before, fresh] = [this.alerts, []];
     this.alerts = new Map();
@@ -57,7 +57,7 @@ class State extends EventTarget {
     if (!this.alerts.has(this.chosen?.key)) {
       this.chosen = null;
       this.#list();
-      const first = this.alerts.get(wantedKey) ?? this.listed[0];
+      const first = fresh.find(({ key }) => key === wantedKey) ?? this.listed[0];
       if (first) return this.choose(first);
     }
     this.#list();

@@ -3,6 +3,7 @@ ALTER TABLE mission ADD COLUMN number INTEGER; -- from 1, for its letter; an old
 ALTER TABLE mission ADD COLUMN launch TEXT; -- JSON
 ALTER TABLE mission ADD COLUMN positions TEXT NOT NULL DEFAULT '{}'; -- JSON: what was said of its camera and logs
 ALTER TABLE mission ADD COLUMN placed_with TEXT DEFAULT ''; -- names the terrain and launch point that its pins rest on
+ALTER TABLE mission ADD COLUMN times_placed INTEGER NOT NULL DEFAULT 0; -- tells a page that its map is stale
 ALTER TABLE mission ADD COLUMN last_alert_id INTEGER NOT NULL DEFAULT 0; -- of an alert that has proved to be another
 
 -- A run is one search of the flight's frames, one start of a live search, or all that the radio brought.

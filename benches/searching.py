@@ -54,6 +54,7 @@ def lay_survey(mission: Path) -> None:
                 " FROM frames LIMIT 1",
                 (f"{lane}-{step}", json.dumps(shifted)),
             )
+        database.execute("UPDATE frames SET picture_id = id")
 
 
 def coverage_cost(photo: Path, mission: Path) -> None:

@@ -365,17 +365,20 @@ fn a_stream_is_the_next_flight_of_a_mission_and_a_rescan_of_its_recording_keeps_
     assert_eq!(what_was_said(&folder.alerts("mission")), watched);
 }
 
-/// Gives each frame's time since 1970, with the left edge of the person's box if it has one.
-fn times_and_edges(folder: &Folder, mission: &str) -> Vec<(f64, Option<f64>)> {
+/// Gives each frame's time since 1970, with the middle of the person's box if it has one.
+fn times_and_middles(folder: &Folder, mission: &str) -> Vec<(f64, Option<f64>)> {
     let database = rusqlite::Connection::open(folder.path(mission).join("mission.db")).unwrap();
     let mut query = database.prepare("SELECT taken_s, record FROM frames ORDER BY id").unwrap();
     let rows = query.query_map([], |row| <(f64, String)>::try_from(row)).unwrap();
-    let with_edge = |(taken_s, record): (f64, String)| {
+    let with_middle = |(taken_s, record): (f64, String)| {
         let frame: Value = serde_json::from_str(&record).unwrap();
         let person = detections(&frame).iter().find(|detection| detection["alert"] == true);
-        (taken_s, person.map(|person| number(&person["box"][0])))
+        (
+            taken_s,
+            person.map(|person| number(&person["box"][0]).midpoint(number(&person["box"][2]))),
+        )
     };
-    rows.map(|row| with_edge(row.unwrap())).collect()
+    rows.map(|row| with_middle(row.unwrap())).collect()
 }
 
 #[test]
@@ -393,16 +396,19 @@ fn a_killed_recording_is_rescanned_once_as_one_video_on_the_live_clock() {
     drop((watch, controller));
 
     folder.run(&format!("scan {second_piece} --out piece --effort quick --every 1"));
-    let rescanned = times_and_edges(&folder, "piece");
-    let mut apart_px = Vec::new();
-    for (live_s, live_px) in times_and_edges(&folder, "mission") {
+    let rescanned = times_and_middles(&folder, "piece");
+    let mut compared = 0;
+    for (live_s, live_px) in times_and_middles(&folder, "mission") {
         let same = rescanned.iter().find(|(taken_s, _)| (taken_s - live_s).abs() < 0.02);
-        let edges_px = live_px.zip(same.and_then(|(_, edge_px)| *edge_px));
-        apart_px.extend(edges_px.map(|(live_px, rescanned_px)| (live_px - rescanned_px).abs()));
+        if let Some((live_px, rescanned_px)) =
+            live_px.zip(same.and_then(|(_, middle_px)| *middle_px))
+        {
+            // The person moves by up to 20 px from one frame to the next.
+            assert!((live_px - rescanned_px).abs() < 6.0, "{live_px} and {rescanned_px}");
+            compared += 1;
+        }
     }
-    // The person moves by up to 20 px from one frame to the next. A single box may be as far out by itself.
-    apart_px.sort_by(f64::total_cmp);
-    assert!(apart_px.len() >= 4 && apart_px[apart_px.len() * 2 / 3] < 6.0, "{apart_px:?}");
+    assert!(compared >= 4, "{compared} of {rescanned:?}");
 
     let pictures_searched = |out: &str| {
         folder.run(&format!("scan mission --out {out} --effort quick --every 8"));

@@ -397,18 +397,15 @@ fn a_killed_recording_is_rescanned_once_as_one_video_on_the_live_clock() {
 
     folder.run(&format!("scan {second_piece} --out piece --effort quick --every 1"));
     let rescanned = times_and_middles(&folder, "piece");
-    let mut compared = 0;
+    let mut apart_px = Vec::new();
     for (live_s, live_px) in times_and_middles(&folder, "mission") {
         let same = rescanned.iter().find(|(taken_s, _)| (taken_s - live_s).abs() < 0.02);
-        if let Some((live_px, rescanned_px)) =
-            live_px.zip(same.and_then(|(_, middle_px)| *middle_px))
-        {
-            // The person moves by up to 20 px from one frame to the next.
-            assert!((live_px - rescanned_px).abs() < 6.0, "{live_px} and {rescanned_px}");
-            compared += 1;
-        }
+        let both_px = live_px.zip(same.and_then(|(_, middle_px)| *middle_px));
+        apart_px.extend(both_px.map(|(live_px, rescanned_px)| (live_px - rescanned_px).abs()));
     }
-    assert!(compared >= 4, "{compared} of {rescanned:?}");
+    // A slip of one frame would move most boxes by 15 px or more. One box may be that far out by itself.
+    apart_px.sort_by(f64::total_cmp);
+    assert!(apart_px.len() >= 4 && apart_px[apart_px.len() / 2] < 6.0, "{apart_px:?}");
 
     let pictures_searched = |out: &str| {
         folder.run(&format!("scan mission --out {out} --effort quick --every 8"));

@@ -131,8 +131,8 @@ tools:
 
 # Other people's programs, which the tests check sarspot against.
 peers:
-	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl
-	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg
+	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl zbarimg:zbar-tools
+	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg node_modules/installed
 
 node_modules/installed: package.json
 	@scripts/install-missing npm:npm

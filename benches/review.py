@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from common import REPOSITORY, SARSPOT
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, ViewportSize, sync_playwright
 from searching import moved
 
 QUIET = ["--disable-background-networking", "--disable-component-update"]
@@ -37,6 +37,7 @@ MORE_PHOTOS = """
 """
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 PRESSES = 30
+LAPTOP: ViewportSize = {"width": 1366, "height": 657}
 FLIGHTS, FRAMES_A_FLIGHT, ALERTS_A_FLIGHT = 20, 600, 30
 JUDGE_ALL = "INSERT INTO verdicts SELECT NULL, id, 'dismissed', 'a rock', 0 FROM alerts"
 IDLE_POLLS = 500
@@ -52,18 +53,22 @@ def spread_footprints(database: sqlite3.Connection) -> None:
 def use(page: Page, url: str) -> str:
     start = time.perf_counter()
     page.goto(url)
-    page.wait_for_function("() => document.querySelector('#gallery li')")
+    page.wait_for_function("() => document.querySelector('#crop[src]')")
     page.evaluate(PAINTED)
     opened_s = time.perf_counter() - start
-    page.wait_for_function("() => document.querySelector('#searched').textContent")
+    page.wait_for_function("() => document.querySelector('#legend').textContent")
     page.evaluate(PAINTED)
     mapped_s = time.perf_counter() - start
-    page.wait_for_load_state("networkidle")
+    page.select_option("#filter", "unreviewed")
+    page.wait_for_timeout(3000)
+    unreviewed = int(page.inner_text("#counts").split()[0])
     start = time.perf_counter()
     for _ in range(PRESSES):
         page.keyboard.press("d")
         page.evaluate(PAINTED)
     key_ms = 1e3 * (time.perf_counter() - start) / PRESSES
+    if (judged := unreviewed - int(page.inner_text("#counts").split()[0])) != PRESSES:
+        raise RuntimeError(f"{PRESSES} keys dismissed {judged} alerts")
     opening = f"opens in {opened_s:.2f} s, and has its coverage at {mapped_s:.2f} s"
     return f"{opening}; from a key to the next alert painted, {key_ms:.0f} ms"
 
@@ -95,7 +100,7 @@ def time_page(folder: Path) -> None:
         with serving(flight) as (url, _), sync_playwright() as playwright:
             chromium = shutil.which("chromium")
             browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-            print(f"{alerts} photos and alerts: {use(browser.new_page(), url)}")
+            print(f"{alerts} photos and alerts: {use(browser.new_page(viewport=LAPTOP), url)}")
 
 
 def cpu_s(pid: int) -> float:

@@ -1,7 +1,8 @@
 //! The long-running programs, each in a folder that is named as its command.
 //!
 //! They join the stages with threads and channels, and leave flags and printing to `cli`. `live` is
-//! the core of both `fly` and `watch`, and every search sends its alerts through `dispatcher`.
+//! the core of both `fly` and `watch`, and every search sends its alerts through `dispatcher`. `page`
+//! is what `start`, `review`, `ground`, `watch` and `demo` all serve.
 
 pub mod bench;
 pub mod check;
@@ -10,7 +11,6 @@ mod dispatcher;
 pub mod fly;
 pub mod ground;
 pub mod live;
-pub mod review;
+pub mod page;
 pub mod scan;
-pub mod start;
 pub mod watch;

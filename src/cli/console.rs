@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::Level;
 
+use super::for_page;
+use crate::app::page::News;
 use crate::domain::Alert;
 use crate::link::status_text;
 use crate::system::set_when_stopped;
@@ -14,9 +16,13 @@ use crate::system::set_when_stopped;
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn start_logging(verbose: bool) {
-    let level = if verbose { Level::DEBUG } else { Level::INFO };
+    let level = match verbose {
+        true => Level::DEBUG,
+        false if for_page::is_on() => Level::WARN,
+        false => Level::INFO,
+    };
     let logger = tracing_subscriber::fmt().with_max_level(level).with_target(false).without_time();
-    _ = logger.with_writer(|| Log).try_init();
+    _ = logger.with_level(!for_page::is_on()).with_writer(|| Log).try_init();
 }
 
 struct Log;
@@ -36,19 +42,30 @@ impl Write for Log {
 /// Set by SIGTERM or Ctrl-C.
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
+    for_page::stop_with(&stop);
     set_when_stopped(stop.clone()).map(|()| stop)
 }
 
 /// Shown only on a terminal.
-pub fn progress_bar(files: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files{msg}, {eta} left")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    BARS.add(ProgressBar::new(files as u64).with_style(style))
+pub fn progress_bar(count: usize, unit: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{wide_bar}} {{pos}}/{{len}} {unit}{{msg}}, {{eta}} left"
+    ))
+    .unwrap_or_else(|_| ProgressStyle::default_bar());
+    BARS.add(ProgressBar::new(count as u64).with_style(style))
 }
 
-/// Prints one line of a scan's results. A closed output does not end the scan.
+/// Prints one line for a terminal. A closed output does not end the command.
 pub fn say(line: &str) {
-    _ = BARS.suspend(|| writeln!(io::stdout(), "{}", printable(line)));
+    if !for_page::is_on() {
+        _ = BARS.suspend(|| writeln!(io::stdout(), "{}", printable(line)));
+    }
+}
+
+/// Says something that the page shows too, if it started the command.
+pub fn say_outcome(line: &str) {
+    for_page::tell(&News::Outcome(line.to_owned()));
+    say(line);
 }
 
 /// Gives an alert's text, with its mark if the pilot is not shown it.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::config::{Config, LinkConfig, Listen};
 use super::console::{alert_line, count, say, stop_flag};
 use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
-use super::review::PageOptions;
+use super::page::PageOptions;
 use crate::app::demo::{FIELD_OF_VIEW_DEG, LOSS, OUTAGE_S, Route, SimulatedCamera, World, connect};
 use crate::app::fly::Flying;
 use crate::app::ground::GroundLoop;
@@ -77,18 +77,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let [on_board, on_ground] = connect(route);
     let ground =
         GroundLoop::open(&received, vec![on_ground], &link, |_, alert| tell("ground  ", alert))?;
-    let page = |address| {
-        args.page.clone().listen(
-            vec![received.clone()],
-            Vec::new(),
-            GivenAreas::default(),
-            Some(ground.live.clone()),
-            address,
-        )
-    };
-    args.listen
-        .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?
-        .run_beside();
+    args.page.show_live(received.clone(), ground.live.clone(), args.listen)?;
     let options = live_options(&args.search, &config, &out)?;
     let autopilot = Autopilot::new(Some(1), Mount::UNSTATED);
     let link = AircraftLink { radio: Radio::start(on_board), settings: link, autopilot };

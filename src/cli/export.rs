@@ -1,6 +1,6 @@
 //! `sarspot export`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -28,6 +28,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    anyhow::ensure!(
+        args.format != Format::Kmz || !io::stdout().is_terminal(),
+        "a KMZ is not text; add `> alerts.kmz`"
+    );
     let given = args.areas.read(&Config::default())?;
     let has_coverage =
         matches!(args.format, Format::Html | Format::Coverage | Format::Pod | Format::Debrief);
@@ -47,7 +51,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if mission.flights.is_empty() {
         tracing::warn!("the mission has no flight yet, so nothing has been searched");
     }
-    let text = export(&mission, &given, args.format, args.only.unwrap_or_default())?;
-    io::stdout().write_all(text.as_bytes())?;
+    let bytes = export(&mission, &given, args.format, args.only.unwrap_or_default())?;
+    io::stdout().write_all(&bytes)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -9,12 +9,11 @@ use anyhow::Result;
 use super::areas::AreaOptions;
 use super::config::{Config, GroundConfig, LinkConfig};
 use super::console::{alert_line, named, say, stop_flag};
-use super::review::PageOptions;
+use super::page::PageOptions;
 use super::service::Service;
 use crate::app::ground::GroundLoop;
 use crate::domain::Alert;
 use crate::link::Connection;
-use crate::mission::export::GivenAreas;
 use crate::mission::store::{FlightRecord, Mission, TerrainFiles};
 
 #[derive(clap::Args)]
@@ -46,17 +45,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     {
         tracing::warn!("the mission cannot keep the area, so the page does not show it: {error:#}");
     }
-    args.page
-        .or(&config.ground)
-        .listen(
-            vec![settings.out],
-            Vec::new(),
-            GivenAreas::default(),
-            Some(ground.live.clone()),
-            settings.listen,
-        )?
-        .run_beside();
-    settings.cot.inspect(|url| ground.feed_cursor_on_target(url));
+    args.page.or(&config.ground).show_live(
+        settings.out,
+        ground.live.clone(),
+        Some(settings.listen),
+    )?;
     let mut service = Service::started();
     ground.run_until(|ground| {
         service.report(|| true, || ground.condition());

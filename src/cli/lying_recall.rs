@@ -68,7 +68,7 @@ fn measure(
 ) -> Result<MeasuredRecall> {
     let (search, locator) =
         (Search::new(model, threads, SearchSettings::merging(None))?, config.flight.locator()?);
-    let (bar, mut scores) = (progress_bar(set.photos.len()), [Vec::new(), Vec::new()]);
+    let (bar, mut scores) = (progress_bar(set.photos.len(), "files"), [Vec::new(), Vec::new()]);
     for photo in bar.wrap_iter(set.photos.iter()) {
         let people =
             photo.labels.iter().filter(|label| label.class == "person" && !label.truth.difficult);

@@ -15,6 +15,7 @@ mod eval;
 mod export;
 mod fly;
 mod footage_locator;
+mod for_page;
 mod ground;
 mod labels;
 mod locate;
@@ -22,6 +23,7 @@ mod lying_recall;
 mod manual;
 mod merge;
 mod options;
+mod page;
 mod place;
 mod plan;
 mod prepare;
@@ -32,12 +34,15 @@ mod scoring;
 mod service;
 mod start;
 mod telemetry;
+mod terrain_download;
 mod watch;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::app::page::News;
 
 /// Finds people in drone photos and radios the alerts to the search team.
 ///
@@ -50,6 +55,9 @@ struct Cli {
     /// Log each frame's timings and other details
     #[arg(short, long, global = true, display_order = 100)]
     verbose: bool,
+    /// Tell the page that started this command how it goes
+    #[arg(long, hide = true)]
+    for_page: bool,
 }
 
 #[derive(Subcommand)]
@@ -60,11 +68,11 @@ enum Command {
     Ground(ground::Args),
     /// Before a flight: test all that `fly` needs, with the same options
     Check(aircraft::AircraftOptions),
-    /// Give a mission its areas, markers, terrain and launch point, before or after flying
+    /// Give a mission its areas, markers, launch point and maps, and fetch its terrain
     Prepare(prepare::Args),
     /// Search a flight's photos and videos for people
     Scan(scan::Args),
-    /// Open a page from which to scan a card and review missions
+    /// Open the page, in which a whole search is done without a terminal
     Start(start::Args),
     /// On a laptop: search a controller's live stream, and show it in a browser
     Watch(watch::Args),
@@ -110,6 +118,9 @@ pub fn run() -> ExitCode {
         arguments.insert(1, "start".into());
     }
     let cli = Cli::parse_from(arguments);
+    if cli.for_page {
+        for_page::begin();
+    }
     console::start_logging(cli.verbose);
     let outcome = match cli.command {
         Command::Fly(args) => fly::run(&args),
@@ -145,7 +156,11 @@ pub fn run() -> ExitCode {
         {
             return ExitCode::SUCCESS;
         }
-        tracing::error!("{error:#}");
+        if for_page::is_on() {
+            for_page::tell(&News::Failure(format!("{error:#}")));
+        } else {
+            tracing::error!("{error:#}");
+        }
         ExitCode::FAILURE
     })
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::clocks::{Clock, Tie, count_within, tie_clocks};
 use super::config::{Config, FlightSettings};
-use super::console::{count, say};
+use super::console::{count, say, say_outcome};
 use super::footage_locator::{footage_locator, logged_poses};
 use super::prepare::place_again;
 use crate::domain::clock_text;
@@ -115,7 +115,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .iter()
         .try_for_each(|flight| flight.alerts_with_added().map(|rows| alerts.extend(rows)))?;
     let pins = alerts.iter().filter(|row| row.alert.position.is_some()).count();
-    say(&format!(
+    say_outcome(&format!(
         "The log covers {placed} of {}. {pins} of {} now have a position.",
         count(all, "frame"),
         count(alerts.len(), "alert")

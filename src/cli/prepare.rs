@@ -7,11 +7,12 @@ use anyhow::{Context, Result, ensure};
 
 use super::areas::AreaOptions;
 use super::config::Config;
-use super::console::{count, say};
+use super::console::{count, say, say_outcome};
+use super::terrain_download::{fetch_terrain, terrain_url};
 use crate::geo::{LatLon, Marker};
 use crate::input::area::read_markers;
 use crate::mission::store::{
-    Elevation, FlightRecord, Given, Mission, Placed, Prepared, gather_detections,
+    Basemap, Elevation, FlightRecord, Given, Mission, Placed, Prepared, gather_detections,
 };
 
 #[derive(clap::Args)]
@@ -19,9 +20,18 @@ pub struct Args {
     /// The mission folder, which is made if it is not there
     #[arg(value_name = "DIR")]
     mission: PathBuf,
-    /// An elevation model: SRTM .hgt or .hgt.zip, GeoTIFF, or a folder of them; may be repeated
+    /// An elevation model: SRTM .hgt or .hgt.zip, GeoTIFF, or a folder of them; may be repeated [default: fetched from the internet]
     #[arg(long, visible_alias = "dem", value_name = "FILE")]
     terrain: Vec<PathBuf>,
+    /// Fetch the terrain from here, in place of the Copernicus bucket, and fail if that cannot be done
+    #[arg(long, value_name = "URL", conflicts_with_all = ["terrain", "offline"])]
+    terrain_url: Option<String>,
+    /// Do not fetch the terrain that the mission lacks
+    #[arg(long)]
+    offline: bool,
+    /// The team's own map, to show under the flights: MBTiles of pictures, or a GeoTIFF
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
     /// Where the aircraft takes off, for plans and for flights that do not record it
     #[arg(long, value_name = "LAT,LON", allow_hyphen_values = true)]
     launch: Option<LatLon>,
@@ -66,8 +76,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Ok(())
     })?;
     flight.zip(args.launch).map_or(Ok(()), |(flight, launch)| flight.set_launch(launch))?;
+    args.map.as_ref().map_or(Ok(()), |map| Basemap::keep(map, mission.folder()))?;
+    let (mut elevation, mut not_fetched) = (elevation, None);
+    if args.terrain.is_empty() && !args.offline {
+        let fetched =
+            fetch_terrain(&mission, &elevation, &terrain_url(args.terrain_url.as_deref()));
+        if !matches!(fetched, Ok(false)) {
+            elevation = Elevation::read(mission.terrain_with(&[])?)?;
+        }
+        not_fetched = fetched.err();
+    }
     let outcomes = place_again(&mission, &elevation)?;
-    outcomes.iter().for_each(|(_, words)| say(words));
+    outcomes.iter().for_each(|(_, words)| say_outcome(words));
     let is_whole = outcomes.iter().all(|(placed, _)| *placed != Placed::NotYet);
 
     for flight in mission.flights.iter().filter(|_| args.launch.is_some() && args.flight.is_none())
@@ -82,6 +102,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
     }
     print_contents(&mission, &mission.prepared()?, &elevation);
+    match not_fetched {
+        Some(error) if args.terrain_url.is_some() => return Err(error),
+        // A team in the field must still be able to add an area.
+        Some(error) => tracing::warn!("all else is kept, but terrain is missing: {error:#}"),
+        None => {}
+    }
     ensure!(
         is_whole,
         "all is kept, but not all is placed; run `sarspot prepare {}` again when that search has stopped",
@@ -151,6 +177,6 @@ fn print_contents(mission: &Mission, prepared: &Prepared, elevation: &Elevation)
     ));
     let uncovered = areas.iter().filter(|area| !area.places().all(|place| elevation.covers(place)));
     for area in uncovered.filter(|_| elevation.terrain.is_some()).take(10) {
-        say(&format!("The terrain does not cover all of {}.", area.name));
+        say_outcome(&format!("The terrain does not cover all of {}.", area.name));
     }
 }

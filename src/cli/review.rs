@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::areas::AreaOptions;
-use super::config::{Config, GroundConfig, Listen, Token};
+use super::config::{Config, Listen};
 use super::console::say;
-use crate::app::review::{Live, Review, Server};
-use crate::mission::export::GivenAreas;
+use super::page::PageOptions;
+use crate::app::page::PageSetup;
 use crate::mission::store::{Mission, TerrainFiles};
 
 #[derive(clap::Args)]
@@ -30,47 +29,6 @@ pub struct Args {
     areas: AreaOptions,
 }
 
-#[derive(Clone, clap::Args)]
-pub struct PageOptions {
-    /// The secret that browsers must give [default: none on loopback, else a random one]
-    #[arg(long)]
-    token: Option<Token>,
-    /// A map to show under the flight, as an MBTiles file of pictures
-    #[arg(long, value_name = "FILE")]
-    mbtiles: Option<PathBuf>,
-}
-
-impl PageOptions {
-    /// These, with `file`'s for whatever they leave open.
-    pub fn or(self, file: &GroundConfig) -> Self {
-        PageOptions {
-            token: self.token.or(file.token.clone()),
-            mbtiles: self.mbtiles.or(file.mbtiles.clone()),
-        }
-    }
-
-    /// Prints the page's address.
-    pub fn listen(
-        self,
-        missions: Vec<PathBuf>,
-        footage: Vec<PathBuf>,
-        areas: GivenAreas,
-        live: Option<Arc<Live>>,
-        Listen(address): Listen,
-    ) -> Result<Server> {
-        let server = Review::new(missions, self.mbtiles.as_deref(), footage, areas, live)?
-            .listen(address, self.token.map(|token| token.0))?;
-        say(&format!("Open {}", server.url()));
-        if address.ip().is_unspecified() {
-            say(&format!(
-                "On another device, put this computer's address in place of {}.",
-                address.ip()
-            ));
-        }
-        Ok(server)
-    }
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     let given = args.areas.read(&Config::default())?;
     if let Err(error) =
@@ -78,7 +36,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     {
         tracing::warn!("the mission cannot keep the area, so give it again next time: {error:#}");
     }
-    let server = args.page.listen(args.missions, args.footage, given, None, args.listen)?;
+    let setup = PageSetup { footage: args.footage, areas: given, ..args.page.setup(args.missions) };
+    let server = args.page.listen(setup, Some(args.listen))?;
     say("Verdicts are saved as they are given. Ctrl-C stops the page.");
     server.run()?;
     Ok(ExitCode::SUCCESS)

@@ -16,7 +16,7 @@ use super::footage_locator::{
 };
 use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
 use super::prepare::place_again;
-use super::scan_output::{Output, Searched, footage_in_words, summary_of};
+use super::scan_output::{Output, Searched, footage_in_words, tell_summary};
 use crate::app::scan::{Card, Job, Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{Run, find_moment_s};
@@ -24,7 +24,7 @@ use crate::input::footage::{
     Sampling, Source, VideoSettings, list_sources, recorded_poses, require_ffmpeg,
 };
 use crate::link::LinkUrl;
-use crate::mission::export::{CoverageReport, GivenAreas, passed_over};
+use crate::mission::export::passed_over;
 use crate::mission::store::{
     ANNOTATED_FOLDER, Elevation, KeptFile, Mission, RunSettings, RunSetup, ScanSetup, ScanWriter,
     is_own_output,
@@ -59,9 +59,6 @@ pub struct Args {
     /// Also write the videos, and the photos with alerts, with the alerts marked
     #[arg(long)]
     annotate: bool,
-    /// Print the progress and the summary as JSON lines, for the start page
-    #[arg(long, hide = true)]
-    for_page: bool,
     /// Search every Nth frame [default: enough to see each spot of ground about four times]
     #[arg(long, value_name = "N", help_heading = "Video")]
     every: Option<NonZeroU64>,
@@ -155,8 +152,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "; any heat pictures get their own model"
         }
     );
-    let (mut output, mut searched) =
-        (Output::new(listing.sources.len(), args.for_page), Vec::new());
+    let (mut output, mut searched) = (Output::new(listing.sources.len()), Vec::new());
     for (part, folder) in parts.iter().zip(&folders).filter(|(part, _)| part.job.has_files()) {
         let flight = mission.flights.iter().find(|flight| flight.folder == *folder);
         output.begin_flight(
@@ -175,12 +171,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     output.end_progress();
 
     let write_error = searched.iter_mut().find_map(|flight| flight.summary.write_error.take());
+    // The mission may have been given more terrain while this ran.
+    let terrain = mission.terrain_with(&[])?;
+    let is_newer =
+        terrain.name_with(None) != elevation.files.name_with(None) && write_error.is_none();
+    let newer = is_newer.then(|| Elevation::read(terrain)).transpose()?;
+    let elevation = newer.as_ref().unwrap_or(elevation);
     let placing =
         if write_error.is_none() { place_again(&mission, elevation)? } else { Vec::new() };
-    let coverage = CoverageReport::of(&mission, &GivenAreas::default())?;
-    let mut summary = summary_of(&searched, &listing, &mission, &coverage, start.elapsed());
-    summary.splice(1..1, placing.into_iter().map(|(_, words)| words));
-    output.print_summary(summary, &mission);
+    let placing: Vec<String> = placing.into_iter().map(|(_, words)| words).collect();
+    tell_summary(&searched, &listing, &mission, placing, start.elapsed())?;
     if let Some(error) = write_error {
         return Err(error.context(
             "the results are incomplete; free some space, and resume with the same command",

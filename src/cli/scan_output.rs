@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::console::{count, named, progress_bar, say};
-use crate::app::scan::{Observer, ScanNews, ScanProgress, Summary};
+use super::for_page;
+use crate::app::page::{News, ScanSummary};
+use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
 use crate::input::footage::{Listing, Source};
 use crate::link::status_text;
-use crate::mission::export::CoverageReport;
+use crate::mission::export::{CoverageReport, GivenAreas};
 use crate::mission::store::Mission;
 use crate::pipeline::{FrameFacts, FrameProblems, NamedProblem};
 
@@ -56,12 +59,12 @@ impl Searched {
 
 pub struct Output {
     bar: ProgressBar,
-    /// The start page reads it, and not a person.
-    is_for_page: bool,
+    files: usize,
     /// This goes before the numbers of the flight that is being searched.
     prefix: String,
-    /// This is how far the flights before it got.
-    before: ScanProgress,
+    /// The flights before it had this many.
+    files_before: usize,
+    alerts_before: usize,
 }
 
 impl Observer for Output {
@@ -69,25 +72,23 @@ impl Observer for Output {
         let ([x, y], text) = (alert.best.bbox.centre(), named(status_text(alert), &self.prefix));
         let place = format!("{} x{x:.0} y{y:.0}", alert.best.frame);
         let place = if text.ends_with(&place) { String::new() } else { format!("  {place}") };
-        if !self.is_for_page {
-            say(&format!("{text}{place}  {}", crop.display()));
-        }
+        say(&format!("{text}{place}  {}", crop.display()));
     }
 
     fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize) {
         let (source, alerts) =
-            (self.before.begun + frame.source, self.before.alerts + alerts_so_far);
+            (self.files_before + frame.source, self.alerts_before + alerts_so_far);
         let minute = frame.moment.map(|moment| {
             let time_s = moment.time_s as u64;
             format!(", {}:{:02} into the video", time_s / 60, time_s % 60)
         });
         self.bar.set_message(format!("{}, {}", minute.unwrap_or_default(), count(alerts, "alert")));
         self.bar.set_position((source + usize::from(frame.moment.is_none())) as u64);
-        self.tell_page(&ScanNews::Progress(ScanProgress {
-            begun: source + 1,
-            alerts,
-            ..self.before
-        }));
+        let words = format!("File {} of {}{}", source + 1, self.files, self.bar.message());
+        for_page::tell(&News::Progress {
+            share: self.bar.position() as f64 / self.files.max(1) as f64,
+            words,
+        });
     }
 }
 
@@ -101,55 +102,84 @@ pub fn footage_in_words(sources: &[Source]) -> String {
 }
 
 impl Output {
-    pub fn new(files: usize, is_for_page: bool) -> Self {
-        let before = ScanProgress { begun: 0, files, alerts: 0 };
-        Output { bar: progress_bar(files), is_for_page, prefix: String::new(), before }
+    pub fn new(files: usize) -> Self {
+        Output {
+            bar: progress_bar(files, "files"),
+            files,
+            prefix: String::new(),
+            files_before: 0,
+            alerts_before: 0,
+        }
     }
 
     pub fn begin_flight(&mut self, prefix: String, searched: &[Searched]) {
         self.prefix = prefix;
-        self.before.begun = searched.iter().map(|flight| flight.files).sum();
-        self.before.alerts = searched.iter().map(|flight| flight.alerts).sum();
-        self.tell_page(&ScanNews::Progress(self.before));
+        self.files_before = searched.iter().map(|flight| flight.files).sum();
+        self.alerts_before = searched.iter().map(|flight| flight.alerts).sum();
     }
 
     pub fn end_progress(&self) {
         self.bar.finish_and_clear();
     }
+}
 
-    fn tell_page(&self, news: &ScanNews) {
-        if self.is_for_page {
-            say(&serde_json::to_string(news).unwrap_or_default());
-        }
+/// `placing` says which flights were placed again.
+pub fn tell_summary(
+    searched: &[Searched],
+    listing: &Listing,
+    mission: &Mission,
+    placing: Vec<String>,
+    elapsed: Duration,
+) -> Result<()> {
+    let frames = FrameProblems::together(searched.iter().map(|flight| &flight.summary.frames));
+    let passed_over =
+        searched.iter().flat_map(|flight| &flight.passed_over).map(NamedProblem::in_full);
+    let summary = ScanSummary {
+        files: listing.sources.len() + listing.unsupported.len(),
+        whole_files: listing
+            .sources
+            .len()
+            .saturating_sub(frames.damaged.len() + frames.not_searched.len()),
+        alerts: searched.iter().map(|flight| flight.alerts).sum(),
+        new_alerts: searched
+            .iter()
+            .filter(|flight| !flight.was_finished)
+            .map(|flight| flight.new_alerts.unwrap_or(flight.alerts))
+            .sum(),
+        elapsed_s: elapsed.as_secs_f64(),
+        flights: searched.iter().map(|flight| flight.letter.clone()).collect(),
+        unsearched: passed_over
+            .chain(frames.unsearched().map(|problem| problem.in_full()))
+            .collect(),
+        doubts: frames.doubts(),
+    };
+    if for_page::is_on() {
+        for_page::tell(&News::Summary(summary));
+        return Ok(());
     }
-
-    pub fn print_summary(&self, summary: Vec<String>, mission: &Mission) {
-        if self.is_for_page {
-            return self.tell_page(&ScanNews::Summary(summary));
-        }
-        say("");
-        summary.iter().for_each(|line| say(line));
-        say(&format!("Next: sarspot review {}", mission.folder().display()));
-    }
+    let report = CoverageReport::of(mission, &GivenAreas::default())?;
+    let mut lines = in_lines(summary, &frames, searched, listing, mission, &report);
+    lines.splice(1..1, placing);
+    say("");
+    lines.iter().for_each(|line| say(line));
+    say(&format!("Next: sarspot review {}", mission.folder().display()));
+    Ok(())
 }
 
 /// The coverage is the whole mission's.
-pub fn summary_of(
+fn in_lines(
+    summary: ScanSummary,
+    frames: &FrameProblems,
     searched: &[Searched],
     listing: &Listing,
     mission: &Mission,
     report: &CoverageReport,
-    elapsed: Duration,
 ) -> Vec<String> {
-    let frames = FrameProblems::together(searched.iter().map(|flight| &flight.summary.frames));
-    let passed_over = || searched.iter().flat_map(|flight| &flight.passed_over);
-    let alerts: usize = searched.iter().map(|flight| flight.alerts).sum();
-    let whole =
-        listing.sources.len().saturating_sub(frames.damaged.len() + frames.not_searched.len());
+    let ScanSummary { whole_files: whole, alerts, elapsed_s, unsearched, doubts, .. } = summary;
     let video_frames = (frames.video_frames > 0)
         .then(|| format!(" ({})", count(frames.video_frames, "video frame")));
     let extent = match listing.unsupported.len() {
-        0 if passed_over().next().is_none() => {
+        0 if searched.iter().all(|flight| flight.passed_over.is_empty()) => {
             format!("{whole} of {} in full", footage_in_words(&listing.sources))
         }
         0 => format!("ONLY PART of the flight, in {}", count(whole, "file")),
@@ -158,7 +188,7 @@ pub fn summary_of(
     let mut lines = vec![format!(
         "Searched {extent}{}, in {:.1} s: {}.",
         video_frames.unwrap_or_default(),
-        elapsed.as_secs_f64(),
+        elapsed_s,
         count(alerts, "alert")
     )];
     let is_news = |flight: &&Searched| {
@@ -179,8 +209,7 @@ pub fn summary_of(
     }));
     lines.extend(report.areas.iter().filter(|_| report.has_areas).map(|area| area.in_words()));
     lines.extend(report.far_areas.iter().map(|area| area.warning.clone()));
-    lines.extend(passed_over().map(NamedProblem::in_full));
-    lines.extend(frames.unsearched().map(|problem| problem.in_full()).chain(frames.doubts()));
+    lines.extend(unsearched.into_iter().chain(doubts));
     if whole < listing.sources.len() {
         lines.push(
             "To try those files again, put the card back and run the same command.".to_owned(),

@@ -184,7 +184,7 @@ impl ScoringOptions {
     ) -> Result<Vec<BoxFile>> {
         let (threads, locator) = (self.search.threads(config), config.flight.locator()?);
         let search = Search::new(model, threads, SearchSettings::merging(method))?;
-        let (bar, mut files) = (progress_bar(photos.len()), Vec::new());
+        let (bar, mut files) = (progress_bar(photos.len(), "files"), Vec::new());
         let boxes_in = |index: usize, frame: Result<Frame>| {
             let name = photos[index].name.clone();
             let mut file = BoxFile { name, is_incomplete: true, ..BoxFile::default() };

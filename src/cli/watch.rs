@@ -14,16 +14,15 @@ use super::config::{Config, FlightSettings, LinkConfig, Listen};
 use super::console::{named, say, stop_flag};
 use super::fly::live_setup;
 use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
-use super::review::PageOptions;
+use super::page::PageOptions;
 use crate::app::live::{AircraftLink, Feed, FlightFolder, Hold, LiveOptions, NO_QUOTA, Storage};
-use crate::app::review::Live;
+use crate::app::page::Live;
 use crate::app::watch::{self, StreamKey, addresses_for};
 use crate::detect::Effort;
 use crate::input::camera::FrameSize;
 use crate::input::pose::Autopilot;
 use crate::input::stream::{Origin, Stream, StreamSettings};
 use crate::link::{Connection, LinkUrl, Radio, status_text};
-use crate::mission::export::GivenAreas;
 use crate::mission::store::{FlightRecord, Mission, RECORDING_FOLDER};
 
 #[derive(clap::Args)]
@@ -93,18 +92,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let link_settings = LinkConfig::default().or(&config.link)?;
     let (options, live) = (args.live_options(&config, &settings, &folder)?, Arc::<Live>::default());
     key.as_ref().map_or(Ok(()), StreamKey::keep)?;
-    let page = |address| {
-        args.page.clone().listen(
-            vec![args.out.clone()],
-            Vec::new(),
-            GivenAreas::default(),
-            Some(live.clone()),
-            address,
-        )
-    };
-    let server = args
-        .listen
-        .map_or_else(|| page(Listen::default()).or_else(|_| page(Listen::ANY_PORT)), page)?;
+    args.page.show_live(args.out.clone(), live.clone(), args.listen)?;
     for address in addresses_for(&stream.settings().origin) {
         say(&format!("In the controller's app, stream by RTMP to {address}"));
     }
@@ -120,7 +108,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         autopilot: Autopilot::new(system_id, settings.mount()),
     });
     let watching = watch::start(options, stream, link, live);
-    server.run_beside();
     say("Ctrl-C stops the search.");
     watching.until(|| stop.load(Ordering::Relaxed), || false)?;
     let (command, log) = if args.link.is_some() {

@@ -20,7 +20,7 @@ pub use fault::Fault;
 pub use frame::{Frame, VideoMoment};
 pub use label::Label;
 pub use progress::Progress;
-pub use text_file::{check_size, open_text, read_settings};
+pub use text_file::{check_size, open_text, read_settings, write_whole};
 #[cfg(test)]
 pub use time::SIMULATED_CLOCKS_S;
 pub use time::{

@@ -1,7 +1,7 @@
 //! Opens text files however they were saved.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -36,4 +36,12 @@ pub fn check_size(path: &Path, most_mib: u64) -> Result<()> {
         "it is over the limit of {most_mib} MiB; check that it is the right file"
     );
     Ok(())
+}
+
+/// The file is the old one or the new one, wherever this stops.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let unfinished = path.with_extension("part");
+    let mut file = File::create(&unfinished)?;
+    file.write_all(bytes)?;
+    file.sync_all().and_then(|()| std::fs::rename(unfinished, path))
 }

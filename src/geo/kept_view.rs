@@ -74,6 +74,12 @@ impl KeptView {
         Some(BBox::around(pixel.into(), [2.0 * radius_px; 2]).clipped(self.size_px.into()))
     }
 
+    /// Gives the way in the picture that leads north from a box, as a vector of length 1.
+    pub fn north_at(&self, bbox: BBox) -> Option<DVec2> {
+        let offset_m = self.pose.place.offset_to(self.locate_box(bbox).ok()?.place);
+        (self.pixel_of(offset_m + DVec2::X)? - self.pixel_of(offset_m)?).try_normalize()
+    }
+
     /// Says whether some of a position's circle could be in the picture, for all that is known of both.
     pub fn may_show(&self, position: Position) -> bool {
         let whole = BBox::around((self.size_px / 2.0).into(), self.size_px.into());

@@ -1,9 +1,10 @@
 //! Pictures as JPEGs, for people to look at.
 
+use std::io::Cursor;
 use std::ops::Deref;
 
 use anyhow::Result;
-use image::{ImageBuffer, Rgb, RgbImage};
+use image::{ImageBuffer, ImageFormat, Rgb, RgbImage, RgbaImage};
 use turbojpeg::{Image, PixelFormat, Subsamp};
 
 use super::bbox::BBox;
@@ -36,6 +37,13 @@ pub fn encode_jpeg(picture: &RgbImage) -> Result<Vec<u8>> {
 /// Smaller, since a mission keeps one for every frame.
 pub fn encode_overview(picture: &RgbImage) -> Result<Vec<u8>> {
     encode(picture, 70, Subsamp::Sub2x2)
+}
+
+/// This is for a layer of a map, through which others show.
+pub fn encode_png(picture: &RgbaImage) -> Result<Vec<u8>> {
+    let mut bytes = Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, ImageFormat::Png)?;
+    Ok(bytes.into_inner())
 }
 
 /// For a frame that did not come as a JPEG. A scan of it should find what the flight did.

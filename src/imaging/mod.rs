@@ -21,6 +21,7 @@ mod scale;
 mod scene;
 mod temperatures;
 mod thermal;
+mod turned;
 mod video_levels;
 mod ycc;
 
@@ -29,7 +30,9 @@ pub use bbox::{BBox, IndexedBox};
 pub use buffer::Buffer;
 pub use drawing::mark;
 pub use edges::Edges;
-pub use encode::{Crop, alert_crop, encode_jpeg, encode_overview, encode_recording, shrink};
+pub use encode::{
+    Crop, alert_crop, encode_jpeg, encode_overview, encode_png, encode_recording, shrink,
+};
 pub use grey_grid::GreyGrid;
 pub use lettering::{is_in_text_border, looks_drawn};
 pub use motion::{Features, Motion, Similarity};
@@ -42,4 +45,5 @@ pub use scale::{overview, scaled};
 pub use scene::{NIGHT_SCENE, SCENE, night_scene_people, scene_people};
 pub use temperatures::{Temperatures, ZERO_CELSIUS_K};
 pub use thermal::{stretched, stretched_bytes};
+pub use turned::TurnedSquare;
 pub use video_levels::VideoLevels;

@@ -4,7 +4,10 @@
 
 pub mod area;
 pub mod camera;
+pub mod copernicus;
 pub mod footage;
+mod geo_keys;
+pub mod map_picture;
 pub mod packet;
 pub mod pose;
 pub mod stream;

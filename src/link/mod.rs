@@ -33,7 +33,7 @@ pub use radio_loop::{RadioLoop, ToRadio};
 pub use severity::{Severities, Severity};
 pub use signing::SigningKey;
 pub use text::status_text;
-pub use transport::Transport;
+pub use transport::{Transport, serial_ports};
 pub use url::LinkUrl;
 
 /// What both ends must be told.

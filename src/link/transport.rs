@@ -72,6 +72,15 @@ fn read_some(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     }
 }
 
+/// Lists the ports that a radio could be plugged into.
+pub fn serial_ports() -> Vec<String> {
+    serialport::available_ports()
+        .unwrap_or_default()
+        .into_iter()
+        .map(|port| port.port_name)
+        .collect()
+}
+
 struct Serial(Box<dyn serialport::SerialPort>);
 
 impl Transport for Serial {

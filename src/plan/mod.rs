@@ -95,7 +95,11 @@ impl Plan {
         })
     }
 
-    fn is_flyable(&self) -> bool {
+    pub fn flight_count(&self) -> usize {
+        self.flights.len()
+    }
+
+    pub fn is_flyable(&self) -> bool {
         !matches!(self.site, Site::Unknown { .. })
     }
 }

@@ -12,6 +12,13 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+/// Gives this computer's address on each network on which a phone or a controller could reach it.
+pub fn network_addresses() -> Vec<std::net::IpAddr> {
+    let all =
+        if_addrs::get_if_addrs().unwrap_or_default().into_iter().map(|interface| interface.ip());
+    all.filter(|host| host.is_ipv4() && !host.is_loopback()).collect()
+}
+
 /// What a service manager is told about a long run.
 #[cfg_attr(windows, expect(dead_code, reason = "Windows has no service manager to tell"))]
 pub enum ServiceNews<'a> {

@@ -96,6 +96,12 @@ impl Background {
         self.ends()
     }
 
+    /// Gives the query that makes a request the operator's.
+    pub fn operators_token(&self) -> String {
+        let output = self.says("?token=").output();
+        format!("token={}", output.rsplit("?token=").next().unwrap().lines().next().unwrap())
+    }
+
     pub fn page(&self) -> Page {
         let output = self.says("Open http").output();
         Page { url: output.lines().find_map(|line| line.strip_prefix("Open ")).unwrap().to_owned() }
@@ -141,6 +147,17 @@ impl Page {
 
     pub fn json(&self, path: &str) -> Value {
         serde_json::from_slice(&self.ask(&format!("GET {path}"), &[], "").2).unwrap()
+    }
+
+    #[track_caller]
+    pub fn post(&self, path: &str, body: &Value) -> Value {
+        let (status, _, answer) = self.ask(
+            &format!("POST {path}"),
+            &["Content-Type: application/json"],
+            &body.to_string(),
+        );
+        assert_eq!(status, 200, "{}", String::from_utf8_lossy(&answer));
+        serde_json::from_slice(&answer).unwrap()
     }
 
     /// Such as `/api/missions/UID`.

@@ -90,7 +90,7 @@ fn a_flight_reaches_the_ground_and_tak_whole_and_a_scan_of_its_recording_agrees(
     wait_until(|| image::open(&crop).is_ok_and(|crop| crop.width() > 200), || ground.output());
 
     let area_m2 =
-        |page: &Page| number(&page.json("/api/map")["flights"]["coverage"]["searched"]["area_m2"]);
+        |page: &Page| number(&page.json("/api/map")["report"]["coverage"]["searched"]["area_m2"]);
     let review = Background::start(&folder, "review aircraft --listen 127.0.0.1:0");
     let flown_m2 = area_m2(&review.page());
     wait_until(
@@ -138,7 +138,7 @@ fn a_scan_feeds_the_ground_with_alerts_pictures_and_coverage_and_a_resumed_one_d
         results["alerts"].as_array().unwrap().iter().all(|alert| alert["picture"] == "thumbnail")
     );
     let map = page.json("/api/map");
-    assert!(number(&map["flights"]["coverage"]["searched"]["area_m2"]) > 1500.0, "{map}");
+    assert!(number(&map["report"]["coverage"]["searched"]["area_m2"]) > 1500.0, "{map}");
 
     let scanner = || page.json("/api/changes")["live"]["aircraft"][0].clone();
     wait_until(|| number(&scanner()["heard_s_ago"]) > 9.0, || scanner().to_string());

@@ -114,7 +114,7 @@ fn the_report_holds_its_own_map_and_pictures() {
     let Some(page) = crate::reports::in_browser(&with_exports(), "out.html") else { return };
     assert_eq!(
         (
-            page.matches("<svg").count(),
+            page.matches("<svg class=\"map\"").count(),
             page.matches("src=\"data:image/jpeg").count(),
             page.matches("src=").count()
         ),

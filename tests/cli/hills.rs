@@ -183,10 +183,13 @@ fn the_next_plan_follows_the_terrain_and_starts_from_the_launch_point_of_the_las
 
     let run = folder.run(&format!("plan --after first {CAMERA} --format geojson")).exits(0);
     let review = Background::start(&folder, "review first --listen 127.0.0.1:0");
-    let form = "fov=72&size=4000x3000&max_height=120&battery=20&after=on";
+    let form = serde_json::json!({
+        "segment": "A", "fov_deg": 72, "size": "4000x3000", "most_height_m": 120, "battery_minutes": 20,
+        "is_only_what_is_left": true, "is_thermal": false, "is_level": false,
+    });
     for plan in [
         serde_json::from_str(&run.stdout).unwrap(),
-        review.page().json(&format!("/api/plan/geojson?{form}")),
+        review.page().post("/api/plans", &form)["drawing"].take(),
     ] {
         let route = waypoints(&plan["features"][0]);
         for &(spot, up_m) in &route {

@@ -140,7 +140,7 @@ fn markers_from_every_kind_of_file_are_on_the_page_and_on_paper_as_text() {
     folder.run("prepare mission --marker LKP=north").exits(1).logs("has no place");
 
     let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
-    let markers = review.page().json("/api/map")["flights"]["markers"].take();
+    let markers = review.page().json("/api/map")["report"]["markers"].take();
     for (index, name) in ["Car <b>", "Hut", "Glove", "lkp"].into_iter().enumerate() {
         assert!(markers[index]["name"] == name && distance_m(&markers[index], [lat, lon]) < 0.01);
     }

@@ -53,6 +53,8 @@ impl Folder {
             || Command::new(env!("CARGO_BIN_EXE_sarspot")),
             |program| under_wine(&program),
         );
+        // No test may reach the real bucket, and nothing listens on this port.
+        command.env("SARSPOT_TERRAIN_URL", "http://127.0.0.1:1");
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
         command
     }

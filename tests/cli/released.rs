@@ -29,7 +29,7 @@ fn what_the_release_prepared_keeps_its_area_marker_and_launch_point() {
     let plan = "plan --after old --fov 72 --size 4000x3000 --format qgc --level-ground";
     folder.run(plan).exits(0).logs("Take off at 46.54900, 7.98000");
     let review = Background::start(&folder, "review old --listen 127.0.0.1:0");
-    let marker = review.page().json("/api/map")["flights"]["markers"][0].take();
+    let marker = review.page().json("/api/map")["report"]["markers"][0].take();
     assert!(marker["name"] == "Last seen" && distance_m(&marker, HOME) < 0.01, "{marker}");
 }
 

@@ -477,3 +477,17 @@ fn the_page_shows_the_live_picture_with_its_box_and_sounds_and_says_when_the_str
     let watch = Watch::start(&folder, "rtmp://127.0.0.1:0/live/drone");
     folder.tool(browser, &format!("stream {}", watch.page.url));
 }
+
+#[test]
+fn a_stream_that_the_page_started_shows_there_in_the_same_way() {
+    let (Some(folder), Some(_), Some(browser)) =
+        (with_clip(), program("chromium"), peer("use_laptop_pages.py"))
+    else {
+        return;
+    };
+    folder.run("prepare mission --offline").exits(0);
+    let started = Background::start(&folder, "start mission --no-browser --missions all");
+    folder.tool(browser, &format!("own_stream {}", started.page().url));
+    started.stop();
+    assert!(!folder.alerts("mission").is_empty());
+}

@@ -47,8 +47,18 @@ fn other_views_load_when_they_can_and_never_get_in_the_way_of_a_verdict() {
 }
 
 #[test]
-fn of_two_hundred_verdicts_and_notes_from_two_browsers_none_is_lost() {
+fn of_two_hundred_verdicts_undos_and_notes_from_two_browsers_none_is_lost_although_one_is_closed() {
     play(&with_scene(&["south"]), "at_random");
+}
+
+#[test]
+fn an_alert_whose_picture_has_not_loaded_cannot_be_dismissed_and_a_failed_export_keeps_the_page() {
+    play(&with_scene(&["south"]), "without_the_server");
+}
+
+#[test]
+fn the_grid_dismisses_all_that_are_not_kept_and_one_undo_brings_them_back() {
+    play(&with_scene(&["south"]), "sweeping");
 }
 
 #[test]

@@ -1,12 +1,14 @@
 """Opens the review page in Chromium, and fails if it throws or asks anything of another host."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+LAPTOP = {"viewport": {"width": 1366, "height": 657}}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 COLOURS_ON = """(canvas) => {
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   return new Set(new Uint32Array(data.buffer)).size;
@@ -30,20 +32,33 @@ def wait_for_picture(page, canvas):
     raise AssertionError(f"{canvas} shows no picture")
 
 
+def go(page, tab):
+    page.locator("#tabs").get_by_role("button", name=tab).click()
+
+
+def wait_for_crop(page):
+    """An alert cannot be dismissed before then."""
+    expect(page.locator("#crop")).to_have_attribute("src", re.compile("blob:"))
+
+
 @contextmanager
 def devices():
-    """Gives a function that opens an address on a device of its own."""
+    """Gives a function that opens an address on a device of its own, or on the one given."""
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         faults = []
 
-        def open_page(url, is_phone=False):
+        def open_page(url, is_phone=False, device=None):
             def check(request):
-                if not request.url.startswith(url.split("?")[0].split("#")[0]):
+                if not request.url.removeprefix("blob:").startswith(
+                    url.split("?")[0].split("#")[0]
+                ):
                     faults.append(request.url)
 
-            page = browser.new_page(permissions=["clipboard-read"], **PHONE if is_phone else {})
+            screen = PHONE if is_phone else LAPTOP
+            device = device or browser.new_context(permissions=["clipboard-read"], **screen)
+            page = device.new_page()
             page.on("pageerror", lambda error: faults.append(error))
             page.on("dialog", lambda dialog: faults.append(dialog.message))
             page.on("request", check)

@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
-from chromium import COUNT_TONES, devices, wait_for_picture
+from chromium import COUNT_TONES, devices, go, wait_for_crop, wait_for_picture
 from playwright.sync_api import Route, expect
 
 
@@ -47,10 +47,13 @@ def serve(arguments):
     return process
 
 
-def open_as(name, is_phone=False):
-    page = open_page(f"http://127.0.0.1:{port}/", is_phone)
-    page.fill("#name", name)
-    page.keyboard.press("Escape")
+def open_as(name, is_phone=False, device=None):
+    page = open_page(f"http://127.0.0.1:{port}/", is_phone, device)
+    if not device:
+        page.fill("#name", name)
+        page.keyboard.press("Escape")
+    expect(page.locator("#counts")).to_contain_text("unreviewed")
+    expect(page.locator("#gallery li img:not([src])")).to_have_count(0)
     return page
 
 
@@ -66,7 +69,7 @@ def exported(missions):
 
 def downloaded(page, words):
     with page.expect_download() as download:
-        page.click(f"#export a:has-text('{words}')")
+        page.click(f"#export button:has-text('{words}')")
     return Path(download.value.path()).read_bytes()
 
 
@@ -99,6 +102,8 @@ def disagreeing():
     for page in (ann, bo):
         expect(page.locator("#title")).to_contain_text(": confirmed, DISPUTED")
     expect(ann.locator("#note")).to_have_value("red hat")
+    ann.select_option("#filter", "disputed")
+    expect(ann.locator("#gallery li")).to_have_count(1)
     assert sorted(exported("south")[0]["note"].split("\n")) == ["Ann: red hat", "Bo: a stump"]
 
 
@@ -132,7 +137,7 @@ def undoing() -> None:
     for name, verdict in (("Cy", "confirmed"), ("Ann", "unreviewed")):
         ann.fill("#name", name)
         ann.wait_for_timeout(800)
-        ann.click("text=Withdraw mine")
+        ann.locator("#withdraw").dispatch_event("click")
         expect(ann.locator("#title")).to_contain_text(f"rank 2: {verdict}")
     expect(bo.locator("#counts")).to_have_text("4 unreviewed, 1 confirmed, 0 dismissed")
 
@@ -160,7 +165,7 @@ def other_views() -> None:
     def answer(route: Route) -> None:
         *_, uid, _, alert_id, _ = route.request.url.split("/")
         view = {"uid": uid, "frame": "scene.jpg", "taken_s": None, "box": [90, 90, 130, 130]}
-        view |= {"is_detected": False, "is_by_content": True}
+        view |= {"is_detected": False, "found_by": "content", "up": None}
         views = [view | {"frame_id": frame_id} for frame_id in (99, 1)]
         route.fulfill(json=views, status=200 if int(alert_id) == first["id"] else 500)
 
@@ -168,14 +173,13 @@ def other_views() -> None:
     page.reload()
     pictures = page.locator("#views img")
     expect(pictures).to_have_count(2)
-    page.locator("#views").scroll_into_view_if_needed()
-    expect(pictures.first).to_have_attribute("alt", "No picture")
+    expect(page.locator("#views .tile").first).to_contain_text("no picture")
     expect(pictures.last).not_to_have_js_property("naturalWidth", 0)
-    pictures.last.click()
-    wait_for_picture(page, "#photo canvas")
+    pictures.first.click()
+    expect(page.locator("#caption")).to_contain_text("Only the crop")
     with page.expect_response("**/views"):
         page.keyboard.press("d")
-    expect(page.locator("#views")).to_be_hidden()
+    expect(page.locator("#no-views")).to_contain_text("could not be loaded")
     page.keyboard.press("c")
     expect(page.locator("#saved")).to_have_text("Saved")
     assert [alert["verdict"] for alert in exported("south")[:2]] == ["dismissed", "confirmed"]
@@ -190,15 +194,20 @@ def lose_answer(route: Route) -> None:
 def at_random():
     serve("review south")
     pages, choice = {name: open_as(name) for name in ("Ann", "Bo")}, random.Random(17).choice
-    verdicts, notes = {name: [] for name in pages}, {}
-    for page in pages.values():
-        expect(page.locator("#gallery li")).to_have_count(5)
+    verdicts, undoable, notes = {name: [] for name in pages}, {name: [] for name in pages}, {}
+    device = pages["Bo"].context
     for step in range(200):
-        if step in (60, 140):
-            pages["Bo"].context.set_offline(step == 60)
         if step == 10:
             pages["Ann"].route("**/verdict", lose_answer, times=6)
-        name, index, key = choice(list(pages)), choice(range(5)), choice("cdn")
+        if step == 60:
+            device.set_offline(True)
+        if step == 110:
+            expect(pages.pop("Bo").locator("#trouble")).to_contain_text("NOT SAVED")
+            device.pages[0].close()
+        if step == 140:
+            device.set_offline(False)
+            pages["Bo"], undoable["Bo"] = open_as("Bo", device=device), []
+        name, index, key = choice(list(pages)), choice(range(5)), choice("cdnu")
         page = pages[name]
         card(page, index).dispatch_event("click")
         page.keyboard.press(key)
@@ -207,8 +216,11 @@ def at_random():
             page.keyboard.insert_text(f"<{step}>")
             page.keyboard.press("Escape")
             notes[name, index] = notes.get((name, index), "") + f"<{step}>"
-        else:
+        elif key != "u":
+            undoable[name].append((index, dict(verdicts[name]).get(index, "unreviewed")))
             verdicts[name].append((index, {"c": "confirmed", "d": "dismissed"}[key]))
+        elif undoable[name]:
+            verdicts[name].append(undoable[name].pop())
     for page in pages.values():
         expect(page.locator("#saved")).to_have_text("Saved")
 
@@ -224,9 +236,11 @@ def at_random():
     for page in pages.values():
         for index, alert in enumerate(alerts):
             held = {dict(pressed).get(index) for pressed in verdicts.values()}
-            assert alert["verdict"] == ("confirmed" if "confirmed" in held else "dismissed")
+            standing = [verdict for verdict in ("confirmed", "dismissed") if verdict in held]
+            assert alert["verdict"] == [*standing, "unreviewed"][0]
             assert alert.get("is_disputed", False) == ({"confirmed", "dismissed"} <= held)
             words = alert["verdict"] + ", DISPUTED" * alert.get("is_disputed", False)
+            card(page, index).dispatch_event("click")
             expect(card(page, index).locator(".verdict")).to_have_text(words)
             expect(card(page, index).locator(".note")).to_have_text(alert["note"])
 
@@ -258,12 +272,6 @@ def quick_fingers():
     phone.tap("[data-verdict=confirmed]")
     expect(card(page, 0)).to_contain_text("confirmed")
     expect(page.locator("#counts")).to_have_text("2 unreviewed, 1 confirmed, 2 dismissed")
-    # They are measured together, since the page may still be scrolling.
-    *buttons, canvas = phone.evaluate(
-        """() => [...document.querySelectorAll("#map button:not([hidden])"),
-            document.querySelector("#map canvas")].map((part) => part.getBoundingClientRect())"""
-    )
-    assert buttons and all(button["bottom"] <= canvas["top"] for button in buttons)
 
     page.select_option("#filter", "")
     card(page, 1).click()
@@ -276,14 +284,14 @@ def quick_fingers():
     expect(title).to_contain_text("rank 2")
     expect(open_page(link).locator("#title")).to_contain_text("rank 2")
 
-    page.click("#export summary")
+    go(page, "Debrief")
     expect(page.locator("#unplaced")).to_contain_text("have no position: 3")
     table = downloaded(page, "CSV")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
     assert table.startswith(b"\xef\xbb\xbf") and [row["rank"] for row in rows] == ["2", "3", "5"]
     page.select_option("#only", "all")
     assert len(json.loads(downloaded(page, "for CalTopo"))["features"]) == 5
-    page.keyboard.press("Escape")
+    page.go_back()
     expect(page.locator("#only")).to_be_hidden()
 
     kill(server)
@@ -305,17 +313,26 @@ def all_pictures():
     expect(progress).to_have_text("Picture 2 of 10, not looked through. Done: 1.")
     expect(page.locator("#caption")).to_contain_text("Click on a person")
     page.click("#photo canvas")
-    page.fill("#add [name=note]", "a sleeve, cut")
-    page.click("text=Add alert")
-    page.click("#close")
+    page.keyboard.type("a sleeve, cut")
+    page.keyboard.press("Enter")
+    expect(page.locator("#caption")).to_contain_text("added to the list")
+    expect(progress).to_have_text("Picture 2 of 10, not looked through. Done: 1.")
+    page.go_back()
+    expect(page.locator("#photo")).to_be_hidden()
     expect(page.locator("#counts")).to_have_text("4 unreviewed, 1 confirmed, 0 dismissed")
-    expect(card(page, 4)).to_contain_text("PERSON #R1")
+    expect(card(page, 4)).to_contain_text("PERSON #R1added, ")
 
     other = open_as("Bo")
     other.click("#browse")
     expect(other.locator("#progress")).to_have_text("Picture 2 of 10, not looked through. Done: 1.")
+    page.keyboard.press("b")
+    wait_for_picture(page, "#photo canvas")
+    page.click("#earlier")
+    page.click("#looked")
+    expect(other.locator("#progress")).to_contain_text("Done: 0.")
     other.keyboard.press("Escape")
-    expect(other.locator("#searched")).to_contain_text("ha searched")
+    go(other, "Map")
+    expect(other.locator("#legend")).to_contain_text("Searched")
     other.click("#spot")
     other.click("#map canvas")
     expect(other.locator("#caption")).to_contain_text("Click on a person")
@@ -330,9 +347,70 @@ def weak_detections():
     detections = page.locator("#weak button")
     expect(detections).to_have_count(5)
     expect(detections.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
-    detections.first.click()
-    page.click("text=Add alert")
-    expect(page.locator("#counts")).to_have_text("0 unreviewed, 1 confirmed, 0 dismissed")
+    for index, note in ((0, "a boot"), (0, ""), (1, "")):
+        detections.nth(index).click()
+        page.fill("#add [name=note]", note)
+        page.click("text=Add alert")
+        expect(page.locator("#caption")).to_contain_text("added to the list")
+        page.keyboard.press("Escape")
+    expect(page.locator("#counts")).to_have_text("0 unreviewed, 2 confirmed, 0 dismissed")
+    page.keyboard.press("u")
+    expect(page.locator("#title")).to_contain_text("#R2, rank 2: unreviewed")
+
+    # Confirming what is confirmed is a step too, so Undo goes no further back than that.
+    page.keyboard.press("c")
+    card(page, 0).click()
+    for key in "cu":
+        page.keyboard.press(key)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    said = [(alert["verdict"], alert["note"]) for alert in exported("strict")]
+    assert said == [("confirmed", "a boot"), ("confirmed", "")], said
+
+
+def without_the_server():
+    serve("review south")
+    page = open_as("Ann")
+    page.route("**/crops/*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#no-picture")).to_contain_text("has not loaded")
+    page.keyboard.press("d")
+    expect(page.locator("#notice")).to_contain_text("cannot be dismissed")
+    expect(page.locator("#counts")).to_contain_text("0 dismissed")
+    page.unroute("**/crops/*")
+    wait_for_crop(page)
+    page.keyboard.press("d")
+    expect(page.locator("#counts")).to_contain_text("1 dismissed")
+
+    go(page, "Debrief")
+    page.route(
+        "**/export/gpx*", lambda route: route.fulfill(status=500, body="no room; give --out")
+    )
+    page.click("text=GPX, for")
+    expect(page.locator("#notice-words")).to_have_text("No room.")
+    page.click("#show-debrief")
+    expect(page.locator("#paper-title")).to_contain_text("No frame could be placed")
+
+
+def sweeping():
+    serve("review south")
+    page = open_as("Ann")
+    page.keyboard.press("g")
+    tiles = page.locator("#sweep-tiles .tile")
+    expect(tiles).to_have_count(5)
+    # The strongest starts as kept.
+    tiles.first.click()
+    page.wait_for_timeout(800)
+    page.get_by_role("button", name="Dismiss the other 3").click()
+    expect(tiles).to_have_count(0)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert [alert["verdict"] for alert in exported("south")] == [
+        "unreviewed",
+        *3 * ["dismissed"],
+        "unreviewed",
+    ]
+    page.keyboard.press("u")
+    expect(tiles).to_have_count(3)
+    expect(page.locator("#counts")).to_contain_text("0 dismissed")
 
 
 def in_flight():
@@ -350,16 +428,17 @@ def in_flight():
     aircraft, title = page.locator("#aircraft"), page.locator("#title")
     page.select_option("#filter", "unreviewed")
     flying = [fly("card", "first", 1)]
-    expect(page.locator("#gallery li img[src$=thumbnail]")).to_have_count(4)
+    expect(page.locator("#gallery li img[data-url$=thumbnail]")).to_have_count(4)
     card(page, 3).click()
     page.keyboard.press("n")
     page.keyboard.type("half a")
-    chosen, position = page.url, page.inner_text("#degrees")
+    chosen, position = page.url, page.inner_text("#copy-position")
+    buttons = phone.locator("#verdicts").bounding_box()
     phone.locator("#end").scroll_into_view_if_needed()
     flying.append(fly("scene", "second", 2))
     expect(page.locator("#gallery li")).to_have_count(9)
     page.keyboard.type(" note")
-    assert (page.url, page.inner_text("#degrees")) == (chosen, position)
+    assert (page.url, page.inner_text("#copy-position")) == (chosen, position)
     expect(card(page, 3)).to_contain_text("half a note")
     expect(title).to_contain_text(re.compile(r"#\d"))
     expect(card(page, 8)).to_contain_text("#B")
@@ -368,6 +447,7 @@ def in_flight():
     phone.locator("#end").scroll_into_view_if_needed()
     for part in ("#new", "#aircraft"):
         expect(phone.locator(part)).to_be_in_viewport()
+    assert phone.locator("#verdicts").bounding_box() == buttons
     assert [alert["note"] for alert in exported("ground") if alert["note"]] == ["half a note"]
 
     flying += [fly("-", out, 3) for out in ("third", "fourth")]
@@ -382,6 +462,8 @@ def in_flight():
     ground = receive("ground")
     phone.reload()
     expect(phone.locator("#aircraft p", has_text="Aircraft 3").first).to_contain_text("SILENT")
+    for line in phone.locator("#aircraft p").all():
+        expect(line).to_be_in_viewport(ratio=1)
 
     kill(ground)
     page.keyboard.press("c")
@@ -392,6 +474,7 @@ def in_flight():
     fly("scene", "fifth", 1)
     expect(page.locator("#gallery li")).to_have_count(5)
     assert page.evaluate("alertTones") > 0
+    wait_for_crop(page)
     page.keyboard.press("d")
     expect(phone.locator("#counts")).to_have_text("4 unreviewed, 0 confirmed, 1 dismissed")
     page.click("#give-up")

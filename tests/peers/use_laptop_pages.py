@@ -1,12 +1,12 @@
-"""Usage: use_laptop_pages.py stream|start URL
+"""Usage: use_laptop_pages.py stream|own_stream|start URL
 
-Uses the page of `sarspot watch` or of `sarspot start` in Chromium, as a volunteer would.
+Watches a stream, or searches a card, in Chromium, as a volunteer would.
 """
 
 import subprocess
 import sys
 
-from chromium import COUNT_TONES, devices, wait_for_picture
+from chromium import COUNT_TONES, devices, go, wait_for_picture
 from playwright.sync_api import expect
 
 HAS_BOX = """() => {
@@ -39,43 +39,46 @@ def stream(page):
     assert page.evaluate("alertTones") > tones
     picture, alerts = (page.locator(name).bounding_box() for name in ("#stream", "#gallery"))
     assert alerts["x"] + alerts["width"] <= picture["x"] and alerts["y"] == picture["y"]
-    page.click("#show-map")
+    go(page, "Map")
     expect(page.locator("#map")).to_be_visible()
 
 
 def start(page):
-    expect(page.locator("#inputs")).to_contain_text("empty")
-    page.click("#begin")
-    expect(page.locator("#job-state")).to_contain_text("FAILED")
-    expect(page.locator("#job-lines")).to_contain_text("holds no photos or videos")
-
-    page.click("#choose-card")
-    page.locator("#folders button").first.click()
-    page.get_by_role("button", name="<b>Kärtchen (a camera's card)").click()
-    expect(page.locator("#picker h2")).to_contain_text("<b>Kärtchen")
-    page.click("#take")
-    expect(page.locator("#inputs")).to_contain_text("<b>Kärtchen")
-    page.set_input_files("[name=area]", "Ridge.geojson")
+    """Stops the search of a card that was dropped on the program, and goes on with it."""
+    job = page.locator("#search [data-job=scan]")
+    expect(page.locator("#missions-folder")).to_contain_text("none yet")
+    page.get_by_label("Name of the new mission").fill("Monday")
+    page.get_by_role("button", name="Make the mission").click()
+    expect(page.locator("#inputs")).to_contain_text("card")
     page.select_option("[name=colour]", "purple")
-    page.fill("[name=name]", "Monday")
     page.click("#begin")
-    expect(page.locator("#job-counts")).to_have_text("File 1 of 1. Alerts: 1.")
-    with page.expect_popup() as opened:
-        page.click("#review-job")
-    review = opened.value
-    review.click("[data-verdict=confirmed]")
-    expect(review.locator("#saved")).to_have_text("Saved")
-    review.close()
-    expect(page.locator("#job-state")).to_have_text("The search is done.")
-    expect(page.locator("#job-lines")).to_contain_text("Ridge")
+    expect(job).to_contain_text("of 40")
+    job.get_by_role("button", name="Stop").click()
+    expect(job).to_contain_text("The search was stopped")
 
-    page.reload()
-    page.get_by_label("Monday").check()
-    with page.expect_popup() as opened:
-        page.get_by_role("button", name="Review the ticked missions").click()
-    expect(opened.value.locator("#counts")).to_contain_text("1 confirmed")
+    page.click("#go-home")
+    expect(page.locator("#missions")).to_contain_text("UNFINISHED")
+    page.get_by_role("button", name="Continue Monday").click()
+    page.locator("#flights").get_by_role("button", name="Continue").click()
+    expect(job).to_contain_text("40 of 40 files", timeout=120_000)
+    expect(page.locator("#flights .chip")).to_have_text("searched")
+
+    # A stream that cannot be searched must not pass for one in which nobody is seen.
+    page.click("text=Watch a live stream")
+    page.fill("#watch [name=source]", "missing.mp4")
+    page.get_by_role("button", name="Start watching").click()
+    expect(page.locator("#job-line")).to_contain_text("NOT BEING SEARCHED")
+    page.click("#go-home")
     page.click("#quit")
     expect(page.locator("main")).to_contain_text("sarspot has stopped")
+
+
+def own_stream(page):
+    go(page, "Search")
+    page.click("text=Watch a live stream")
+    page.fill("#watch [name=source]", "rtmp://127.0.0.1:0/live")
+    page.get_by_role("button", name="Start watching").click()
+    stream(page)
 
 
 scenario, url = sys.argv[1:]

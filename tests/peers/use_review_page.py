@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from chromium import devices, wait_for_picture
+from chromium import devices, go, wait_for_crop, wait_for_picture
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)> =1+1 é"
@@ -21,9 +21,8 @@ def desk(page):
     page.keyboard.press("n")
     page.keyboard.type(MARKUP)
     page.keyboard.press("Escape")
-    for button in ("#degrees", "#mgrs"):
-        page.click(button)
-        assert page.evaluate("navigator.clipboard.readText()") == page.inner_text(button)
+    page.click("#copy-position")
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("#copy-position")
 
     page.keyboard.press("z")
     expect(page.locator("#caption")).not_to_contain_text("Loading")
@@ -34,6 +33,7 @@ def desk(page):
     # A verdict given while the server cannot be reached is shown as unsaved, and then saved.
     page.route("**/verdict", lambda route: route.abort())
     page.keyboard.press("ArrowRight")
+    wait_for_crop(page)
     page.keyboard.press("d")
     expect(title).to_contain_text("rank 3")
     expect(page.locator("#trouble")).to_contain_text("NOT SAVED")
@@ -48,7 +48,7 @@ def desk(page):
     page.select_option("#filter", "dismissed")
     expect(cards).to_have_count(1)
     with page.expect_download() as download:
-        page.click("#export summary")
+        go(page, "Debrief")
         page.click("text=GPX, for")
     assert download.value.suggested_filename == "alerts.gpx"
 
@@ -70,7 +70,7 @@ def phone(page):
     page.tap("#undo")
     expect(page.locator("#title")).to_contain_text("rank 3: confirmed")
     expect(page.locator("#saved")).to_have_text("Saved")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
     for button in page.locator("button:visible").all():
         assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
 
@@ -82,38 +82,40 @@ def thousands(page):
     assert shown < 100
     page.locator("#end").scroll_into_view_if_needed()
     expect(cards).not_to_have_count(shown)
+    go(page, "Map")
+    page.wait_for_timeout(300)
     box = page.locator("#map canvas").bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator("#title")).not_to_contain_text("rank 1:")
 
 
 def tiles(page):
-    page.click("#show-pictures")
+    go(page, "Map")
+    page.click("[data-layer=pictures]")
     wait_for_picture(page, "#map canvas")
 
 
 def second_day(page):
     """Also prints debrief.html, from the working folder."""
-    page.click("#areas summary")
-    expect(page.locator("#areas")).to_contain_text("<b>West: ")
-    expect(page.locator("#areas")).to_contain_text("for a person in the open")
+    go(page, "Debrief")
+    expect(page.locator("#areas")).to_contain_text("<b>West")
     canvas = page.locator("#map canvas")
-    page.click("#plan summary")
+    go(page, "Plan")
     page.click("text=Draw the plan")
     expect(page.locator("#plan-outcome")).to_contain_text("Expected probability")
-    expect(page.locator("#plan-outcome")).to_contain_text("level with the take-off point?")
-    expect(page.locator("#plan-outcome a")).to_have_count(0)
-    page.get_by_label("level with the take-off point").check()
+    expect(page.locator("#plan-outcome")).to_contain_text("could run into a hill")
+    expect(page.locator("#plan-outcome li button")).to_have_count(0)
+    page.get_by_label("level with the launch point").check()
     page.click("text=Draw the plan")
     expect(page.locator("#plan-outcome")).to_contain_text("set the return height to at least")
     with page.expect_download() as download:
         page.click("text=Mission Planner")
     assert Path(download.value.path()).read_text().startswith("QGC WPL 110")
-    page.click("#plan summary")
-    page.click("#show-pictures")
+    go(page, "Map")
+    page.click("[data-layer=pictures]")
     before = canvas.screenshot()
-    page.click("#show-chances")
-    expect(page.locator("#chances")).to_contain_text("in the open")
+    page.click("[data-layer=chances]")
+    expect(page.locator("#legend")).to_contain_text("in the open")
     assert canvas.screenshot() != before
 
     expect(page.locator("#gallery li", has_text=", new")).to_have_count(1)
@@ -127,7 +129,7 @@ def second_day(page):
     wait_for_picture(page, "#photo canvas")
     page.click("#pick")
     page.click("#photo canvas")
-    expect(page.locator("#caption")).to_contain_text(re.compile("--colour [0-9a-f]{6}"))
+    expect(page.locator("#caption")).to_contain_text(re.compile("The colour is #[0-9a-f]{6}"))
 
     paper = page.context.browser.new_page()
     paper.set_content(Path("debrief.html").read_text())
@@ -151,13 +153,13 @@ def live(page):
     page.evaluate("tonesHz = []")
     expect(page.locator("#aircraft")).to_contain_text("1 held back")
     expect(page.locator("#gallery li")).to_have_count(5, timeout=90_000)
-    expect(page.locator("#searched")).to_contain_text("ha searched")
+    expect(page.locator("#legend")).to_contain_text("Searched")
     for left in (4, 3, 2, 1):
         expect(page.locator("#new")).to_contain_text(f"{left} new: ")
         page.click("#new")
     expect(page.locator("#new")).to_be_hidden()
     assert 880 in page.evaluate("tonesHz")
-    page.locator("#gallery li:has(img[src$=thumbnail])").first.click(timeout=90_000)
+    page.locator("#gallery li:has(img[data-url$=thumbnail])").first.click(timeout=90_000)
     expect(page.locator("#larger")).to_be_visible()
     expect(page.locator("#aircraft")).to_contain_text("does not answer", timeout=200_000)
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::app::review::AircraftView;
-use crate::domain::{Timer, now_s, uptime_s};
+use crate::app::page::AircraftView;
+use crate::domain::{Timer, now_s, uptime_s, write_whole};
 
 pub const SILENT: &str = "SILENT: out of range, or switched off. Its alerts wait on board";
 const FILE: &str = "last-heard.json";
@@ -44,9 +44,7 @@ impl LastHeard {
                 .map(|view| (view, now_s() - view.heard_s_ago))
                 .collect();
             // A disk that cannot be written is told of when an alert cannot be stored.
-            let unfinished = self.path.with_extension("new");
-            _ = std::fs::write(&unfinished, serde_json::json!(kept).to_string())
-                .and_then(|()| std::fs::rename(unfinished, &self.path));
+            _ = write_whole(&self.path, serde_json::json!(kept).to_string().as_bytes());
         }
         heard
     }

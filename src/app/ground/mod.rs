@@ -1,20 +1,21 @@
 //! `sarspot ground`: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
 
-mod cot;
+mod kept_requests;
 mod last_heard;
 mod received_flights;
 mod trouble;
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use crate::app::review::{AircraftView, Live, LiveView};
+use crate::app::page::{AircraftView, Live, LiveView};
 use crate::domain::{Run, Timer, uptime_s};
-use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, LinkUrl, Point, Radio};
+use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, Point, Radio};
 use crate::mission::store::{Mission, lock_ground};
+use kept_requests::KeptRequests;
 use last_heard::{LastHeard, SILENT};
 use received_flights::OnAlert;
 pub use received_flights::ReceivedFlights;
@@ -25,10 +26,10 @@ const SILENT_S: f64 = 8.5;
 const SHOWN_EVERY_S: f64 = 0.25;
 
 pub struct GroundLoop {
-    folder: PathBuf,
     flights: ReceivedFlights,
     links: Vec<(Radio, Inbox)>,
     last_heard: LastHeard,
+    requests: KeptRequests,
     pub live: Arc<Live>,
     /// These were shown last.
     troubles: Vec<Trouble>,
@@ -48,21 +49,17 @@ impl GroundLoop {
         let link = |connection| {
             (Radio::start(connection), Inbox::new(settings, Run::random(), uptime_s()))
         };
+        let (requests, live) = (KeptRequests::read(folder), Arc::<Live>::default());
+        live.state.lock().asked.clone_from(&requests.keys);
         Ok(GroundLoop {
-            folder: folder.to_owned(),
             flights: ReceivedFlights::open(folder, on_alert)?,
             links: connections.into_iter().map(link).collect(),
             last_heard: LastHeard::read(folder),
-            live: Arc::default(),
+            requests,
+            live,
             troubles: Vec::new(),
             _lock: lock,
         })
-    }
-
-    /// From now on, on a thread of its own.
-    pub fn feed_cursor_on_target(&self, url: &LinkUrl) {
-        let (folder, connection) = (self.folder.clone(), Connection::to(url));
-        std::thread::spawn(move || cot::feed(folder, connection));
     }
 
     /// How many aircraft are heard, and what is wrong.
@@ -115,9 +112,15 @@ impl GroundLoop {
         let inboxes = || self.links.iter().map(|(_, inbox)| inbox);
         let asked_for = inboxes().flat_map(Inbox::requests).filter_map(named).collect();
         let refused = inboxes().flat_map(Inbox::unmet_requests).filter_map(named).collect();
-        let mut state = self.live.state.lock();
-        (state.view, state.shown_s) =
-            (LiveView { aircraft, warnings, asked_for, refused, stream: None }, now_s);
+        self.live.show(LiveView {
+            has_radio: true,
+            aircraft,
+            warnings,
+            asked_for,
+            refused,
+            stream: None,
+        });
+        self.requests.keep(inboxes().flat_map(Inbox::requests).collect());
         self.troubles = troubles;
     }
 

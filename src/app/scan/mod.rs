@@ -9,7 +9,6 @@
 
 mod annotate;
 mod jobs;
-mod news;
 mod remaining;
 mod sender;
 mod store_loop;
@@ -30,7 +29,6 @@ use crate::pipeline::{
 };
 pub use annotate::annotate;
 pub use jobs::{Card, Job};
-pub use news::{ScanNews, ScanProgress};
 use remaining::Remaining;
 pub use sender::ScanLink;
 use store_loop::StoreLoop;

@@ -14,7 +14,7 @@ use std::thread;
 use crossbeam_channel::bounded;
 
 use super::live::{AircraftLink, FrameCondition, LiveOptions, Outlet, Running, start_camera};
-use super::review::{Live, LivePicture};
+use super::page::{Live, LivePicture};
 use crate::domain::{Frame, uptime_s};
 use crate::input::footage::SearchedMoment;
 use crate::input::stream::Stream;

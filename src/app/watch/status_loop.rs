@@ -1,6 +1,6 @@
 //! Tells the page and the terminal how the stream and the search are doing.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -9,11 +9,12 @@ use parking_lot::Mutex;
 
 use super::trouble::Trouble;
 use crate::app::live::{CameraState, Health};
-use crate::app::review::{AircraftView, Live, LiveView, StreamView};
+use crate::app::page::{AircraftView, Live, LiveView, StreamView};
 use crate::domain::{Fault, Timer, uptime_s};
 use crate::input::pose::Autopilot;
 use crate::input::stream::{Origin, StreamState};
 use crate::link::RadioLoop;
+use crate::system::network_addresses;
 
 const REPORT_PERIOD_S: f64 = 0.1;
 /// A hotspot may be switched on after sarspot has started.
@@ -44,16 +45,7 @@ pub struct StatusLoop {
 /// Lists what may be typed into a controller, which is one address for each network that reaches the listener.
 pub fn addresses_for(origin: &Origin) -> Vec<String> {
     let Origin::Pushed { address, path } = origin else { return Vec::new() };
-    let all = if address.ip().is_unspecified() {
-        if_addrs::get_if_addrs().unwrap_or_default()
-    } else {
-        Vec::new()
-    };
-    let mut hosts: Vec<IpAddr> = all
-        .iter()
-        .map(|interface| interface.ip())
-        .filter(|host| host.is_ipv4() && !host.is_loopback())
-        .collect();
+    let mut hosts = if address.ip().is_unspecified() { network_addresses() } else { Vec::new() };
     hosts.resize(hosts.len().max(1), address.ip());
     hosts
         .into_iter()
@@ -102,8 +94,7 @@ impl StatusLoop {
                 aircraft: self.aircraft(now_s).into_iter().collect(),
                 ..LiveView::default()
             };
-            let mut state = self.live.state.lock();
-            (state.view, state.shown_s) = (view, now_s);
+            self.live.show(view);
         }
     }
 
@@ -148,7 +139,11 @@ impl StatusLoop {
             camera.trouble.map(Trouble::Unreadable),
             refusal.map(|(words, _)| Trouble::Refusal(words)),
             stream.fell_behind.is_within(now_s, SHOWN_S).then_some(Trouble::PartsLost),
-            (is_running && behind_s > LATE_S).then_some(Trouble::Late { behind_s }),
+            (is_running && behind_s > LATE_S).then_some(if stream.paused_s > behind_s / 2.0 {
+                Trouble::Paused
+            } else {
+                Trouble::Late { behind_s }
+            }),
             stream.recording_trouble.clone().map(|cause| Trouble::NotRecorded { cause }),
             stream.times_lost.is_within(now_s, SHOWN_S).then_some(Trouble::TimesLost),
         ];

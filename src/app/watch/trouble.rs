@@ -14,6 +14,7 @@ pub enum Trouble {
     /// This says why a sender was turned away.
     Refusal(String),
     PartsLost,
+    Paused,
     Late {
         behind_s: f64,
     },
@@ -48,6 +49,7 @@ impl fmt::Display for Trouble {
             Trouble::Ended => "THE VIDEO HAS ENDED. The alerts stay here until sarspot is stopped",
             Trouble::Unreadable(words) | Trouble::Refusal(words) => words,
             Trouble::PartsLost => "PARTS OF THE STREAM ARE LOST, since this computer falls behind: lower the stream's resolution",
+            Trouble::Paused => "THE STREAM PAUSED AT THE CONTROLLER OR ON THE WAY, so the picture may be late: check the controller and the Wi-Fi",
             Trouble::Late { behind_s } => return write!(out, "THE PICTURE IS {behind_s:.0} s LATE: lower the stream's quality"),
             Trouble::NotRecorded { cause } => return write!(out, "THE STREAM IS NOT BEING RECORDED: {cause}"),
             Trouble::TimesLost => "PART OF THE RECORDING HAS NO POSITIONS, since the disk is slow or failing: check the disk",

@@ -24,10 +24,9 @@ pub struct GroundConfig {
     #[arg(long, value_name = "ADDRESS:PORT")]
     #[serde(deserialize_with = "as_flag")]
     listen: Option<Listen>,
-    /// Feed the alerts to TAK as Cursor-on-Target, at udp:HOST:PORT or tcp:HOST:PORT
-    #[arg(long, value_name = "URL")]
+    #[arg(skip)]
     #[serde(deserialize_with = "as_flag")]
-    cot: Option<CotUrl>,
+    pub cot: Option<CotUrl>,
     #[arg(skip)]
     #[serde(deserialize_with = "as_flag")]
     pub token: Option<Token>,
@@ -39,7 +38,6 @@ pub struct GroundSettings {
     pub links: Vec<LinkUrl>,
     pub out: PathBuf,
     pub listen: Listen,
-    pub cot: Option<LinkUrl>,
 }
 
 impl GroundConfig {
@@ -55,7 +53,6 @@ impl GroundConfig {
                 .unwrap_or(usual),
             out: self.out.clone().or(file.out.clone()).unwrap_or("mission-ground".into()),
             listen: self.listen.or(file.listen).unwrap_or_default(),
-            cot: self.cot.clone().or(file.cot.clone()).map(|url| url.0),
         }
     }
 }
@@ -77,7 +74,7 @@ impl FromStr for Token {
 }
 
 #[derive(Clone, Debug)]
-struct CotUrl(LinkUrl);
+pub struct CotUrl(pub LinkUrl);
 
 impl FromStr for CotUrl {
     type Err = &'static str;

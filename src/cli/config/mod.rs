@@ -21,7 +21,7 @@ use crate::domain::read_settings;
 use crate::input::camera::is_path;
 pub use camera::CameraConfig;
 pub use flight::FlightSettings;
-pub use ground::{GroundConfig, Token};
+pub use ground::{CotUrl, GroundConfig, Token};
 pub use link::LinkConfig;
 pub use onboard::OnboardConfig;
 pub use values::Listen;

@@ -35,6 +35,10 @@ struct Drawn {
     cover_factor: Option<f64>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has no polygon, and no line that ends near its start; draw the area as a polygon")]
+pub struct NoArea;
+
 pub fn read_areas(paths: &[PathBuf]) -> Result<Vec<SearchArea>> {
     let read = |path: &PathBuf| {
         areas_in(path).with_context(|| format!("cannot use the area {}", path.display()))
@@ -94,10 +98,7 @@ fn areas_in(path: &Path) -> Result<Vec<SearchArea>> {
         }
     }
     drawn.retain(|thing| !thing.polygons.is_empty());
-    ensure!(
-        !drawn.is_empty(),
-        "it has no polygon, and no line that ends near its start; draw the area as a polygon"
-    );
+    ensure!(!drawn.is_empty(), NoArea);
     drawn.iter().map(|thing| checked(thing).with_context(|| format!("{:?}", thing.name))).collect()
 }
 

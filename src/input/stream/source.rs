@@ -177,10 +177,11 @@ impl Stream {
             let mut state = self.state.lock();
             state.frames += (moment.index + 1).saturating_sub(running.frames);
             (state.last_frame_s, state.late_s) = (Some(now_s), late_s);
+            state.paused_s = running.lateness.paused_s;
             if let Some(trouble) = trouble {
                 state.recording_trouble = trouble;
             }
-            if is_too_late {
+            if is_too_late && late_s - state.paused_s > MOST_LATE_S / 2.0 {
                 state.fell_behind.start(now_s);
             }
         }

@@ -9,6 +9,8 @@ pub struct StreamState {
     /// It is `None` whenever the stream is known to have stopped.
     pub last_frame_s: Option<f64>,
     pub late_s: f64,
+    /// This much of that came from pauses at the sender or on the way.
+    pub paused_s: f64,
     /// Some of the stream was last thrown away at this time, to catch up.
     pub fell_behind: Timer,
     /// This says why a sender was last turned away, and when.

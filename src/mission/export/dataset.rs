@@ -114,5 +114,9 @@ fn labels(name: &str, view: BBox, neighbours: &[(BBox, Verdict)]) -> Result<Stri
     let objects: Vec<_> = neighbours.iter().filter_map(object).collect();
     let [width, height] = view.size().map(|length| length.round() as u32);
     let fields = context! { name, width, height, objects };
-    Ok(Environment::new().render_named_str("labels.xml", include_str!("labels.xml"), fields)?)
+    Ok(Environment::new().render_named_str(
+        "labels.xml",
+        include_str!("templates/labels.xml"),
+        fields,
+    )?)
 }

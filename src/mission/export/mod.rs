@@ -1,14 +1,19 @@
 //! A mission's alerts in the formats that maps, GPS units and spreadsheets take.
 
+mod card;
 mod coverage_report;
 mod dataset;
 mod debrief;
 mod earlier;
 mod geojson;
 mod markup;
+mod paper;
 mod printed_map;
+mod qr_code;
 mod ranked_alerts;
+mod relief;
 mod report;
+mod spoken;
 mod table;
 mod twins;
 mod unsearched;
@@ -19,10 +24,14 @@ use serde::Deserialize;
 
 use crate::mission::store::{FlightRecord, Mission, Verdict};
 use crate::pipeline::NamedProblem;
+pub use card::card;
 pub use coverage_report::{CoverageReport, GivenAreas, coverage_map};
 pub use dataset::{Written, write_dataset};
 pub use markup::{events, removals};
+pub use paper::Paper;
+pub use qr_code::qr_code;
 pub use ranked_alerts::RankedAlert;
+pub use relief::Relief;
 pub use twins::Twins;
 pub use unsearched::{passed_over, unsearched};
 pub use views::views_of;
@@ -34,6 +43,8 @@ pub enum Format {
     Geojson,
     /// For Google Earth, with each radius as a circle
     Kml,
+    /// The same, with each alert's picture
+    Kmz,
     /// Waypoints for a GPS unit
     Gpx,
     /// For a spreadsheet
@@ -78,6 +89,7 @@ impl Format {
         match self {
             Format::Geojson => "alerts.geojson",
             Format::Kml => "alerts.kml",
+            Format::Kmz => "alerts.kmz",
             Format::Gpx => "alerts.gpx",
             Format::Csv => "alerts.csv",
             Format::Cot => "alerts.cot",
@@ -90,15 +102,20 @@ impl Format {
 }
 
 /// The strongest comes first.
-pub fn ranked_alerts(missions: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
-    let mut alerts = ranked_alerts::by_strength(missions)?;
-    if missions.len() > 1 {
-        earlier::compare_with_earlier(&mut alerts, missions)?;
+pub fn ranked_alerts(flights: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
+    let mut alerts = ranked_alerts::by_strength(flights)?;
+    if flights.len() > 1 {
+        earlier::compare_with_earlier(&mut alerts, flights)?;
     }
     Ok(alerts)
 }
 
-pub fn export(mission: &Mission, given: &GivenAreas, format: Format, only: Only) -> Result<String> {
+pub fn export(
+    mission: &Mission,
+    given: &GivenAreas,
+    format: Format,
+    only: Only,
+) -> Result<Vec<u8>> {
     let mut alerts = ranked_alerts(&mission.flights)?;
     // Printed pages count the alerts that they do not list.
     alerts.retain(|alert| only.has(alert) || matches!(format, Format::Html | Format::Debrief));
@@ -116,15 +133,17 @@ pub fn export(mission: &Mission, given: &GivenAreas, format: Format, only: Only)
     }
     let warnings = &warnings;
     let report = || CoverageReport::of(mission, given);
-    match format {
-        Format::Geojson => geojson::alerts(&alerts, warnings),
-        Format::Coverage => Ok(geojson::coverage(&report()?, warnings)),
-        Format::Kml => markup::document(include_str!("alerts.kml"), &alerts, mission, warnings),
-        Format::Gpx => markup::document(include_str!("alerts.gpx"), &alerts, mission, warnings),
-        Format::Cot => markup::events(&alerts, mission, warnings),
-        Format::Csv => table::csv(alerts),
-        Format::Html => report::page(&alerts, only, mission, &report()?),
-        Format::Pod => Ok(geojson::chances(&report()?, warnings)),
-        Format::Debrief => debrief::pages(&alerts, only, mission, &report()?),
-    }
+    let text = match format {
+        Format::Geojson => geojson::alerts(&alerts, warnings)?,
+        Format::Coverage => geojson::coverage(&report()?, warnings),
+        Format::Kml => markup::kml(&alerts, mission, warnings)?,
+        Format::Kmz => return markup::kmz(&alerts, mission, warnings),
+        Format::Gpx => markup::gpx(&alerts, mission, warnings)?,
+        Format::Cot => markup::events(&alerts, mission, warnings)?,
+        Format::Csv => table::csv(alerts)?,
+        Format::Html => report::page(&Paper::of(mission)?, &alerts, only, &report()?)?,
+        Format::Pod => geojson::chances(&report()?, warnings),
+        Format::Debrief => debrief::pages(&Paper::of(mission)?, &alerts, only, &report()?)?,
+    };
+    Ok(text.into())
 }

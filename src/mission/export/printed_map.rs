@@ -3,17 +3,19 @@
 use anyhow::Result;
 use geo::{BoundingRect, LineString};
 use glam::{DVec2, dvec2};
-use minijinja::{Environment, Value, context};
+use minijinja::{Value, context};
 
+use super::paper::{Paper, data_url};
+use super::relief::{HeightLabel, Relief};
 use super::{CoverageReport, Only, RankedAlert};
-use crate::geo::{LatLon, LineIndex, Marker, Polygons};
+use crate::geo::{GridLine, LatLon, LineIndex, Marker, Polygons};
+use crate::imaging::encode_png;
 use crate::mission::store::Verdict;
 use crate::pipeline::{AreaCoverage, ChanceBand};
 
 /// They darken as the chance rises, so that they also read in black and white.
 pub const BAND_COLOURS: [&str; 4] = ["#FFE0B0", "#E4F0A0", "#98D890", "#40A870"];
-/// Its ending makes the template escape what it is given.
-const TEMPLATE: &str = "map.html";
+const RELIEF_PX: [u32; 2] = [900, 600];
 const LEAST_MAP_M: f64 = 100.0;
 /// Lines are kept this share of the map beyond its edges, since their strokes have a width.
 const MARGIN_SHARE: f64 = 0.05;
@@ -41,32 +43,30 @@ fn free_place(pin: DVec2, size: DVec2, taken: &[[DVec2; 2]]) -> Option<DVec2> {
 
 /// It is made once, and can then be drawn for any number of areas.
 pub struct PrintedMap<'a> {
+    paper: &'a Paper<'a>,
     report: &'a CoverageReport,
     bands: Vec<(&'a ChanceBand, LineIndex<LatLon>)>,
     coarse: LineIndex<LatLon>,
     gaps: LineIndex<LatLon>,
     tracks: LineIndex<LatLon>,
-    templates: Environment<'static>,
 }
 
 impl<'a> PrintedMap<'a> {
-    pub fn of(report: &'a CoverageReport, bands: &'a [ChanceBand]) -> Result<Self> {
+    pub fn of(paper: &'a Paper, report: &'a CoverageReport, bands: &'a [ChanceBand]) -> Self {
         let locate = |place| report.map.plane.point(place);
         let rings = |polygons: &Polygons| LineIndex::of(polygons.iter().flatten().cloned(), locate);
-        let mut templates = Environment::new();
-        templates.add_template(TEMPLATE, include_str!("map.svg"))?;
-        Ok(PrintedMap {
+        PrintedMap {
+            paper,
             report,
             bands: bands.iter().map(|band| (band, rings(&band.polygons))).collect(),
             coarse: rings(&report.coverage.coarse.polygons),
             gaps: rings(&report.coverage.gaps.polygons),
             tracks: LineIndex::of(report.tracks.iter().cloned(), locate),
-            templates,
-        })
+        }
     }
 
-    /// Without `focus` it shows everything. It gives `None` if nothing has a position.
-    pub fn svg(
+    /// Gives what `map.html` shows. Without `focus` that is everything. It gives `None` if nothing has a position.
+    pub fn draw(
         &self,
         alerts: &[RankedAlert],
         only: Only,
@@ -124,6 +124,8 @@ impl<'a> PrintedMap<'a> {
             let point = project(
                 alert.place().filter(|_| only.has(alert) && alert.verdict != Verdict::Dismissed)?,
             );
+            let reach = size / 2.0 + alert.radius_m.unwrap_or(0.0);
+            (point - middle).abs().cmple(reach).all().then_some(())?;
             let label_size = unit * LETTER_UNITS * dvec2(alert.pin.len() as f64, 1.0);
             let label = free_place(point, label_size, &taken);
             taken.extend(label.map(|middle| [middle, label_size]));
@@ -132,7 +134,10 @@ impl<'a> PrintedMap<'a> {
                 text => &alert.pin, label => label.map(|middle| middle.to_array().to_vec()),
             })
         };
-        let pins: Vec<_> = alerts.iter().filter_map(pin).collect();
+        // The first get their labels first, and are drawn last.
+        let mut ordered: Vec<&RankedAlert> = alerts.iter().collect();
+        ordered.sort_by_key(|alert| alert.verdict != Verdict::Confirmed);
+        let pins: Vec<_> = ordered.into_iter().filter_map(pin).collect();
         let marker = |marker: &Marker| {
             let point = project(marker.place);
             let is_in_view = (point - middle).abs().cmple(size / 2.0).all();
@@ -144,8 +149,47 @@ impl<'a> PrintedMap<'a> {
         let areas = focus.map_or(&report.areas[..], std::slice::from_ref);
         let outlines =
             areas.iter().filter(|_| report.has_areas).flat_map(|area| &area.polygons).flatten();
-        let map = context! {
-            corner => (middle - size / 2.0).to_array().to_vec(),
+        let (corner, m_per_px) = (middle - size / 2.0, width_m / f64::from(RELIEF_PX[0]));
+        let place_of = |pixel: DVec2| origin.moved((corner + m_per_px * pixel).perp());
+        let relief = self
+            .paper
+            .terrain
+            .as_ref()
+            .and_then(|terrain| Relief::of(terrain, RELIEF_PX, m_per_px, place_of));
+        let height = |label: &HeightLabel| {
+            let point = corner + m_per_px * DVec2::from(label.pixel.map(f64::from));
+            // The grid's labels stand along the edges.
+            let is_clear = (point - middle).abs().cmple(size / 2.0 - unit * dvec2(7.0, 3.0)).all();
+            is_clear.then(|| context! { x => point.x, y => point.y, height_m => label.height_m })
+        };
+        let relief = relief.map(|relief| {
+            anyhow::Ok(context! {
+                picture => data_url("image/png", &encode_png(&relief.picture)?),
+                interval_m => relief.interval_m as u32,
+                heights => relief.labels.iter().filter_map(height).collect::<Vec<_>>(),
+                credit => self.paper.terrain_credit,
+            })
+        });
+        let grid_line = |grid: &GridLine| {
+            let [from, to] =
+                [grid.places.first()?, grid.places.last()?].map(|&place| project(place));
+            // Its label stands where it meets the top or the left edge.
+            let axis = usize::from(grid.is_upright);
+            let point = from.lerp(to, (corner[axis] - from[axis]) / (to[axis] - from[axis]));
+            Some(
+                context! { path => line(&grid.places), label => &grid.label, is_upright => grid.is_upright, x => point.x, y => point.y },
+            )
+        };
+        let grid = self
+            .paper
+            .prepared
+            .particulars
+            .notation
+            .grid(origin.moved(middle.perp()), width_m / 2.0);
+        Ok(Some(context! {
+            relief => relief.transpose()?,
+            grid => grid.iter().filter_map(grid_line).collect::<Vec<_>>(),
+            corner => corner.to_array().to_vec(),
             size => size.to_array().to_vec(),
             unit,
             scale_m => 10_u64.pow((width_m / 3.0).log10() as u32),
@@ -156,7 +200,6 @@ impl<'a> PrintedMap<'a> {
             tracks => path(&self.tracks),
             markers => report.markers.iter().filter_map(marker).collect::<Vec<_>>(),
             pins => pins.into_iter().rev().collect::<Vec<_>>(),
-        };
-        Ok(Some(Value::from_safe_string(self.templates.get_template(TEMPLATE)?.render(map)?)))
+        }))
     }
 }

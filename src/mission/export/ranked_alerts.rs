@@ -82,6 +82,8 @@ pub struct RankedAlert {
     #[serde(skip)]
     pub sighting_id: usize,
     #[serde(skip)]
+    pub frame_id: usize,
+    #[serde(skip)]
     pub flight_index: usize,
     #[serde(skip)]
     strength: f64,
@@ -198,6 +200,7 @@ impl RankedAlert {
             is_radioed: best.run_kind == Kind::Received,
             dismissed_before: None,
             sighting_id: best.id,
+            frame_id: best.frame_id,
             flight_index,
             strength: alert.strength(),
             label: alert.best.label,
@@ -207,6 +210,15 @@ impl RankedAlert {
 
     pub fn is_marked_new(&self) -> bool {
         self.is_new || self.is_from_rescan
+    }
+
+    pub fn is_added(&self) -> bool {
+        self.id > LAST_DETECTED_ID
+    }
+
+    /// No model has scored what a reviewer added.
+    pub fn score_in_words(&self) -> String {
+        if self.is_added() { "no score".to_owned() } else { format!("{:.0}%", 100.0 * self.peak) }
     }
 
     pub fn place(&self) -> Option<LatLon> {
@@ -231,7 +243,7 @@ impl RankedAlert {
                 "This is a warm spot without a person's shape. It may be someone who is curled up or half hidden.".to_owned()
             }),
             self.warmest_c.map(|warmest_c| format!("Its warmest point is about {} °C.", warmest_c.round() as i32)),
-            (self.id > LAST_DETECTED_ID).then(|| "A reviewer added this alert.".to_owned()),
+            self.is_added().then(|| "A reviewer added this alert.".to_owned()),
             self.has_colour.then(|| "It shows the colour that is searched for.".to_owned()),
             self.is_from_rescan.then(|| "NEW: only the latest scan of this flight found it.".to_owned()),
             self.is_new
@@ -258,9 +270,9 @@ impl RankedAlert {
             format!("Within {within_m} m of {}. ", self.mgrs.as_deref().unwrap_or("here"))
         });
         let seen = format!(
-            "Rank {}, {:.0}%, sightings: {}, best in {}.",
+            "Rank {}, {}, sightings: {}, best in {}.",
             self.rank,
-            100.0 * self.peak,
+            self.score_in_words(),
             self.sightings,
             self.frame
         );

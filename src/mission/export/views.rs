@@ -41,6 +41,8 @@ pub struct SpotView {
     /// Some alert has a sighting there.
     pub is_detected: bool,
     pub found_by: FoundBy,
+    /// This way in the frame, of length 1, is up in the alert's best picture, if that is known.
+    pub up: Option<DVec2>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -64,6 +66,10 @@ struct Lead {
 impl Lead {
     fn key(&self) -> (usize, usize) {
         (self.flight_index, self.frame.id)
+    }
+
+    fn north(&self) -> Option<DVec2> {
+        self.frame.view.as_ref()?.north_at(self.spot?.0)
     }
 
     /// This orders frames by how much ground they are likely to share.
@@ -114,7 +120,9 @@ pub fn views_of(
         }
     }
     known.extend(by_position);
-    let views = thinned(known, best).into_iter().map(|lead| spot_view(flights, lead, pin));
+    let known = thinned(known, best);
+    let ups = matcher.ups(&known, best)?;
+    let views = known.into_iter().zip(ups).map(|(lead, up)| spot_view(flights, lead, pin, up));
     views.filter_map(Result::transpose).collect()
 }
 
@@ -180,6 +188,7 @@ fn spot_view(
     flights: &[FlightRecord],
     lead: Lead,
     pin: Option<Position>,
+    up: Option<DVec2>,
 ) -> Result<Option<SpotView>> {
     let (flight, FrameView { id, name, taken_s, view, .. }) =
         (&flights[lead.flight_index], lead.frame);
@@ -197,7 +206,7 @@ fn spot_view(
         || (flight.boxes_in(id)?.iter())
             .any(|listed| listed.alert_id.is_some() && is_on_spot(listed.bbox));
     let (uid, bbox) = (flight.uid.clone(), bbox.rounded());
-    Ok(Some(SpotView { uid, frame_id: id, frame: name, taken_s, bbox, is_detected, found_by }))
+    Ok(Some(SpotView { uid, frame_id: id, frame: name, taken_s, bbox, is_detected, found_by, up }))
 }
 
 /// Gives `None` for a frame that kept no overview.
@@ -227,27 +236,59 @@ impl Matcher<'_> {
             .collect();
         nearest.sort_by_cached_key(|other| other.apart(lead));
         for other in nearest.into_iter().take(MOST_TRIES) {
-            for key @ (flight_index, frame_id) in [other.key(), lead.key()] {
-                if !self.features.contains_key(&key) {
-                    self.features.insert(key, features_of(&self.flights[flight_index], frame_id)?);
-                }
-            }
-            let [Some(then), Some(now)] = [other, lead].map(|lead| &self.features[&lead.key()])
-            else {
-                continue;
-            };
-            let Some((motion, (bbox, _))) = Motion::over_same_ground(then, now).zip(other.spot)
+            let Some(((motion, size_px), (bbox, _))) = self.motion(other, lead)?.zip(other.spot)
             else {
                 continue;
             };
             let middle = motion.carry(bbox.centre().into());
-            if middle.clamp(DVec2::ZERO, now.size_px) != middle {
+            if middle.clamp(DVec2::ZERO, size_px) != middle {
                 return Ok(Match::Outside);
             }
             if let Some(carried) = motion.carry_box(bbox) {
-                return Ok(Match::At(carried.clipped(now.size_px.into())));
+                return Ok(Match::At(carried.clipped(size_px.into())));
             }
         }
         Ok(Match::Unknown)
+    }
+
+    /// Also gives the size of the frame that it leads to.
+    fn motion(&mut self, from: &Lead, to: &Lead) -> Result<Option<(Motion, DVec2)>> {
+        for key @ (flight_index, frame_id) in [from.key(), to.key()] {
+            if !self.features.contains_key(&key) {
+                self.features.insert(key, features_of(&self.flights[flight_index], frame_id)?);
+            }
+        }
+        let [Some(then), Some(now)] = [from, to].map(|lead| &self.features[&lead.key()]) else {
+            return Ok(None);
+        };
+        Ok(Motion::over_same_ground(then, now).map(|motion| (motion, now.size_px)))
+    }
+
+    /// Gives the way in each frame that is up in the `best` one: by their poses, or else by their content.
+    fn ups(&mut self, leads: &[Lead], best: (usize, usize)) -> Result<Vec<Option<DVec2>>> {
+        let mut ups = vec![None; leads.len()];
+        let Some(first) = leads.iter().position(|lead| lead.key() == best) else { return Ok(ups) };
+        ups[first] = Some(DVec2::NEG_Y);
+        let from_north =
+            leads[first].north().map(|north| DVec2::from_angle(north.angle_to(DVec2::NEG_Y)));
+        let mut order: Vec<usize> = (0..leads.len()).filter(|&index| index != first).collect();
+        order.sort_by_key(|&index| leads[index].apart(&leads[first]));
+        for index in order {
+            let lead = &leads[index];
+            ups[index] = from_north.zip(lead.north()).map(|(turn, north)| turn.rotate(north));
+            let turned = leads
+                .iter()
+                .zip(&ups)
+                .filter_map(|(other, up)| Some((other, other.spot?.0, (*up)?)));
+            if let (None, Some((other, bbox, up))) =
+                (ups[index], turned.min_by_key(|(other, ..)| other.apart(lead)))
+            {
+                let middle = DVec2::from(bbox.centre());
+                let carried =
+                    |(motion, _): (Motion, _)| motion.carry(middle + up) - motion.carry(middle);
+                ups[index] = self.motion(other, lead)?.map(carried).and_then(DVec2::try_normalize);
+            }
+        }
+        Ok(ups)
     }
 }

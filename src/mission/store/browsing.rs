@@ -127,11 +127,15 @@ impl FlightRecord {
         })
     }
 
-    /// Gives false if there is no such frame.
-    pub fn add_look(&mut self, frame_id: usize, reviewer: &str) -> Result<bool> {
-        let sql = "REPLACE INTO looks SELECT id, ?, ? FROM frames WHERE id = ?";
+    /// Without a reviewer, the mark is taken off. This gives false if there is no such frame.
+    pub fn set_look(&mut self, frame_id: usize, reviewer: Option<&str>) -> Result<bool> {
+        let is_known = self.frame(frame_id)?.is_some();
         self.review(|database| {
-            Ok(database.execute(sql, params![reviewer, now_s(), frame_id as i64])? == 1)
+            database.execute("DELETE FROM looks WHERE frame_id = ?", [frame_id as i64])?;
+            let sql =
+                "INSERT INTO looks SELECT id, ?1, ?2 FROM frames WHERE id = ?3 AND ?1 NOT NULL";
+            database.execute(sql, params![reviewer, now_s(), frame_id as i64])?;
+            Ok(is_known)
         })
     }
 

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags};
 
-use super::folder::{DATABASE_FILE, PREPARED_FILE, flight_folders, mission_folder_of};
+use super::folder::{
+    BASEMAP_FILE, DATABASE_FILE, PREPARED_FILE, flight_folders, mission_folder_of,
+};
 use super::reader::FlightRecord;
 use crate::system::path_for_library;
 
@@ -62,7 +64,7 @@ impl ChangeWatch {
             paths.extend(
                 flight_folders(&folder)?.into_iter().map(|flight| flight.join(DATABASE_FILE)),
             );
-            paths.push(folder.join(PREPARED_FILE));
+            paths.extend([PREPARED_FILE, BASEMAP_FILE].map(|name| folder.join(name)));
         }
         let before = self.files.len();
         self.files.retain(|path, file| {

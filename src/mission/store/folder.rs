@@ -7,12 +7,14 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub const DATABASE_FILE: &str = "mission.db";
 pub const PREPARED_FILE: &str = "prepared.json";
+pub const BASEMAP_FILE: &str = "basemap.mbtiles";
 pub const DETECTIONS_FILE: &str = "detections.jsonl";
 pub const CROPS_FOLDER: &str = "crops";
 pub const ANNOTATED_FOLDER: &str = "annotated";
 pub const FRAMES_FOLDER: &str = "frames";
 pub const RECORDING_FOLDER: &str = "recording";
 pub const TERRAIN_FOLDER: &str = "terrain";
+pub const DOWNLOADS_FOLDER: &str = "downloads";
 pub const LOGS_FOLDER: &str = "logs";
 const FLIGHT_LOCK_FILE: &str = "scan.lock";
 const GROUND_LOCK_FILE: &str = "ground.lock";
@@ -44,7 +46,7 @@ pub fn is_mission(folder: &Path) -> bool {
 
 /// Says whether a folder holds a mission's own files, which must not be searched as photos.
 pub fn is_own_output(folder: &Path) -> bool {
-    let names = [CROPS_FOLDER, ANNOTATED_FOLDER, TERRAIN_FOLDER, LOGS_FOLDER];
+    let names = [CROPS_FOLDER, ANNOTATED_FOLDER, TERRAIN_FOLDER, DOWNLOADS_FOLDER, LOGS_FOLDER];
     names.iter().any(|name| folder.ends_with(name)) && is_mission(&folder.with_file_name("."))
 }
 

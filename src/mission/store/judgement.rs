@@ -25,6 +25,7 @@ pub struct Judgement {
     /// This has each reviewer's latest note.
     pub note: String,
     pub field_state: FieldState,
+    pub team: String,
     /// It was dismissed and then found again, and nobody has a verdict on it now.
     pub is_reopened: bool,
     pub standing: Vec<StandingVerdict>,
@@ -50,6 +51,7 @@ impl Judgement {
         }
         let latest_first = || history.iter().rev();
         let field_state = latest_first().find_map(|said| said.field_state).unwrap_or_default();
+        let team = latest_first().find_map(|said| said.team.clone()).unwrap_or_default();
         let verdict = if standing.iter().any(|held| held.verdict == Verdict::Confirmed) {
             Verdict::Confirmed
         } else if standing.is_empty() || field_state.keeps_open() {
@@ -63,7 +65,7 @@ impl Judgement {
         let is_reopened = standing.is_empty()
             && latest_first().find_map(|said| said.reopening) == Some(Reopening::FoundAgain);
         let note = joined_notes(&history);
-        Judgement { verdict, reason, note, field_state, is_reopened, standing, history }
+        Judgement { verdict, reason, note, field_state, team, is_reopened, standing, history }
     }
 
     /// Says whether this is anyone's standing verdict.
@@ -85,7 +87,8 @@ impl Judgement {
 
     /// Gives the state on the ground, with any dismissal that it overrules.
     pub fn field_state_in_words(&self) -> Option<String> {
-        let state = self.field_state.in_words()?;
+        let team = (!self.team.is_empty()).then(|| format!(" ({})", self.team));
+        let state = self.field_state.in_words()?.to_owned() + &team.unwrap_or_default();
         Some(if self.verdict == Verdict::Unreviewed && self.is_held(Verdict::Dismissed) {
             let names = self.names_holding(Verdict::Dismissed);
             format!("{state}, so it stays open, although {names} dismissed it.")

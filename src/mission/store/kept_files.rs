@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::folder::{LOGS_FOLDER, TERRAIN_FOLDER};
 use crate::geo::{LatLon, Terrain};
+use crate::input::copernicus;
 use crate::input::footage::{files_below, has_extension};
 use crate::input::pose::{read_terrain, terrain_files};
 
@@ -95,6 +96,11 @@ impl TerrainFiles {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Gives the words that must go with any map that is drawn from these.
+    pub fn credit(&self) -> Option<&'static str> {
+        self.0.iter().any(|file| copernicus::is_its_tile(&file.from)).then_some(copernicus::CREDIT)
     }
 
     pub fn read(&self) -> Result<Option<Arc<Terrain>>> {

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::columns::{json, optional_json};
 use super::database::NotBegun;
 use super::folder::{
-    DATABASE_FILE, has_database, is_mission, lock_mission, mission_folder_of, refuse_other_results,
+    BASEMAP_FILE, DATABASE_FILE, has_database, is_mission, lock_mission, mission_folder_of,
+    refuse_other_results,
 };
 use super::kept_files::TerrainFiles;
 use super::letters::numbered_flights;
@@ -114,6 +115,11 @@ impl Mission {
         self.names.join(", ")
     }
 
+    /// Gives the base map of the first folder that keeps one.
+    pub fn basemap_path(&self) -> Option<PathBuf> {
+        self.folders.iter().map(|folder| folder.join(BASEMAP_FILE)).find(|path| path.exists())
+    }
+
     /// Gives the flight with this letter.
     pub fn flight(&self, letter: &str) -> Result<&FlightRecord> {
         let letters =
@@ -152,8 +158,9 @@ impl Mission {
             let _lock = lock_mission(folder)?;
             let mut prepared = self.prepared_in(folder)?;
             change(&mut prepared, now_s())?;
-            prepared.write(folder)?;
+            // A page that sees the file change then finds the terrain there.
             terrain.keep_in(folder)?;
+            prepared.write(folder)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! A frame goes in with its sightings and alerts in one transaction, so a crash leaves a flight
 //! that is whole up to some frame, from which its run can go on.
 
+mod basemap;
 mod browsing;
 mod changes;
 mod columns;
@@ -35,14 +36,16 @@ mod run_writer;
 mod scan_writer;
 mod sources;
 mod statement;
+mod summaries;
 mod verdicts;
 
+pub use basemap::Basemap;
 pub use browsing::Original;
 pub use changes::ChangeWatch;
 pub use copies::gather_detections;
 pub use folder::{
-    ANNOTATED_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal, free_flight_folder, is_mission,
-    is_own_output, lock_ground, put_aside,
+    ANNOTATED_FOLDER, DOWNLOADS_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal,
+    free_flight_folder, is_mission, is_own_output, lock_ground, put_aside,
 };
 pub use footing::{Elevation, Placed};
 pub use ground_writer::GroundWriter;
@@ -54,7 +57,7 @@ pub use live_writer::LiveWriter;
 pub use lookups::FrameView;
 pub use mission::Mission;
 pub use pictures::{ByPicture, PictureMarks};
-pub use prepared::{Given, Prepared};
+pub use prepared::{Given, Particulars, Prepared};
 pub use reader::FlightRecord;
 pub use recordings::{Recorder, recorder_of};
 pub use rows::{AlertRow, Kind, LAST_DETECTED_ID, SightingRow, SourceRow};
@@ -63,4 +66,5 @@ pub use run_writer::LockedFlight;
 pub use scan_writer::{ScanSetup, ScanWriter};
 pub use sources::known_sources;
 pub use statement::{FieldState, Reason, Verdict};
+pub use summaries::{FlightSummary, MissionSummary};
 pub use verdicts::Change;

@@ -1,8 +1,8 @@
-//! What the team has given a mission, apart from its flights and terrain: areas, markers and a launch point.
+//! What the team has given a mission, apart from its flights and terrain: areas, markers, a launch point and its particulars.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,8 +10,8 @@ use geo::{Area, BooleanOps};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{PREPARED_FILE, Refusal};
-use crate::domain::folded;
-use crate::geo::{LatLon, Marker, Plane, SearchArea};
+use crate::domain::{folded, write_whole};
+use crate::geo::{LatLon, Marker, Notation, Plane, SearchArea};
 
 const VERSION: u32 = 1;
 /// An area that is further than this from its namesake was a mistake, such as swapped coordinates.
@@ -32,11 +32,24 @@ pub struct Prepared {
     markers: Vec<Given<Marker>>,
     /// Plans start here, and a flight that does not say where it took off may have too.
     pub launch: Option<Given<LatLon>>,
+    #[serde(default)]
+    pub particulars: Particulars,
+}
+
+/// These head what is printed.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Particulars {
+    pub incident: String,
+    pub pilot: String,
+    /// The team writes positions in this way.
+    pub notation: Notation,
 }
 
 impl Default for Prepared {
     fn default() -> Self {
-        Prepared { version: VERSION, areas: Vec::new(), markers: Vec::new(), launch: None }
+        let (areas, markers, launch, particulars) = Default::default();
+        Prepared { version: VERSION, areas, markers, launch, particulars }
     }
 }
 
@@ -71,16 +84,10 @@ impl Prepared {
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// The file is the old one or the new one, wherever this stops.
     pub fn write(&self, mission: &Path) -> Result<()> {
-        let (path, unfinished) = (mission.join(PREPARED_FILE), mission.join("prepared.part"));
-        let written = || {
-            let mut file = File::create(&unfinished)?;
-            file.write_all(&serde_json::to_vec(self)?)?;
-            file.sync_all()?;
-            anyhow::Ok(fs::rename(&unfinished, &path)?)
-        };
-        written().with_context(|| format!("cannot write {}", path.display()))
+        let path = mission.join(PREPARED_FILE);
+        write_whole(&path, &serde_json::to_vec(self)?)
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn add_areas(&mut self, areas: &[SearchArea], given_s: f64) {
@@ -128,6 +135,12 @@ impl Prepared {
         self.areas.len() + self.markers.len() < before
     }
 
+    pub fn set_cover_factor(&mut self, name: &str, factor: Option<f64>) {
+        if let Some(index) = self.areas().iter().position(|area| area.name == name) {
+            self.areas[index].thing.cover_factor = factor;
+        }
+    }
+
     /// Gives what several missions have been given, as if it had all come to one.
     pub fn together(mut all: Vec<Prepared>) -> Prepared {
         if all.len() == 1 {
@@ -139,9 +152,12 @@ impl Prepared {
         let mut markers: Vec<_> =
             all.iter().flat_map(|prepared| prepared.markers.clone()).collect();
         markers.sort_by(|a, b| a.given_s.total_cmp(&b.given_s));
+        let mut stated = all.iter().map(|prepared| &prepared.particulars);
+        let particulars =
+            stated.find(|stated| **stated != Particulars::default()).cloned().unwrap_or_default();
         let launches = all.into_iter().filter_map(|prepared| prepared.launch);
         let launch = launches.max_by(|a, b| a.given_s.total_cmp(&b.given_s));
-        let mut together = Prepared { launch, ..Prepared::default() };
+        let mut together = Prepared { launch, particulars, ..Prepared::default() };
         together.add_given_areas(areas.into_iter());
         for batch in markers.chunk_by(|a, b| a.given_s == b.given_s) {
             let markers: Vec<_> = batch.iter().map(|marker| marker.thing.clone()).collect();

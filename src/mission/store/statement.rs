@@ -88,6 +88,8 @@ pub struct Statement {
     pub verdict: Option<Verdict>,
     pub reason: Option<Reason>,
     pub field_state: Option<FieldState>,
+    /// This says who was sent. Like the state on the ground, it is everyone's.
+    pub team: Option<String>,
     pub note: Option<String>,
     pub reviewer: Reviewer,
     /// The reviewer's device gave it this number, and gives each later one a higher number.
@@ -99,6 +101,7 @@ impl Statement {
         self.reopening.is_none()
             && self.verdict.is_none()
             && self.field_state.is_none()
+            && self.team.is_none()
             && self.note.is_none()
     }
 }

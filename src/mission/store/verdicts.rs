@@ -26,7 +26,7 @@ const VERSIONS: &str =
     "SELECT alert_id, max(sightings.encounter) + ifnull(pictures.encounter, 1) - 2 AS version
     FROM sightings LEFT JOIN pictures USING (alert_id)";
 
-/// What a reviewer sends: any of a verdict, their note, and the state on the ground.
+/// What a reviewer sends: any of a verdict, their note, the state on the ground, and who was sent.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Change {
@@ -34,6 +34,7 @@ pub struct Change {
     pub reason: Option<Reason>,
     pub note: Option<String>,
     pub field_state: Option<FieldState>,
+    pub team: Option<String>,
     pub reviewer: Reviewer,
     /// This orders one reviewer's changes, and shows which are repeats.
     pub serial: Option<i64>,
@@ -51,6 +52,7 @@ impl Change {
         );
         for (what, text, most) in [
             ("note", self.note.as_deref().unwrap_or_default(), MAX_NOTE_CHARACTERS),
+            ("team's name", self.team.as_deref().unwrap_or_default(), MAX_NAME_CHARACTERS),
             ("reviewer's name", &self.reviewer.name, MAX_NAME_CHARACTERS),
             ("reviewer's id", &self.reviewer.id, MAX_ID_CHARACTERS),
         ] {
@@ -89,6 +91,7 @@ fn statement_row(row: &Row) -> rusqlite::Result<Statement> {
         verdict: optional_json(row, "verdict")?,
         reason: optional_json(row, "reason")?,
         field_state: optional_json(row, "field_state")?,
+        team: row.get("team")?,
         note: row.get("note")?,
         reviewer: Reviewer { id: row.get("reviewer_id")?, name: row.get("reviewer")? },
         serial: row.get("serial")?,
@@ -102,7 +105,7 @@ fn statements_about(database: &Connection, alert_id: usize) -> Result<Vec<Statem
 
 fn insert(database: &Transaction, alert_id: usize, statement: &Statement) -> Result<()> {
     let sql = "INSERT INTO statements (alert_id, given_s, reviewer_id, reviewer, serial, verdict,
-        reason, note, field_state, reopening) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        reason, note, field_state, team, reopening) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let values = params![
         alert_id as i64,
         statement.given_s,
@@ -113,6 +116,7 @@ fn insert(database: &Transaction, alert_id: usize, statement: &Statement) -> Res
         statement.reason.map(Json),
         statement.note,
         statement.field_state.map(Json),
+        statement.team,
         statement.reopening.map(Json),
     ];
     Ok(database.execute(sql, values).map(drop)?)
@@ -151,6 +155,7 @@ pub(super) fn insert_change(
         verdict: change.verdict,
         reason: change.reason,
         field_state: change.field_state,
+        team: change.team.clone(),
         note: change.note.clone(),
         reviewer: change.reviewer.clone(),
         serial: change.serial,

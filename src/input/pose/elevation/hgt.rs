@@ -9,7 +9,7 @@ use glam::{DAffine2, dvec2};
 use regex::Regex;
 
 use super::limits::check_room;
-use crate::geo::{Grid, METRES_A_DEGREE};
+use crate::geo::{Georeference, Grid, METRES_A_DEGREE};
 
 const HGT_VOID: i16 = i16::MIN;
 
@@ -66,9 +66,11 @@ fn read_tile(name: &str, size_bytes: u64, tile: impl Read, room: u64) -> Result<
     Ok(Grid {
         columns,
         elevations_m: bytes.as_chunks().0.iter().map(elevation_m).collect(),
-        to_sample: DAffine2::from_scale(dvec2(per_degree, -per_degree))
-            * DAffine2::from_translation(-north_west),
-        projection: None,
-        spacing_m: METRES_A_DEGREE / per_degree,
+        georeference: Georeference {
+            to_sample: DAffine2::from_scale(dvec2(per_degree, -per_degree))
+                * DAffine2::from_translation(-north_west),
+            projection: None,
+            spacing_m: METRES_A_DEGREE / per_degree,
+        },
     })
 }

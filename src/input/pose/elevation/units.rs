@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
-const FOOT_M: f64 = 0.3048;
-const US_FOOT_M: f64 = 1200.0 / 3937.0;
+use crate::input::geo_keys::{FOOT_M, US_FOOT_M, metres_in};
+
 const REMEDY: &str = "state it with `gdal_edit.py -units ft FILE`, or `-units m`";
 
 pub struct StatedUnits {
@@ -16,18 +16,6 @@ pub struct StatedUnits {
     /// These are from the grid's third axis, and count only with a vertical CRS.
     pub scale_and_offset: Option<[f64; 2]>,
     pub is_map_in_feet: bool,
-}
-
-/// Takes an EPSG code of a unit.
-pub fn metres_in(unit_code: u16) -> Option<f64> {
-    match unit_code {
-        9001 => Some(1.0),
-        9002 | 9095 => Some(FOOT_M),
-        9003 => Some(US_FOOT_M),
-        1033 => Some(0.01),
-        1025 => Some(0.001),
-        _ => None,
-    }
 }
 
 impl StatedUnits {

@@ -64,7 +64,8 @@ impl Feeder {
             self.settings = Some(message);
             return Fed::Taken;
         }
-        let late_s = self.lateness.after(uptime_s(), f64::from(message.time_ms) / 1e3);
+        let late_s = self.lateness.after(uptime_s(), f64::from(message.time_ms) / 1e3)
+            - self.lateness.paused_s;
         self.awaits_key_frame &= (first >> 4) & 7 != 1;
         if self.awaits_key_frame {
             return if self.feed.is_some() { Fed::TooLate } else { Fed::Unused };
@@ -81,6 +82,7 @@ impl Feeder {
             return Fed::Began(bytes);
         };
         let sent = feed.send_timeout(tag, Duration::from_secs_f64((MOST_LATE_S - late_s).max(0.0)));
+        self.lateness.was_busy_until(uptime_s());
         self.awaits_key_frame = sent.is_err();
         match sent {
             Ok(()) => Fed::Taken,

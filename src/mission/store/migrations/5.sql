@@ -100,6 +100,7 @@ CREATE TABLE statements (
     reason TEXT, -- of a dismissal: not-a-person, one-of-ours or animal
     note TEXT, -- their own
     field_state TEXT, -- everyone's: team-sent, checked-on-foot, subject-found, clue or none
+    team TEXT, -- everyone's: who was sent
     reopening TEXT -- found-again or cleared: nobody said this, and it ends the dismissals so far
 );
 CREATE INDEX statements_by_alert ON statements (alert_id);

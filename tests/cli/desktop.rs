@@ -157,6 +157,29 @@ fn a_radio_that_the_page_started_brings_alerts_and_larger_pictures_and_ends_with
 }
 
 #[test]
+fn searching_every_flight_again_names_those_whose_card_is_away() {
+    let folder = Folder::new();
+    for (card, across_px) in [("first", 200.0), ("second", 400.0)] {
+        let photo = scene::jpeg(&scene::close_up([600, 400], [across_px, 200.0]));
+        folder.write(&format!("{card}/{card}.jpg"), photo);
+        folder.run(&format!("scan {card} --out mission --effort quick")).exits(0);
+    }
+    std::fs::rename(folder.path("first"), folder.path("pocket")).unwrap();
+    let review = Background::start(&folder, "review mission --listen 127.0.0.1:0");
+    let page = review.page();
+    page.post(
+        &format!("/api/jobs?{}", review.operators_token()),
+        &json!({ "order": "scan_again", "colour": "red" }),
+    );
+    let job = || page.json("/api/changes")["jobs"][0].clone();
+    wait_until(|| job()["state"] == "incomplete", || job().to_string());
+    assert_eq!(
+        (&job()["flights_away"], &job()["summary"]["flights"]),
+        (&json!(["A"]), &json!(["B"]))
+    );
+}
+
+#[test]
 fn a_whole_search_is_done_in_a_browser_and_every_screen_is_fit_to_use() {
     let folder = Folder::new();
     let (Some(mut clicked), Some(_), Some(_), Some(mut browser)) = (

@@ -174,8 +174,9 @@ fn the_debrief_has_every_warning_and_each_find_with_its_picture_and_whole_note()
     for area in ["", "--area a.geojson"] {
         let debrief = folder.run(&format!("export mission --format debrief {area}")).exits(0);
         let debrief = debrief.prints(&note).prints("data:image/jpeg").prints("<td>34 m<td>1");
-        (0..4).fold(debrief, |debrief, day| {
-            debrief.prints(&format!("NOT SEARCHED, unreadable (1): broken-{day}.jpg"))
+        (0..4).zip('B'..).fold(debrief, |debrief, (day, letter)| {
+            debrief
+                .prints(&format!("Flight {letter}: NOT SEARCHED, unreadable (1): broken-{day}.jpg"))
         });
     }
 }

@@ -321,22 +321,28 @@ fn what_the_controller_draws_raises_no_alert_and_hides_nobody() {
     }
 }
 
-#[test]
-fn with_a_link_an_alert_has_its_position_at_once_and_nothing_is_radioed() {
-    let (Some(folder), autopilot) = (with_clip(), Autopilot::start()) else { return };
+/// Makes the clip a still picture, and waits until the hovering aircraft is heard.
+fn watch_a_hover(folder: &Folder, autopilot: &Autopilot) -> Watch {
     autopilot.hover([0.0; 2]);
     folder.tool(
         Command::new("ffmpeg"),
         &format!("-v error -y -loop 1 -r 5 -i ground.jpg -t 1 {H264} clip.flv"),
     );
     let watch = Watch::start(
-        &folder,
+        folder,
         &format!("rtmp://127.0.0.1:0/live/drone --link {} --focal-35mm 45 --fps 2", autopilot.url),
     );
     wait_until(
         || watch.page.json("/api/changes")["live"]["aircraft"][0]["system"] == 17,
         || watch.program.output(),
     );
+    watch
+}
+
+#[test]
+fn with_a_link_an_alert_has_its_position_at_once_and_nothing_is_radioed() {
+    let (Some(folder), autopilot) = (with_clip(), Autopilot::start()) else { return };
+    let watch = watch_a_hover(&folder, &autopilot);
     let _sender = Background::of(&folder, sender(&folder, &watch.address()));
     wait_until(
         || folder.alerts("mission").iter().any(|alert| alert["lat"].is_number()),
@@ -423,19 +429,7 @@ fn a_killed_recording_is_rescanned_once_as_one_video_on_the_live_clock() {
 #[test]
 fn a_rescan_of_the_recording_has_pins_with_no_flags_but_none_from_a_frozen_picture() {
     let (Some(folder), autopilot) = (with_clip(), Autopilot::start()) else { return };
-    autopilot.hover([0.0; 2]);
-    folder.tool(
-        Command::new("ffmpeg"),
-        &format!("-v error -y -loop 1 -r 5 -i ground.jpg -t 1 {H264} clip.flv"),
-    );
-    let watch = Watch::start(
-        &folder,
-        &format!("rtmp://127.0.0.1:0/live/drone --link {} --focal-35mm 45 --fps 2", autopilot.url),
-    );
-    wait_until(
-        || watch.page.json("/api/changes")["live"]["aircraft"][0]["system"] == 17,
-        || watch.program.output(),
-    );
+    let watch = watch_a_hover(&folder, &autopilot);
     let controller = Background::of(&folder, sender(&folder, &watch.address()));
     watch.searches_more(8);
     autopilot.hover([60.0, 0.0]);

@@ -209,6 +209,7 @@ def scan_again():
     look("photo")
     press("Search every flight for it")
     expect(page.locator("#search [data-job=scan]")).to_contain_text("in flight A, B")
+    expect(page.locator("#search [data-job=scan]")).not_to_contain_text("NOT SEARCHED AGAIN")
 
 
 def debrief():

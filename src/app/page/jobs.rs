@@ -37,6 +37,14 @@ pub enum JobKind {
     Placing,
 }
 
+/// A job that is yet to start.
+pub struct Task {
+    pub kind: JobKind,
+    pub arguments: Vec<OsString>,
+    /// These flights were asked for, but not all of their footage is on this computer.
+    pub flights_away: Vec<String>,
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum JobState {
@@ -64,12 +72,14 @@ struct Told {
 pub struct JobView {
     kind: JobKind,
     state: JobState,
+    flights_away: Vec<String>,
     #[serde(flatten)]
     told: Told,
 }
 
 struct Job {
     kind: JobKind,
+    flights_away: Vec<String>,
     process: Child,
     /// The job ends when this is closed, as it also is if this process is killed.
     input: Arc<Mutex<Option<ChildStdin>>>,
@@ -113,7 +123,7 @@ fn read_lines(
 }
 
 impl Job {
-    fn start(kind: JobKind, arguments: Vec<OsString>) -> Result<Self> {
+    fn start(Task { kind, arguments, flights_away }: Task) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("--for-page").args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -142,6 +152,7 @@ impl Job {
         ];
         Ok(Job {
             kind,
+            flights_away,
             process,
             input,
             told,
@@ -171,18 +182,23 @@ impl Job {
         let state = match self.process.try_wait().ok().flatten().map(|status| status.code()) {
             Some(_) if !is_all_read => JobState::Running,
             Some(_) if self.was_stopped && self.told.lock().failure.is_none() => JobState::Stopped,
-            Some(Some(0)) => JobState::Done,
-            Some(Some(SOME_UNREADABLE)) => JobState::Incomplete,
+            Some(Some(0)) if self.flights_away.is_empty() => JobState::Done,
+            Some(Some(0 | SOME_UNREADABLE)) => JobState::Incomplete,
             Some(_) => JobState::Failed,
             None => JobState::Running,
         };
-        JobView { kind: self.kind, state, told: self.told.lock().clone() }
+        JobView {
+            kind: self.kind,
+            state,
+            flights_away: self.flights_away.clone(),
+            told: self.told.lock().clone(),
+        }
     }
 }
 
 impl Jobs {
-    pub fn start(&self, kind: JobKind, arguments: Vec<OsString>) -> Result<()> {
-        let mut jobs = self.0.lock();
+    pub fn start(&self, task: Task) -> Result<()> {
+        let (mut jobs, kind) = (self.0.lock(), task.kind);
         // Placing again makes an earlier try at it needless.
         jobs.iter_mut()
             .filter(|job| job.kind == kind && kind == JobKind::Placing)
@@ -191,7 +207,7 @@ impl Jobs {
             !jobs.iter_mut().any(|job| job.kind == kind && job.is_running()),
             "the last one is still running; wait for it, or stop it"
         );
-        let job = Job::start(kind, arguments)?;
+        let job = Job::start(task)?;
         jobs.retain(|job| job.kind != kind);
         jobs.push(job);
         Ok(())

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
-use super::jobs::JobKind;
+use super::jobs::{JobKind, Task};
 use crate::detect::Colour;
 use crate::input::stream::Origin;
 use crate::link::LinkUrl;
@@ -85,7 +85,8 @@ impl Order {
         matches!(self, Order::FetchTerrain | Order::PlaceAgain)
     }
 
-    pub fn command(self, mission: &Mission, terrain_url: &str) -> Result<(JobKind, Vec<OsString>)> {
+    pub fn task(self, mission: &Mission, terrain_url: &str) -> Result<Task> {
+        let mut flights_away = Vec::new();
         let colours = |colours: Vec<String>| {
             colours
                 .iter()
@@ -121,10 +122,18 @@ impl Order {
                 (JobKind::Scan, "scan", flags, footage_of([flight].into_iter())?)
             }
             Order::ScanAgain { flight, colour } => {
-                let footage = match flight {
-                    Some(letter) => footage_of([mission.flight(&letter)?].into_iter())?,
-                    None => footage_of(mission.flights.iter())?,
+                let flights = match flight {
+                    Some(letter) => vec![mission.flight(&letter)?],
+                    None => mission.flights.iter().collect(),
                 };
+                for flight in &flights {
+                    let footage = flight.footage()?;
+                    if footage.is_empty() || !footage.iter().all(|path| path.exists()) {
+                        flights_away.push(flight.letter());
+                    }
+                }
+                flights_away.retain(|letter| !letter.is_empty());
+                let footage = footage_of(flights.into_iter())?;
                 (JobKind::Scan, "scan", [out, colours(Vec::from_iter(colour))?].concat(), footage)
             }
             Order::Log { path, fov_deg } => {
@@ -160,6 +169,7 @@ impl Order {
             }
         };
         let arguments = [name.into()].into_iter().chain(flags).chain(["--".into()]);
-        Ok((kind, arguments.chain(paths.into_iter().map(OsString::from)).collect()))
+        let arguments = arguments.chain(paths.into_iter().map(OsString::from)).collect();
+        Ok(Task { kind, arguments, flights_away })
     }
 }

@@ -113,7 +113,7 @@ impl CoverageReport {
         let mut warnings = unsearched(flights, NamedProblem::in_full)?;
         for (flight, flown) in flights.iter().zip(&flown) {
             let doubts = FrameProblems::of(flown.frames.values()).doubts().into_iter();
-            warnings.extend(doubts.map(|warning| format!("{}: {warning}", flight.name)));
+            warnings.extend(doubts.map(|warning| format!("{}: {warning}", flight.title())));
         }
         let areas = given.or(prepared.areas());
         let starts: Vec<LatLon> =

@@ -28,7 +28,7 @@ pub fn unsearched(
         let problems = passed_over(flight)?.into_iter().chain(unread.unsearched());
         let unfinished = (!flight.is_finished()?).then(|| UNFINISHED.to_owned());
         let losses = unfinished.into_iter().chain(problems.map(|problem| words(&problem)));
-        lines.extend(losses.map(|line| format!("{}: {line}", flight.name)));
+        lines.extend(losses.map(|line| format!("{}: {line}", flight.title())));
     }
     Ok(lines)
 }

@@ -44,6 +44,14 @@ impl FlightRecord {
         self.number.filter(|&number| number > 0).map(letter_of).unwrap_or_default()
     }
 
+    /// This is what a message calls it.
+    pub fn title(&self) -> String {
+        match self.letter().as_str() {
+            "" => self.name.clone(),
+            letter => format!("Flight {letter}"),
+        }
+    }
+
     /// This goes before each alert's number. The first flight has none, so that a search of one
     /// flight has the very names that the pilot heard.
     pub fn alert_prefix(&self) -> String {

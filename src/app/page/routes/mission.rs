@@ -111,9 +111,7 @@ async fn start_job(
         return ONLY_THE_OPERATOR.into_response();
     }
     act(page, move |page| {
-        let (kind, arguments) =
-            order.command(&page.review().chosen_mission()?, &page.terrain_url)?;
-        page.jobs.start(kind, arguments)
+        page.jobs.start(order.task(&page.review().chosen_mission()?, &page.terrain_url)?)
     })
     .await
 }
@@ -134,8 +132,7 @@ async fn edit(page: Shared, Json(edit): Json<Edit>) -> Response {
         // The mission has been given these too, and they would hide the change.
         review.areas.lock().areas.clear();
         if moves_pins && !mission.flights.is_empty() {
-            let (kind, arguments) = Order::PlaceAgain.command(&mission, &page.terrain_url)?;
-            page.jobs.start(kind, arguments)?;
+            page.jobs.start(Order::PlaceAgain.task(&mission, &page.terrain_url)?)?;
         }
         Ok(())
     })

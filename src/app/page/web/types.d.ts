@@ -73,6 +73,7 @@ export type Job = {
   doing: string;
   summary: ScanSummary | null;
   outcomes: string[];
+  flights_away: string[];
   failure: string | null;
   warnings: string[];
 };

@@ -60,6 +60,7 @@ function jobParts(job) {
     !isOver && !["stream", "radio"].includes(kind) && element("progress", { ariaLabel: headline(job) }),
     !isOver && element("p", { className: "doing" }),
     failure && element("p", {}, forPage(failure)),
+    ...job.flights_away.map((letter) => element("p", { className: "bad" }, `NOT SEARCHED AGAIN: flight\u00a0${letter}, or part of it. Its footage is not on this computer. Put its card in, and search again.`)),
     ...(summary ? summaryParts(summary) : []),
     ...job.outcomes.map((words) => element("p", {}, forPage(words))),
     warnings.length > 0 && element("details", {}, element("summary", {}, "Details"), ...warnings),

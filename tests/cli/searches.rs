@@ -78,13 +78,15 @@ fn run_through_kills(folder: &Folder, arguments: &str, mission: &str) {
 }
 
 /// Flies two lanes into `aircraft`, heard by `ground`, where two alerts are then judged.
-fn fly_with_a_ground(folder: &Folder) {
+fn fly_with_a_ground(folder: &Folder, fps: u32) {
     let port = free_udp_port();
     fly_two_lanes(folder, "camera", 0.0);
     let (ground, page) = ground(folder, port, "");
     let link = format!("--link udpout:127.0.0.1:{port} --bytes-per-s 5000");
-    let aircraft =
-        Background::start(folder, &format!("fly --source camera --out aircraft --fps 20 {link}"));
+    let aircraft = Background::start(
+        folder,
+        &format!("fly --source camera --out aircraft --fps {fps} {link}"),
+    );
     aircraft.says("INPUT ENDED");
     wait_for_pictures(&page, PEOPLE.len());
     page.judge(1, json!({ "verdict": "confirmed", "note": "red jacket" }));
@@ -102,7 +104,7 @@ fn each_person_keeps_the_name_that_the_pilot_heard_through_a_rescan_terrain_a_se
 {
     let folder = Folder::new();
     let Some(()) = write_terrain(&folder, "field.tif", |_| 900.0) else { return };
-    fly_with_a_ground(&folder);
+    fly_with_a_ground(&folder, 20);
     let heard = titles_of(&folder.alerts("aircraft"), &PEOPLE);
     let said = what_was_said(&folder.alerts("ground"));
     assert!(said.contains(&["PERSON #1", "confirmed", "red jacket"].map(str::to_owned)));
@@ -139,13 +141,24 @@ fn each_person_keeps_the_name_that_the_pilot_heard_through_a_rescan_terrain_a_se
 #[test]
 fn three_folders_of_one_flight_show_each_person_once_in_any_order() {
     let folder = Folder::new();
-    fly_with_a_ground(&folder);
+    // At this rate an alert's picture is sent before the aircraft has had its best look.
+    fly_with_a_ground(&folder, 1);
     folder.run("scan aircraft --out rescan").exits(0);
     let said = what_was_said(&folder.alerts("ground"));
     for missions in ["ground aircraft rescan", "rescan aircraft ground", "rescan ground"] {
         assert_eq!(what_was_said(&folder.alerts(missions)), said, "{missions}");
     }
     assert_one_alert_each(&folder.alerts("rescan aircraft"), &PEOPLE, 4.0);
+}
+
+#[test]
+fn two_people_who_look_the_same_on_other_ground_are_two_alerts() {
+    let folder = Folder::new();
+    for (index, person) in [[600.0, 0.0], [700.0, 0.0]].into_iter().enumerate() {
+        let picture = World::with(&[person]).picture(person, 0.0, HEIGHT_M);
+        folder.write(&format!("card/{index}.jpg"), scene::jpeg(&picture));
+    }
+    folder.run("scan card --out mission --effort quick").exits(0).prints(": 2 alerts");
 }
 
 #[test]

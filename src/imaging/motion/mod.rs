@@ -135,12 +135,16 @@ impl Motion {
     }
 
     /// Gives a square as long as the thing in `bbox` is in the later frame, if ties near it say where.
+    ///
+    /// The ground round it must match too. Ties on the thing alone may lead to another that looks the same.
     pub fn carry_box(&self, bbox: BBox) -> Option<BBox> {
         let middle = self.carry(bbox.centre().into());
-        let near =
-            self.ties.iter().filter(|[_, to]| to.distance(middle) <= TIES_REACH * self.side_px);
+        let distances_px = || self.ties.iter().map(|[_, to]| to.distance(middle));
+        let near = distances_px().filter(|&px| px <= TIES_REACH * self.side_px);
         let length_px = bbox.longer_side() * self.overall.turn.length();
-        (near.count() >= NEARBY_TIES).then(|| BBox::around(middle.into(), [length_px; 2]))
+        let on_ground = distances_px().filter(|&px| px > length_px);
+        (near.count() >= NEARBY_TIES && on_ground.count() >= LEAST_TIES)
+            .then(|| BBox::around(middle.into(), [length_px; 2]))
     }
 }
 

@@ -5,9 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use rusqlite::params;
+use glam::DVec2;
+use rusqlite::{OptionalExtension, Transaction, params};
 
-use super::columns::{Json, count, optional_json};
+use super::columns::{Json, count, json, optional_json};
 use super::database::{Older, in_transaction};
 use super::folder::{CROPS_FOLDER, crop_path};
 use super::inserts::{FrameHome, insert_frame, write_alert, write_crop};
@@ -42,6 +43,27 @@ fn read_stored(flight: &FlightRecord, only: Option<usize>) -> Result<HashMap<usi
         Ok((alert_id, Stored { picture: stored.picture.filter(|_| counts), ..stored }))
     };
     rows.into_iter().map(counted).collect()
+}
+
+/// Gives an alert's box, and the part of the frame that its picture shows.
+fn stored_boxes(database: &Transaction, alert_id: usize) -> Result<Option<(BBox, Option<BBox>)>> {
+    let sql = "SELECT box, crop_box FROM sightings WHERE id = ?";
+    let boxes = |row: &rusqlite::Row| Ok((json(row, "box")?, optional_json(row, "crop_box")?));
+    Ok(database.query_row(sql, [alert_id as i64], boxes).optional()?)
+}
+
+/// A picture may be cut from another frame than the one that its alert names. Its `person` and its
+/// `view` are moved together to where the alert is in that frame, since a rescan looks for it there.
+fn moved_onto(alert_box: BBox, person: BBox, view: BBox) -> [BBox; 2] {
+    let shift_px = DVec2::from(alert_box.centre()) - DVec2::from(person.centre());
+    [person, view]
+        .map(|bbox| BBox::around((DVec2::from(bbox.centre()) + shift_px).into(), bbox.size()))
+}
+
+fn write_picture(database: &Transaction, alert_id: usize, person: BBox, crop: &Crop) -> Result<()> {
+    let alert_box = stored_boxes(database, alert_id)?.map_or(person, |(bbox, _)| bbox);
+    let [person, view] = moved_onto(alert_box, person, crop.view);
+    write_crop(database, alert_id as i64, person, &Crop { view, jpeg: crop.jpeg.clone() })
 }
 
 /// Each change is on disk when its call returns. Whoever makes one must hold the ground's lock.
@@ -97,6 +119,11 @@ impl GroundWriter {
             }
             let frame_id = insert_frame(database, RADIO, &facts, &FrameDetails::default(), "{}")?;
             write_alert(database, alert, best, frame_id, Some(id))?;
+            if let Some((person, Some(view))) = stored_boxes(database, alert.id)? {
+                let [person, view] = moved_onto(best.bbox, person, view).map(Json);
+                let sql = "UPDATE sightings SET (box, crop_box) = (?, ?) WHERE id = ?";
+                database.execute(sql, params![person, view, id])?;
+            }
             let sql = "UPDATE alerts SET radio_revision = ?2 WHERE id = ?1";
             Ok(database.execute(sql, [id, revision]).map(drop)?)
         })?;
@@ -122,7 +149,7 @@ impl GroundWriter {
             let sql = "REPLACE INTO pictures (alert_id, size, encounter)
                 SELECT id, ?2, encounter FROM sightings WHERE id = ?1";
             database.execute(sql, params![alert_id as i64, Json(size)])?;
-            write_crop(database, alert_id as i64, person, crop)
+            write_picture(database, alert_id, person, crop)
         })?;
         self.stored.entry(alert_id).or_default().picture = Some(size);
         fs::create_dir_all(self.flight.folder.join(CROPS_FOLDER))?;
@@ -135,7 +162,7 @@ impl GroundWriter {
             let sql = "SELECT count(*) FROM pictures WHERE alert_id = ?";
             match database.query_row(sql, [alert_id as i64], |row| row.get(0))? {
                 true => Ok(()),
-                false => write_crop(database, alert_id as i64, person, crop),
+                false => write_picture(database, alert_id, person, crop),
             }
         })
     }

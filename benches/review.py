@@ -86,7 +86,7 @@ def make_flight(folder: Path, frames: int, alerts: int, more_sql: str = "") -> P
 @contextmanager
 def serving(*folders: Path) -> Iterator[tuple[str, int]]:
     """Gives the page's address and the server's process id."""
-    command = [SARSPOT, "review", *folders, "--listen", "127.0.0.1:0"]
+    command: list[str | Path] = [SARSPOT, "review", *folders, "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield next(iter(server.stdout or [])).split()[1], server.pid

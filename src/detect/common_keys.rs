@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use anyhow::Result;
-use image::DynamicImage;
+use image::RgbImage;
+use image::buffer::ConvertBuffer;
 use serde::Deserialize;
 
 use super::region::ScaledPicture;
@@ -38,8 +39,8 @@ impl Input {
         if !self.grey {
             return photo.clone();
         }
-        let grey = DynamicImage::from(photo.with_rgb(|all| image::imageops::grayscale(all)));
-        Arc::new(grey.into_rgb8().into())
+        let grey: RgbImage = photo.with_rgb(|all| image::imageops::grayscale(all)).convert();
+        Arc::new(grey.into())
     }
 
     /// Gives the photo as the networks see it, if it is searched as if `zoom` times as large.

@@ -156,8 +156,15 @@ fn peaks(
         [cos, sin].map(|ratio| (ratio * ring_px as f32).round() as isize)
     };
     let ring: Vec<[isize; 2]> = (0..RING_POINTS).map(on_ring).collect();
-    let high =
-        detail.levels.iter().enumerate().filter(|(_, contrast)| sign * **contrast > least.max(0.5));
+    // Most high pixels lie on a slope, which the rows above and below show at little cost.
+    let is_high = |&(index, &contrast): &(usize, &f32)| {
+        let is_no_higher =
+            |at: usize| detail.levels.get(at).is_none_or(|other| sign * other <= sign * contrast);
+        sign * contrast > least.max(0.5)
+            && is_no_higher(index + detail.width)
+            && is_no_higher(index.wrapping_sub(detail.width))
+    };
+    let high = detail.levels.iter().enumerate().filter(is_high);
     let peak = |(index, contrast): (usize, &f32)| {
         let [x, y] = [index % detail.width, index / detail.width].map(|at| at as isize);
         let mut near = (-2..=2).flat_map(|down| (-2..=2).map(move |right| [right, down]));

@@ -93,7 +93,7 @@ fn quickly_it_names_its_remedies_takes_wildcards_and_stops_at_ctrl_c() {
     let page = started.page();
     let drives = page.json(&format!("/api/folders?{}", page.url.split_once('?').unwrap().1));
     assert!(
-        drives["folders"].as_array().unwrap().iter().any(|drive| drive["path"] == "C:\\"),
+        drives["entries"].as_array().unwrap().iter().any(|drive| drive["path"] == "C:\\"),
         "{drives}"
     );
 }

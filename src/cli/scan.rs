@@ -19,7 +19,7 @@ use super::prepare::place_again;
 use super::scan_output::{Output, Searched, footage_in_words, tell_summary};
 use crate::app::scan::{Card, Job, Scan, ScanLink, annotate};
 use crate::detect::Effort;
-use crate::domain::{Run, find_moment_s};
+use crate::domain::{Run, SOME_UNREADABLE, find_moment_s};
 use crate::input::footage::{
     Sampling, Source, VideoSettings, list_sources, recorded_poses, require_ffmpeg,
 };
@@ -30,8 +30,6 @@ use crate::mission::store::{
     is_own_output,
 };
 use crate::pipeline::Locator;
-
-pub const SOME_UNREADABLE: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {

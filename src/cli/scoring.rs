@@ -11,10 +11,9 @@ use anyhow::{Context, Result, ensure};
 use super::config::Config;
 use super::console::progress_bar;
 use super::options::{SearchOptions, bad_usage, fraction, rename};
-use super::scan::SOME_UNREADABLE;
 use crate::detect::merge::Method;
 use crate::detect::{Effort, Model};
-use crate::domain::Frame;
+use crate::domain::{Frame, SOME_UNREADABLE};
 use crate::eval::{
     BoxFile, Boxes, Classes, Joining, Role, Scheme, SchemeName, TestSet, label_folder, list_photos,
     photo_folder, read_boxes,

@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::scan::SOME_UNREADABLE;
-use crate::domain::clock_text;
+use crate::domain::{SOME_UNREADABLE, clock_text};
 use crate::input::footage::{VIDEO_EXTENSIONS, find_subtitles, has_extension, probe};
 use crate::input::pose::{Mount, read_logs, read_srt_file};
 

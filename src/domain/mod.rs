@@ -27,3 +27,6 @@ pub use time::{
     Timer, clock_text, find_moment_s, now_s, parse_duration_s, timed, uptime_s, utc_text,
 };
 pub use xml::parse_xml;
+
+/// A command ends with this status if it could not read all of its input.
+pub const SOME_UNREADABLE: u8 = 3;

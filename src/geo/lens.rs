@@ -1,7 +1,12 @@
 //! Which direction each pixel of a camera looks in.
 
+use std::ops::RangeInclusive;
+
 use glam::{DVec2, DVec3, dvec2, dvec3};
 use serde::{Deserialize, Serialize};
+
+/// A field of view that a user gives must lie within this.
+pub const FOV_RANGE_DEG: RangeInclusive<f64> = 1.0..=150.0;
 
 const FULL_FRAME_DIAGONAL_MM: f64 = 43.267;
 /// Each step leaves about half of the error in the corner of a wide lens.

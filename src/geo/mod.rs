@@ -30,7 +30,7 @@ pub use footprint::{Footprint, Sightlines};
 pub use georeference::Georeference;
 pub use kept_view::KeptView;
 pub use latlon::{LatLon, METRES_A_DEGREE};
-pub use lens::{Distortion, Lens};
+pub use lens::{Distortion, FOV_RANGE_DEG, Lens};
 pub use line_index::LineIndex;
 pub use notation::{GridLine, Notation, round_step};
 pub use pose::{Attitude, Band, Capture, Facing, GPS_ERROR_M, Heights, Pose, rotation_of};

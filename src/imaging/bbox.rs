@@ -52,6 +52,11 @@ impl BBox {
         }
     }
 
+    pub fn shifted(self, [right, down]: [f64; 2]) -> Self {
+        let [x, y] = self.centre();
+        BBox::around([x + right, y + down], self.size())
+    }
+
     pub fn size(self) -> [f64; 2] {
         [self.right - self.left, self.bottom - self.top]
     }

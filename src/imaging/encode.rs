@@ -59,8 +59,7 @@ pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Res
     let middle = [x - crop.view.left, y - crop.view.top];
     let (pixels, part) =
         whole.crop(BBox::around(middle, [(context * person.longer_side()).max(LEAST_VIEW_PX); 2]));
-    let [x, y] = part.centre();
-    let view = BBox::around([x + crop.view.left, y + crop.view.top], part.size());
+    let view = part.shifted([crop.view.left, crop.view.top]);
     // Below a quality of 40, fewer pixels look better than coarser ones.
     for step in 0..16 {
         let picture = scaled(&pixels, 0.8_f64.powi(step))?;

@@ -15,13 +15,11 @@ use serde::{Deserialize, Serialize};
 use super::live::Live;
 use super::live_picture::LivePicture;
 use super::news::{News, ScanSummary};
-use crate::domain::uptime_s;
+use crate::domain::{SOME_UNREADABLE, uptime_s};
 
 const KEPT_LINES: usize = 20;
 /// A stream gets this long to close its recording.
 const ENDING_S: f64 = 8.0;
-/// A scan ends with this status if some footage was not searched.
-const SOME_UNREADABLE: i32 = 3;
 
 /// One job of each kind runs at a time, and the page shows the latest of each.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -179,7 +177,8 @@ impl Job {
 
     fn view(&mut self) -> JobView {
         let is_all_read = self.readers.first().is_none_or(JoinHandle::is_finished);
-        let state = match self.process.try_wait().ok().flatten().map(|status| status.code()) {
+        let ended = self.process.try_wait().ok().flatten();
+        let state = match ended.map(|status| u8::try_from(status.code()?).ok()) {
             Some(_) if !is_all_read => JobState::Running,
             Some(_) if self.was_stopped && self.told.lock().failure.is_none() => JobState::Stopped,
             Some(Some(0)) if self.flights_away.is_empty() => JobState::Done,

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::jobs::{JobKind, Task};
+use super::planning::check_fov;
 use crate::detect::Colour;
 use crate::input::stream::Origin;
 use crate::link::LinkUrl;
@@ -67,16 +68,25 @@ fn checked<T: std::str::FromStr<Err: std::fmt::Display>>(
         .map_err(|error| anyhow!("{text:?} will not do; {error}"))
 }
 
-fn footage_of<'a>(flights: impl Iterator<Item = &'a FlightRecord>) -> Result<Vec<PathBuf>> {
-    let mut footage = flights.map(FlightRecord::footage).collect::<Result<Vec<_>>>()?.concat();
-    footage.retain(|path| path.exists());
+/// Gives the footage that is to be had, and the letters of the flights that lack any of theirs.
+fn footage_of(flights: &[&FlightRecord]) -> Result<(Vec<PathBuf>, Vec<String>)> {
+    let (mut footage, mut flights_away) = (Vec::new(), Vec::new());
+    for flight in flights {
+        let (here, away): (Vec<_>, Vec<_>) =
+            flight.footage()?.into_iter().partition(|path| path.exists());
+        if here.is_empty() || !away.is_empty() {
+            flights_away.push(flight.letter());
+        }
+        footage.extend(here);
+    }
+    flights_away.retain(|letter| !letter.is_empty());
     footage.sort();
     footage.dedup();
     ensure!(
         !footage.is_empty(),
         "the footage is not where it was; put the card back, or choose it under Search"
     );
-    Ok(footage)
+    Ok((footage, flights_away))
 }
 
 impl Order {
@@ -96,11 +106,8 @@ impl Order {
         let effort =
             |is_quick: bool| vec![flag("effort", if is_quick { "quick" } else { "thorough" })];
         let lens = |fov_deg: Option<f64>| {
-            ensure!(
-                fov_deg.is_none_or(|fov_deg| (1.0..=150.0).contains(&fov_deg)),
-                "give a field of view from 1 to 150 degrees"
-            );
-            Ok(Vec::from_iter(fov_deg.map(|fov_deg| flag("fov", fov_deg.to_string()))))
+            fov_deg.map_or(Ok(()), check_fov)?;
+            anyhow::Ok(Vec::from_iter(fov_deg.map(|fov_deg| flag("fov", fov_deg.to_string()))))
         };
         let (folder, out) =
             (vec![mission.folder().to_owned()], vec![flag("out", mission.folder())]);
@@ -119,21 +126,15 @@ impl Order {
                     mission.flight(&flight).and_then(|flight| Ok((flight, flight.last_scan()?)))?;
                 let is_quick = last.effort.is_some_and(|effort| effort == "quick");
                 let flags = [out, effort(is_quick), colours(last.colours)?].concat();
-                (JobKind::Scan, "scan", flags, footage_of([flight].into_iter())?)
+                (JobKind::Scan, "scan", flags, footage_of(&[flight])?.0)
             }
             Order::ScanAgain { flight, colour } => {
                 let flights = match flight {
                     Some(letter) => vec![mission.flight(&letter)?],
                     None => mission.flights.iter().collect(),
                 };
-                for flight in &flights {
-                    let footage = flight.footage()?;
-                    if footage.is_empty() || !footage.iter().all(|path| path.exists()) {
-                        flights_away.push(flight.letter());
-                    }
-                }
-                flights_away.retain(|letter| !letter.is_empty());
-                let footage = footage_of(flights.into_iter())?;
+                let footage;
+                (footage, flights_away) = footage_of(&flights)?;
                 (JobKind::Scan, "scan", [out, colours(Vec::from_iter(colour))?].concat(), footage)
             }
             Order::Log { path, fov_deg } => {

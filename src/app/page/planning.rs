@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::detect::{Effort, Model};
+use crate::geo::FOV_RANGE_DEG;
 use crate::infer::Kernel;
 use crate::input::camera::FrameSize;
 use crate::mission::export::GivenAreas;
@@ -79,12 +80,18 @@ impl Plans {
     }
 }
 
+pub fn check_fov(fov_deg: f64) -> Result<()> {
+    let (least, most) = FOV_RANGE_DEG.into_inner();
+    ensure!(
+        FOV_RANGE_DEG.contains(&fov_deg),
+        "give a field of view from {least} to {most} degrees"
+    );
+    Ok(())
+}
+
 impl PlanForm {
     fn plan(&self, mission: &Mission, given: &GivenAreas) -> Result<Plan> {
-        ensure!(
-            (1.0..=150.0).contains(&self.fov_deg),
-            "give a field of view from 1 to 150 degrees"
-        );
+        check_fov(self.fov_deg)?;
         ensure!((5.0..=1000.0).contains(&self.most_height_m), "give a height from 5 to 1000 m");
         ensure!(
             (1.0..=1000.0).contains(&self.battery_minutes),

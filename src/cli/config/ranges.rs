@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::geo::typed_numbers;
+use crate::geo::{FOV_RANGE_DEG, typed_numbers};
 
 fn number_in(text: &str, range: &RangeInclusive<f64>) -> Result<f64, String> {
     let number = typed_numbers(text).map(|[number]| number).filter(|number| range.contains(number));
@@ -28,7 +28,7 @@ macro_rules! numbers {
 numbers! {
     HeightM: 1.0..=2000.0,
     Focal35Mm: 5.0..=5000.0,
-    FovDeg: 1.0..=150.0,
+    FovDeg: FOV_RANGE_DEG,
     PitchDeg: -90.0..=0.0,
     CmPerPx: 0.05..=100.0,
     CameraFps: 0.01..=10_000.0,

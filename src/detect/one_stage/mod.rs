@@ -16,7 +16,7 @@ use super::pace::Pace;
 use super::region::Region;
 use super::workers::Workers;
 use crate::domain::{Detection, timed};
-use crate::imaging::{BBox, Picture};
+use crate::imaging::Picture;
 use crate::infer::{Network, Output, Shape};
 pub use head::Head;
 pub use tiling::Tiling;
@@ -78,9 +78,7 @@ impl Detector for OneStage {
                 detections.truncate(share);
             }
             for Detection { bbox, .. } in &mut detections {
-                let [x, y] = bbox.centre();
-                let centre = [x + tile.left as f64, y + tile.top as f64];
-                *bbox = BBox::around(centre, bbox.size()).scaled(shrink);
+                *bbox = bbox.shifted([tile.left as f64, tile.top as f64]).scaled(shrink);
             }
             Ok(detections)
         };

@@ -105,8 +105,7 @@ fn at_full_size(jpeg: Vec<u8>, view: BBox) -> Result<Vec<u8>> {
 /// A neighbour that is not taught may be a person, so it is `difficult`: not to be learnt from.
 fn labels(name: &str, view: BBox, neighbours: &[(BBox, Verdict)]) -> Result<String> {
     let object = |&(bbox, verdict): &(BBox, Verdict)| {
-        let [x, y] = bbox.centre();
-        let in_crop = BBox::around([x - view.left, y - view.top], bbox.size()).clipped(view.size());
+        let in_crop = bbox.shifted([-view.left, -view.top]).clipped(view.size());
         let edges = <[f64; 4]>::from(in_crop).map(|edge| edge.round() as i64).to_vec();
         (verdict != Verdict::Dismissed && in_crop.area() > 0.0)
             .then(|| context! { edges, difficult => u8::from(verdict == Verdict::Unreviewed) })

@@ -56,8 +56,7 @@ fn stored_boxes(database: &Transaction, alert_id: usize) -> Result<Option<(BBox,
 /// `view` are moved together to where the alert is in that frame, since a rescan looks for it there.
 fn moved_onto(alert_box: BBox, person: BBox, view: BBox) -> [BBox; 2] {
     let shift_px = DVec2::from(alert_box.centre()) - DVec2::from(person.centre());
-    [person, view]
-        .map(|bbox| BBox::around((DVec2::from(bbox.centre()) + shift_px).into(), bbox.size()))
+    [person, view].map(|bbox| bbox.shifted(shift_px.into()))
 }
 
 fn write_picture(database: &Transaction, alert_id: usize, person: BBox, crop: &Crop) -> Result<()> {

@@ -3,7 +3,7 @@
 import { byId, press } from "../core/dom.js";
 import { state } from "../core/state.js";
 
-export const NEW_ALERT_HZ = [880, 1320, 880, 1320];
+const NEW_ALERT_HZ = [880, 1320, 880, 1320];
 export const TROUBLE_HZ = [330, 220];
 /** @type {AudioContext | undefined} */
 let audio;

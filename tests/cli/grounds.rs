@@ -57,12 +57,16 @@ fn a_person_near_the_launch_reaches_the_ground_last_and_marked() {
         let record = Record::dji(degrees(spot), HEIGHT_M, [0.0, -90.0, 0.0]);
         folder.write(&format!("card/{name}.jpg"), record.on(&picture));
     }
-    let link = format!("--link udpout:127.0.0.1:{port} --bytes-per-s 5000");
+    // The aircraft listens, so it sends nothing until the ground speaks, and both are then due at once.
+    let link = format!("--link udpin:127.0.0.1:{port} --bytes-per-s 5000");
     let aircraft =
         Background::start(&folder, &format!("fly --source card --launch 46.55,7.98 {link}"));
-    aircraft.says("PERSON #1").says("PERSON #2");
-    let (ground, page) = ground(&folder, port, "");
-    wait_for_pictures(&page, 2);
+    aircraft.says("PERSON #1").says("PERSON #2").says("INPUT ENDED");
+    let ground = Background::start(
+        &folder,
+        &format!("ground --link udpout:127.0.0.1:{port} --out ground --listen 127.0.0.1:0"),
+    );
+    wait_for_pictures(&ground.page(), 2);
     let shown = ground.stop();
     assert!(shown.find("PERSON #2").unwrap() < shown.find("PERSON #1").unwrap(), "{shown}");
     let mut titles: Vec<_> =

@@ -39,7 +39,7 @@ fn rtmp_session(bytes: &[u8]) {
             feed = Some(new_feed);
         }
         // A full feed would make the feeder wait for its decoder.
-        feed.iter().flat_map(|feed| feed.try_iter()).for_each(drop);
+        feed.iter().flat_map(|feed| feed.bytes.try_iter()).for_each(drop);
     }
 }
 

@@ -22,7 +22,7 @@ const H264: &str = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p";
 const PERSON: Spot = [2.0, -1.0];
 
 /// Makes clip.flv, in which the picture drifts over the one person. It has sound, as a controller's stream has.
-fn with_clip() -> Option<Folder> {
+pub fn with_clip() -> Option<Folder> {
     let (ffmpeg, folder) = (program("ffmpeg")?, Folder::new());
     folder
         .write("ground.jpg", scene::jpeg(&World::with(&[PERSON]).picture([0.0; 2], 0.0, HEIGHT_M)));
@@ -31,13 +31,13 @@ fn with_clip() -> Option<Folder> {
     Some(folder)
 }
 
-struct Watch {
-    program: Background,
+pub struct Watch {
+    pub program: Background,
     page: Page,
 }
 
 impl Watch {
-    fn start(folder: &Folder, source_and_more: &str) -> Self {
+    pub fn start(folder: &Folder, source_and_more: &str) -> Self {
         let program = Background::start(
             folder,
             &format!("watch --out mission --listen 127.0.0.1:0 --source {source_and_more}"),
@@ -45,17 +45,17 @@ impl Watch {
         Watch { page: program.page(), program }
     }
 
-    fn address(&self) -> String {
+    pub fn address(&self) -> String {
         let output = self.program.says("Ctrl-C").output();
         output.split_whitespace().find(|word| word.starts_with("rtmp://")).unwrap().to_owned()
     }
 
-    fn stream(&self) -> Value {
+    pub fn stream(&self) -> Value {
         self.page.json("/api/changes")["live"]["stream"].take()
     }
 
     #[track_caller]
-    fn warns(&self, words: &str) {
+    pub fn warns(&self, words: &str) {
         wait_until(
             || self.stream()["troubles"].to_string().contains(words),
             || self.program.output(),
@@ -63,7 +63,7 @@ impl Watch {
     }
 
     #[track_caller]
-    fn searches_more(&self, frames: u64) {
+    pub fn searches_more(&self, frames: u64) {
         let searched = || self.stream()["frames_searched"].as_u64().unwrap_or(0);
         let wanted = searched() + frames;
         wait_until(|| searched() >= wanted, || self.program.output());
@@ -79,9 +79,10 @@ fn sender(folder: &Folder, options_and_address: &str) -> Command {
     ffmpeg
 }
 
-fn frames_in(folder: &Folder, video: &str) -> u32 {
-    let count = "-v quiet -count_frames -show_entries stream=nb_read_frames -of csv=p=0";
-    folder.tool(Command::new("ffprobe"), &format!("{count} {video}")).trim().parse().unwrap()
+pub fn frames_in(folder: &Folder, video: &str) -> u32 {
+    let count = "-v quiet -count_frames -show_entries stream=nb_read_frames -of default=nw=1:nk=1";
+    let said = folder.tool(Command::new("ffprobe"), &format!("{count} {video}"));
+    said.trim().parse().expect(&said)
 }
 
 #[test]

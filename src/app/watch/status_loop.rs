@@ -126,10 +126,12 @@ impl StatusLoop {
         faults.retain(|&fault| {
             fault != Fault::SearchStalled || !self.last_stopped.is_within(now_s, RESUMING_S)
         });
-        let stopped = match (camera.has_ended, camera.last_frame_s) {
-            (true, _) => Trouble::Ended,
-            (_, Some(_)) => Trouble::Stopped,
-            (_, None) => Trouble::NoStreamYet,
+        let undecoded = stream.arrival.as_ref().and_then(|arrival| arrival.undecoded(now_s));
+        let stopped = match (camera.has_ended, undecoded, camera.last_frame_s) {
+            (true, ..) => Trouble::Ended,
+            (_, Some(undecoded), _) => Trouble::Undecoded(undecoded),
+            (.., Some(_)) => Trouble::Stopped,
+            (.., None) => Trouble::NoStreamYet,
         };
         let shown_late_s = self.live.picture().map_or(0.0, |(_, picture)| picture.behind_s);
         let behind_s = stream.late_s.max(shown_late_s);

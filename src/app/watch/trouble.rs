@@ -3,12 +3,14 @@
 use std::fmt;
 
 use crate::domain::Fault;
+use crate::input::stream::Undecoded;
 
 #[derive(PartialEq)]
 pub enum Trouble {
     NoStreamYet,
     Stopped,
     Ended,
+    Undecoded(Undecoded),
     /// This says why the source cannot be read.
     Unreadable(String),
     /// This says why a sender was turned away.
@@ -47,6 +49,11 @@ impl fmt::Display for Trouble {
             Trouble::NoStreamYet => "NO STREAM YET, so nothing is being searched",
             Trouble::Stopped => "THE STREAM HAS STOPPED, so nothing is being searched. sarspot goes on when it returns",
             Trouble::Ended => "THE VIDEO HAS ENDED. The alerts stay here until sarspot is stopped",
+            Trouble::Undecoded(Undecoded::NoVideo) => "THE CONTROLLER IS CONNECTED AND SENDS NO VIDEO, so nothing is being searched: check that it shows the camera, and start its stream again",
+            Trouble::Undecoded(Undecoded::Video { codec, complaint }) => {
+                let said = complaint.as_ref().map(|words| format!(" (ffmpeg says: {words})")).unwrap_or_default();
+                return write!(out, "THE STREAM ARRIVES AS {codec} AND CANNOT BE DECODED{said}, so nothing is being searched: choose H.264 on the controller, and start its stream again");
+            }
             Trouble::Unreadable(words) | Trouble::Refusal(words) => words,
             Trouble::PartsLost => "PARTS OF THE STREAM ARE LOST, since this computer falls behind: lower the stream's resolution",
             Trouble::Paused => "THE STREAM PAUSED AT THE CONTROLLER OR ON THE WAY, so the picture may be late: check the controller and the Wi-Fi",

@@ -30,7 +30,7 @@ impl Decoder {
         let (mut process, mut source) =
             FfmpegFrames::start(command, &by_time(most_fps), Pixels::Rgb)?;
         if let Some((feed, mut pipe)) = feed.zip(process.stdin.take()) {
-            thread::spawn(move || feed.iter().try_for_each(|bytes| pipe.write_all(&bytes)));
+            thread::spawn(move || feed.bytes.iter().try_for_each(|bytes| pipe.write_all(&bytes)));
         }
         let (decoded, frames) = bounded(0);
         thread::spawn(move || {

@@ -11,4 +11,4 @@ mod state;
 pub use origin::Origin;
 pub use recording::RecordedFrame;
 pub use source::{Stream, StreamSettings};
-pub use state::StreamState;
+pub use state::{StreamState, Undecoded};

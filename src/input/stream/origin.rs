@@ -94,11 +94,17 @@ impl Origin {
     }
 
     /// Left alone, ffmpeg studies a stream for five seconds before it gives the first frame.
-    pub(super) fn add_input(&self, command: &mut Command, size_px: Option<[u32; 2]>) {
+    pub(super) fn add_input(
+        &self,
+        command: &mut Command,
+        size_px: Option<[u32; 2]>,
+        fed_format: &str,
+    ) {
         let options = |text: &'static str| text.split(' ');
         match self {
             Origin::Pushed { .. } => command
-                .args(options("-fpsprobesize 0 -probesize 32 -analyzeduration 1 -f flv -i pipe:0"))
+                .args(options("-fpsprobesize 0 -probesize 32 -analyzeduration 1"))
+                .args(["-f", fed_format, "-i", "pipe:0"])
                 .stdin(Stdio::piped()),
             // Over TCP, no frame is smeared by a lost packet.
             Origin::Fetched(url) if url.starts_with("rtsp") => command

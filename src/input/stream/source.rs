@@ -120,7 +120,8 @@ impl Stream {
             command.args(["-ss", &format!("{from_s:.3}")]);
         }
         // Each further thread would hold a frame back.
-        origin.add_input(command.args(["-threads", "2"]), *size_px);
+        let fed_format = feed.as_ref().map_or("", |feed| feed.format);
+        origin.add_input(command.args(["-threads", "2"]), *size_px, fed_format);
         let recording = recording_folder.clone().map(Recording::begin).transpose();
         self.state.lock().recording_trouble =
             recording.as_ref().err().map(|error| format!("{error:#}"));
@@ -178,6 +179,9 @@ impl Stream {
             state.frames += (moment.index + 1).saturating_sub(running.frames);
             (state.last_frame_s, state.late_s) = (Some(now_s), late_s);
             state.paused_s = running.lateness.paused_s;
+            if let Some(arrival) = &mut state.arrival {
+                (arrival.pictured_s, arrival.complaint) = (now_s, None);
+            }
             if let Some(trouble) = trouble {
                 state.recording_trouble = trouble;
             }
@@ -211,6 +215,10 @@ impl Stream {
                 "{} may have been played only in part; ffmpeg says: {cause}",
                 path.display()
             );
+        }
+        if let Some(arrival) = &mut self.state.lock().arrival {
+            // The first complaint names the cause, and later runs may word it otherwise.
+            arrival.complaint = arrival.complaint.take().or(cause.clone());
         }
         let cause = cause.unwrap_or_else(|| "it gives no pictures".to_owned());
         match &self.settings.origin {

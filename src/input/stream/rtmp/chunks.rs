@@ -1,6 +1,6 @@
 //! RTMP's messages, out of and into the chunks that carry several of them at once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::Read;
 
 use anyhow::{Result, ensure};
@@ -10,8 +10,8 @@ const ABORT: u8 = 2;
 const FIRST_CHUNK_BYTES: usize = 128;
 /// In a header, this says that the real time follows in four bytes.
 const EXTENDED: u32 = 0xff_ffff;
-/// Senders use up to six.
-const MAX_CHUNK_STREAMS: usize = 16;
+/// Most senders use up to six.
+const MAX_CHUNK_STREAMS: usize = 64;
 
 #[derive(Debug, PartialEq)]
 pub struct Message {
@@ -36,6 +36,8 @@ pub struct ChunkReader {
     pub most_bytes: usize,
     chunk_bytes: usize,
     streams: HashMap<u32, ChunkStream>,
+    /// These were read as a time, and proved to be what follows it.
+    unread: VecDeque<u8>,
 }
 
 /// Reads a big-endian number of up to four bytes.
@@ -45,9 +47,46 @@ fn number(input: &mut impl Read, length: usize) -> Result<u32> {
     Ok(u32::from_be_bytes(bytes))
 }
 
+impl ChunkStream {
+    fn read_header(&mut self, format: u32, input: &mut impl Read) -> Result<()> {
+        let (stated_ms, before) = (number(input, 3)?, (self.length, self.kind));
+        if format < 2 {
+            (self.length, self.kind) = (number(input, 3)? as usize, number(input, 1)? as u8);
+        }
+        if format == 0 {
+            // This is the id of the message's stream, and there is only one.
+            number(input, 4)?;
+        }
+        self.is_extended = stated_ms == EXTENDED;
+        let step_ms = if self.is_extended { number(input, 4)? } else { stated_ms };
+        // Some senders give a whole header to every chunk of a message.
+        if self.body.is_empty() || before != (self.length, self.kind) {
+            self.body.clear();
+            let from_ms = if format == 0 { 0 } else { self.time_ms };
+            (self.time_ms, self.step_ms) = (from_ms.wrapping_add(step_ms), step_ms);
+        }
+        Ok(())
+    }
+}
+
+/// An aggregate message holds others as FLV's tags, whose times count from its own.
+pub fn parts_of(aggregate: &Message) -> Vec<Message> {
+    let (mut rest, mut first_ms) = (&aggregate.body[..], None);
+    let part = || {
+        let [kind, a, b, c, d, e, f, high, ..] = *rest.split_off(..11)? else { return None };
+        let body = rest.split_off(..u32::from_be_bytes([0, a, b, c]) as usize)?.to_vec();
+        rest = rest.get(4..).unwrap_or_default();
+        let stated_ms = u32::from_be_bytes([high, d, e, f]);
+        let later_ms = stated_ms.wrapping_sub(*first_ms.get_or_insert(stated_ms));
+        Some(Message { kind, time_ms: aggregate.time_ms.wrapping_add(later_ms), body })
+    };
+    std::iter::from_fn(part).collect()
+}
+
 impl ChunkReader {
     pub fn new(most_bytes: usize) -> Self {
-        ChunkReader { most_bytes, chunk_bytes: FIRST_CHUNK_BYTES, streams: HashMap::new() }
+        let (streams, unread) = Default::default();
+        ChunkReader { most_bytes, chunk_bytes: FIRST_CHUNK_BYTES, streams, unread }
     }
 
     /// After an error, nothing says where the next chunk starts.
@@ -64,6 +103,7 @@ impl ChunkReader {
     }
 
     fn read_chunk(&mut self, input: &mut impl Read) -> Result<Option<Message>> {
+        let input = &mut (&mut self.unread).chain(input);
         let first = number(input, 1)?;
         let id = match first & 63 {
             0 => 64 + number(input, 1)?,
@@ -74,33 +114,26 @@ impl ChunkReader {
         // The higher the format, the more of the header is left out.
         let (format, stream) = (first >> 6, self.streams.entry(id).or_default());
         if format < 3 {
-            stream.step_ms = number(input, 3)?;
-            stream.is_extended = stream.step_ms == EXTENDED;
-            stream.body.clear();
-        }
-        if format < 2 {
-            (stream.length, stream.kind) = (number(input, 3)? as usize, number(input, 1)? as u8);
+            stream.read_header(format, input)?;
             ensure!(
                 stream.length <= self.most_bytes,
                 "a message is over {} bytes",
                 self.most_bytes
             );
-        }
-        if format == 0 {
-            // This is the id of the message's stream, and there is only one.
-            number(input, 4)?;
-            stream.time_ms = 0;
-        }
-        if stream.is_extended {
-            let time_ms = number(input, 4)?;
-            stream.step_ms = if format < 3 { time_ms } else { stream.step_ms };
-        }
-        if stream.body.is_empty() {
+        } else if stream.body.is_empty() {
             stream.time_ms = stream.time_ms.wrapping_add(stream.step_ms);
+        }
+        // The time is repeated in such a chunk, except by older versions of librtmp.
+        let repeated = (format == 3 && stream.is_extended).then(|| number(input, 4)).transpose()?;
+        let (unread, input) = input.get_mut();
+        if let Some(data) =
+            repeated.filter(|time_ms| ![stream.step_ms, stream.time_ms].contains(time_ms))
+        {
+            data.to_le_bytes().into_iter().for_each(|byte| unread.push_front(byte));
         }
         let start = stream.body.len();
         stream.body.resize(stream.length.min(start.saturating_add(self.chunk_bytes)), 0);
-        input.read_exact(&mut stream.body[start..])?;
+        unread.chain(input).read_exact(&mut stream.body[start..])?;
         let is_whole = stream.body.len() == stream.length;
         Ok(is_whole.then(|| Message {
             kind: stream.kind,
@@ -149,12 +182,22 @@ mod tests {
             messages(&bytes),
             [(8, 1000, 32), (8, 1020, 32), (8, 1040, 32), (9, 1000, 307), (8, 1060, 32)]
         );
-        let late = [
-            &[4, 255, 255, 255, 0, 0, 130, 9, 1, 0, 0, 0, 2, 0, 0, 0][..],
-            &[7; 128],
-            &[0xc4, 2, 0, 0, 0, 7, 7],
-        ];
-        assert_eq!(messages(&late.concat()), [(9, 1 << 25, 130)]);
+    }
+
+    #[test]
+    fn each_senders_way_of_going_on_with_a_message_gives_the_same_one() {
+        let header = [4, 255, 255, 255, 0, 0, 130, 9, 1, 0, 0, 0, 2, 0, 0, 0];
+        for going_on in [&[0xc4, 2, 0, 0, 0][..], &[0xc4], &header, &[0x44, 0, 0, 0, 0, 0, 130, 9]]
+        {
+            let bytes = [
+                &header[..],
+                &[7; 128],
+                going_on,
+                &[7, 7],
+                &[3, 0, 0, 5, 0, 0, 1, 8, 1, 0, 0, 0, 7],
+            ];
+            assert_eq!(messages(&bytes.concat()), [(9, 1 << 25, 130), (8, 5, 1)], "{going_on:?}");
+        }
     }
 
     #[test]

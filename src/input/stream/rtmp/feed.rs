@@ -1,21 +1,25 @@
-//! Turns a sender's video messages into the FLV stream that a decoder reads.
+//! Turns a sender's video messages into the stream that a decoder reads.
 
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 
 use super::chunks::Message;
+use super::containers::{self, Frame};
+use super::video::{Codec, Content, Video};
 use crate::domain::uptime_s;
 use crate::input::stream::lateness::Lateness;
 
-/// This begins an FLV stream that has only video.
-const FLV_START: &[u8] = b"FLV\x01\x01\0\0\0\x09\0\0\0\0";
 const QUEUED_FRAMES: usize = 16;
 /// Once the decoder holds the stream up by this long, frames are dropped up to the next key frame.
 const MOST_LATE_S: f64 = 1.5;
 
 /// The bytes for one run of the decoder. They start at a key frame.
-pub type Feed = Receiver<Vec<u8>>;
+pub struct Feed {
+    /// This is ffmpeg's name for their container.
+    pub format: &'static str,
+    pub bytes: Receiver<Vec<u8>>,
+}
 
 pub enum Fed {
     Taken,
@@ -28,60 +32,60 @@ pub enum Fed {
 
 #[derive(Default)]
 pub struct Feeder {
+    /// This is the last message's.
+    pub codec: Option<Codec>,
     /// The codec's settings come once, and every new decoder needs them.
-    settings: Option<Message>,
+    settings: Vec<u8>,
+    /// DJI Fly's times start just below zero, so this much is added to all.
+    shift_ms: Option<i32>,
     feed: Option<Sender<Vec<u8>>>,
     awaits_key_frame: bool,
     lateness: Lateness,
 }
 
-fn flv_tag(Message { kind, body, .. }: &Message, time_ms: u32) -> Vec<u8> {
-    let (length, [high, time @ ..]) = (body.len() as u32, time_ms.to_be_bytes());
-    [
-        &[*kind][..],
-        &length.to_be_bytes()[1..],
-        &time,
-        &[high, 0, 0, 0],
-        body,
-        &(length + 11).to_be_bytes(),
-    ]
-    .concat()
-}
-
 impl Feeder {
     pub fn push(&mut self, message: Message) -> Fed {
-        let [first, second, ..] = message.body[..] else { return Fed::Taken };
-        // Enhanced RTMP, which carries H.265, sets the top bit and gives the packet's kind in the low ones.
-        let is_settings = if first >= 0x80 {
-            first & 15 == 0
-        } else {
-            matches!(first & 15, 7 | 12) && second == 0
+        let Some(video) = Video::of(&message.body) else { return Fed::Taken };
+        let (codec, has_units) = (video.codec, matches!(video.codec, Codec::H264 | Codec::H265));
+        if self.codec.replace(codec) != Some(codec) {
+            (self.settings, self.feed) = (Vec::new(), None);
+        }
+        let Content::Frame { offset_ms, is_key } = video.content else {
+            let settings = if has_units { video.payload } else { &message.body };
+            self.feed.take_if(|_| self.settings != settings);
+            self.settings = settings.to_vec();
+            return Fed::Taken;
         };
-        if is_settings {
-            self.feed.take_if(|_| {
-                self.settings.as_ref().is_none_or(|settings| settings.body != message.body)
-            });
-            self.settings = Some(message);
+        let bytes = if has_units {
+            video.without_empty_units(&self.settings)
+        } else {
+            message.body.clone()
+        };
+        if bytes.is_empty() {
             return Fed::Taken;
         }
-        let late_s = self.lateness.after(uptime_s(), f64::from(message.time_ms) / 1e3)
+        let signed_ms = message.time_ms.cast_signed();
+        let shift_ms = *self.shift_ms.get_or_insert(signed_ms.min(0).wrapping_neg());
+        let time_ms = signed_ms.wrapping_add(shift_ms).max(0).cast_unsigned();
+        self.pass_on(codec, &Frame { time_ms, offset_ms, is_key, bytes })
+    }
+
+    fn pass_on(&mut self, codec: Codec, frame: &Frame) -> Fed {
+        let late_s = self.lateness.after(uptime_s(), f64::from(frame.time_ms) / 1e3)
             - self.lateness.paused_s;
-        self.awaits_key_frame &= (first >> 4) & 7 != 1;
+        self.awaits_key_frame &= !frame.is_key;
         if self.awaits_key_frame {
             return if self.feed.is_some() { Fed::TooLate } else { Fed::Unused };
         }
-        let tag = flv_tag(&message, message.time_ms);
+        let wrapped = containers::wrapped(codec, frame);
         let Some(feed) = &self.feed else {
             let (feed, bytes) = bounded(QUEUED_FRAMES);
-            let settings =
-                self.settings.as_ref().map(|settings| flv_tag(settings, message.time_ms));
-            _ = self
-                .feed
-                .insert(feed)
-                .send([FLV_START, &settings.unwrap_or_default(), &tag].concat());
-            return Fed::Began(bytes);
+            let start = containers::start(codec, &self.settings, frame.time_ms);
+            _ = self.feed.insert(feed).send([start, wrapped].concat());
+            return Fed::Began(Feed { format: containers::format_of(codec), bytes });
         };
-        let sent = feed.send_timeout(tag, Duration::from_secs_f64((MOST_LATE_S - late_s).max(0.0)));
+        let sent =
+            feed.send_timeout(wrapped, Duration::from_secs_f64((MOST_LATE_S - late_s).max(0.0)));
         self.lateness.was_busy_until(uptime_s());
         self.awaits_key_frame = sent.is_err();
         match sent {
@@ -89,7 +93,7 @@ impl Feeder {
             Err(SendTimeoutError::Timeout(_)) => Fed::TooLate,
             Err(SendTimeoutError::Disconnected(_)) => {
                 self.feed = None;
-                self.push(message)
+                self.pass_on(codec, frame)
             }
         }
     }
@@ -106,16 +110,18 @@ mod tests {
         let (mut feeder, key, other) = (Feeder::default(), [0x17, 1], [0x27, 1]);
         let mut push = |now_s: f64, body: [u8; 2]| {
             SIMULATED_CLOCKS_S.set(Some([now_s, 0.0]));
-            feeder.push(Message { kind: 9, time_ms: 0, body: body.into() })
+            // This is one unit of one byte. As settings, it says that lengths take four bytes.
+            let body = [&body[..], &[0, 0, 0, 0, 0, 0, 1, 255]].concat();
+            feeder.push(Message { kind: 9, time_ms: 0, body })
         };
         push(0.0, [0x17, 0]);
         let Fed::Began(feed) = push(0.0, key) else { panic!() };
         assert!((1..QUEUED_FRAMES).all(|_| matches!(push(9.0, other), Fed::Taken)));
         assert!(matches!(push(9.0, other), Fed::TooLate));
-        let start = feed.try_iter().collect::<Vec<_>>().remove(0);
+        let start = feed.bytes.try_iter().collect::<Vec<_>>().remove(0);
         assert!(matches!([push(9.0, other), push(9.0, key)], [Fed::TooLate, Fed::Taken]));
         drop(feed);
         let [Fed::Unused, Fed::Began(again)] = [push(9.0, other), push(9.0, key)] else { panic!() };
-        assert_eq!((again.recv().unwrap(), start.len()), (start, 13 + 2 * 17));
+        assert_eq!((again.bytes.recv().unwrap(), start.len()), (start, 13 + 2 * 25));
     }
 }

@@ -1,5 +1,6 @@
 //! Lets in one sender at a time, and only one that knows the key.
 
+use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
@@ -10,10 +11,10 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::feed::{Fed, Feed, Feeder};
-use super::session::{self, Session};
+use super::session::{self, Encrypted, Session};
 use crate::domain::uptime_s;
 use crate::input::camera::PATIENCE;
-use crate::input::stream::state::StreamState;
+use crate::input::stream::state::{Arrival, StreamState};
 
 const MAX_CONNECTIONS: usize = 32;
 /// A controller that loses its network cannot say so, and calls again while its old connection is open.
@@ -61,10 +62,7 @@ impl Listener {
                     let shared = shared.clone();
                     _ = thread::Builder::new().spawn(move || {
                         let outcome = shared.serve(socket, peer);
-                        shared.publisher.lock().take_if(|publisher| publisher.peer == peer);
-                        outcome.inspect_err(|error| {
-                            tracing::debug!("the connection from {peer} has ended: {error:#}")
-                        })
+                        shared.part_from(peer, outcome);
                     });
                 }
             }
@@ -85,18 +83,22 @@ impl Shared {
         socket.set_write_timeout(Some(session::PATIENCE))?;
         let (mut session, path) = Session::open(socket.try_clone()?)?;
         if let Err(reason) = self.admit(&path, Publisher { socket, peer, heard_s: uptime_s() }) {
-            let words = format!("A sender at {} was turned away: {reason}.", peer.ip());
-            self.state.lock().refusal = Some((words, uptime_s()));
+            self.note_refusal(peer, reason);
             return session.refuse(reason);
         }
         session.accept()?;
+        self.state.lock().arrival = Some(Arrival::new(uptime_s()));
         let mut feeder = Feeder::default();
         while let Some(video) = session.next_video()? {
             match self.publisher.lock().as_mut().filter(|publisher| publisher.peer == peer) {
                 Some(publisher) => publisher.heard_s = uptime_s(),
                 None => break,
             }
-            match feeder.push(video) {
+            let fed = feeder.push(video);
+            if let Some(arrival) = &mut self.state.lock().arrival {
+                arrival.video = feeder.codec.map(|codec| (codec.to_string(), uptime_s()));
+            }
+            match fed {
                 Fed::Taken => {}
                 Fed::Began(feed) => self.feeds.send(feed)?,
                 Fed::Unused => self.state.lock().frames += 1,
@@ -108,6 +110,28 @@ impl Shared {
             }
         }
         Ok(())
+    }
+
+    fn part_from(&self, peer: SocketAddr, outcome: Result<()>) {
+        let was_publisher =
+            self.publisher.lock().take_if(|publisher| publisher.peer == peer).is_some();
+        self.state.lock().arrival.take_if(|_| was_publisher);
+        let Err(error) = outcome else { return };
+        tracing::debug!("the connection from {peer} has ended: {error:#}");
+        // A stranger's noise is no news, and nor is a network that has gone.
+        if error.is::<Encrypted>() {
+            self.note_refusal(peer, &error.to_string());
+        } else if was_publisher && !error.is::<io::Error>() {
+            self.note_refusal(
+                peer,
+                &format!("{error}; lower its quality, or send with another app"),
+            );
+        }
+    }
+
+    fn note_refusal(&self, peer: SocketAddr, reason: &str) {
+        let words = format!("A sender at {} was turned away: {reason}.", peer.ip());
+        self.state.lock().refusal = Some((words, uptime_s()));
     }
 
     fn admit(&self, path: &str, new: Publisher) -> Result<(), &'static str> {

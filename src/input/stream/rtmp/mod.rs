@@ -5,12 +5,14 @@
 
 mod amf;
 mod chunks;
+mod containers;
 mod feed;
 #[cfg(any(test, fuzzing))]
 #[path = "../../../../fuzz/rtmp.rs"]
 mod fuzz;
 mod listener;
 mod session;
+mod video;
 
 pub use feed::Feed;
 pub use listener::Listener;

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::amf;
-use super::chunks::{ChunkReader, Message, chunks_of};
+use super::chunks::{ChunkReader, Message, chunks_of, parts_of};
 use crate::domain::uptime_s;
 use crate::input::stream::origin::tidy_path;
 
@@ -20,6 +20,9 @@ const PEER_BANDWIDTH: u8 = 6;
 const VIDEO: u8 = 9;
 const AMF3_COMMAND: u8 = 17;
 const COMMAND: u8 = 20;
+const AGGREGATE: u8 = 22;
+/// A TLS connection starts with this.
+const TLS_HANDSHAKE: u8 = 22;
 const PING: [u8; 2] = [0, 6];
 const PONG: [u8; 2] = [0, 7];
 /// The sender is given this message stream.
@@ -37,7 +40,13 @@ pub struct Session<Socket> {
     chunks: ChunkReader,
     window_bytes: u32,
     acknowledged_bytes: u32,
+    /// These came in one aggregate, and are still to be handed on.
+    parts: std::vec::IntoIter<Message>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("it speaks RTMPS; type the address with rtmp://")]
+pub struct Encrypted;
 
 struct Counted<Socket> {
     socket: Socket,
@@ -65,6 +74,7 @@ impl<Socket: Read + Write> Session<Socket> {
             chunks: ChunkReader::new(MAX_COMMAND_BYTES),
             window_bytes: WINDOW_BYTES,
             acknowledged_bytes: 0,
+            parts: Default::default(),
         };
         session.shake_hands()?;
         let mut app = String::new();
@@ -102,6 +112,7 @@ impl<Socket: Read + Write> Session<Socket> {
     fn shake_hands(&mut self) -> Result<()> {
         let (mut version, mut theirs) = ([0], [0; HANDSHAKE_BYTES]);
         self.input.read_exact(&mut version)?;
+        ensure!(version != [TLS_HANDSHAKE], Encrypted);
         ensure!(version == [VERSION], "it does not speak RTMP");
         self.input.read_exact(&mut theirs)?;
         self.input
@@ -136,7 +147,10 @@ impl<Socket: Read + Write> Session<Socket> {
     /// Gives `None` once the sender says that it has finished.
     pub fn next_video(&mut self) -> Result<Option<Message>> {
         loop {
-            let message = self.next_message()?;
+            let message = self.parts.next().map_or_else(|| self.next_message(), Ok)?;
+            if message.kind == AGGREGATE && self.parts.len() == 0 {
+                self.parts = parts_of(&message).into_iter();
+            }
             if message.kind == VIDEO {
                 return Ok(Some(message));
             }

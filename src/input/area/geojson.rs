@@ -1,15 +1,32 @@
 //! Areas and markers in GeoJSON, with CalTopo's names for them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Drawn, Ring};
+use super::drawn::{Drawing, Drawn, Ring};
+use crate::domain::MOST_MARKUP_PARTS;
 
-pub fn read(text: &str) -> Result<Vec<Drawn>> {
-    let all: Value =
-        serde_json::from_str(text).context("it is cut off, or is not JSON; export it again")?;
-    let features = all["features"].as_array().map_or(std::slice::from_ref(&all), Vec::as_slice);
-    features.iter().map(feature).collect()
+/// In a sequence of GeoJSON texts, each may start with this.
+pub const RECORD_SEPARATOR: char = '\x1e';
+/// A parsed value takes about twice the memory of a part of XML.
+const MOST_VALUES: usize = MOST_MARKUP_PARTS / 2;
+
+pub fn read(text: &str) -> Result<Drawing> {
+    ensure!(
+        memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() <= MOST_VALUES,
+        "it is over the limit of {MOST_VALUES} values; export only the areas"
+    );
+    let mut drawing = Drawing::default();
+    for all in text
+        .split(RECORD_SEPARATOR)
+        .flat_map(|part| serde_json::Deserializer::from_str(part).into_iter())
+    {
+        let all: Value = all.context("it is cut off, or is not JSON; export it again")?;
+        for one in all["features"].as_array().map_or(std::slice::from_ref(&all), Vec::as_slice) {
+            drawing.things.push(feature(one)?);
+        }
+    }
+    Ok(drawing)
 }
 
 fn feature(feature: &Value) -> Result<Drawn> {
@@ -27,7 +44,7 @@ fn feature(feature: &Value) -> Result<Drawn> {
     let mut drawn = Drawn { name: name.unwrap_or_default(), cover_factor, ..Drawn::default() };
     add(&mut drawn, feature.get("geometry").unwrap_or(feature)).with_context(|| {
         format!(
-            "the coordinates of {:?} are not pairs of numbers, nested as its type needs",
+            "the coordinates of {:?} are not pairs of numbers, nested as a known type of geometry needs",
             drawn.name
         )
     })?;
@@ -62,7 +79,8 @@ fn add(drawn: &mut Drawn, geometry: &Value) -> Option<()> {
         "geometrycollection" => {
             geometry["geometries"].as_array()?.iter().try_for_each(|part| add(drawn, part))?
         }
-        _ => {}
+        // A folder has no geometry. Anything else that has coordinates must not go missing.
+        _ => coordinates.as_null()?,
     }
     Some(())
 }

@@ -132,7 +132,7 @@ tools:
 # Other people's programs, which the tests check sarspot against.
 peers:
 	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl zbarimg:zbar-tools
-	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg node_modules/installed
+	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg .venv/exiftool node_modules/installed
 
 node_modules/installed: package.json
 	@scripts/install-missing npm:npm
@@ -145,6 +145,10 @@ target/cargo-deny/bin/cargo-deny:
 # It is a little older than JetPack 4's, and only conda-forge has it.
 .venv/old-ffmpeg:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge ffmpeg=3.2.4 x264=20131218
+
+# Debian's is too old to read DJI's track of poses.
+.venv/exiftool:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge exiftool=13.54
 
 .venv/installed: tests/peers/requirements.txt
 	scripts/make-venv .venv

@@ -4,11 +4,12 @@ use super::{dataflash, tlog, tlog_records};
 use crate::geo::{LatLon, Pose};
 use crate::input::packet::{Packet, Parser, crc_extra};
 use crate::input::pose::streams::poses;
-use crate::input::pose::{Autopilot, FlightLog, Mount, read_srt};
+use crate::input::pose::{Autopilot, DjmdReader, FilmedBy, FlightLog, Mount, read_srt};
 
 fuzz_target!(mavlink_packets);
 fuzz_target!(dataflash_log);
 fuzz_target!(subtitles);
+fuzz_target!(djmd_track);
 
 /// The input is read both as a live link and as a ground station's log.
 fn mavlink_packets(bytes: &[u8]) {
@@ -55,6 +56,22 @@ fn subtitles(bytes: &[u8]) {
     let subtitles = read_srt(bytes).unwrap();
     check_log(&subtitles.log);
     subtitles.capture(0.5, [1920.0, 1080.0]).pose.into_iter().for_each(check_pose);
+}
+
+/// Each record follows one byte that gives its length.
+fn djmd_track(mut bytes: &[u8]) {
+    let (mut reader, mut time_s) =
+        (DjmdReader::new(FilmedBy::Wide, bytes.len().is_multiple_of(2)), 0.0);
+    while let Some(record) =
+        bytes.split_off_first().and_then(|&length| bytes.split_off(..length.into()))
+    {
+        reader.take(time_s, record);
+        time_s += 0.1;
+    }
+    let poses = reader.finish(None);
+    check_log(&poses.log);
+    let lens = poses.capture(0.05, [1920.0, 1080.0]).lens;
+    assert!(lens.is_none_or(|lens| lens.focal.is_finite() && lens.error.is_finite()));
 }
 
 fn check_log(log: &FlightLog) {

@@ -1,36 +1,9 @@
-//! Moments, as seconds since 1970 on some clock, and how cameras and people write them.
+//! Clocks and spans of time. A moment is seconds since 1970 on some clock.
 
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Offset};
-use regex::Regex;
-
-static DATE_AND_TIME: LazyLock<Regex> = LazyLock::new(|| {
-    let date = r"(\d{4})[-.:/](\d\d?)[-.:/](\d\d?)";
-    let time = r"(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(?: ?([-+]\d\d)(?::?(\d\d))?)?";
-    Regex::new(&format!("(?-u){date}[ Tt_]+{time}")).expect("a valid pattern")
-});
-
-/// The first date and time in `text`. Without a time zone, the clock is taken to show UTC.
-pub fn find_moment_s(text: &str) -> Option<f64> {
-    let parts = DATE_AND_TIME.captures(text)?;
-    let part = |index: usize| parts.get(index).map_or("0", |part| part.as_str());
-    let small = |index: usize| part(index).parse::<i8>().ok();
-    let clock = DateTime::new(
-        part(1).parse().ok()?,
-        small(2)?,
-        small(3)?,
-        small(4)?,
-        small(5)?,
-        small(6)?,
-        0,
-    );
-    let whole_s = Offset::UTC.to_timestamp(clock.ok()?).ok()?.as_second() as f64;
-    let zone_h: f64 = part(8).parse().ok()?;
-    let zone_s = 3600.0 * zone_h + 60.0 * f64::from(small(9)?).copysign(zone_h);
-    Some(whole_s + format!("0.{}", part(7)).parse::<f64>().ok()? - zone_s)
-}
+use jiff::{SignedDuration, Timestamp};
 
 /// Such as `17`, `-2.5`, `2h 17s` or `-02:00:17`.
 pub fn parse_duration_s(text: &str) -> Option<f64> {
@@ -108,18 +81,6 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, std::time::Duration) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_cameras_spelling_gives_the_same_moment() {
-        let spellings = [
-            "2017:08:05 14:11:51.25",
-            "HOME(1,2) 2017.8.5 14:11:51,250,847",
-            "2017-08-05T14:11:51.250000Z",
-            "2017-08-05 10:41:51.25-03:30",
-        ];
-        assert_eq!(spellings.map(find_moment_s), [Some(1_501_942_311.25); 4]);
-        assert_eq!(["0000:00:00 00:00:00", "2017-02-30 10:00:00"].map(find_moment_s), [None; 2]);
-    }
 
     #[test]
     fn durations_take_units() {

@@ -4,6 +4,7 @@
 //!
 //! Vectors in the world run north, east and down. In the camera they run forward, right and down.
 
+mod aircraft;
 mod area;
 mod cells;
 mod footprint;
@@ -24,6 +25,7 @@ mod utm;
 mod view;
 mod web_tile;
 
+pub use aircraft::{Aircraft, FittedCamera, RouteApp};
 pub use area::{Marker, Plane, Polygons, SearchArea};
 pub use cells::for_each_run;
 pub use footprint::{Footprint, Sightlines};

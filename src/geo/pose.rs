@@ -3,7 +3,7 @@
 use glam::{DQuat, EulerRot};
 use serde::{Deserialize, Serialize};
 
-use super::{LatLon, Lens};
+use super::{Aircraft, LatLon, Lens};
 
 /// Of a drone's ordinary receiver under open sky.
 pub const GPS_ERROR_M: f64 = 5.0;
@@ -23,6 +23,7 @@ pub struct Capture {
     pub band: Option<Band>,
     /// A thermal picture may be saved larger than its sensor.
     pub sensor_side_px: Option<u32>,
+    pub aircraft: Option<&'static Aircraft>,
 }
 
 /// What a camera sees by.
@@ -30,6 +31,8 @@ pub struct Capture {
 pub enum Band {
     Visible,
     Thermal,
+    /// This is one band of a multispectral camera, which no model has been measured on.
+    Other,
 }
 
 /// Recorded frames hold it as JSON, so the names here and in its parts must stay.
@@ -95,6 +98,7 @@ impl Capture {
             stream_s: None,
             band: None,
             sensor_side_px: None,
+            aircraft: None,
         }
     }
 }
@@ -146,6 +150,13 @@ impl Attitude {
         let attitude = Self::checked(rotation_of(angles_deg))?;
         let is_ambiguous = roll.to_radians().cos() < -0.7 && pitch > -85.0;
         Some(if is_ambiguous { attitude.without_heading() } else { attitude })
+    }
+
+    /// Takes the roll out of a gimbal's angles where the camera was put on its side for a portrait,
+    /// which it has saved upright.
+    pub fn upright_deg([yaw, pitch, roll]: [f64; 3], is_portrait: bool) -> [f64; 3] {
+        let is_on_side = is_portrait && (roll.abs() - 90.0).abs() < 20.0;
+        [yaw, pitch, if is_on_side { roll - 90_f64.copysign(roll) } else { roll }]
     }
 
     /// For a camera whose `angles_deg` are against a level airframe.

@@ -8,6 +8,7 @@ mod buffer;
 mod drawing;
 mod edges;
 mod encode;
+mod flat_profile;
 mod grey_grid;
 mod lettering;
 mod motion;
@@ -33,6 +34,7 @@ pub use edges::Edges;
 pub use encode::{
     Crop, alert_crop, encode_jpeg, encode_overview, encode_png, encode_recording, shrink,
 };
+pub use flat_profile::restore_colours;
 pub use grey_grid::GreyGrid;
 pub use lettering::{is_in_text_border, looks_drawn};
 pub use motion::{Features, Motion, Similarity};

@@ -8,10 +8,11 @@ use glam::{DVec2, dvec2};
 use image::buffer::ConvertBuffer;
 use image::{Rgba, RgbaImage, imageops};
 use tiff::ColorType;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::DecodingResult;
 use tiff::tags::Tag;
 
 use super::geo_keys::GeoKeys;
+use super::tiff_samples::{open_tiff, read_all_samples, rgb_of};
 use crate::domain::check_size;
 use crate::geo::{Georeference, WebTile};
 use crate::imaging::{encode_jpeg, encode_png};
@@ -91,12 +92,8 @@ fn read(path: &Path) -> Result<(RgbaImage, Georeference)> {
     check_size(path, MOST_MIB)?;
     let mut bytes = std::fs::read(path)?;
     call_palette_grey(&mut bytes);
-    let mut limits = Limits::default();
-    (limits.decoding_buffer_size, limits.intermediate_buffer_size) =
-        (4 * MOST_PIXELS as usize, 4 * MOST_PIXELS as usize);
-    let mut tiff = Decoder::new(Cursor::new(bytes))
-        .context("it is neither MBTiles nor a GeoTIFF; export the map as one of those")?
-        .with_limits(limits);
+    let mut tiff = open_tiff(Cursor::new(bytes), 4 * MOST_PIXELS)
+        .context("it is neither MBTiles nor a GeoTIFF; export the map as one of those")?;
     let (width, height) = tiff.dimensions()?;
     let count = u64::from(width) * u64::from(height);
     ensure!(count <= MOST_PIXELS, "it is over the limit of {MOST_PIXELS} pixels; {REMEDY}");
@@ -104,8 +101,11 @@ fn read(path: &Path) -> Result<(RgbaImage, Georeference)> {
     let palette = tiff.get_tag_u16_vec(Tag::ColorMap).ok().filter(|levels| levels.len() == 3 * 256);
     let kind = tiff.colortype().with_context(|| format!("its colours are unusual; {REMEDY}"))?;
     let undecodable = || format!("it cannot be decoded; {REMEDY}");
-    let DecodingResult::U8(samples) = tiff.read_image().with_context(undecodable)? else {
-        bail!("it is not a picture with 8 bits a colour; give an elevation model as terrain");
+    let not_a_picture =
+        "it is not a picture with 8 bits a colour; give an elevation model as terrain";
+    ensure!(kind.bit_depth() == 8 && kind.num_samples() <= 4, not_a_picture);
+    let DecodingResult::U8(samples) = read_all_samples(&mut tiff).with_context(undecodable)? else {
+        bail!(not_a_picture);
     };
     let grey = |level: u8| match &palette {
         Some(levels) => [0, 256, 512].map(|start| (levels[start + usize::from(level)] >> 8) as u8),
@@ -124,13 +124,6 @@ fn read(path: &Path) -> Result<(RgbaImage, Georeference)> {
     let is_whole = count > 0 && pixels.len() as u64 == 4 * count;
     let picture = RgbaImage::from_raw(width, height, pixels).filter(|_| is_whole);
     Ok((picture.with_context(undecodable)?, georeference))
-}
-
-fn rgb_of(ycc: [u8; 3]) -> [u8; 3] {
-    let [luma, blue, red] = ycc.map(f32::from);
-    let [blue, red] = [blue - 128.0, red - 128.0];
-    [1.402 * red, -0.344 * blue - 0.714 * red, 1.772 * blue]
-        .map(|shift| (luma + shift).round() as u8)
 }
 
 /// Scanned maps mostly have a palette, which the tiff crate refuses. Called grey, they give its indices.

@@ -11,3 +11,4 @@ pub mod map_picture;
 pub mod packet;
 pub mod pose;
 pub mod stream;
+mod tiff_samples;

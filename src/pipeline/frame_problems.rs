@@ -84,7 +84,7 @@ impl FrameProblems {
         let lists = [
             ("BLACK OR BURNT OUT, so their ground is not searched", &self.blank),
             (
-                "WRONG MODEL, which does not suit these pictures, so their ground is not searched; leave out --model",
+                "WRONG MODEL, which does not suit these pictures, so their ground is not searched; leave out --model, unless they show one band of a multispectral camera",
                 &self.unsuited,
             ),
             (

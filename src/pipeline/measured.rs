@@ -66,6 +66,9 @@ pub struct Measured {
     /// This is with any log and settings, or else says why there is none.
     pose: Result<KeptPose, String>,
     pub lens: Option<Lens>,
+    /// This names the aircraft, if the frame did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    aircraft: Option<String>,
     /// The user gave this height above the ground.
     pub set_height_m: Option<f64>,
     /// It is not of a video or a live camera.
@@ -95,6 +98,7 @@ impl Measured {
             },
             pose: pose.map(KeptPose::from),
             lens,
+            aircraft: capture.aircraft.map(|aircraft| aircraft.name.clone()),
             set_height_m: None,
             is_still: capture.stream_s.is_none(),
             is_thermal: capture.band == Some(Band::Thermal),

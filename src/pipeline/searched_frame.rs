@@ -115,11 +115,9 @@ impl SearchedFrame {
         // Cold ground is dark in a thermal picture, and still shows a person.
         if sample.fault.is_some() || sample.is_mostly_dark && !search.is_thermal {
             self.facts.outcome = Outcome::Blank;
-        } else if frame
-            .capture
-            .band
-            .is_some_and(|band| (band == Band::Thermal) != search.is_thermal)
-        {
+        } else if frame.capture.band.is_some_and(|band| {
+            band != if search.is_thermal { Band::Thermal } else { Band::Visible }
+        }) {
             self.facts.outcome = Outcome::Unsuited;
         }
         self.details.is_thermal = search.is_thermal;

@@ -13,7 +13,7 @@ use image::{
 };
 
 use super::radiometric::{SensorPicture, sensor_picture};
-use super::{Decoded, jpeg, refuse_blank};
+use super::{Decoded, jpeg, refuse_blank, tiled_tiff};
 use crate::domain::Frame;
 use crate::geo::Band;
 use crate::imaging::{Buffer, Temperatures, check_size, scaled, stretched};
@@ -56,6 +56,13 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
     );
     let ((mut picture, damage), sensor) = match image::guess_format(file.fill_buf()?) {
         Ok(ImageFormat::Jpeg) => decode_jpeg(&mut file, file_bytes)?,
+        Ok(ImageFormat::Tiff) => match tiled_tiff::decode(&mut file, MAX_FILE_GIB << 30)? {
+            Some((picture, damage)) => to_eight_bits(picture, damage)?,
+            None => {
+                file.rewind()?;
+                decode_with_image(&mut file, ImageFormat::Tiff)?
+            }
+        },
         Ok(format) if format.reading_enabled() => decode_with_image(&mut file, format)?,
         _ => bail!(
             "it is not a JPEG, PNG, TIFF or WebP picture; convert it, or copy it from the card again"
@@ -73,7 +80,7 @@ fn read(mut file: impl BufRead + Seek, file_bytes: u64) -> Result<Frame> {
         temperatures = temperatures.map(|temperatures| temperatures.turned(turn));
     }
     let mut capture = metadata.capture([picture.width(), picture.height()].map(f64::from));
-    if sensor_side_px.is_some() {
+    if sensor_side_px.is_some() && capture.band != Some(Band::Other) {
         (capture.band, capture.sensor_side_px) = (Some(Band::Thermal), sensor_side_px);
     }
     Ok(Frame {
@@ -139,6 +146,12 @@ fn decode_with_image(file: impl BufRead + Seek, format: ImageFormat) -> Result<W
     check_size(width_px.into(), height_px.into())?;
     let mut damage = None;
     let picture = DynamicImage::from_decoder(KeepPartial { decoder, damage: &mut damage })?;
+    to_eight_bits(picture, damage)
+}
+
+/// Deeper grey is a sensor's counts, of which only a narrow range is in use.
+fn to_eight_bits(picture: DynamicImage, damage: Option<String>) -> Result<WithSensor> {
+    let (width_px, height_px) = (picture.width(), picture.height());
     let (picture, sensor) = match picture.color() {
         ColorType::L16 | ColorType::La16 => (
             stretched([width_px, height_px], &picture.into_luma16()),

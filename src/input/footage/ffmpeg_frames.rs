@@ -15,7 +15,7 @@ use regex::Regex;
 
 use super::ffmpeg::{ffmpeg, require_ffmpeg};
 use crate::domain::VideoMoment;
-use crate::imaging::{Buffer, Picture, VideoLevels, check_size, stretched_bytes};
+use crate::imaging::{Buffer, Picture, VideoLevels, check_size, restore_colours, stretched_bytes};
 
 /// Far more than ffmpeg can be ahead of the pipe.
 const QUEUED_FRAMES: usize = 4096;
@@ -32,6 +32,8 @@ pub enum Pixels {
     /// ffmpeg can make this of any video.
     #[default]
     Rgb,
+    /// This is RGB of a video with more than 8 bits, which cameras use for their flat profiles.
+    DeepColour,
     /// Thermal cameras record grey of more than 8 bits.
     DeepGrey,
     /// These are the video's own 4:2:0 planes, with ffmpeg's name for them, so that it converts nothing.
@@ -72,7 +74,7 @@ impl FfmpegFrames {
         let show = if installed.is_old { "showinfo" } else { "showinfo=checksum=0" };
         let filters = format!("settb=AVTB,setsar=1,{show},select='{wanted}',setsar=2,{show}");
         let format = match form {
-            Pixels::Rgb => "rgb24",
+            Pixels::Rgb | Pixels::DeepColour => "rgb24",
             Pixels::DeepGrey => "gray16le",
             Pixels::Planes(name, _) => name,
         };
@@ -109,13 +111,17 @@ impl FfmpegFrames {
         check_size(width.into(), height.into())?;
         let (columns, count) = (width as usize, width as usize * height as usize);
         let mut bytes = Buffer::stale(match self.form {
-            Pixels::Rgb => 3 * count,
+            Pixels::Rgb | Pixels::DeepColour => 3 * count,
             Pixels::DeepGrey => 2 * count,
             Pixels::Planes(..) => 3 * count / 2,
         });
         self.pixels.read_exact(&mut bytes).context("ffmpeg stopped in the middle of a frame")?;
         let picture = match self.form {
             Pixels::Rgb => Picture::from_rgb([width, height], bytes),
+            Pixels::DeepColour => {
+                restore_colours(bytes.as_chunks_mut().0);
+                Picture::from_rgb([width, height], bytes)
+            }
             Pixels::DeepGrey => {
                 stretched_bytes([width, height], (2 * columns).max(1), &bytes).into()
             }

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::chapters::start_s;
 use super::listing::Source;
 use super::probe::probe;
 use super::stream_times::StreamTimes;
-use super::video::find_subtitles;
+use super::video_tracks::find_poses;
 use crate::geo::Pose;
 use crate::input::pose::{SAME_LEVEL_M, Stamp, launch_level_m, read_metadata};
 
@@ -69,11 +70,9 @@ fn video_samples(path: &Path) -> Option<Vec<Sample>> {
         };
         return Some((0..SAMPLES_A_VIDEO).map(at).collect());
     }
-    let subtitles = find_subtitles(path, &probe).ok().flatten();
-    let start_s = subtitles.as_ref().and_then(|subtitles| subtitles.start_s).or(probe.created_s);
-    let poses = subtitles
-        .iter()
-        .flat_map(|subtitles| evenly(subtitles.log.poses.samples(), SAMPLES_A_VIDEO));
+    let found = find_poses(path, &probe).ok().flatten();
+    let start_s = start_s(path, &probe, found.as_ref());
+    let poses = found.iter().flat_map(|found| evenly(found.log.poses.samples(), SAMPLES_A_VIDEO));
     let moments = poses.map(|&(time_s, pose)| (time_s, Some(pose))).chain([(0.0, None)]);
     let at = |(time_s, pose)| Sample {
         taken_s: start_s.map(|start_s| start_s + time_s),
@@ -93,6 +92,7 @@ impl Glance {
             Vec::from_iter(photo_sample(path))
         } else if if_needed
             || ["SRT", "srt"].iter().any(|ending| path.with_extension(ending).exists())
+            || probe(path).is_ok_and(|probe| probe.djmd_stream.is_some())
         {
             video_samples(path).unwrap_or_default()
         } else {

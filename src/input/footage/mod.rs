@@ -1,6 +1,7 @@
 //! Where frames come from: photos and videos in folders, as a card holds them.
 
 mod camera_names;
+mod chapters;
 mod covered_photos;
 mod decode;
 mod ffmpeg;
@@ -17,8 +18,10 @@ mod probe;
 mod radiometric;
 mod recovery;
 mod stream_times;
+mod tiled_tiff;
 mod video;
 mod video_decoder;
+mod video_tracks;
 
 pub use camera_names::NamedCamera;
 pub use decode::{photo_size, read_photo, read_picture};
@@ -32,8 +35,9 @@ pub use lanes::map_photos;
 pub use listing::{Listing, PHOTO_EXTENSIONS, Source, VIDEO_EXTENSIONS, list_sources};
 pub use probe::probe;
 pub use stream_times::{RecordedMoment, SearchedMoment, TimesLine, times_path};
-pub use video::{VideoSettings, find_subtitles};
+pub use video::VideoSettings;
 pub use video_decoder::{MOST_FRAMES_A_SECOND, Sampling, VideoDecoder};
+pub use video_tracks::find_poses;
 
 /// A picture, and why part of it may be missing.
 type Decoded = (crate::imaging::Picture, Option<String>);

@@ -21,7 +21,11 @@ pub struct Probe {
     /// This is the timestamp of its first frame, from which its frames' times count.
     pub first_timestamp_s: f64,
     pub created_s: Option<f64>,
+    /// This is as the frames are stored, before any turn.
+    pub size_px: [u64; 2],
     pub has_subtitles: bool,
+    /// This stream has DJI's poses.
+    pub djmd_stream: Option<u64>,
     /// Raw streams have neither an index nor times.
     pub is_raw: bool,
     pub pixels: Pixels,
@@ -39,10 +43,10 @@ pub fn probe(path: &Path) -> Result<Probe> {
         return Ok(Probe { recovery: Some(recovery), pixels, is_raw: true, ..Probe::default() });
     }
     let facts: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    let stream = |kind: &str| {
-        facts["streams"].as_array()?.iter().find(|stream| stream["codec_type"] == kind)
+    let stream = |key: &str, value: &str| {
+        facts["streams"].as_array()?.iter().find(|stream| stream[key] == value)
     };
-    let video = stream("video")
+    let video = stream("codec_type", "video")
         .context("it is not a video that ffmpeg reads; copy it from the card again")?;
     let format = facts["format"]["format_name"].as_str().unwrap_or_default();
     let is_raw = ["h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe"].contains(&format);
@@ -55,7 +59,9 @@ pub fn probe(path: &Path) -> Result<Probe> {
             .and_then(|text| text.parse().ok())
             .unwrap_or(0.0),
         created_s: facts["format"]["tags"]["creation_time"].as_str().and_then(find_moment_s),
-        has_subtitles: stream("subtitle").is_some(),
+        size_px: ["width", "height"].map(|key| video[key].as_u64().unwrap_or(0)),
+        has_subtitles: stream("codec_type", "subtitle").is_some(),
+        djmd_stream: stream("codec_tag_string", "djmd").and_then(|djmd| djmd["index"].as_u64()),
         is_raw,
         pixels: pixels_of(video),
         recovery: None,
@@ -72,7 +78,7 @@ pub fn frame_times_s(path: &Path) -> Vec<f64> {
 }
 
 fn ffprobe() -> Command {
-    let entries = "format=format_name,start_time:format_tags=creation_time:stream=codec_type,duration,pix_fmt,width,height,color_range,color_space";
+    let entries = "format=format_name,start_time:format_tags=creation_time:stream=index,codec_type,codec_tag_string,duration,pix_fmt,width,height,color_range,color_space";
     let mut command = Command::new("ffprobe");
     command.args(["-v", "error", "-of", "json", "-show_entries", entries]);
     command
@@ -104,6 +110,7 @@ fn pixels_of(video: &Value) -> Pixels {
         }
         "yuvj420p" if is_usual => Pixels::Planes("yuvj420p", levels(true)),
         name if name.starts_with("gray1") => Pixels::DeepGrey,
+        name if name.contains("p10") || name.contains("p12") => Pixels::DeepColour,
         _ => Pixels::Rgb,
     }
 }

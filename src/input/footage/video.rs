@@ -1,20 +1,18 @@
 //! Chooses which frames of a video to search, and gives each its pose.
 
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::ffmpeg::{ffmpeg, input};
+use super::chapters::start_s;
 use super::ffmpeg_frames::Pixels;
-use super::files::has_extension;
-use super::probe::{Probe, probe};
+use super::probe::probe;
 use super::stream_times::StreamTimes;
 use super::video_decoder::{Sampling, VideoDecoder};
+use super::video_tracks::find_poses;
 use crate::domain::{Frame, VideoMoment};
 use crate::geo::{Band, Capture};
 use crate::imaging::{Features, Motion, overview};
-use crate::input::pose::{Subtitles, read_srt, read_srt_file};
 
 /// Of the picture's shorter side. Each spot of ground is then in about four searched frames.
 const MOST_SHIFT: f64 = 0.2;
@@ -36,11 +34,9 @@ pub fn read_video(
     mut take: impl FnMut(VideoMoment, Frame) -> bool,
 ) -> Result<Option<String>> {
     let probe = probe(path)?;
-    let subtitles = find_subtitles(path, &probe)
-        .inspect_err(|error| tracing::warn!("{error:#}"))
-        .ok()
-        .flatten();
-    if let Some(damage) = subtitles.as_ref().and_then(|subtitles| subtitles.log.damage.as_ref()) {
+    let poses =
+        find_poses(path, &probe).inspect_err(|error| tracing::warn!("{error:#}")).ok().flatten();
+    if let Some(damage) = poses.as_ref().and_then(|poses| poses.log.damage.as_ref()) {
         tracing::warn!("{}: {damage}", path.display());
     }
     if probe.is_raw
@@ -56,18 +52,18 @@ pub fn read_video(
             path.display()
         );
     }
-    let stated_s = subtitles.as_ref().and_then(|subtitles| subtitles.start_s).or(probe.created_s);
+    let stated_s = start_s(path, &probe, poses.as_ref());
     let start_s = settings.start_s.or(stated_s.filter(|_| times.is_none()));
     let mut decoder = VideoDecoder::start(path, &probe, settings.sampling)?;
     let (mut chooser, mut passed_over) = (Chooser::default(), None);
     while let Some((moment, picture)) = decoder.next_frame()? {
-        let mut capture = match (times, &subtitles) {
+        let mut capture = match (times, &poses) {
             (Some(times), _) => times.capture(probe.first_timestamp_s + moment.time_s),
-            (None, Some(subtitles)) => {
-                subtitles.capture(moment.time_s, [picture.width(), picture.height()].map(f64::from))
+            (None, Some(poses)) => {
+                poses.capture(moment.time_s, [picture.width(), picture.height()].map(f64::from))
             }
             (None, None) => Capture::without_pose(
-                "the video has no DJI subtitles, inside or beside it; switch on video captions, or give --log",
+                "the video has no DJI subtitles, inside or beside it, and no track of poses; switch on video captions, or give --log",
             ),
         };
         capture.taken_s = start_s.map(|start_s| start_s + moment.time_s).or(capture.taken_s);
@@ -84,33 +80,6 @@ pub fn read_video(
     // The last frame shows ground that no other does.
     passed_over.map(|(moment, frame)| take(moment, frame));
     Ok(decoder.damage())
-}
-
-/// A file of the same name beside the video, or else a track inside it.
-pub fn find_subtitles(video: &Path, probe: &Probe) -> Result<Option<Subtitles>> {
-    let stem = video.file_stem().unwrap_or_default();
-    let is_twin = |path: &PathBuf| {
-        has_extension(path, &["srt"])
-            && path.file_stem().is_some_and(|name| name.eq_ignore_ascii_case(stem))
-    };
-    let neighbours = video.with_file_name(".").read_dir().into_iter().flatten().flatten();
-    if let Some(path) = neighbours.map(|entry| entry.path()).find(is_twin) {
-        return read_srt_file(&path)
-            .map(Some)
-            .with_context(|| format!("cannot read {}", path.display()));
-    }
-    if !probe.has_subtitles {
-        return Ok(None);
-    }
-    let mut command = ffmpeg("quiet");
-    let mut process = command
-        .args(input(video))
-        .args(["-map", "0:s:0", "-f", "srt", "pipe:1"])
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let subtitles = process.stdout.take().map(read_srt).transpose();
-    process.wait()?;
-    subtitles.with_context(|| format!("cannot read the subtitles in {}", video.display()))
 }
 
 /// Goes by the picture itself, so it needs no pose and is not fooled by a wrong one.

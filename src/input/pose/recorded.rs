@@ -54,7 +54,6 @@ pub fn from_json(json: &str) -> Option<Capture> {
         }),
         taken_s,
         stream_s,
-        band: None,
-        sensor_side_px: None,
+        ..Capture::without_pose("")
     })
 }

@@ -9,20 +9,14 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::flight_log::{FlightLog, Series};
+use super::video_poses::{LEAST_STEP_S, VideoPoses};
 use crate::domain::{check_size, find_moment_s, open_text};
-use crate::geo::{
-    Attitude, Capture, Facing, GPS_ERROR_M, Heights, LatLon, Lens, METRES_A_DEGREE, Pose,
-};
+use crate::geo::{Attitude, Facing, GPS_ERROR_M, Heights, LatLon, METRES_A_DEGREE, Pose};
 
 /// An hour at 120 cues a second takes about 150 MiB.
 const MAX_MIB: u64 = 1024;
-/// Newer models repeat one fix for every frame.
-const LEAST_STEP_S: f64 = 0.1;
 /// DJI lets no aircraft climb further above its launch point.
 const HIGHEST_FLIGHT_M: f64 = 500.0;
-const TIMING_ERROR_S: f64 = 0.3;
-/// Video is cut from the sensor in ways that the subtitles do not record.
-const VIDEO_LENS_ERROR: f64 = 0.12;
 
 static CUE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(\d+):(\d+):(\d+)[,.](\d+)\s*-->"));
@@ -36,38 +30,12 @@ fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?-u){text}")).expect("a valid pattern")
 }
 
-/// Times are seconds into the video.
-pub struct Subtitles {
-    pub log: FlightLog,
-    /// The focal length as for 35 mm film, and the digital zoom.
-    lenses: Series<(f64, Option<f64>)>,
-    /// The camera's clock at the start of the video.
-    pub start_s: Option<f64>,
-}
-
-impl Subtitles {
-    pub fn capture(&self, time_s: f64, size_px: [f64; 2]) -> Capture {
-        let missing = || match self.log.span_s() {
-            Some(_) => "the subtitles have no fresh position for this moment".to_owned(),
-            None => "the subtitles hold no positions".to_owned(),
-        };
-        let lens = |&(focal_mm, zoom): &(f64, Option<f64>)| {
-            Some(Lens::of_35mm_equivalent(focal_mm, size_px, VIDEO_LENS_ERROR)?.zoomed(zoom))
-        };
-        Capture {
-            pose: self.log.pose_at(time_s, TIMING_ERROR_S).ok_or_else(missing),
-            lens: self.lenses.around(time_s).and_then(|(earlier, ..)| lens(earlier)),
-            ..Capture::without_pose("")
-        }
-    }
-}
-
-pub fn read_srt_file(path: &Path) -> Result<Subtitles> {
+pub fn read_srt_file(path: &Path) -> Result<VideoPoses> {
     check_size(path, MAX_MIB)?;
     read_srt(open_text(path)?)
 }
 
-pub fn read_srt(text: impl Read) -> Result<Subtitles> {
+pub fn read_srt(text: impl Read) -> Result<VideoPoses> {
     let (mut poses, mut lenses, mut start_s, mut last_s) = (Vec::new(), Vec::new(), None, f64::MIN);
     let mut damage = None;
     for_each_cue(text, |cue| {
@@ -87,10 +55,11 @@ pub fn read_srt(text: impl Read) -> Result<Subtitles> {
             last_s = time_s;
         }
     })?;
-    Ok(Subtitles {
+    Ok(VideoPoses {
         log: FlightLog { damage, ..FlightLog::of(Series::new(poses)) },
         lenses: Series::new(lenses),
         start_s,
+        aircraft: None,
     })
 }
 

@@ -1,4 +1,4 @@
-//! The pose that DJI, Autel, Skydio and Parrot write into a photo's XMP.
+//! A photo's XMP, and the place and the lens that makers write there.
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -7,7 +7,7 @@ use glam::{DVec2, dvec2};
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
 use super::recorded;
-use crate::geo::{Attitude, Capture, Distortion, Facing, Heights, LatLon, Lens, rotation_of};
+use crate::geo::{Capture, Distortion, Facing, Heights, LatLon, Lens};
 
 /// Cameras put it ahead of the pixels, though some put a thermal frame ahead of it.
 const SEARCHED_BYTES: u64 = 2 << 20;
@@ -16,7 +16,8 @@ const WRAPPERS: [&str; 5] = ["RDF", "Description", "Seq", "Bag", "li"];
 const MAX_DEPTH: usize = 16;
 const MAX_PATH_BYTES: usize = 256;
 
-/// Properties by their lower-case names, without the makers' prefixes. A field is `struct/field`.
+/// Properties by their lower-case names, without the makers' prefixes. A field is `struct/field`,
+/// and the items of a list have commas between them.
 #[derive(Default)]
 pub struct Xmp(HashMap<String, String>);
 
@@ -34,6 +35,7 @@ impl Xmp {
     /// formed, so this keeps all up to any fault and does not ask for namespaces.
     fn parse(text: &str) -> Xmp {
         let (mut properties, mut open) = (HashMap::new(), Vec::<String>::new());
+        let mut element = "";
         for token in Tokenizer::from_fragment(text, 0..text.len()).map_while(Result::ok) {
             let path = open.last().cloned().unwrap_or_default();
             if open.len() > MAX_DEPTH || path.len() > MAX_PATH_BYTES {
@@ -41,6 +43,9 @@ impl Xmp {
             }
             let below =
                 |name: &str| format!("{path}/{name}").trim_start_matches('/').to_lowercase();
+            if let Token::ElementStart { local, .. } = token {
+                element = local.as_str();
+            }
             match token {
                 Token::ElementStart { local, .. } if WRAPPERS.contains(&local.as_str()) => {
                     open.push(path)
@@ -53,7 +58,11 @@ impl Xmp {
                     _ = properties.insert(below(&local), value.to_string())
                 }
                 Token::Text { text } if !text.trim().is_empty() => {
-                    _ = properties.entry(path).or_insert(text.to_string())
+                    let items: &mut String = properties.entry(path).or_default();
+                    // Some cameras write a property twice, and only a list's items belong together.
+                    if items.is_empty() || element == "li" {
+                        items.extend([if items.is_empty() { "" } else { "," }, text.trim()]);
+                    }
                 }
                 _ => {}
             }
@@ -62,7 +71,7 @@ impl Xmp {
     }
 
     /// The first of `names` that is there. Parrot and Autel write fractions such as `4385/100`.
-    fn number(&self, names: &[&str]) -> Option<f64> {
+    pub fn number(&self, names: &[&str]) -> Option<f64> {
         let parse = |text: &String| {
             let (above, below) = text.split_once('/').unwrap_or((text, "1"));
             Some(above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?)
@@ -108,43 +117,17 @@ impl Xmp {
         self.number(&["flightyawdegree", "vehicleorientationned/yaw"]).map(Facing::by_compass)
     }
 
-    /// `facing` stands in for a yaw that is missing. `camera` is the make and the model, in lower case.
-    pub fn attitude(&self, facing: Option<Facing>, camera: &str) -> Option<Attitude> {
-        let angles = |pattern: &str| {
-            let [yaw, pitch, roll] =
-                ["yaw", "pitch", "roll"].map(|angle| self.number(&[&pattern.replace("{}", angle)]));
-            Some((yaw, pitch?, roll.unwrap_or(0.0)))
-        };
-        let from_level = |(yaw, pitch, roll): (Option<f64>, f64, f64)| match yaw {
-            // Aircraft that do not report their gimbal write zeros.
-            _ if [yaw.unwrap_or(0.0), pitch, roll] == [0.0; 3] => None,
-            Some(yaw) => Attitude::of_gimbal([yaw, pitch, roll]),
-            None => Attitude::on_airframe(facing, [0.0, pitch, roll]),
-        };
-        // In Pix4D's schema the angles are those of an airframe whose camera looks straight down.
-        let from_down = |angles @ (yaw, pitch, roll): (Option<f64>, f64, f64)| {
-            // The EVO Lite 640T uses that schema's names for DJI's angles. No camera looks far backwards.
-            let least_deg = if camera.contains("autel") { -5.0 } else { -60.0 };
-            if camera.contains("xl715") || pitch < least_deg {
-                return from_level(angles);
-            }
-            let attitude = match yaw {
-                Some(yaw) => Attitude::checked(rotation_of([yaw, pitch, roll])),
-                None => Attitude::on_airframe(facing, [0.0, pitch, roll]),
-            }?;
-            Some(Attitude {
-                rotation: attitude.rotation * rotation_of([0.0, -90.0, 0.0]),
-                ..attitude
-            })
-        };
-        // These are DJI's and newer Autel's, Parrot's, and Skydio's.
-        let conventions = ["gimbal{}degree", "camera{}degree", "cameraorientationned/{}"];
-        let usual = conventions.into_iter().find_map(|pattern| from_level(angles(pattern)?));
-        usual.or_else(|| from_down(angles("{}")?))
+    pub fn declares(&self, prefix: &str) -> bool {
+        self.text(prefix).is_some_and(|address| address.contains(':'))
     }
 
     pub fn focal_px(&self) -> Option<f64> {
         self.number(&["calibratedfocallength", "calibratedfocallength/x"])
+    }
+
+    /// Gives the longer side of the picture that `focal_px` was measured on, roughly.
+    pub fn calibrated_side_px(&self) -> Option<f64> {
+        Some(2.0 * self.number(&["calibratedopticalcenterx", "calibratedopticalcenter/x"])?)
     }
 
     /// Gives DJI's calibration of a picture that it left uncorrected, whose longer side was `side_px`.

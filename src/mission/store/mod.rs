@@ -6,6 +6,7 @@
 
 mod basemap;
 mod browsing;
+mod cameras;
 mod changes;
 mod columns;
 mod copies;
@@ -41,6 +42,7 @@ mod verdicts;
 
 pub use basemap::Basemap;
 pub use browsing::Original;
+pub use cameras::FlownCamera;
 pub use changes::ChangeWatch;
 pub use copies::gather_detections;
 pub use folder::{

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use tiff::ColorType;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::DecodingResult;
 use tiff::tags::Tag;
 
 use super::limits::{MAX_SAMPLES, check_room};
@@ -14,6 +14,7 @@ use super::units::StatedUnits;
 use crate::domain::read_settings;
 use crate::geo::Grid;
 use crate::input::geo_keys::GeoKeys;
+use crate::input::tiff_samples::{open_tiff, read_all_samples};
 
 const REMEDY: &str = "convert it with `gdalwarp -t_srs EPSG:4326 -ot Float32 IN OUT.tif`";
 const VERTICAL_CRS_KEY: u16 = 4096;
@@ -21,12 +22,8 @@ const VERTICAL_UNIT_KEY: u16 = 4099;
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
 pub fn read_geotiff(path: &Path, room: u64) -> Result<Grid> {
-    let mut limits = Limits::default();
-    (limits.decoding_buffer_size, limits.intermediate_buffer_size) =
-        (8 * MAX_SAMPLES as usize, 8 * MAX_SAMPLES as usize);
-    let mut tiff = Decoder::new(BufReader::new(File::open(path)?))
-        .context("it is neither a GeoTIFF nor an SRTM .hgt file")?
-        .with_limits(limits);
+    let mut tiff = open_tiff(BufReader::new(File::open(path)?), 8 * MAX_SAMPLES)
+        .context("it is neither a GeoTIFF nor an SRTM .hgt file")?;
     let (columns, rows) = tiff.dimensions()?;
     check_room(u64::from(columns) * u64::from(rows), room)?;
     ensure!(
@@ -52,16 +49,17 @@ pub fn read_geotiff(path: &Path, room: u64) -> Result<Grid> {
     };
     let [step_m, zero_m] = stated.step_and_zero_m()?.map(|metres| metres as f32);
 
-    let mut elevations_m: Vec<f32> =
-        match tiff.read_image().with_context(|| format!("it cannot be decoded; {REMEDY}"))? {
-            DecodingResult::F32(values) => values,
-            DecodingResult::F64(values) => values.into_iter().map(|value| value as f32).collect(),
-            DecodingResult::I32(values) => values.into_iter().map(|value| value as f32).collect(),
-            DecodingResult::U32(values) => values.into_iter().map(|value| value as f32).collect(),
-            DecodingResult::I16(values) => values.into_iter().map(f32::from).collect(),
-            DecodingResult::U16(values) => values.into_iter().map(f32::from).collect(),
-            _ => bail!("its samples are of an unusual type; {REMEDY}"),
-        };
+    let mut elevations_m: Vec<f32> = match read_all_samples(&mut tiff)
+        .with_context(|| format!("it cannot be decoded; {REMEDY}"))?
+    {
+        DecodingResult::F32(values) => values,
+        DecodingResult::F64(values) => values.into_iter().map(|value| value as f32).collect(),
+        DecodingResult::I32(values) => values.into_iter().map(|value| value as f32).collect(),
+        DecodingResult::U32(values) => values.into_iter().map(|value| value as f32).collect(),
+        DecodingResult::I16(values) => values.into_iter().map(f32::from).collect(),
+        DecodingResult::U16(values) => values.into_iter().map(f32::from).collect(),
+        _ => bail!("its samples are of an unusual type; {REMEDY}"),
+    };
     let void: Option<f32> =
         tiff.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse().ok());
     for value in &mut elevations_m {

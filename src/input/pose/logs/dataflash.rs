@@ -4,7 +4,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Parsed, lost, on_utc};
+use super::{Parsed, lost, on_utc, or_by_gps};
 use crate::geo::{GPS_ERROR_M, Heights, LatLon, Pose, rotation_of};
 use crate::input::pose::pose_messages::{Firmware, GimbalReport, Message, StampedMessage, YawFrom};
 
@@ -114,7 +114,6 @@ fn is_blank(bytes: &[u8]) -> bool {
 #[derive(Default)]
 struct Reader {
     messages: Vec<StampedMessage>,
-    /// These stand in if the log lacks the autopilot's own estimate.
     gps_positions: Vec<StampedMessage>,
     utc_ahead_s: Vec<f64>,
     accuracies_m: [f64; 2],
@@ -192,10 +191,7 @@ impl Reader {
     }
 
     fn finish(mut self) -> Vec<StampedMessage> {
-        if !self.messages.iter().any(|record| matches!(record.message, Message::Position(_))) {
-            self.messages.append(&mut self.gps_positions);
-        }
         self.messages.push(StampedMessage::logged(0.0, Message::Heartbeat(Firmware::ArduPilot)));
-        on_utc(self.messages, self.utc_ahead_s)
+        on_utc(or_by_gps(self.messages, self.gps_positions), self.utc_ahead_s)
     }
 }

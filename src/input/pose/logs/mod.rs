@@ -6,6 +6,7 @@ mod dataflash;
 mod fuzz;
 mod gpx;
 mod table;
+mod table_columns;
 mod table_times;
 #[cfg(test)]
 mod tests;
@@ -22,8 +23,9 @@ use anyhow::{Context, Result, ensure};
 use super::flight_log::{FlightLog, MAX_GAP_S, Series};
 use super::mount::{Gimbals, Mount};
 use super::pose_messages::{Message, StampedMessage};
-use super::srt::{Subtitles, read_srt_file};
+use super::srt::read_srt_file;
 use super::streams::poses;
+use super::video_poses::VideoPoses;
 use crate::domain::{check_size, open_text};
 use crate::geo::Pose;
 
@@ -59,6 +61,8 @@ pub fn read_logs(paths: &[PathBuf], system: Option<u8>, mount: Mount) -> Result<
     let (mut radioed, mut streams, mut damage) = (Vec::new(), Vec::new(), Vec::new());
     let (mut all_poses, mut triggers) = (Vec::new(), Vec::new());
     for path in paths {
+        let _span =
+            tracing::warn_span!("log", name = ?path.file_name().unwrap_or_default()).entered();
         let parsed =
             read(path).with_context(|| format!("cannot read the log {}", path.display()))?;
         damage.extend(
@@ -118,7 +122,7 @@ fn read(path: &Path) -> Result<Parsed<Content>> {
             dataflash::read(&bytes()?)?.map(Content::Onboard)
         }
         "srt" => {
-            let Subtitles { log, start_s, .. } = read_srt_file(path)?;
+            let VideoPoses { log, start_s, .. } = read_srt_file(path)?;
             let start_s =
                 start_s.context("its subtitles have no dates; give the flight's log instead")?;
             let poses = log.poses.samples().iter().map(|&(time_s, pose)| (start_s + time_s, pose));
@@ -160,6 +164,17 @@ fn on_utc(mut messages: Vec<StampedMessage>, mut ahead_s: Vec<f64>) -> Vec<Stamp
     ahead_s.sort_by(f64::total_cmp);
     let median_s = ahead_s.get(ahead_s.len() / 2).copied().unwrap_or(0.0);
     messages.iter_mut().for_each(|record| record.received_s += median_s);
+    messages
+}
+
+/// The receiver's own positions stand in if a log lacks the autopilot's estimate.
+fn or_by_gps(
+    mut messages: Vec<StampedMessage>,
+    by_gps: Vec<StampedMessage>,
+) -> Vec<StampedMessage> {
+    if !messages.iter().any(|record| matches!(record.message, Message::Position(_))) {
+        messages.extend(by_gps);
+    }
     messages
 }
 

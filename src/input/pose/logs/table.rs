@@ -1,59 +1,16 @@
-//! A flight log in CSV, as AirData, Litchi and Flight Reader export it, or as a spreadsheet saved it again.
+//! A flight log in CSV, as an app or a maker exports it, or as a spreadsheet saved it again.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+use super::table_columns::{Column, Columns, Header};
 use super::table_times::{RowTime, times_s};
 use super::{Parsed, Poses};
 use crate::geo::{Attitude, Facing, Heights, LatLon, Pose};
 
 /// A title and some empty rows may stand above the header.
 const HEADER_WITHIN_ROWS: usize = 50;
-const LATITUDE: &[&str] = &["latitude", "osdlatitude", "lat"];
-const LONGITUDE: &[&str] = &["longitude", "osdlongitude", "lon", "lng", "long"];
-
-/// Each column's name and unit, in lower case and without punctuation.
-struct Header(Vec<(String, String)>);
-
-/// A column's place, and what its numbers must be multiplied by.
-type Column = Option<(usize, f64)>;
-
-impl Header {
-    fn of(row: &StringRecord) -> Self {
-        let plain = |text: &str| {
-            text.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "")
-        };
-        let column = |title: &str| {
-            let (name, unit) = title.split_once(['(', '[', '（']).unwrap_or((title, ""));
-            (plain(name), plain(unit))
-        };
-        Header(row.iter().map(column).collect())
-    }
-
-    fn find(&self, names: &[&str], is_unit: impl Fn(&str) -> bool) -> Option<usize> {
-        names
-            .iter()
-            .find_map(|name| self.0.iter().position(|(title, unit)| title == name && is_unit(unit)))
-    }
-
-    fn column(&self, names: &[&str]) -> Column {
-        Some((self.find(names, |_| true)?, 1.0))
-    }
-
-    fn length(&self, names: &[&str]) -> Result<Column> {
-        let Some((at, _)) = self.column(names) else { return Ok(None) };
-        match self.0[at].1.as_str() {
-            "" | "m" | "meters" | "metres" => Ok(Some((at, 1.0))),
-            "ft" | "feet" => Ok(Some((at, 0.3048))),
-            unit => bail!("its heights are in {unit:?}; export it in metres or feet"),
-        }
-    }
-
-    /// Litchi gives its raw angles in tenths of a degree.
-    fn gimbal_angle(&self, names: &[&str], raw_name: &str) -> Column {
-        self.column(names).or(self.column(&[raw_name]).map(|(at, _)| (at, 0.1)))
-    }
-}
+const YEAR_S: f64 = 365.0 * 86_400.0;
 
 /// A spreadsheet may have written a decimal comma, and the other mark between thousands.
 fn number(row: &StringRecord, column: Column) -> Option<f64> {
@@ -78,46 +35,21 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
         let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
-        let is_header = |header: &Header| {
-            header.column(LATITUDE).is_some() && header.column(LONGITUDE).is_some()
-        };
-        let header =
-            rows.by_ref().take(HEADER_WITHIN_ROWS).map(|row| Header::of(&row)).find(is_header)?;
+        let header = rows.by_ref().take(HEADER_WITHIN_ROWS).find_map(|row| Header::of(&row))?;
         Some((header, rows))
     };
     let (header, rows) = b",;\t|".iter().copied().find_map(with_delimiter).context(
-        "it has no columns of latitude and longitude; give a CSV log from AirData or Litchi, which can both convert DJI's own .txt logs",
+        "it has no columns of latitude and longitude; if it is DJI's own .txt record, make a CSV of it with dji-log-parser or AirData",
     )?;
-    let [lat, lon] = [LATITUDE, LONGITUDE].map(|names| header.column(names));
-    let home = [["homelatitude"], ["homelongitude"]].map(|names| header.column(&names));
-    let from_launch = ["heightabovetakeoff", "osdheight", "relativealtitude", "relalt"];
-    // Only Litchi's plain altitude is known to be from the launch point.
-    let is_litchi = header.column(&["isflying", "gimbalpitchraw", "ultrasonicheight"]).is_some();
-    let plain = header.length(&["altitude", "alt", "elevation"])?;
-    let above_launch = header.length(&from_launch)?.or(plain.filter(|_| is_litchi));
-    let above_sea =
-        header.length(&["altitudeabovesealevel", "osdaltitude"])?.or(plain.filter(|_| !is_litchi));
-    let compass = header.column(&["compassheading", "osdyaw", "yaw", "heading"]);
-    let yaw = header.gimbal_angle(&["gimbalheading", "gimbalyaw"], "gimbalyawraw");
-    let pitch = header.gimbal_angle(&["gimbalpitch"], "gimbalpitchraw");
-    let roll = header.gimbal_angle(&["gimbalroll"], "gimbalrollraw");
-    let photo =
-        header.find(&["isphoto", "istakingphoto", "cameraisphoto", "customisphoto"], |_| true);
-
-    let is_elapsed = |unit: &str| unit.starts_with("milli") || unit == "ms";
-    let elapsed = header.find(&["time"], is_elapsed);
-    let clock_names =
-        ["datetime", "datetimeutc", "utc", "timeutc", "timestamp", "customupdatetime", "time"];
-    let clock = header
-        .find(&clock_names, |unit| unit == "utc")
-        .or(header.find(&clock_names, |unit| !is_elapsed(unit)));
-    let clock =
-        clock.context("it has no column with the date and time; export it again with one")?;
-    let date = header.find(&["date", "customdate"], |_| true);
+    let columns = header.columns()?;
+    header.tell_of(&columns);
+    let Columns { place: [lat, lon], home, above_launch, above_ground, above_sea, compass, .. } =
+        columns;
+    let Columns { gimbal: [yaw, pitch, roll], photo, date, clock, elapsed, .. } = columns;
 
     let (mut times, mut poses, mut unread, mut is_short) = (Vec::new(), Vec::new(), 0, false);
     for row in rows.filter(|row| row.iter().any(|cell| !cell.is_empty())) {
-        is_short = row.len() < header.0.len();
+        is_short = row.len() < columns.count;
         let (value, cell) =
             (|column| number(&row, column), |at: usize| row.get(at).unwrap_or_default());
         let Some((lat, lon)) = value(lat).zip(value(lon)) else {
@@ -135,13 +67,16 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
                 value(*column).is_none() && cell(at).contains(char::is_numeric)
             })
         };
-        unread += usize::from([above_launch, above_sea, compass, yaw, pitch].iter().any(is_unread));
+        unread += usize::from(
+            [above_launch, above_ground, above_sea, compass, yaw, pitch].iter().any(is_unread),
+        );
         let facing = value(compass).map(Facing::by_compass);
         let attitude = value(pitch).and_then(|pitch| match value(yaw) {
             Some(yaw) => Attitude::of_gimbal([yaw, pitch, value(roll).unwrap_or(0.0)]),
             None => Attitude::on_airframe(facing, [0.0, pitch, 0.0]),
         });
         let heights = Heights {
+            above_ground_m: value(above_ground),
             above_launch_m: value(above_launch),
             above_sea_m: value(above_sea),
             ..Heights::default()
@@ -159,12 +94,14 @@ pub fn read(text: &str) -> Result<Parsed<Poses>> {
     // A last row that is short may have lost some digits of its last number.
     let is_cut = is_short && !text.ends_with(['\n', '\r']);
     times.truncate(times.len() - usize::from(is_cut));
-    let timed: Vec<_> = times_s(&times)?
+    let mut timed: Vec<_> = times_s(&times, columns.is_flight_reader)?
         .into_iter()
         .zip(poses)
         .filter_map(|(time_s, pose)| Some((time_s?, pose)))
         .collect();
     unread += times.len() - timed.len();
+    // dji-log-parser dates its first rows to 1970, until the record gives the time.
+    timed.retain(|(time_s, _)| *time_s > YEAR_S);
     // The flag stays up for several rows.
     let photos = timed
         .chunk_by(|a, b| a.1.1 == b.1.1)

@@ -11,6 +11,11 @@ const LITCHI: &str = "latitude,longitude,altitude(m),datetime(utc),datetime(loca
 46.5502,7.9802,30.48,2026-06-23 16:33:04.700,2026-06-23 18:33:04.700,12,1,1,-600,0,200,
 46.5503,7.9803,30.48,2026-06-23 16:33:05.000,2026-06-23 18:33:05.000,12,1,0,-600,0,200,
 ";
+const OTHER_MAKER: &str =
+    "timestamp_ms,GPS Lat (deg),gps_lon_deg,rel_alt_ft,Gimbal Pitch [rad],gimbal_yaw_deg,is_photo
+1782232384200,46.5501,7.9801,100,-1.04719755,20,false
+1782232384700,46.5502,7.9802,100,-1.04719755,20,true
+";
 const GPX: &str = r#"<?xml version="1.0"?><gpx><metadata><time>2020-01-01T00:00:00Z</time></metadata><trk><trkseg>
 <trkpt lat="46.5501" lon="7.9801"><ele>900</ele><time>2026-06-23T16:33:04.2Z</time></trkpt>
 <trkpt lon="7.9803" lat="46.5503"><time>2026-06-23T18:33:10.2+02:00</time><ele>910</ele></trkpt>
@@ -32,7 +37,18 @@ fn a_table_gives_the_same_poses_whoever_wrote_or_saved_it() {
     let american = AIRDATA
         .replace("2026-06-23 16:33:04", "6/23/26 4:33:04 PM")
         .replace("2026-06-23 16:33:05", "6/23/26 4:33:05 PM");
-    for text in [AIRDATA, LITCHI, &german, &american, &LITCHI.to_uppercase().replace(',', "\t")] {
+    let zoned = LITCHI
+        .replace("16:33:04.200", "6:33:04.200 p.m. UTC+2")
+        .replace("16:33:04.700", "18:33:04.700 CEST");
+    for text in [
+        AIRDATA,
+        LITCHI,
+        OTHER_MAKER,
+        &zoned,
+        &german,
+        &american,
+        &LITCHI.to_uppercase().replace(',', "\t"),
+    ] {
         let log = read_as("flight.CSV", text).unwrap();
         let (time_s, pose) = log.poses.samples()[1];
         let numbers = [
@@ -48,6 +64,17 @@ fn a_table_gives_the_same_poses_whoever_wrote_or_saved_it() {
             "{text}"
         );
         assert!(log.damage.is_none() && log.triggers.samples().len() == 1);
+    }
+}
+
+#[test]
+fn flight_readers_dates_have_the_month_first_on_every_day_of_the_year() {
+    let header = "sep=,\nCUSTOM.date [local],CUSTOM.updateTime [local],OSD.latitude,OSD.longitude";
+    for day in 0..365 {
+        let right_s = 1_767_276_000 + 86_400 * day;
+        let date = jiff::Timestamp::from_second(right_s).unwrap().strftime("%-m/%-d/%Y");
+        let log = read_as("a.csv", format!("{header}\n{date},2:00:00.00 PM,46.5,7.9\n")).unwrap();
+        assert_eq!(log.span_s(), Some([right_s as f64; 2]), "{date}");
     }
 }
 
@@ -72,6 +99,10 @@ fn a_table_whose_times_are_in_doubt_is_refused_with_the_cause() {
         (AIRDATA.replace("2026-06-23", "06/07/2026"), "the day or the month first"),
         (AIRDATA.replace(":04,", ",").replace(":05,", ","), "lost its seconds"),
         (AIRDATA.replace("2026-06-23 ", ""), "has no date"),
+        (
+            AIRDATA.replace(":04,", ":04 CST,").replace(":05,", ":05 CST,"),
+            "time zone that is not known",
+        ),
         (AIRDATA.replace("latitude", "north"), "no columns of latitude"),
     ] {
         let error = format!("{:#}", read_as("a.csv", text).err().unwrap());

@@ -7,7 +7,7 @@ use glam::DQuat;
 use px4_ulog::stream_parser::model::ParameterMessage;
 use px4_ulog::stream_parser::{DataMessage, LogParser, ParseableFieldType};
 
-use super::{Parsed, on_utc};
+use super::{Parsed, on_utc, or_by_gps};
 use crate::geo::{GPS_ERROR_M, Heights, LatLon, Pose};
 use crate::input::pose::pose_messages::{Firmware, GimbalReport, Message, StampedMessage, YawFrom};
 
@@ -45,11 +45,14 @@ pub fn read(log: &[u8]) -> Result<Parsed<Vec<StampedMessage>>> {
         "it is cut off or damaged before its first position; copy it from the autopilot again"
     );
     reader.messages.push(StampedMessage::logged(0.0, Message::Heartbeat(Firmware::Px4)));
-    if is_driver_on || reader.has_gimbal {
+    if !reader.messages.iter().any(|record| matches!(record.message, Message::Gimbal(_))) {
+        reader.messages.append(&mut reader.gimbal_at_photos);
+    }
+    if is_driver_on {
         reader.messages.push(StampedMessage::logged(0.0, Message::UnloggedGimbal));
     }
     Ok(Parsed {
-        content: on_utc(reader.messages, reader.utc_ahead_s),
+        content: on_utc(or_by_gps(reader.messages, reader.gps_positions), reader.utc_ahead_s),
         damage: damage.map(str::to_owned),
     })
 }
@@ -60,11 +63,24 @@ struct Reader {
     utc_ahead_s: Vec<f64>,
     home_altitude_m: Option<f64>,
     airframe: Option<DQuat>,
-    has_gimbal: bool,
+    gps_positions: Vec<StampedMessage>,
+    /// Stock PX4 logs no reports of the gimbal but these.
+    gimbal_at_photos: Vec<StampedMessage>,
 }
 
 fn field<T: ParseableFieldType>(record: &DataMessage, name: &str) -> Option<T> {
     Some(record.flattened_format.get_field_parser::<T>(name).ok()?.parse(record.data))
+}
+
+/// Gives the altitude too. Since version 1.15 the numbers are degrees and metres, under other names.
+fn gps_place(record: &DataMessage) -> Option<(LatLon, Option<f64>)> {
+    let number = |name, older_name, steps: f64| {
+        let older = || Some(f64::from(field::<i32>(record, older_name)?) / steps);
+        field::<f64>(record, name).or_else(older).filter(|number| number.is_finite())
+    };
+    let place =
+        LatLon::checked(number("latitude_deg", "lat", 1e7)?, number("longitude_deg", "lon", 1e7)?)?;
+    Some((place, number("altitude_msl_m", "alt", 1e3)))
 }
 
 impl Reader {
@@ -79,27 +95,32 @@ impl Reader {
             Some(DQuat::from_xyzw(x?, y?, z?, w?).normalize())
                 .filter(|rotation| rotation.is_finite())
         };
-        let instance = record.multi_id.value();
+        let (instance, home_m) = (record.multi_id.value(), self.home_altitude_m);
+        let position = |place, above_sea_m: Option<f64>| {
+            let above_launch_m = above_sea_m.zip(home_m).map(|(altitude, home)| altitude - home);
+            let heights = Heights { above_sea_m, above_launch_m, ..Heights::default() };
+            Message::Position(Pose { heights, ..Pose::at(place) })
+        };
         let message = match record.flattened_format.message_name() {
-            "vehicle_global_position" => {
-                let above_sea_m = float("alt");
-                let above_launch_m =
-                    above_sea_m.zip(self.home_altitude_m).map(|(altitude, home)| altitude - home);
-                let heights = Heights { above_sea_m, above_launch_m, ..Heights::default() };
-                Message::Position(Pose { heights, ..Pose::at(place()?) })
-            }
+            "vehicle_global_position" => position(place()?, float("alt")),
             "vehicle_attitude" => Message::Attitude(*self.airframe.insert(rotation()?)),
             "home_position" => {
                 self.home_altitude_m = float("alt");
                 Message::Home(place()?)
             }
-            "vehicle_gps_position" => {
+            "vehicle_gps_position" | "sensor_gps" => {
                 let has_fix = field::<u8>(record, "fix_type")? >= 3;
                 let utc_us =
                     field::<u64>(record, "time_utc_usec").filter(|&utc_us| has_fix && utc_us > 0);
                 self.utc_ahead_s.extend(
                     utc_us.zip(time_s()).map(|(utc_us, time_s)| utc_us as f64 / 1e6 - time_s),
                 );
+                if let Some((place, above_sea_m)) =
+                    gps_place(record).filter(|_| has_fix && instance == 0)
+                {
+                    self.gps_positions
+                        .push(StampedMessage::logged(time_s()?, position(place, above_sea_m)));
+                }
                 let error_m = GPS_ERROR_M.max(2.0 * float("eph").unwrap_or(0.0));
                 Message::Gps(instance.min(1), has_fix.then_some(error_m))
             }
@@ -119,9 +140,16 @@ impl Reader {
             }),
             "camera_capture" | "camera_trigger" => {
                 // Without a gimbal, PX4 gives the airframe's attitude here.
-                let apart_rad =
-                    rotation().zip(self.airframe).map(|(gimbal, body)| gimbal.angle_between(body));
-                self.has_gimbal |= apart_rad > Some(SAME_ATTITUDE_DEG.to_radians());
+                let is_apart = |gimbal: &DQuat| {
+                    self.airframe.is_some_and(|body| {
+                        gimbal.angle_between(body) > SAME_ATTITUDE_DEG.to_radians()
+                    })
+                };
+                if let Some(rotation) = rotation().filter(is_apart) {
+                    let report = GimbalReport { id: 1, rotation, yaw_from: YawFrom::North };
+                    self.gimbal_at_photos
+                        .push(StampedMessage::logged(time_s()?, Message::Gimbal(report)));
+                }
                 Message::Trigger
             }
             _ => return None,

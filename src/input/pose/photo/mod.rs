@@ -1,17 +1,21 @@
 //! What a photo's EXIF and XMP say about how and where it was taken.
 
+mod angles;
+mod lens;
+
 use std::io::{BufRead, Seek};
 
 use exif::{Exif, In, Tag, Value};
-use glam::{DQuat, DVec2};
+use glam::DQuat;
 use image::metadata::Orientation;
 
 use super::xmp::Xmp;
 use crate::domain::find_moment_s;
-use crate::geo::{Attitude, Band, Capture, Distortion, Facing, Heights, LatLon, Lens, Pose};
+use crate::geo::{Aircraft, Attitude, Band, Capture, Facing, Heights, LatLon, Pose};
+use angles::PhotoAngles;
 
-/// A calibration that differs more from the nominal lens is for another size of picture.
-const CALIBRATION_TOLERANCE: f64 = 0.15;
+/// No drone's camera takes a single picture that is this many times as wide as it is high.
+const PANORAMA_ASPECT: f64 = 2.0;
 
 pub struct Metadata {
     exif: Option<Exif>,
@@ -31,17 +35,39 @@ impl Metadata {
         Orientation::from_exif(self.value(Tag::Orientation)?.get_uint(0)?.try_into().ok()?)
     }
 
-    pub fn capture(&self, size_px: [f64; 2]) -> Capture {
+    pub fn capture(&self, size_px @ [width, height]: [f64; 2]) -> Capture {
         if let Some(capture) = self.xmp.own_capture() {
             return capture;
         }
-        let pose = self.pose().ok_or_else(|| {
-            "the photo has no GPS position; give the flight's log with --tlog".to_owned()
-        });
-        // Other DJI cameras that save 1280 pixels have a sensor of half that.
-        let sensor_side_px = self.camera().contains("h30t").then_some(1280);
-        let (lens, taken_s, band) = (self.lens(size_px), self.taken_s(), self.band());
-        Capture { pose, lens, taken_s, stream_s: None, band, sensor_side_px }
+        let pose = self.pose(size_px);
+        if self.xmp.text("projectiontype").is_some()
+            || width.max(height) >= PANORAMA_ASPECT * width.min(height) && pose.is_some()
+        {
+            // It shows many moments, and with none of them no log can place it either.
+            let at = pose.map(|pose| format!(" from {:.5}, {:.5}", pose.place.lat, pose.place.lon));
+            let at = at.unwrap_or_default();
+            return Capture::without_pose(&format!(
+                "it is a stitched panorama{at}, whose pixels cannot be placed; scan the single photos"
+            ));
+        }
+        let model = self.xmp.text("model").or(self.text(Tag::Model));
+        let carriers = Aircraft::with_camera(model.unwrap_or_default());
+        let band = self.band();
+        // Thermal sensors are five by four, and no colour camera beside one is.
+        let is_thermal = band == Some(Band::Thermal) || 4.0 * width == 5.0 * height;
+        let fitted = |is_thermal| carriers.first()?.camera(is_thermal);
+        let thermal = fitted(true).filter(|_| is_thermal);
+        Capture {
+            pose: pose.ok_or_else(|| {
+                "the photo has no GPS position; give the flight's log with --tlog".to_owned()
+            }),
+            lens: self.lens(size_px, is_thermal, fitted(false).zip(thermal)),
+            taken_s: self.taken_s(),
+            stream_s: None,
+            band,
+            sensor_side_px: thermal.map(|camera| camera.size_px[0]),
+            aircraft: Aircraft::only(&carriers),
+        }
     }
 
     /// Gives the make and the model, in lower case. Some cameras name them truly only in XMP.
@@ -56,10 +82,20 @@ impl Metadata {
     }
 
     fn band(&self) -> Option<Band> {
-        let source = self.xmp.text("imagesource").or(self.xmp.text("bandname"))?.to_lowercase();
+        let named = ["imagesource", "camerasource", "bandname"].map(|name| self.xmp.text(name));
+        let [.., bands] = named;
+        let source = named.into_iter().flatten().collect::<String>().to_lowercase();
         let is_any = |words: &[&str]| words.iter().any(|word| source.contains(word));
-        let visible = is_any(&["wide", "zoom"]).then_some(Band::Visible);
-        is_any(&["infraredcamera", "lwir", "thermal"]).then_some(Band::Thermal).or(visible)
+        let is_heat = is_any(&["infraredcamera", "lwir", "thermal"])
+            || source == "infrared" && bands.is_none();
+        if is_heat || self.camera().contains("boson") {
+            Some(Band::Thermal)
+        } else if is_any(&["wide", "zoom", "rgb"]) {
+            Some(Band::Visible)
+        } else {
+            // A colour camera may list its three.
+            bands.filter(|names| !names.contains(',')).map(|_| Band::Other)
+        }
     }
 
     /// A heading from magnetic north may be as far out as the declination.
@@ -98,7 +134,7 @@ impl Metadata {
         find_moment_s(&format!("{whole}.{}{}", fraction.unwrap_or("5"), zone.unwrap_or_default()))
     }
 
-    fn pose(&self) -> Option<Pose> {
+    fn pose(&self, size_px: [f64; 2]) -> Option<Pose> {
         let is_void = self.text(Tag::GPSStatus) == Some("V") || self.xmp.has_no_fix();
         let mut pose = Pose::at(self.place().or_else(|| self.xmp.place()).filter(|_| !is_void)?);
         let stated_error_m = self.xmp.place_error_m().or(self.number(Tag::GPSHPositioningError));
@@ -111,12 +147,12 @@ impl Metadata {
                 .or(self.number(Tag::GPSAltitude).map(|size| sign * size)),
             ..heights
         };
-        (pose.attitude, pose.facing) = (self.upright_attitude(), self.facing());
+        (pose.attitude, pose.facing) = (self.upright_attitude(size_px), self.facing());
         Some(pose)
     }
 
     /// The recorded attitude is the sensor's, and pixels are counted in the upright picture.
-    fn upright_attitude(&self) -> Option<Attitude> {
+    fn upright_attitude(&self, [width, height]: [f64; 2]) -> Option<Attitude> {
         let turned_deg: f64 = match self.orientation().unwrap_or(Orientation::NoTransforms) {
             Orientation::NoTransforms => 0.0,
             Orientation::Rotate90 => 90.0,
@@ -124,7 +160,9 @@ impl Metadata {
             Orientation::Rotate270 => 270.0,
             _mirrored => return None,
         };
-        let attitude = self.xmp.attitude(self.facing(), &self.camera())?;
+        let (camera, is_portrait) = (&self.camera(), height > width && turned_deg == 0.0);
+        let attitude = PhotoAngles { xmp: &self.xmp, camera, facing: self.facing(), is_portrait }
+            .attitude()?;
         Some(Attitude {
             rotation: attitude.rotation * DQuat::from_rotation_x(-turned_deg.to_radians()),
             ..attitude
@@ -148,60 +186,6 @@ impl Metadata {
                 .zip([1.0, 60.0, 3600.0])
                 .map(|(part, per_degree)| part.to_f64() / per_degree)
                 .sum::<f64>(),
-        )
-    }
-
-    fn lens(&self, size_px @ [width, height]: [f64; 2]) -> Option<Lens> {
-        let in_pixels =
-            |focal_px: f64| Lens::checked(focal_px / width.max(height), Lens::USUAL_ERROR);
-        let nominal = self
-            .number(Tag::FocalLengthIn35mmFilm)
-            .and_then(|focal_mm| Lens::of_35mm_equivalent(focal_mm, size_px, Lens::USUAL_ERROR));
-        let agrees = |lens: &Lens| {
-            nominal.is_none_or(|nominal| {
-                (lens.focal / nominal.focal - 1.0).abs() < CALIBRATION_TOLERANCE
-            })
-        };
-        let exact = [self.xmp.focal_px(), self.focal_plane_px(size_px)]
-            .into_iter()
-            .flatten()
-            .filter_map(in_pixels)
-            .find(agrees);
-        // A smaller copy keeps the figures of the size that was calibrated.
-        let sides_px = [self.number(Tag::PixelXDimension), Some(width.max(height))];
-        let uncorrected = sides_px
-            .into_iter()
-            .flatten()
-            .filter_map(|side_px| self.xmp.uncorrected_lens(side_px))
-            .find(agrees);
-        let plain =
-            exact.or(nominal).map(|lens| Lens { distortion: self.xmp.distortion(), ..lens });
-        let mut lens = uncorrected.or(plain)?;
-        // Only the radial part is the same whichever way up the picture is.
-        if self.orientation().is_some_and(|turn| turn != Orientation::NoTransforms) {
-            lens.distortion = lens.distortion.map(|distortion| Distortion {
-                centre: DVec2::ZERO,
-                tangential: [0.0; 2],
-                ..distortion
-            });
-        }
-        Some(lens.zoomed(self.number(Tag::DigitalZoomRatio)))
-    }
-
-    /// EXIF gives the sensor's pixels a unit for the size that it records, which a copy may not have.
-    fn focal_plane_px(&self, [width, height]: [f64; 2]) -> Option<f64> {
-        let unit_mm = match self.number(Tag::FocalPlaneResolutionUnit).unwrap_or(2.0) as u8 {
-            2 => 25.4,
-            3 => 10.0,
-            4 => 1.0,
-            _ => return None,
-        };
-        let recorded_px = self.number(Tag::PixelXDimension).zip(self.number(Tag::PixelYDimension));
-        let resized =
-            recorded_px.map_or(1.0, |(across, down)| width.max(height) / across.max(down));
-        Some(
-            self.number(Tag::FocalLength)? * self.number(Tag::FocalPlaneXResolution)? / unit_mm
-                * resized,
         )
     }
 }

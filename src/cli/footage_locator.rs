@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::clocks::{Clock, tie_clocks};
 use super::config::FlightSettings;
 use crate::geo::{Band, LatLon, Pose, Terrain};
-use crate::input::footage::{Glance, Source, find_subtitles, probe, recorded_poses, stamps};
+use crate::input::footage::{Glance, Source, find_poses, probe, recorded_poses, stamps};
 use crate::input::pose::{FlightLog, Mount, find_launch, lacks_launch};
 use crate::pipeline::Locator;
 
@@ -24,10 +24,9 @@ pub fn check_flags(
     settings: &FlightSettings,
     sources: &[Source],
 ) -> Result<()> {
-    let has_subtitles = |source: &Source| {
-        let subtitles =
-            || probe(&source.path).and_then(|probe| find_subtitles(&source.path, &probe));
-        source.is_video() && subtitles().is_ok_and(|subtitles| subtitles.is_some())
+    let has_poses = |source: &Source| {
+        let poses = || probe(&source.path).and_then(|probe| find_poses(&source.path, &probe));
+        source.is_video() && poses().is_ok_and(|poses| poses.is_some())
     };
     if !settings.tlog.is_empty() {
         return Ok(());
@@ -35,7 +34,7 @@ pub fn check_flags(
     if let Some(flag) = flags.flag_for_logs() {
         bail!("{flag} has no effect without a log; give --log FILE, or leave it out");
     }
-    if matches!(flags.mount(), Mount::Fixed(_)) && !sources.iter().any(has_subtitles) {
+    if matches!(flags.mount(), Mount::Fixed(_)) && !sources.iter().any(has_poses) {
         bail!(
             "--mount has no effect without a log or a video's subtitles; give --log FILE, or for photos --gimbal-pitch"
         );

@@ -13,7 +13,7 @@ use super::prepare::place_again;
 use crate::domain::clock_text;
 use crate::geo::{Band, Lens};
 use crate::input::footage::{Glance, has_extension, list_sources, read_photo};
-use crate::input::pose::{FlightLog, Stamp, Subtitles, find_launch, log_of_photos, read_srt_file};
+use crate::input::pose::{FlightLog, Stamp, VideoPoses, find_launch, log_of_photos, read_srt_file};
 use crate::mission::store::{Elevation, FlightRecord, Kind, LockedFlight, Mission, is_own_output};
 use crate::pipeline::{Locator, MeasuredFrame};
 
@@ -212,7 +212,7 @@ fn look_up(
     frames: &mut [MeasuredFrame],
     locator: &Locator,
     tie: &Tie,
-    subtitles: &[Subtitles],
+    subtitles: &[VideoPoses],
     photos_lens: Option<Lens>,
 ) -> usize {
     let Some(log) = &locator.log else { return 0 };
@@ -221,7 +221,7 @@ fn look_up(
         let Some((taken_s, size_px)) = frame.taken_s.zip(frame.size_px) else { continue };
         let time_s = taken_s - tie.offset.ahead_s;
         if (first_s - OWN_FLIGHT_S..=last_s + OWN_FLIGHT_S).contains(&time_s) {
-            let of_subtitles = |subtitles: &Subtitles| {
+            let of_subtitles = |subtitles: &VideoPoses| {
                 subtitles.capture(time_s - subtitles.start_s?, size_px.into()).lens
             };
             let is_thermal = frame.measured.as_ref().is_some_and(|measured| measured.is_thermal);

@@ -19,7 +19,7 @@ use super::prepare::place_again;
 use super::scan_output::{Output, Searched, footage_in_words, tell_summary};
 use crate::app::scan::{Card, Job, Scan, ScanLink, annotate};
 use crate::detect::Effort;
-use crate::domain::{Run, SOME_UNREADABLE, find_moment_s};
+use crate::domain::{DateOrder, Run, SOME_UNREADABLE, parse_moment};
 use crate::input::footage::{
     Sampling, Source, VideoSettings, list_sources, recorded_poses, require_ffmpeg,
 };
@@ -75,7 +75,10 @@ pub struct Args {
 }
 
 fn moment(text: &str) -> Result<f64, &'static str> {
-    find_moment_s(text).ok_or("write it like 2026-06-23T16:33:04")
+    let [one, other] =
+        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| parse_moment(text, order));
+    let moment = one.filter(|moment| moment.has_seconds && one == other);
+    Ok(moment.ok_or("write it like 2026-06-23T16:33:04")?.since_1970_s)
 }
 
 /// This is one flight's part of the scan, with all that could be refused already settled.

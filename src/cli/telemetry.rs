@@ -8,12 +8,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::domain::{SOME_UNREADABLE, clock_text};
-use crate::input::footage::{VIDEO_EXTENSIONS, find_subtitles, has_extension, probe};
+use crate::input::footage::{VIDEO_EXTENSIONS, find_poses, has_extension, probe};
 use crate::input::pose::{Mount, read_logs, read_srt_file};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// DJI subtitles (.srt), a video that has them, or a flight log (.tlog, .BIN, .ulg, .gpx or .csv)
+    /// DJI subtitles (.srt), a DJI video, or a flight log (.tlog, .BIN, .ulg, .gpx or .csv)
     file: PathBuf,
     /// Which aircraft in a MAVLink log
     #[arg(long, value_name = "ID")]
@@ -21,19 +21,19 @@ pub struct Args {
 }
 
 pub fn run(Args { file, tlog_system }: &Args) -> Result<ExitCode> {
-    let subtitles = if has_extension(file, VIDEO_EXTENSIONS) {
+    let of_video = if has_extension(file, VIDEO_EXTENSIONS) {
         Some(probe(file).and_then(|probe| {
-            find_subtitles(file, &probe)?
-                .context("it holds no positions, having no subtitles inside or beside it")
+            find_poses(file, &probe)?
+                .context("it holds no positions, having no subtitles inside or beside it, and no track of poses")
         }))
     } else {
         has_extension(file, &["srt"]).then(|| read_srt_file(file))
     };
-    let (log, clock_start_s) = match subtitles
+    let (log, clock_start_s) = match of_video
         .transpose()
         .with_context(|| file.display().to_string())?
     {
-        Some(subtitles) => (subtitles.log, subtitles.start_s),
+        Some(poses) => (poses.log, poses.start_s),
         None => (
             read_logs(std::slice::from_ref(file), *tlog_system, Mount::Unstated([0.0; 3], None))?,
             Some(0.0),

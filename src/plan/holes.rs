@@ -7,7 +7,7 @@ use geo::{
 };
 use pathfinding::prelude::astar;
 
-use super::lanes::{Lane, distance_m};
+use super::lanes::{Lane, distance_m, seen_from};
 use super::pattern::Pattern;
 use crate::pipeline::union;
 
@@ -41,10 +41,10 @@ fn grown(shape: &impl Buffer<Scalar = f64>, by_m: f64) -> MultiPolygon {
 
 impl Holes {
     /// A hole that another of the areas fills is none.
-    pub fn of(areas: &[MultiPolygon], all: &MultiPolygon) -> Self {
+    pub fn of(areas: &[MultiPolygon]) -> Self {
         let filled = |ring: &LineString| MultiPolygon::from(Polygon::new(ring.clone(), Vec::new()));
         let rings = areas.iter().flatten().flat_map(Polygon::interiors);
-        let open = union(&rings.map(filled).collect::<Vec<_>>()).difference(all);
+        let open = union(&rings.map(filled).collect::<Vec<_>>()).difference(&union(areas));
         let rim_of = |hole: &Polygon| {
             let straightened = hole.simplify(STRAIGHTENED_M);
             // A narrow hole would be straightened to nothing.
@@ -82,10 +82,7 @@ impl Holes {
             let parts = self.rims.clip(&whole, true).into_iter();
             lanes.extend(parts.filter_map(|part| Lane::along(part.lines().next()?)));
         }
-        let seen = |lanes: &[Lane]| {
-            let swath = |lane: &Lane| lane.swath(0.9 * pattern.width_m, pattern.length_m / 6.0);
-            union(&lanes.iter().map(swath).collect::<Vec<_>>())
-        };
+        let seen = |lanes: &[Lane]| seen_from(lanes, pattern);
         let mut missed = wanted.intersection(&seen(&crossing)).difference(&seen(&lanes));
         missed.0.retain(|piece| piece.unsigned_area() >= LEAST_AREA_M2);
         let sees_missed = |edge: &Line| {

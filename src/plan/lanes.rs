@@ -3,11 +3,16 @@
 use geo::{Coord, Line, LinesIter, MultiPolygon, Polygon};
 use glam::{DVec2, dvec2};
 
+use super::pattern::Pattern;
+use crate::pipeline::union;
+
 const DIRECTIONS: u32 = 36;
 /// Stopping and turning at a lane's end takes as long as flying this far.
 const TURN_M: f64 = 40.0;
 /// A shorter lane would have no direction for the camera to face.
 const LEAST_LANE_M: f64 = 6.0;
+/// A shorter lane may be flown between any two others.
+const STRAY_M: f64 = 50.0;
 
 #[derive(Clone, Copy)]
 pub struct Lane {
@@ -41,14 +46,22 @@ impl Lane {
             && heading.normalize_or_zero().dot(other.normalize_or_zero()) > 1.0 - 1e-9
     }
 
-    /// Gives the ground that it sees, which reaches `beyond_m` past each end.
-    pub fn swath(&self, width_m: f64, beyond_m: f64) -> MultiPolygon {
-        let along = (self.to - self.from) / distance_m(self.from, self.to);
-        let (ahead, left) = (along * beyond_m, Coord { x: -along.y, y: along.x } * width_m / 2.0);
-        let (start, end) = (self.from - ahead, self.to + ahead);
-        let corners = vec![start - left, end - left, end + left, start + left];
-        Polygon::new(corners.into(), Vec::new()).into()
+    /// It reaches `beyond_m` further at each end.
+    pub fn lengthened(self, beyond_m: f64) -> Self {
+        let ahead = (self.to - self.from) * (beyond_m / distance_m(self.from, self.to));
+        Lane { from: self.from - ahead, to: self.to + ahead, ..self }
     }
+}
+
+/// Gives the ground that the lanes are sure to see.
+pub fn seen_from(lanes: &[Lane], pattern: Pattern) -> MultiPolygon {
+    let swath = |lane: &Lane| {
+        let Lane { from, to, .. } = lane.lengthened(pattern.length_m / 6.0);
+        let left = Coord { x: from.y - to.y, y: to.x - from.x }
+            * (pattern.swath_m() / 2.0 / distance_m(from, to));
+        Polygon::new(vec![from - left, to - left, to + left, from + left].into(), Vec::new()).into()
+    };
+    union(&lanes.iter().map(swath).collect::<Vec<_>>())
 }
 
 pub fn distance_m(one: Coord, other: Coord) -> f64 {
@@ -81,6 +94,21 @@ pub fn lanes_over(polygon: &Polygon, spacing_m: f64) -> Vec<Lane> {
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map(|best| best.1)
         .unwrap_or_default()
+}
+
+/// The lanes cross `earlier`, or else those that are quickest to fly.
+pub fn lanes_across(polygon: &Polygon, earlier: Option<DVec2>, spacing_m: f64) -> Vec<Lane> {
+    let quickest =
+        || main_direction(lanes_over(polygon, spacing_m).iter().map(|lane| lane.to - lane.from));
+    lanes_along(polygon, earlier.or_else(quickest).unwrap_or(DVec2::X).perp(), spacing_m)
+}
+
+/// Gives the direction in which most of these steps run, one way or the other.
+pub fn main_direction(steps: impl Iterator<Item = Coord>) -> Option<DVec2> {
+    // With their angles doubled, steps there and back add up.
+    let doubled = |step: DVec2| step.rotate(step.normalize_or_zero());
+    let sum: DVec2 = steps.map(|step| doubled(step.x_y().into())).sum();
+    Some(DVec2::from_angle(sum.try_normalize()?.to_angle() / 2.0))
 }
 
 /// The polygon is cut into strips, and each lane spans all of a piece of its strip.
@@ -130,6 +158,25 @@ fn lanes_along(polygon: &Polygon, along: DVec2, most_spacing_m: f64) -> Vec<Lane
                 .map(|along_m| Coord::from(along.rotate(dvec2(along_m, middle_m)).to_array()));
             Lane { from, to, close_height_m: None }
         }));
+    }
+    lanes
+}
+
+/// Going to the nearest lane leaves short ones behind, so each is moved to where it costs the least.
+pub fn with_strays_on_the_way(mut lanes: Vec<Lane>) -> Vec<Lane> {
+    let gap_m = |from: &Lane, to: Option<&Lane>| to.map_or(0.0, |to| distance_m(from.to, to.from));
+    let detour_m = |lane: &Lane, lanes: &[Lane], index: usize| {
+        let (before, after) = (&lanes[index - 1], lanes.get(index));
+        gap_m(before, Some(lane)) + gap_m(lane, after) - gap_m(before, after)
+    };
+    for index in 1..lanes.len() {
+        let lane = lanes[index];
+        if distance_m(lane.from, lane.to) < STRAY_M {
+            lanes.remove(index);
+            let costs_m = (1..=index).rev().map(|place| (place, detour_m(&lane, &lanes, place)));
+            let best = costs_m.min_by(|a, b| a.1.total_cmp(&b.1));
+            lanes.insert(best.map_or(index, |(place, _)| place), lane);
+        }
     }
     lanes
 }

@@ -20,6 +20,7 @@ const LANE_PART_M: f64 = 400.0;
 const LANE_PART_SHARE: f64 = 0.1;
 /// Stops that are nearer than this are one.
 const SAME_M: f64 = 0.5;
+const LEAD_IN_M: f64 = 5.0;
 /// A return height is typed in by hand, so it is a multiple of this.
 const RETURN_STEP_M: f64 = 5.0;
 
@@ -181,7 +182,14 @@ impl<'a> Router<'a> {
             above_launch_m: (10.0 * stop.above_launch_m).round() / 10.0,
             hold_s: stop.hold_s,
         };
-        let flown = without_repeats(&stops[left_out..stops.len() - left_out]);
+        let mut flown = without_repeats(&stops[left_out..stops.len() - left_out]);
+        // DJI takes no route of one waypoint, such as a single close look.
+        if let [only] = flown[..] {
+            flown.insert(
+                0,
+                self.stop(only.point + Coord { x: 0.0, y: -LEAD_IN_M }, self.pattern.height_m)?.0,
+            );
+        }
         let route: Vec<Coord> = stops.iter().map(|stop| stop.point).collect();
         let clear_m =
             self.relief.as_ref().map(|relief| relief.return_height_m(&route)).transpose()?;
@@ -196,7 +204,12 @@ impl<'a> Router<'a> {
         })
     }
 
-    pub fn flights(mut self, lanes: &[Lane], battery_s: f64) -> Result<Vec<Flight>> {
+    pub fn flights(
+        mut self,
+        lanes: &[Lane],
+        battery_s: f64,
+        most_waypoints: usize,
+    ) -> Result<Vec<Flight>> {
         let range_m = battery_s * self.pattern.speed_m_per_s;
         let part_m = LANE_PART_M.min(LANE_PART_SHARE * range_m);
         let parts: Vec<Lane> = lanes.iter().flat_map(|lane| lane.parts(part_m)).collect();
@@ -211,11 +224,9 @@ impl<'a> Router<'a> {
             while fitting < most {
                 let count = (fitting + most).div_ceil(2);
                 let stops = self.stops(&left[..count])?;
-                (fitting, most) = if self.time_s(&stops) <= battery_s {
-                    (count, most)
-                } else {
-                    (fitting, count - 1)
-                };
+                let fits = self.time_s(&stops) <= battery_s
+                    && without_repeats(&stops).len() <= most_waypoints;
+                (fitting, most) = if fits { (count, most) } else { (fitting, count - 1) };
             }
             ensure!(
                 fitting > 0,

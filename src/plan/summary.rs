@@ -5,6 +5,7 @@ use geo::Area;
 
 use super::route::Flight;
 use super::{Plan, Site};
+use crate::geo::RouteApp;
 
 impl Plan {
     /// Gives one line for each matter. Lengths, times and heights are those of the chosen flights.
@@ -24,7 +25,8 @@ impl Plan {
                 wanted.area.unsigned_area() / 1e4,
                 looks.lanes.len()
             ),
-            self.pattern.in_words(),
+            self.camera_in_words(),
+            self.pattern.in_words(self.camera.app() == Some(RouteApp::Fly)),
             format!(
                 "{}Length {:.2} km, time {:.0} min. Flights of at most {:.0} min: {}.",
                 flight.map(|number| format!("Flight {number}: ")).unwrap_or_default(),
@@ -42,6 +44,7 @@ impl Plan {
         for (count, why) in [
             (looks.too_vague, "whose position is too vague for a close look"),
             (looks.in_holes, "that get no close look, since they are at a hole in the area"),
+            (looks.at_slant, "that get no close look, since the camera is at a slant"),
         ] {
             lines.extend((count > 0).then(|| format!("Undecided alerts {why}: {count}.")));
         }
@@ -54,6 +57,18 @@ impl Plan {
             );
         }
         Ok(lines)
+    }
+
+    fn camera_in_words(&self) -> String {
+        let ([width, height], fov_deg) = (self.camera.size_px, self.camera.fov_deg);
+        let whose = self
+            .camera
+            .aircraft
+            .map_or("a".to_owned(), |aircraft| format!("the {}'s", aircraft.name));
+        let kind = if self.pattern.is_thermal { "thermal" } else { "colour" };
+        format!(
+            "It is for {whose} {kind} camera, with {width} by {height} pixels and {fov_deg:.0}° across."
+        )
     }
 
     fn before_flying(&self, flights: &[Flight]) -> Vec<String> {
@@ -92,6 +107,7 @@ impl Plan {
             }),
         ];
         lines.extend(remarks.into_iter().flatten());
+        lines.extend(self.camera.app().map(|app| app.how_to_load().to_owned()));
         lines
             .push("Check the route for obstacles, airspace and wind before you fly it.".to_owned());
         lines

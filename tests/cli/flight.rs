@@ -86,11 +86,17 @@ impl World {
     }
 
     /// The camera faces north, and is pitched up from straight down by so little that it sees no sky.
-    pub fn oblique_picture(&self, [north, east]: Spot, pitch_deg: f64, height_m: f64) -> RgbImage {
+    pub fn oblique_picture(
+        &self,
+        [north, east]: Spot,
+        pitch_deg: f64,
+        height_m: f64,
+        focal_px: f64,
+    ) -> RgbImage {
         let (sin, cos) = (-pitch_deg).to_radians().sin_cos();
         RgbImage::from_fn(SIZE_PX[0], SIZE_PX[1], |x, y| {
             let [right, down] = [(x, SIZE_PX[0]), (y, SIZE_PX[1])]
-                .map(|(at, length)| (f64::from(at) + 0.5 - f64::from(length) / 2.0) / FOCAL_PX);
+                .map(|(at, length)| (f64::from(at) + 0.5 - f64::from(length) / 2.0) / focal_px);
             let depth_m = height_m / (sin + down * cos);
             self.colour([north + depth_m * (cos - down * sin), east + depth_m * right])
         })

@@ -79,10 +79,19 @@ pub fn dataflash(samples: &[Sample]) -> Vec<u8> {
 }
 
 pub fn ulog(samples: &[Sample]) -> Vec<u8> {
-    ulog_with(samples, &[])
+    ulog_with(samples, Px4::default())
 }
 
-pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
+#[derive(Clone, Copy, Default)]
+pub struct Px4 {
+    pub has_gimbal_driver: bool,
+    /// The photos' records then hold a gimbal that looks straight down, from an airframe that leans.
+    pub has_gimbal: bool,
+    /// This says under which of its two sets of names the receiver gives the log's only positions.
+    pub only_gps_is_old: Option<bool>,
+}
+
+pub fn ulog_with(samples: &[Sample], px4: Px4) -> Vec<u8> {
     let mut log = [&b"ULog\x01\x12\x35\x01"[..], &[0; 8]].concat();
     let mut add = |kind: u8, parts: &[&[u8]]| {
         log.extend(
@@ -90,19 +99,23 @@ pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
         )
     };
     add(b'B', &[&[0; 40]]);
+    let gps_fields = match px4.only_gps_is_old {
+        Some(true) => "int32_t lat;int32_t lon;int32_t alt;",
+        _ => "double latitude_deg;double longitude_deg;double altitude_msl_m;",
+    };
     let topics = [
         ("home_position", "double lat;double lon;float alt;"),
-        ("vehicle_gps_position", "uint64_t time_utc_usec;uint8_t fix_type;"),
+        ("vehicle_gps_position", &format!("uint64_t time_utc_usec;{gps_fields}uint8_t fix_type;")),
         ("vehicle_global_position", "double lat;double lon;float alt;"),
         ("vehicle_attitude", "float[4] q;"),
-        ("camera_capture", ""),
+        ("camera_capture", "float[4] q;"),
     ];
     topics.iter().for_each(|(name, fields)| {
         add(b'F', &[format!("{name}:uint64_t timestamp;{fields}").as_bytes()])
     });
-    for (name, value) in parameters {
-        let key = format!("int32_t {name}");
-        add(b'P', &[&[key.len() as u8], key.as_bytes(), &value.to_le_bytes()]);
+    if px4.has_gimbal_driver {
+        let key = b"int32_t MNT_MODE_IN";
+        add(b'P', &[&[key.len() as u8], key, &4_i32.to_le_bytes()]);
     }
     (0..).zip(topics).for_each(|(id, (name, _))| add(b'A', &[&[0, id, 0], name.as_bytes()]));
     for (index, sample) in samples.iter().enumerate() {
@@ -111,16 +124,31 @@ pub fn ulog_with(samples: &[Sample], parameters: &[(&str, i32)]) -> Vec<u8> {
         if index == 0 {
             add(0, &[place.clone(), floats([LAUNCH_ALTITUDE_M])].concat());
         }
+        let ([lat, lon], altitude_m) = (sample.place, LAUNCH_ALTITUDE_M + sample.height_m);
+        let fix = match px4.only_gps_is_old {
+            Some(true) => [1e7 * lat, 1e7 * lon, 1e3 * altitude_m]
+                .map(|number| (number as i32).to_le_bytes())
+                .concat(),
+            _ => [lat, lon, altitude_m].map(f64::to_le_bytes).concat(),
+        };
         add(
             1,
-            &[&((1e6 * (START_S + sample.time_s)).round() as u64).to_le_bytes()[..], &[3]].concat(),
+            &[&((1e6 * (START_S + sample.time_s)).round() as u64).to_le_bytes()[..], &fix, &[3]]
+                .concat(),
         );
-        add(2, &[place, floats([LAUNCH_ALTITUDE_M + sample.height_m])].concat());
-        let [yaw, pitch, roll] = sample.angles_deg.map(f64::to_radians);
-        let turn = glam::DQuat::from_euler(glam::EulerRot::ZYX, yaw, pitch, roll);
-        add(3, &floats([turn.w, turn.x, turn.y, turn.z]));
+        if px4.only_gps_is_old.is_none() {
+            add(2, &[place, floats([altitude_m])].concat());
+        }
+        let turned = |more_deg: f64| {
+            let [yaw, pitch, roll] = sample.angles_deg.map(f64::to_radians);
+            let turn = glam::DQuat::from_euler(glam::EulerRot::ZYX, yaw, pitch, roll)
+                * glam::DQuat::from_rotation_y(more_deg.to_radians());
+            floats([turn.w, turn.x, turn.y, turn.z])
+        };
+        let [airframe, camera] = if px4.has_gimbal { [-25.0, -90.0] } else { [0.0; 2] }.map(turned);
+        add(3, &airframe);
         if sample.is_photo {
-            add(4, &[]);
+            add(4, &camera);
         }
     }
     log

@@ -6,9 +6,10 @@ use exif::Tag;
 use serde_json::Value;
 
 use crate::flight::{
-    HEIGHT_M, HOME, Record, Spot, World, degrees, distance_m, fly_two_lanes, text,
+    HEIGHT_M, HOME, Record, Spot, World, assert_one_alert_each, degrees, distance_m, fly_two_lanes,
+    text,
 };
-use crate::log_files::{self, Sample, clock};
+use crate::log_files::{self, Px4, Sample, clock};
 use crate::needs::{peer, shared};
 use crate::program::{Folder, detections, json_lines, number};
 use crate::scene;
@@ -168,12 +169,29 @@ fn a_clock_that_is_near_the_logs_but_unmatched_gives_wide_pins_and_no_searched_g
 fn a_px4_gimbal_that_the_log_does_not_report_is_not_taken_to_look_down() {
     let (folder, flight) = (Folder::new(), Flight::new(1));
     flight.write_card(&folder, 0.0, false);
-    folder.write("flight.ulg", log_files::ulog_with(&flight.samples, &[("MNT_MODE_IN", 4)]));
+    folder.write(
+        "flight.ulg",
+        log_files::ulog_with(&flight.samples, Px4 { has_gimbal_driver: true, ..Px4::default() }),
+    );
     let scan = "scan card --log flight.ulg --effort quick";
     folder.run(&format!("{scan} --out out")).exits(0);
     assert_claims_little(&folder, &flight);
     folder.run(&format!("{scan} --out told --gimbal-pitch -90")).exits(0);
     assert!(folder.searched_ha("told") > 0.1);
+}
+
+#[test]
+fn a_px4_log_places_its_people_by_the_gimbal_at_each_photo_or_by_gps_alone() {
+    let (folder, flight) = (Folder::new(), Flight::new(1));
+    flight.write_card(&folder, 41.0, false);
+    let gimbal = Px4 { has_gimbal_driver: true, has_gimbal: true, ..Px4::default() };
+    let by_gps = |is_old| Px4 { only_gps_is_old: Some(is_old), ..Px4::default() };
+    for (index, px4) in [gimbal, by_gps(true), by_gps(false)].into_iter().enumerate() {
+        folder.write("flight.ulg", log_files::ulog_with(&flight.samples, px4));
+        folder.run(&format!("scan card --log flight.ulg --effort quick --out {index}")).exits(0);
+        assert_one_alert_each(&folder.alerts(&index.to_string()), &flight.people, 6.0);
+        assert!(folder.searched_ha(&index.to_string()) > 0.1);
+    }
 }
 
 #[test]

@@ -30,7 +30,20 @@ fn a_heading_or_a_track_stands_in_for_a_yaw_and_each_pitch_convention_is_known()
         (r#"m:Make="Autel Robotics" m:Yaw="90" m:Pitch="-45""#, vec![], "", 30.0),
         (r#"m:Make="Autel Robotics" m:Yaw="90" m:Pitch="45""#, model("XT705"), "", 30.0),
         // A plane that flies north and banks left looks east.
-        (r#"m:Yaw="0" m:Pitch="0" m:Roll="-45""#, vec![], "", 30.0),
+        (r#"m:Make="Sentera" m:Yaw="0" m:Pitch="0" m:Roll="-45""#, vec![], "", 30.0),
+        (r#"m:Make="senseFly" m:Yaw="90" m:Pitch="45""#, vec![], "", 30.0),
+        (
+            r#"xmlns:sensefly="http://ns.sensefly.com/sensefly/1.0/" m:Heading="90" m:PitchAngle="45""#,
+            vec![],
+            "",
+            30.0,
+        ),
+        (
+            r#"m:PlatformYaw="60" m:PlatformPitch="0" m:CameraYaw="30/1" m:CameraPitch="-450/10""#,
+            vec![],
+            "",
+            30.0,
+        ),
     ] {
         let placed = middle(xmp, more, flags);
         assert!(
@@ -45,6 +58,107 @@ fn a_heading_or_a_track_stands_in_for_a_yaw_and_each_pitch_convention_is_known()
             .as_str()
             .unwrap()
             .contains("above the horizon; point the camera further down")
+    );
+}
+
+#[test]
+fn angles_whose_convention_is_not_known_give_only_the_cameras_place() {
+    for xmp in [
+        r#"m:Make="Parrot" m:Model="Disco" m:Yaw="90" m:Pitch="-3""#,
+        r#"m:Yaw="90" m:Pitch="0""#,
+        r#"m:CameraPitch="-45""#,
+    ] {
+        assert_eq!(middle(xmp, vec![], "")["basis"], "camera", "{xmp}");
+    }
+}
+
+#[test]
+fn a_lens_that_does_not_fit_its_picture_is_not_used() {
+    let (Some(files), folder) = (shared("data/misread"), Folder::new()) else { return };
+    folder.link("in", &files);
+    let placed = folder.json("locate in/skydio-thermal.jpg 620 31 --height 90");
+    assert!(
+        distance_m(&placed, [39.700120, -105.099793]) < 0.5 && number(&placed["radius_m"]) < 10.0,
+        "{placed}"
+    );
+    for flags in ["", "--fov 70 --gimbal-pitch -90"] {
+        folder
+            .run(&format!("locate in/sphere.jpg 1536 768 {flags}"))
+            .prints("No position: it is a stitched panorama from 39.70000");
+    }
+
+    let whole = |tag, value: u32| (tag, exif::Value::Long(vec![value]));
+    let calibrated = r#"m:CalibratedFocalLength="4900" m:CalibratedOpticalCenterX="2000""#;
+    for ([width, height], xmp, more, focal_35mm, right_m) in [
+        // These are a cropped photo, another maker's calibration of a larger one, and a wide panorama.
+        (
+            [300, 300],
+            "",
+            vec![whole(Tag::PixelXDimension, 400), whole(Tag::PixelYDimension, 300)],
+            Some(24),
+            None,
+        ),
+        ([640, 512], calibrated, vec![], None, None),
+        ([900, 300], "", vec![], Some(24), None),
+        // This thermal photo gives the 24 mm of the colour camera, where its own has 40.
+        ([640, 512], "", vec![(Tag::Model, text("M3T"))], Some(24), Some(21.1)),
+        (
+            [400, 225],
+            "",
+            vec![whole(Tag::PixelXDimension, 400), whole(Tag::PixelYDimension, 300)],
+            Some(24),
+            Some(36.1),
+        ),
+    ] {
+        let xmp = Some(format!(
+            r#"m:RelativeAltitude="50" m:GimbalYawDegree="0" m:GimbalPitchDegree="-90" {xmp}>"#
+        ));
+        let record = Record { place: Some(HOME), xmp, more, focal_35mm };
+        folder.write("a.jpg", record.on(&scene::jpeg(&RgbImage::new(width, height))));
+        let placed = folder.json(&format!("locate a.jpg {width} {}", f64::from(height) / 2.0));
+        match right_m {
+            Some(right_m) => {
+                assert!(distance_m(&placed, degrees([0.0, right_m])) < 0.2, "{placed}")
+            }
+            None => assert!(placed["lat"].is_null(), "{placed}"),
+        }
+    }
+}
+
+#[test]
+fn a_portrait_and_a_photo_of_48_megapixels_place_their_pixels() {
+    let folder = Folder::new();
+    // From 50 m with a 24 mm lens, the longer side spans 72.1 m.
+    for ([width, height], roll_deg, [x, y], spot) in [
+        ([300, 400], 0.0, [300, 0], [36.1, 27.0]),
+        ([300, 400], 90.0, [300, 0], [36.1, 27.0]),
+        ([8064, 6048], 0.0, [8064, 0], [27.0, 36.1]),
+    ] {
+        let record =
+            Record { focal_35mm: Some(24), ..Record::dji(HOME, 50.0, [0.0, -90.0, roll_deg]) };
+        folder.write("a.jpg", record.on(&scene::jpeg(&RgbImage::new(width, height))));
+        let placed = folder.json(&format!("locate a.jpg {x} {y}"));
+        assert!(distance_m(&placed, degrees(spot)) < 0.2, "{roll_deg}: {placed}");
+    }
+}
+
+#[test]
+fn a_table_names_the_columns_that_it_cannot_use() {
+    let folder = Folder::new();
+    folder.write(
+        "a.csv",
+        "time,lat,lon,baro_height,cam_tilt,volts\n2026-06-23 16:33:04,46.5,7.9,30,45,12\n",
+    );
+    let run = folder.run("telemetry a.csv").exits(0);
+    run.logs(r#"columns "baro_height", "cam_tilt" are not understood"#)
+        .logs(r#"columns "volts" are not used"#);
+    let Some(files) = shared("data/misread") else { return };
+    folder.link("in", &files);
+    let poses = json_lines(&folder.run("telemetry in/dji-log-parser.csv").exits(0).stdout);
+    assert_eq!((poses.len(), &poses[59]["clock"]), (60, &json!("2026-06-19 12:00:59")));
+    assert!(
+        poses[0]["heights"]["above_launch_m"] == 50.0
+            && (number(&poses[0]["yaw_pitch_roll_deg"][1]) + 45.0).abs() < 1e-6
     );
 }
 

@@ -1,6 +1,6 @@
 //! `sarspot plan`, read back by pymavlink and flown with a generated camera.
 
-use geo::{Area, BooleanOps, Intersects, LineString, MultiPolygon, Polygon, unary_union};
+use geo::{Intersects, LineString, MultiPolygon, Polygon};
 use image::{Rgb, RgbImage};
 use serde_json::Value;
 
@@ -39,26 +39,8 @@ fn a_plans_photos_cover_a_concave_area_at_a_good_resolution_from_outside_its_hol
             size_px[0], size_px[1]
         );
         let Some(route) = Route::planned(&folder, &camera) else { return };
-        let footprint = |([north, east], yaw_rad, height_m): (Spot, f64, f64)| {
-            let m_per_px = height_m * 2.0 * f64::to_radians(fov_deg / 2.0).tan() / size_px[0];
-            assert!(
-                (0.012..=0.04).contains(&m_per_px) && height_m <= most_m,
-                "{m_per_px} from {height_m} m"
-            );
-            let ([wide, long], (sin, cos)) =
-                (size_px.map(|side_px| side_px * m_per_px / 2.0), yaw_rad.sin_cos());
-            let corners = rectangle([-long, -wide], [long, wide]).into_iter();
-            Polygon::new(
-                corners
-                    .map(|[ahead, right]| {
-                        [north + ahead * cos - right * sin, east + ahead * sin + right * cos]
-                    })
-                    .collect(),
-                Vec::new(),
-            )
-        };
-        let seen = unary_union(&route.photos().into_iter().map(footprint).collect::<Vec<_>>());
-        let share = seen.intersection(&area).unsigned_area() / area.unsigned_area();
+        assert!(route.waypoints.iter().all(|waypoint| waypoint.1 <= most_m));
+        let share = route.share_seen(&area, fov_deg, size_px);
         assert!(share >= 0.99, "{share} with {camera}");
         let line: LineString = route.waypoints.iter().map(|waypoint| waypoint.0).collect();
         assert!(!line.intersects(&Polygon::new(hole.clone().into(), Vec::new())), "{camera}");

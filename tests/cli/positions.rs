@@ -144,7 +144,7 @@ fn every_makers_way_of_writing_a_pose_gives_the_same_spot() {
     let makers = [
         r#"m:RelativeAltitude="+50.00" m:GimbalYawDegree="+90.0" m:GimbalPitchDegree="-60.0" m:FlightYawDegree="12">"#,
         r#"undeclared:RelativeAltitude="50" m:GimbalYawDegree="90" m:GimbalPitchDegree="-60" m:Twice="1" m:Twice="2"><<"#,
-        "><m:Yaw>90</m:Yaw><m:Pitch>30</m:Pitch><m:Roll>0</m:Roll><m:AboveGroundAltitude>5000/100</m:AboveGroundAltitude>",
+        "><m:Make>Autel Robotics</m:Make><m:Yaw>90</m:Yaw><m:Pitch>30</m:Pitch><m:Roll>0</m:Roll><m:AboveGroundAltitude>5000/100</m:AboveGroundAltitude>",
         "><m:CameraYawDegree>90</m:CameraYawDegree><m:CameraPitchDegree>-60</m:CameraPitchDegree><m:AboveGroundAltitude>50</m:AboveGroundAltitude>",
         r#"><m:VehicleOrientationNED m:Yaw="5" m:Pitch="5"/><m:CameraOrientationNED m:Roll="0" m:Pitch="-60" m:Yaw="90"/>"#,
         r#"><m:CameraOrientationNED rdf:parseType="Resource"><m:Pitch>-60</m:Pitch><m:Yaw>90</m:Yaw></m:CameraOrientationNED>"#,

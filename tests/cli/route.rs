@@ -1,5 +1,6 @@
 //! A plan's route, as pymavlink reads it.
 
+use geo::{Area, BooleanOps, MultiPolygon, Polygon, unary_union};
 use serde_json::Value;
 
 use crate::flight::{HOME, Spot, degrees};
@@ -21,6 +22,7 @@ pub fn distance_m(one: Spot, other: Spot) -> f64 {
 pub struct Route {
     pub waypoints: Vec<Waypoint>,
     pub photo_step_m: f64,
+    pub pitch_deg: f64,
 }
 
 impl Route {
@@ -33,6 +35,19 @@ impl Route {
             serde_json::from_str(&folder.tool(peer("read_plan.py")?, "a.waypoints")).unwrap();
         let commands: Vec<_> = items.iter().map(|item| number(&item["command"])).collect();
         assert_eq!([commands[1], commands[commands.len() - 1]], [22.0, 20.0]);
+        let first_number = |command: u32| {
+            number(&items.iter().find(|item| item["command"] == command).unwrap()["param1"])
+        };
+        // PX4 faces as each waypoint says while it flies there.
+        for leg in
+            items[1..].iter().filter(|item| item["command"] == 16).collect::<Vec<_>>().windows(2)
+        {
+            let [from, to] =
+                [0, 1].map(|end| spot_of(number(&leg[end]["x"]), number(&leg[end]["y"])));
+            let off_rad =
+                (to[1] - from[1]).atan2(to[0] - from[0]) - number(&leg[1]["param4"]).to_radians();
+            assert!(distance_m(from, to) < 5.0 || off_rad.cos() > 0.99, "{leg:?}");
+        }
         let waypoint = |item: &Value| {
             assert_eq!(item["frame"], 3);
             (
@@ -47,10 +62,36 @@ impl Route {
                 .filter(|item| item["command"] == 16)
                 .map(waypoint)
                 .collect(),
-            photo_step_m: number(
-                &items.iter().find(|item| item["command"] == 206).unwrap()["param1"],
-            ),
+            photo_step_m: first_number(206),
+            pitch_deg: first_number(205),
         })
+    }
+
+    /// Gives the share of `ground` that its photos show at 1.2 to 4 cm a pixel.
+    pub fn share_seen(&self, ground: &MultiPolygon, fov_deg: f64, size_px: [f64; 2]) -> f64 {
+        let focal_px = size_px[0] / 2.0 / (fov_deg / 2.0).to_radians().tan();
+        let (sin, cos) = (90.0 + self.pitch_deg).to_radians().sin_cos();
+        let footprint = |([north, east], yaw_rad, height_m): (Spot, f64, f64)| {
+            assert!((0.012..=0.04).contains(&(height_m / cos / focal_px)), "{height_m} m");
+            let top_px = (size_px[1] / 2.0).min((focal_px * cos - height_m / 0.04) / sin);
+            let [side_px, bottom_px] = [size_px[0] / 2.0, -size_px[1] / 2.0];
+            let corners = [
+                [-side_px, bottom_px],
+                [side_px, bottom_px],
+                [side_px, top_px],
+                [-side_px, top_px],
+            ];
+            let on_ground = |[right_px, up_px]: [f64; 2]| {
+                let m_per_px = height_m / (focal_px * cos - up_px * sin);
+                let [ahead, right] =
+                    [focal_px * sin + up_px * cos, right_px].map(|px| px * m_per_px);
+                let (across, along) = yaw_rad.sin_cos();
+                [north + ahead * along - right * across, east + ahead * across + right * along]
+            };
+            Polygon::new(corners.map(on_ground).to_vec().into(), Vec::new())
+        };
+        let seen = unary_union(&self.photos().into_iter().map(footprint).collect::<Vec<_>>());
+        seen.intersection(ground).unsigned_area() / ground.unsigned_area()
     }
 
     pub fn length_m(&self) -> f64 {

@@ -10,7 +10,7 @@ use crate::program::{Folder, Run, detections, number};
 use crate::scene;
 
 /// Each is in view for two seconds.
-const PEOPLE: [Spot; 2] = [[12.0, -6.0], [27.0, -6.0]];
+pub const PEOPLE: [Spot; 2] = [[12.0, -6.0], [27.0, -6.0]];
 const FRAMES: u32 = 40;
 
 pub fn ffmpeg(folder: &Folder, arguments: &str) {
@@ -184,7 +184,12 @@ fn an_oblique_video_without_a_gimbal_holds_its_people_and_says_whose_position_it
     let (people, height_m) = ([[34.0, -5.0], [43.0, 7.0], [52.0, -2.0]], 24.0);
     let world = World::with(&people);
     let frame = |index: u32| {
-        scene::jpeg(&world.oblique_picture([3.0 * f64::from(index), 0.0], -42.0, height_m))
+        scene::jpeg(&world.oblique_picture(
+            [3.0 * f64::from(index), 0.0],
+            -42.0,
+            height_m,
+            FOCAL_PX,
+        ))
     };
     folder.write("raw.mjpeg", (0..9).flat_map(frame).collect::<Vec<u8>>());
     ffmpeg(&folder, "-r 1 -i raw.mjpeg -pix_fmt yuv420p -preset veryfast -crf 16 a.mp4");

@@ -7,17 +7,19 @@ readers require, and prints each waypoint's latitude, longitude and height.
 import json
 import sys
 from pathlib import Path
-from zipfile import ZipFile
 
-from defusedxml import ElementTree
 from pymavlink import mavwp
+from wpml_rules import checked_route
 
-SPACES = {"": "http://www.opengis.net/kml/2.2", "wpml": "http://www.dji.com/wpmz/1.0.2"}
+# PX4's parse_mavlink_mission_item takes each of these commands only in these frames.
+PX4_FRAMES = {16: (0, 3), 22: (0, 3), 20: (2,), 178: (2,), 205: (2,), 206: (2,)}
 
 
 def waypoints(path):
     loader = mavwp.MAVWPLoader()
-    return [loader.wp(index).to_dict() for index in range(loader.load(str(path)))]
+    items = [loader.wp(index).to_dict() for index in range(loader.load(str(path)))]
+    assert all(item["frame"] in PX4_FRAMES[item["command"]] for item in items)
+    return items
 
 
 def plan(path):
@@ -30,25 +32,14 @@ def plan(path):
     assert len(mission["plannedHomePosition"]) == 3 and isinstance(mission["firmwareType"], int)
     for number, item in enumerate(mission["items"], 1):
         assert (item["type"], item["doJumpId"], len(item["params"])) == ("SimpleItem", number, 7)
-        assert item["autoContinue"] is True and isinstance(item["frame"], int)
+        assert item["autoContinue"] is True and item["frame"] in PX4_FRAMES[item["command"]]
         if "Altitude" in item:
             assert (item["AltitudeMode"], item["AMSLAltAboveTerrain"]) == (1, None)
     return [item["params"][4:] for item in mission["items"] if item["command"] == 16]
 
 
 def kmz(path):
-    def places(name, height):
-        document = ElementTree.fromstring(ZipFile(path).read(name)).find("Document", SPACES)
-        for key in ("flyToWaylineMode", "finishAction", "exitOnRCLost", "takeOffSecurityHeight"):
-            assert document.findtext(f"wpml:missionConfig/wpml:{key}", namespaces=SPACES)
-        for index, mark in enumerate(document.iterfind("Folder/Placemark", SPACES)):
-            assert int(mark.find("wpml:index", SPACES).text) == index
-            lon, lat = map(float, mark.find("Point/coordinates", SPACES).text.split(","))
-            yield [lat, lon, float(mark.find(height, SPACES).text)]
-
-    flown = list(places("wpmz/waylines.wpml", "wpml:executeHeight"))
-    assert flown == list(places("wpmz/template.kml", "wpml:height"))
-    return flown
+    return checked_route(path)["places"]
 
 
 def geojson(path):

@@ -93,6 +93,27 @@ def let_a_phone_in():
 
 def plan():
     go(page, "Plan")
+    form, outcome = page.locator("#plan-form"), page.locator("#plan-outcome")
+    form.get_by_label("Aircraft").select_option("DJI Mini 4 Pro")
+    form.locator("[name=kind]").select_option("Round a marker")
+    form.get_by_label("Metres from it").fill("100")
+    press("Draw the plan")
+    expect(outcome).to_contain_text("It covers 3.1")
+    expect(outcome).to_contain_text("DJI Fly has no import")
+    expect(outcome.locator("li button")).to_have_text(["DJI", "GeoJSON"])
+    form.locator("[name=kind]").select_option("Along a line")
+    form.get_by_label("Metres from it").fill("20")
+    press("Draw the line")
+    for x in (200, 400):
+        page.click("#map canvas", position={"x": x, "y": 300})
+    press("Save", "#picking")
+    expect(outcome).to_contain_text("Battery 1")
+    look("plan-line")
+
+    form.locator("[name=kind]").select_option("Over a segment")
+    form.get_by_label("Aircraft").select_option("Another camera")
+    form.get_by_label("Field of view").fill("72")
+    form.get_by_label("Picture size").fill("4000x3000")
     page.locator("[name=segment]").select_option("Ridge")
     page.get_by_label("Cover factor").fill("0.6")
     page.get_by_label("Minutes a battery").fill("4")

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::geo::{LatLon, Marker};
-use crate::input::area::{NoArea, read_areas, read_markers};
+use crate::input::area::{MapAreas, read_markers};
 use crate::mission::store::{Given, Mission, Particulars, Prepared, TerrainFiles};
 
 const MOST_NAME_CHARACTERS: usize = 80;
@@ -51,26 +51,29 @@ fn change(mission: &Mission, change: impl Fn(&mut Prepared, f64) -> Result<()>) 
     mission.prepare(&TerrainFiles::default(), change)
 }
 
-/// Takes the areas and the markers of an uploaded map, which needs only one of the two.
-pub fn import(mission: &Mission, name: &str, bytes: &[u8]) -> Result<()> {
+/// Takes the areas and the markers of an uploaded map, which needs only one of the two. It gives
+/// what the user must be told of the rest.
+pub fn import(mission: &Mission, name: &str, bytes: &[u8]) -> Result<Vec<String>> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join(Path::new(name).file_name().context("the file has no name")?);
     std::fs::write(&path, bytes)?;
-    // An error's first part names the copy, which means nothing to the user.
-    let cause = |error: anyhow::Error| {
-        let causes: Vec<String> = error.chain().skip(1).map(ToString::to_string).collect();
-        anyhow!("cannot use {name}: {}", causes.join(": "))
+    let read = || {
+        let (map, markers) = (MapAreas::read(&path)?, read_markers(&path)?);
+        if markers.is_empty() { map.require_area() } else { Ok(()) }.map(|()| (map, markers))
     };
-    let markers = read_markers(&path).map_err(cause)?;
-    let areas = match read_areas(std::slice::from_ref(&path)) {
-        Err(error) if error.root_cause().is::<NoArea>() && !markers.is_empty() => Vec::new(),
-        areas => areas.map_err(cause)?,
-    };
+    // An error may name the copy, which means nothing to the user.
+    let (map, markers) = read().map_err(|error| {
+        anyhow!(
+            "cannot use {name}: {}",
+            format!("{error:#}").replace(&*path.to_string_lossy(), name)
+        )
+    })?;
     change(mission, |prepared, given_s| {
-        prepared.add_areas(&areas, given_s);
+        prepared.add_areas(&map.areas, given_s);
         prepared.add_markers(&markers, given_s);
         Ok(())
-    })
+    })?;
+    Ok(map.remarks)
 }
 
 impl Edit {
@@ -97,7 +100,7 @@ impl Edit {
                     .map(|corner| [corner.lon, corner.lat])
                     .collect();
                 let area = json!({ "properties": { "name": named(&name)? }, "geometry": { "type": "Polygon", "coordinates": [ring] } });
-                import(mission, "the outline", area.to_string().as_bytes())
+                import(mission, "the outline", area.to_string().as_bytes()).map(drop)
             }
             Edit::Marker { name, place } => {
                 let marker = Marker { name: named(&name)?, place: typed(&place)? };

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::review::Review;
 use crate::detect::colour_names;
-use crate::geo::{LatLon, Marker, SearchArea};
-use crate::mission::store::{FlightRecord, FlightSummary, Particulars};
+use crate::geo::{Aircraft, LatLon, Marker, SearchArea};
+use crate::mission::store::{FlightRecord, FlightSummary, FlownCamera, Particulars};
 
 #[derive(Serialize)]
 pub struct MissionListing {
@@ -21,6 +21,16 @@ pub struct MissionListing {
     /// This says why the terrain cannot be read.
     terrain_trouble: Option<String>,
     colours: Vec<&'static str>,
+    /// A plan may be for any of these.
+    aircraft: Vec<&'static str>,
+    flown_with: Option<FlownWith>,
+}
+
+/// What the latest flight's pictures show of its camera.
+#[derive(Serialize)]
+struct FlownWith {
+    aircraft: Option<&'static str>,
+    is_thermal: bool,
 }
 
 #[derive(Serialize)]
@@ -50,7 +60,13 @@ pub fn mission_listing(review: &Review) -> Result<MissionListing> {
     let flight = |flight: &FlightRecord| {
         Ok(ListedFlight { uid: flight.uid.clone(), summary: flight.summary()? })
     };
+    let cameras = mission.flown_cameras()?;
     Ok(MissionListing {
+        aircraft: Aircraft::all().iter().map(|aircraft| aircraft.name.as_str()).collect(),
+        flown_with: (!cameras.is_empty()).then(|| FlownWith {
+            aircraft: FlownCamera::aircraft_of(&cameras).map(|aircraft| aircraft.name.as_str()),
+            is_thermal: FlownCamera::are_thermal(&cameras),
+        }),
         areas: review.given_areas().or(prepared.areas()).into_iter().map(area).collect(),
         markers: prepared.markers(),
         particulars: prepared.particulars,

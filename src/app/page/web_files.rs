@@ -45,6 +45,8 @@ pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         "mission/phones.js",
         "mission/picker.js",
         "mission/plan.js",
+        "mission/plan_aircraft.js",
+        "mission/plan_ground.js",
         "mission/prepare.js",
         "mission/search.js",
         "mission/sound.js",

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::geo::{FOV_RANGE_DEG, typed_numbers};
+use crate::plan::{Guide, Wishes};
 
 fn number_in(text: &str, range: &RangeInclusive<f64>) -> Result<f64, String> {
     let number = typed_numbers(text).map(|[number]| number).filter(|number| range.contains(number));
@@ -40,7 +41,10 @@ numbers! {
     HoldRadiusM: 0.0..=1000.0,
     RecordMb: 0.0..=10_000_000.0,
     BytesPerS: 150.0..=5000.0,
-    CeilingM: 5.0..=1000.0,
+    CeilingM: Wishes::HEIGHTS_M,
     PlanSpeedMPerS: 0.5..=40.0,
-    BatteryMinutes: 1.0..=1000.0,
+    BatteryMinutes: Wishes::BATTERY_MINUTES,
+    OverlapPercent: Wishes::OVERLAPS_PERCENT,
+    SlantDeg: Wishes::SLANTS_DEG,
+    WithinM: Guide::WITHIN_M,
 }

@@ -147,9 +147,9 @@ struct Named {
 async fn import_file(page: Shared, Query(Named { name }): Query<Named>, bytes: Bytes) -> Response {
     act(page, move |page| {
         let review = page.review();
-        import(&review.chosen_mission()?, &name, &bytes)?;
+        let remarks = import(&review.chosen_mission()?, &name, &bytes)?;
         review.areas.lock().areas.clear();
-        Ok(())
+        Ok(remarks)
     })
     .await
 }

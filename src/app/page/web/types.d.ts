@@ -106,6 +106,8 @@ export type Mission = {
   has_terrain: boolean;
   terrain_trouble: string | null;
   colours: string[];
+  aircraft: string[];
+  flown_with: { aircraft: string | null; is_thermal: boolean } | null;
 };
 export type Entry = { path: string; name: string; is_file: boolean; is_mission: boolean; is_card: boolean };
 export type Home = { folder: string; dropped: Entry[]; missions: (Entry & { summary: { flights: number; state: FlightState | null; last_flown_s: number | null } | null })[] };
@@ -126,5 +128,5 @@ export type GridLine = { label: string; is_upright: boolean; places: Place[] };
 export type Route = { colour: string; number: number; places: Place[] };
 
 /** The map is waiting for a place, or with `name` for the corners of an outline. */
-export type Picking = { words: string; name?: string; corners: Place[]; take: (places: Place[], name: string) => Promise<unknown> };
+export type Picking = { words: string; name?: string; isLine?: boolean; corners: Place[]; take: (places: Place[], name: string) => Promise<unknown> };
 export type View = "home" | "prepare" | "plan" | "search" | "live" | "review" | "map" | "sweep" | "debrief";

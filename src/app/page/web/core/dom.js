@@ -86,6 +86,16 @@ export function showChildren(holder, facts, make) {
 }
 
 /**
+ * Each choice is a value and its words. The menu keeps its choice while that is among them.
+ * @param {HTMLInputElement} menu
+ * @param {string[][]} choices
+ */
+export function showChoices(menu, choices) {
+  const chosen = menu.value;
+  showChildren(menu, choices, () => choices.map(([value, words]) => element("option", { value, selected: value === chosen }, words)));
+}
+
+/**
  * Browsers keep `navigator.clipboard` from a page that a phone opens over plain HTTP.
  * @param {string} text
  * @param {HTMLElement} button

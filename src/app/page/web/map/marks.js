@@ -49,7 +49,8 @@ function drawRoutes(pen, { toScreen }, labels) {
     Object.assign(pen, { font: "bold 13px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: "#fff" }).fillText(String(number), start[0], start[1] + 1);
   }
   const corners = state.picking?.corners.map(project) ?? [];
-  paint(pen, pathOf([[...corners, ...corners.slice(0, 1)]], toScreen), `${CHOSEN_COLOUR}22`, ["#fff", 5], [CHOSEN_COLOUR, 2.5]);
+  const isLine = state.picking?.isLine;
+  paint(pen, pathOf([isLine ? corners : [...corners, ...corners.slice(0, 1)]], toScreen), isLine ? null : `${CHOSEN_COLOUR}22`, ["#fff", 5], [CHOSEN_COLOUR, 2.5]);
   for (const corner of corners) paint(pen, circle(toScreen(corner), 5), "#fff", [CHOSEN_COLOUR, 2]);
 }
 

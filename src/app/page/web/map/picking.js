@@ -1,4 +1,4 @@
-// Has the user point at a place on the map, or at the corners of an outline.
+// Has the user point at a place on the map, or at the corners of an outline or a line.
 
 import { buttonById, byId, inputById, showText } from "../core/dom.js";
 import { attempt, notify } from "../core/notice.js";
@@ -16,9 +16,12 @@ export function beginPicking(picking) {
   byId("map").querySelector("canvas")?.focus();
 }
 
+/** @type {(picking: ?Picking) => boolean} */
+const hasCorners = (picking) => picking?.name !== undefined || Boolean(picking?.isLine);
+
 /** @param {Picking} picking @param {Place} place */
 export function pickPlace(picking, place) {
-  if (picking.name !== undefined) return state.set({ picking: { ...picking, corners: [...picking.corners, place] } });
+  if (hasCorners(picking)) return state.set({ picking: { ...picking, corners: [...picking.corners, place] } });
   state.set({ picking: null });
   picking.take([place], "").catch((error) => notify(causeOf(error)));
 }
@@ -27,8 +30,9 @@ function showPicking() {
   const { picking } = state;
   byId("picking").hidden = !picking;
   showText(byId("picking-words"), picking?.words);
-  for (const id of ["picking-name", "picking-done", "picking-back"]) byId(id).hidden = picking?.name === undefined;
-  buttonById("picking-done").disabled = (picking?.corners.length ?? 0) < 3;
+  byId("picking-name").hidden = picking?.name === undefined;
+  for (const id of ["picking-done", "picking-back"]) byId(id).hidden = !hasCorners(picking);
+  buttonById("picking-done").disabled = (picking?.corners.length ?? 0) < (picking?.isLine ? 2 : 3);
 }
 
 export function startPicking() {

@@ -1,7 +1,7 @@
 // Getting ready: segments, markers, the launch point, terrain, a base map and the particulars.
 
 import { buttonById, byId, element, field, formById, inputById, showChildren, showText, showValue } from "../core/dom.js";
-import { actionButton, attempt } from "../core/notice.js";
+import { actionButton, attempt, notify } from "../core/notice.js";
 import { query } from "../core/server.js";
 import { state } from "../core/state.js";
 import { send } from "../core/sync.js";
@@ -75,7 +75,13 @@ async function importFiles() {
   const input = inputById("map-file");
   const files = [...(input.files ?? [])];
   input.value = "";
-  for (const file of files) await send(`api/mission/file?${query({ name: file.name })}`, file);
+  const told = [];
+  for (const file of files) {
+    /** @type {string[]} */
+    const remarks = await send(`api/mission/file?${query({ name: file.name })}`, file);
+    told.push(...remarks.map((remark) => `${file.name}: ${remark}.`));
+  }
+  notify(told.join(" "));
 }
 
 /** @type {(kind: "terrain" | "basemap", title: string, endings: string[]) => Promise<unknown>} */

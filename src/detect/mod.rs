@@ -13,6 +13,7 @@ mod design;
 mod detector;
 mod duplicates;
 mod effort;
+mod exported;
 mod first_pass;
 mod heat;
 mod levels;

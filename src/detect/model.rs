@@ -5,17 +5,18 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 
 use super::design::NetworkSource;
 use super::detector::Detector;
 use super::effort::Effort;
+use super::exported::manifest_for;
 use super::manifest::Manifest;
 use super::measured::MeasuredRecall;
 use super::workers::Workers;
 use crate::domain::{Progress, read_settings};
-use crate::infer::{Kernel, Network, Shape};
+use crate::infer::{Kernel, Network, Shape, outline};
 
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
@@ -45,7 +46,7 @@ static BUILT_IN: [BuiltIn; 2] = [
 
 pub struct Model {
     pub manifest: Manifest,
-    /// A built-in model has none.
+    /// A built-in model has none, nor has an export that describes itself.
     pub manifest_path: Option<PathBuf>,
     /// In the order of the manifest's files.
     pub networks: Vec<NetworkFile>,
@@ -124,7 +125,7 @@ impl Model {
         Ok(self.manifest.design.detector(self.manifest.input, workers))
     }
 
-    /// From a built-in model's name, a manifest, or the folder or an ONNX file beside one.
+    /// From a built-in model's name, a manifest or its folder, or an ONNX file.
     /// Only the networks that `effort` needs are loaded.
     pub fn load(name_or_path: &Path, effort: Effort, kernel: Kernel) -> Result<Self> {
         if let Some(model) = built_in(Path::new(""), name_or_path) {
@@ -140,7 +141,7 @@ impl Model {
         let shown = name_or_path.display();
         ensure!(
             name_or_path.exists(),
-            "there is no model {shown}; give `rgb`, `thermal` or the path of a {MANIFEST_FILE}"
+            "there is no model {shown}; give `rgb`, `thermal`, or the path of an ONNX file or a {MANIFEST_FILE}"
         );
         let is_network = name_or_path
             .extension()
@@ -151,10 +152,13 @@ impl Model {
             _ => name_or_path.to_owned(),
         };
         ensure!(
-            path.exists(),
+            path.exists() || is_network,
             "{shown} needs a manifest at {}; docs/models.md describes it",
             path.display()
         );
+        if !path.exists() {
+            return Self::load_export(name_or_path, effort, kernel);
+        }
         let manifest = read_settings(&path)
             .and_then(|text| Manifest::parse(&text, effort))
             .with_context(|| format!("cannot use the manifest {}", path.display()))?;
@@ -162,14 +166,24 @@ impl Model {
         let files: Vec<PathBuf> =
             manifest.design.files().iter().map(|file| folder.join(file)).collect();
         if is_network && !files.iter().any(|path| path.file_name() == name_or_path.file_name()) {
-            bail!(
-                "{} does not name {shown}; write a manifest for it, and give that",
-                path.display()
-            );
+            return Self::load_export(name_or_path, effort, kernel);
         }
         let networks = files.iter().map(|path| read_network(path)).collect::<Result<_>>()?;
         let model = Self::assemble(manifest, folder, networks, kernel)?;
         Ok(Model { manifest_path: Some(path), ..model })
+    }
+
+    /// Loads a network that no manifest names.
+    fn load_export(path: &Path, effort: Effort, kernel: Kernel) -> Result<Self> {
+        let (onnx, file) = (read_network(path)?, path.file_name().unwrap_or_default());
+        let manifest = outline(&onnx)
+            .and_then(|outline| manifest_for(&file.to_string_lossy(), &outline))
+            .and_then(|text| Manifest::parse(&text, effort))
+            .with_context(|| {
+                format!("cannot use {} without a manifest (see docs/models.md)", path.display())
+            })?;
+        tracing::debug!("its manifest is:\n{}", manifest.text);
+        Self::assemble(manifest, path.parent().unwrap_or(path), vec![onnx], kernel)
     }
 
     fn assemble(

@@ -1,11 +1,11 @@
 //! Turns RGB bytes into whatever a graph declares as its input.
 
 use anyhow::{Context, Result, bail, ensure};
+use tract_onnx::pb::GraphProto;
 use tract_onnx::pb::tensor_proto::DataType;
-use tract_onnx::pb::tensor_shape_proto::dimension;
-use tract_onnx::pb::{GraphProto, type_proto};
 use tract_onnx::prelude::*;
 
+use super::outline::{inputs_of, lengths_of, tensor_of};
 use super::{RGB_CHANNELS, Shape};
 
 /// A graph that takes floats gets `(byte - mean) / std`, in its own order of channels.
@@ -35,30 +35,18 @@ impl Input {
     };
 
     pub fn declared_by(graph: &GraphProto, normalization: Normalization) -> Result<Self> {
-        let is_weight = |name: &str| graph.initializer.iter().any(|weight| weight.name == name);
-        let inputs: Vec<_> = graph.input.iter().filter(|input| !is_weight(&input.name)).collect();
+        let inputs: Vec<_> = inputs_of(graph).collect();
         let [input] = inputs[..] else {
             bail!("it has {} inputs; export it with the picture as its only one", inputs.len())
         };
-        let Some(type_proto::Value::TensorType(tensor)) =
-            input.r#type.as_ref().and_then(|kind| kind.value.as_ref())
-        else {
-            bail!("its input is not a tensor")
-        };
+        let tensor = tensor_of(input).context("its input is not a tensor")?;
         let datum = match DataType::try_from(tensor.elem_type) {
             Ok(DataType::Uint8) => DatumType::U8,
             Ok(DataType::Float) => DatumType::F32,
             Ok(DataType::Float16) => DatumType::F16,
             _ => bail!("its input is neither floats nor unsigned bytes; export it with floats"),
         };
-        let dimensions = tensor.shape.iter().flat_map(|shape| &shape.dim);
-        let lengths: Vec<_> = dimensions
-            .map(|length| match length.value {
-                Some(dimension::Value::DimValue(length @ 1..)) => usize::try_from(length).ok(),
-                _ => None,
-            })
-            .collect();
-        let lengths: [Option<usize>; 4] = lengths.try_into().ok().context(
+        let lengths: [Option<usize>; 4] = lengths_of(input).try_into().ok().context(
             "its input does not have four dimensions; export it for a batch of one picture",
         )?;
         Ok(Input {

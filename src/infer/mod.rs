@@ -12,6 +12,7 @@ mod kernel;
 mod layers;
 mod onnx;
 mod op;
+mod outline;
 mod packing;
 mod program;
 mod quantized;
@@ -30,6 +31,7 @@ use fused::Fused;
 use input::Input;
 pub use input::Normalization;
 pub use kernel::Kernel;
+pub use outline::Outline;
 
 pub const RGB_CHANNELS: usize = 3;
 /// A frame is searched at up to five scales, each with its own size of tile.
@@ -132,6 +134,10 @@ impl Network {
         };
         TypedSimplePlan::new(model)?.spawn()
     }
+}
+
+pub fn outline(onnx: &[u8]) -> Result<Outline> {
+    Outline::of(parse(onnx)?)
 }
 
 /// tract's own reader would copy the whole file first.

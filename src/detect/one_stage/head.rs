@@ -1,4 +1,4 @@
-//! Reads boxes and scores out of the outputs of YOLO, SSD and RetinaNet.
+//! Reads boxes and scores out of the outputs of YOLO, SSD, RetinaNet and the DETRs.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -16,6 +16,11 @@ const BOX_VALUES: usize = 4;
 const SCORE_RANGE: RangeInclusive<f64> = -0.02..=1.02;
 /// As torchvision limits it.
 const MAX_GROWTH: f64 = 62.5;
+/// A head that has chosen its best boxes gives each one's score and class after it.
+const SCORE: usize = BOX_VALUES;
+const CLASS: usize = BOX_VALUES + 1;
+/// Centres and sizes that are read as corners leave far fewer boxes than this with any area.
+const LEAST_SOUND_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,6 +31,12 @@ enum Kind {
     YoloV8,
     Ssd,
     Retinanet,
+    #[serde(rename = "end-to-end")]
+    EndToEnd,
+    #[serde(rename = "rt-detr")]
+    RtDetr,
+    #[serde(rename = "rf-detr")]
+    RfDetr,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -61,8 +72,8 @@ pub struct Reading<'a> {
     tile_px: [usize; 2],
     boxes: Table<'a>,
     scores: Table<'a>,
-    /// Where the classes start among the scores' numbers.
-    first_class: usize,
+    /// The classes start here among the scores' numbers. Without it, each box names its one class.
+    first_class: Option<usize>,
 }
 
 impl<'a> Table<'a> {
@@ -78,6 +89,11 @@ impl<'a> Table<'a> {
             false => index * self.numbers + number,
         };
         self.values[place].into()
+    }
+
+    /// Earlier RT-DETRs give a score for each class, which with two classes is as many numbers.
+    fn names_classes(&self) -> bool {
+        self.numbers > CLASS && (0..self.boxes).all(|index| self.at(index, CLASS).fract() == 0.0)
     }
 }
 
@@ -105,21 +121,26 @@ impl Head {
         };
         let (boxes, scores, first_class) = match (self.kind, &tables[..]) {
             (Kind::YoloV5, &[all, ..]) if all.numbers > BOX_VALUES + 1 => {
-                (all, all, BOX_VALUES + 1)
+                (all, all, Some(BOX_VALUES + 1))
             }
-            (Kind::YoloV8, &[all, ..]) if all.numbers > BOX_VALUES => (all, all, BOX_VALUES),
-            (Kind::Ssd | Kind::Retinanet, [one, other]) if fits(one, other) && fits(other, one) => {
+            (Kind::EndToEnd | Kind::RtDetr, &[all, ..]) if all.names_classes() => (all, all, None),
+            (Kind::YoloV8 | Kind::RtDetr, &[all, ..]) if all.numbers > BOX_VALUES => {
+                (all, all, Some(BOX_VALUES))
+            }
+            (Kind::Ssd | Kind::Retinanet | Kind::RfDetr, [one, other])
+                if fits(one, other) && fits(other, one) =>
+            {
                 // With four classes, only a name can tell the scores from the boxes.
                 match outputs.iter().position(names_scores) {
-                    Some(0) => (*other, *one, 0),
-                    Some(_) => (*one, *other, 0),
+                    Some(0) => (*other, *one, Some(0)),
+                    Some(_) => (*one, *other, Some(0)),
                     None => bail!("either output could be the scores; name that one `scores`"),
                 }
             }
-            (Kind::Ssd | Kind::Retinanet, [boxes, scores] | [scores, boxes])
+            (Kind::Ssd | Kind::Retinanet | Kind::RfDetr, [boxes, scores] | [scores, boxes])
                 if fits(boxes, scores) =>
             {
-                (*boxes, *scores, 0)
+                (*boxes, *scores, Some(0))
             }
             _ => {
                 let shapes: Vec<_> = outputs.iter().map(|output| &output.shape).collect();
@@ -129,7 +150,7 @@ impl Head {
                 )
             }
         };
-        let classes = scores.numbers - first_class;
+        let classes = first_class.map_or(usize::MAX, |first| scores.numbers - first);
         ensure!(!self.classes.is_empty(), "`head.classes` is empty; write {{ 0 = \"person\" }}");
         ensure!(
             self.kind != Kind::Ssd || self.probabilities || classes > 1,
@@ -151,27 +172,31 @@ impl Head {
         match self.kind {
             Kind::YoloV5 => "[1, boxes, 5 + classes]",
             Kind::YoloV8 => "[1, 4 + classes, boxes]",
-            Kind::Ssd | Kind::Retinanet => "[1, boxes, 4] and [1, boxes, classes]",
+            Kind::EndToEnd | Kind::RtDetr => "[1, boxes, 6]",
+            Kind::Ssd | Kind::Retinanet | Kind::RfDetr => "[1, boxes, 4] and [1, boxes, classes]",
         }
     }
 }
 
 fn names_scores(output: &Output) -> bool {
     let name = output.name.to_lowercase();
-    ["score", "conf", "cls", "class", "logit"].iter().any(|word| name.contains(word))
+    ["score", "conf", "cls", "class", "logit", "label"].iter().any(|word| name.contains(word))
 }
 
 impl Reading<'_> {
     fn score(&self, index: usize, class: usize) -> f64 {
         let number = |number: usize| self.scores.at(index, number);
-        let of_class = number(self.first_class + class);
+        let Some(first_class) = self.first_class else {
+            return if number(CLASS) == class as f64 { number(SCORE) } else { 0.0 };
+        };
+        let of_class = number(first_class + class);
         match self.head.kind {
             Kind::YoloV5 => of_class * number(BOX_VALUES),
             Kind::Ssd if !self.head.probabilities => (0..self.scores.numbers)
                 .map(|other| (number(other) - of_class).exp())
                 .sum::<f64>()
                 .recip(),
-            Kind::Retinanet if !self.head.probabilities => sigmoid(of_class),
+            Kind::Retinanet | Kind::RfDetr if !self.head.probabilities => sigmoid(of_class),
             _ => of_class,
         }
     }
@@ -188,11 +213,14 @@ impl Reading<'_> {
                 [0, 1].map(|axis| size[axis] * step(2 + axis).exp().min(MAX_GROWTH)),
             );
         }
-        let unit_px = |axis: usize| if head.fractions { self.tile_px[axis] as f64 } else { 1.0 };
+        let are_shares = head.fractions || matches!(head.kind, Kind::RtDetr | Kind::RfDetr);
+        let unit_px = |axis: usize| if are_shares { self.tile_px[axis] as f64 } else { 1.0 };
         let [a, b, c, d] = std::array::from_fn(|number| values[number] * unit_px(number % 2));
         match head.kind {
-            Kind::YoloV5 | Kind::YoloV8 => BBox::around([a, b], [c.max(0.0), d.max(0.0)]),
-            Kind::Ssd | Kind::Retinanet => {
+            Kind::YoloV5 | Kind::YoloV8 | Kind::RtDetr | Kind::RfDetr => {
+                BBox::around([a, b], [c.max(0.0), d.max(0.0)])
+            }
+            Kind::Ssd | Kind::Retinanet | Kind::EndToEnd => {
                 BBox { left: a, top: b, right: c.max(a), bottom: d.max(b) }
             }
         }
@@ -216,9 +244,12 @@ impl Reading<'_> {
 
     /// The lowest and the highest score, if the numbers can be what the manifest says they are.
     pub fn checked_scores(&self) -> Result<[f64; 2]> {
-        let (low, high) = self.scored().fold((f64::MAX, f64::MIN), |(low, high), (.., score)| {
-            (low.min(score), high.max(score))
-        });
+        let scores: Vec<f64> = match self.first_class {
+            Some(_) => self.scored().map(|(.., score)| score).collect(),
+            None => (0..self.scores.boxes).map(|index| self.scores.at(index, SCORE)).collect(),
+        };
+        let [low, high] =
+            [f64::min, f64::max].map(|pick| scores.iter().copied().fold(scores[0], pick));
         ensure!(
             SCORE_RANGE.contains(&low) && SCORE_RANGE.contains(&high),
             "its scores run from {low:.2} to {high:.2}, not from 0 to 1; check `head.kind` and `head.probabilities`"
@@ -226,9 +257,16 @@ impl Reading<'_> {
         let (tile_px, boxes) = (self.tile_px.map(|length| length as f64), self.boxes.boxes);
         let reach = (0..boxes).map(|index| self.bbox(index).centre()[0] / tile_px[0]);
         let furthest = reach.fold(0.0, f64::max);
+        // A head that chooses may have put all its boxes on one side.
+        let least_reach = if self.first_class.is_some() { 0.25 } else { 0.01 };
         ensure!(
-            (0.25..=8.0).contains(&furthest),
+            (least_reach..=8.0).contains(&furthest),
             "its boxes do not spread over the tile; check `head.fractions` and `head.anchors`"
+        );
+        let sound = (0..boxes).filter(|&index| self.bbox(index).clipped(tile_px).area() > 0.0);
+        ensure!(
+            sound.count() as f64 >= LEAST_SOUND_SHARE * boxes as f64,
+            "its boxes have no area, so it would find nobody; check `head.kind`, which is `rf-detr` for centres and sizes with logits"
         );
         Ok([low, high])
     }

@@ -1,5 +1,6 @@
 //! Tries a one-stage network at start, so that one that cannot find anyone is refused.
 
+use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,11 +9,12 @@ use anyhow::{Context, Result, bail};
 use super::Settings;
 use crate::detect::cutter::{Cut, Cutter};
 use crate::detect::region::ScaledPicture;
-use crate::imaging::SCENE;
+use crate::imaging::{BBox, SCENE, scene_people};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 
 /// Smaller differences are rounding.
 const LEAST_SCORE_SPREAD: f64 = 1e-7;
+const FAINTEST_FIND: f64 = 0.1;
 
 /// Gives the shape of a tile. `folder` is the manifest's.
 pub fn prove(settings: &Settings, folder: &Path, bits: u32, network: &Network) -> Result<Shape> {
@@ -27,16 +29,35 @@ pub fn prove(settings: &Settings, folder: &Path, bits: u32, network: &Network) -
         bits,
         levels: None,
     };
-    let (mut session, mut cutter, mut score) = (network.session(), Cutter::default(), 0.0);
     // A sound int8 network may give nothing but zeros until a tile has someone in it.
-    for tile in settings.network.tiles(view.size()) {
+    let (mut tiles, people) = (settings.network.tiles(view.size()), scene_people()?);
+    tiles.sort_by_key(|tile| {
+        let [left, top] = [tile.left, tile.top].map(|edge| edge as f64);
+        let bbox = BBox { left, top, right: left + width as f64, bottom: top + height as f64 };
+        Reverse(people.iter().map(|person| person.shared_area(bbox) as u64).max())
+    });
+    let (mut session, mut cutter) = (network.session(), Cutter::default());
+    let (mut score, mut best_score, mut varies) = (0.0, 0.0, false);
+    for (index, tile) in tiles.into_iter().enumerate() {
         let outputs =
             session.run_on(tile.shape(), |pixels| tile.fill(&mut cutter, &view, pixels))?;
-        let [low, high] = settings.head.read(&outputs, [width, height])?.checked_scores()?;
-        if high - low > LEAST_SCORE_SPREAD {
-            return Ok([1, height, width, RGB_CHANNELS]);
+        let reading = settings.head.read(&outputs, [width, height])?;
+        let [low, high] = reading.checked_scores()?;
+        (score, varies) = (high, varies || high - low > LEAST_SCORE_SPREAD);
+        best_score =
+            reading.detections(0.0).iter().map(|each| each.score).fold(best_score, f64::max);
+        if varies && (best_score >= FAINTEST_FIND || index >= people.len()) {
+            break;
         }
-        score = high;
+    }
+    if varies {
+        // A model that knows only real photos may rightly see nobody in a drawn scene.
+        if best_score < FAINTEST_FIND {
+            tracing::warn!(
+                "the model FINDS NOBODY in its trial picture, where its best score is {best_score:.2}; try it on a photo of people before you rely on it"
+            );
+        }
+        return Ok([1, height, width, RGB_CHANNELS]);
     }
     bail!(
         "its scores are all {score:.1} on a picture with people in it, so it would find nobody; \

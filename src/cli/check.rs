@@ -9,23 +9,28 @@ use parking_lot::Mutex;
 use super::aircraft::AircraftOptions;
 use super::console::say;
 use super::options::StartedSearch;
-use crate::app::check::{CheckResult, check_camera, check_disk, check_link, check_model};
-use crate::app::live::FrameSearcher;
+use crate::app::check::{
+    CameraTrial, CheckResult, RecordingRate, check_disk, check_link, check_model, finding,
+    judge_camera, judge_lens, judge_speed, picture_of, send_report, try_camera,
+};
+use crate::app::live::{FrameSearcher, SearchedExposure};
 use crate::detect::Effort;
 use crate::input::pose::Autopilot;
+use crate::link::Grade;
 
 pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
-    let mut has_failed = false;
+    let mut findings = Vec::new();
     let mut tell = |part: &str, result: Result<CheckResult>| {
-        let (grade, words) = match result {
-            Ok(CheckResult::Good(words)) => ("ok", words),
-            Ok(CheckResult::Doubtful(words)) => ("WARN", words),
-            Err(error) => ("FAIL", format!("{error:#}")),
+        let found = finding(part, result);
+        let grade = match found.grade {
+            Grade::Good => "ok",
+            Grade::Doubtful => "WARN",
+            Grade::Failed => "FAIL",
         };
-        has_failed |= grade == "FAIL";
-        let mut lines = words.lines();
+        let mut lines = found.words.lines();
         say(&format!("{grade:4}  {part:9}  {}", lines.next().unwrap_or_default()));
         lines.for_each(|line| say(&format!("{:17}{line}", "")));
+        findings.push(found);
     };
     let configured = options.search.config().and_then(|config| {
         options.areas.to_keep(&config)?;
@@ -48,36 +53,41 @@ pub fn run(options: &AircraftOptions) -> Result<ExitCode> {
     let system_id = options.system_id(&config);
     let started =
         options.search.start(&config, Effort::Quick, options.thresholds, &options.colours);
-    let mut rate = None;
+    let (mut rate, mut picture) = (None, Vec::new());
     match started {
         Ok(StartedSearch { model, models, .. }) => {
             tell("model", check_model(&model, &models));
             let autopilot = Some(Arc::new(Mutex::new(Autopilot::new(system_id, mount))));
             // A parked aircraft's stream is still, so only a picture that repeats exactly counts as frozen.
             let mut searcher =
-                FrameSearcher { models, locator, autopilot, hold: onboard.hold, is_stream: false };
-            let range_for = |is_thermal| {
-                if is_thermal == model.manifest.input.grey {
-                    return Ok(model.manifest.input.ground_cm_per_px);
+                FrameSearcher::new(models, locator, autopilot, onboard.hold, false, None);
+            match try_camera(&options.camera.or(&config.camera), &mut searcher) {
+                Ok(CameraTrial { last: SearchedExposure { seen, condition, .. }, fps }) => {
+                    let camera = judge_camera(Some(&seen), &condition.symptoms);
+                    let can_see = camera.is_ok();
+                    tell("camera", camera);
+                    if can_see {
+                        tell("lens", Ok(judge_lens(&seen, &condition.symptoms)));
+                        tell("speed", Ok(judge_speed(&seen, fps)));
+                        rate = Some(RecordingRate {
+                            frame_bytes: seen.recording_bytes,
+                            period_s: fps.recip(),
+                        });
+                    }
+                    picture = picture_of(Some(&seen));
                 }
-                let other = options.search.model.load_for(is_thermal, &config, Effort::Quick)?;
-                Ok(other.manifest.input.ground_cm_per_px)
-            };
-            let (camera, measured) =
-                check_camera(&options.camera.or(&config.camera), &mut searcher, range_for);
-            tell("camera", camera);
-            if let Some((speed, recording_rate)) = measured {
-                tell("speed", Ok(speed));
-                rate = Some(recording_rate);
+                Err(error) => tell("camera", Err(error)),
             }
         }
         Err(error) => tell("model", Err(error.context("without it, the camera is not tried"))),
     }
     tell("disk", check_disk(&onboard.out, onboard.quota_bytes, rate));
-    let [autopilot, alert] =
-        check_link(options.connection(&config), &link, Autopilot::new(system_id, mount));
+    let ([autopilot, alert], radio_loop) =
+        check_link(options.connection(&config), &link, Autopilot::new(system_id, mount))?;
     tell("autopilot", autopilot);
     tell("alert", alert);
+    let has_failed = findings.iter().any(|found| found.grade == Grade::Failed);
     say(if has_failed { "NOT READY" } else { "READY" });
+    send_report(radio_loop, findings, picture);
     Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -1,7 +1,7 @@
 //! Shares the terminal among logs, results and the progress bar.
 
 use std::io::{self, Write};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -14,6 +14,12 @@ use crate::link::status_text;
 use crate::system::set_when_stopped;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static IS_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// From now on, what is said goes to standard error.
+pub fn leave_standard_output() {
+    IS_OUTPUT_TAKEN.store(true, Ordering::Relaxed);
+}
 
 pub fn start_logging(verbose: bool) {
     let level = match verbose {
@@ -57,7 +63,9 @@ pub fn progress_bar(count: usize, unit: &str) -> ProgressBar {
 
 /// Prints one line for a terminal. A closed output does not end the command.
 pub fn say(line: &str) {
-    if !for_page::is_on() {
+    if IS_OUTPUT_TAKEN.load(Ordering::Relaxed) {
+        _ = Log.write_all(format!("{}\n", printable(line)).as_bytes());
+    } else if !for_page::is_on() {
         _ = BARS.suspend(|| writeln!(io::stdout(), "{}", printable(line)));
     }
 }

@@ -24,7 +24,7 @@ use crate::input::pose::{Autopilot, Mount};
 use crate::link::Radio;
 use crate::mission::export::{CoverageReport, GivenAreas, ranked_alerts};
 use crate::mission::store::Mission;
-use crate::pipeline::{LensSetting, Locator};
+use crate::pipeline::{AssumedDelay, LensSetting, Locator};
 
 /// After the last lane, the radio gets this long to catch up.
 const LONGEST_WAIT_S: f64 = 180.0;
@@ -75,13 +75,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (link, route, received) =
         (args.radio.or(&config.link)?, Route { start_s: uptime_s() }, out.join("ground"));
     let [on_board, on_ground] = connect(route);
-    let ground =
-        GroundLoop::open(&received, vec![on_ground], &link, |_, alert| tell("ground  ", alert))?;
+    let ground = GroundLoop::open(
+        &received,
+        vec![on_ground],
+        &link,
+        Box::new(|_, alert, _| tell("ground  ", alert)),
+    )?;
     args.page.show_live(received.clone(), ground.live.clone(), args.listen)?;
     let options = live_options(&args.search, &config, &out)?;
     let autopilot = Autopilot::new(Some(1), Mount::UNSTATED);
     let link = AircraftLink { radio: Radio::start(on_board), settings: link, autopilot };
-    let flying = Flying::start(options, Box::new(SimulatedCamera { world, route }), link);
+    let flying = Flying::start(options, Box::new(SimulatedCamera { world, route }), link, None);
     let (is_watched, mut score) = (io::stdin().is_terminal() && io::stdout().is_terminal(), None);
     thread::scope(|scope| {
         scope.spawn(|| ground.run_until(|_| stop.load(Ordering::Relaxed)));
@@ -119,9 +123,10 @@ fn live_options(options: &SearchOptions, config: &Config, out: &Path) -> Result<
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
         },
+        assumed_delay: Some(AssumedDelay { delay_s: 0.0, is_given: true }),
         hold: Hold::default(),
         storage,
-        on_alert: Box::new(|alert| tell("aircraft", alert)),
+        on_alert: Box::new(|alert, _| tell("aircraft", alert)),
     })
 }
 

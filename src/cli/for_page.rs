@@ -17,13 +17,13 @@ static IS_ON: AtomicBool = AtomicBool::new(false);
 static STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 static LIVE: OnceLock<Arc<Live>> = OnceLock::new();
 
-/// Each line of input asks an aircraft for a larger picture.
+/// Each line of input is a request for an aircraft.
 pub fn begin() {
     IS_ON.store(true, Ordering::Relaxed);
     thread::spawn(|| {
         for line in io::stdin().lines().map_while(Result::ok) {
-            if let Some((live, key)) = LIVE.get().zip(serde_json::from_str(&line).ok()) {
-                live.state.lock().asked.insert(key);
+            if let Some((live, request)) = LIVE.get().zip(serde_json::from_str(&line).ok()) {
+                live.ask(request);
             }
         }
         STOP.get()

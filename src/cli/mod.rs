@@ -12,6 +12,7 @@ mod coverage;
 mod dataset;
 mod demo;
 mod eval;
+mod events;
 mod export;
 mod fly;
 mod footage_locator;
@@ -63,7 +64,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// On the aircraft: search the camera, and radio the alerts
-    Fly(aircraft::AircraftOptions),
+    Fly(fly::Args),
     /// On the ground: receive the alerts, and show them live in a browser
     Ground(ground::Args),
     /// Before a flight: test all that `fly` needs, with the same options
@@ -123,13 +124,13 @@ pub fn run() -> ExitCode {
     }
     console::start_logging(cli.verbose);
     let outcome = match cli.command {
-        Command::Fly(args) => fly::run(&args),
-        Command::Ground(args) => ground::run(args),
+        Command::Fly(args) => args.events.around(|events| fly::run(&args.aircraft, events)),
+        Command::Ground(args) => args.events.clone().around(|events| ground::run(args, events)),
         Command::Check(args) => check::run(&args),
         Command::Prepare(args) => prepare::run(&args),
-        Command::Scan(args) => scan::run(&args),
+        Command::Scan(args) => args.events.around(|events| scan::run(&args, events)),
         Command::Start(args) => start::run(&args),
-        Command::Watch(args) => watch::run(&args),
+        Command::Watch(args) => args.events.around(|events| watch::run(&args, events)),
         Command::Place(args) => place::run(&args),
         Command::Review(args) => review::run(args),
         Command::Export(args) => export::run(&args),

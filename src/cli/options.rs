@@ -16,7 +16,7 @@ const THERMAL_MODEL: &str = "thermal";
 
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// `rgb`, `thermal`, or the path of a model.toml or its folder [default: chosen for each picture; rgb where there are none]
+    /// `rgb`, `thermal`, an ONNX export of Ultralytics or RF-DETR, or a model.toml or its folder [default: chosen for each picture; rgb where there are none]
     #[arg(long, value_name = "FILE|NAME")]
     model: Option<PathBuf>,
     /// How hard to look [default: thorough for scan, eval and calibrate; quick for the others]
@@ -145,7 +145,7 @@ impl SearchOptions {
             merge,
             effort: model.manifest.effort.map(Effort::name),
             thermal_threshold,
-            colours: colours.iter().map(Colour::to_string).collect(),
+            colours: search.colour_names.clone(),
             ..RunSettings::default()
         };
         let setup =

@@ -11,12 +11,14 @@ use super::areas::AreaOptions;
 use super::config::ranges::VideoFps;
 use super::config::{Config, FlightSettings, LinkConfig};
 use super::console::count;
+use super::events::EventOptions;
 use super::footage_locator::{
     UnknownLaunch, check_flags, footage_locator, launch_for, logged_poses, with_cameras_clock,
 };
 use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
 use super::prepare::place_again;
 use super::scan_output::{Output, Searched, footage_in_words, tell_summary};
+use crate::app::events::Events;
 use crate::app::scan::{Card, Job, Scan, ScanLink, annotate};
 use crate::detect::Effort;
 use crate::domain::{DateOrder, Run, SOME_UNREADABLE, parse_moment};
@@ -45,6 +47,8 @@ pub struct Args {
     thresholds: ThresholdOptions,
     #[command(flatten)]
     colours: ColourOptions,
+    #[command(flatten)]
+    pub events: EventOptions,
     /// Send alerts as MAVLink: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
     #[arg(long, value_name = "URL")]
     link: Option<LinkUrl>,
@@ -103,7 +107,7 @@ struct Session<'a> {
     search: StartedSearch,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, events: &Events) -> Result<ExitCode> {
     let (start, config) = (Instant::now(), args.search.config()?);
     let mut listing = list_sources(&args.inputs, is_own_output)?;
     listing.sort_by_camera();
@@ -153,7 +157,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "; any heat pictures get their own model"
         }
     );
-    let (mut output, mut searched) = (Output::new(listing.sources.len()), Vec::new());
+    events.follow(&args.out, 0);
+    let (mut output, mut searched) =
+        (Output::new(listing.sources.len(), events.clone()), Vec::new());
     for (part, folder) in parts.iter().zip(&folders).filter(|(part, _)| part.job.has_files()) {
         let flight = mission.flights.iter().find(|flight| flight.folder == *folder);
         output.begin_flight(
@@ -181,7 +187,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let placing =
         if write_error.is_none() { place_again(&mission, elevation)? } else { Vec::new() };
     let placing: Vec<String> = placing.into_iter().map(|(_, words)| words).collect();
-    tell_summary(&searched, &listing, &mission, placing, start.elapsed())?;
+    tell_summary(&searched, &listing, &mission, placing, start.elapsed(), events)?;
     if let Some(error) = write_error {
         return Err(error.context(
             "the results are incomplete; free some space, and resume with the same command",

@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 
 use super::console::{count, named, progress_bar, say};
 use super::for_page;
+use crate::app::events::Events;
 use crate::app::page::{News, ScanSummary};
 use crate::app::scan::{Observer, Summary};
 use crate::domain::Alert;
@@ -59,6 +60,7 @@ impl Searched {
 
 pub struct Output {
     bar: ProgressBar,
+    events: Events,
     files: usize,
     /// This goes before the numbers of the flight that is being searched.
     prefix: String,
@@ -68,7 +70,10 @@ pub struct Output {
 }
 
 impl Observer for Output {
-    fn alert(&self, alert: &Alert, crop: &Path) {
+    fn alert(&self, alert: &Alert, crop: &Path, is_stored: bool) {
+        if !is_stored {
+            self.events.unstored(alert, &self.prefix);
+        }
         let ([x, y], text) = (alert.best.bbox.centre(), named(status_text(alert), &self.prefix));
         let place = format!("{} x{x:.0} y{y:.0}", alert.best.frame);
         let place = if text.ends_with(&place) { String::new() } else { format!("  {place}") };
@@ -102,9 +107,10 @@ pub fn footage_in_words(sources: &[Source]) -> String {
 }
 
 impl Output {
-    pub fn new(files: usize) -> Self {
+    pub fn new(files: usize, events: Events) -> Self {
         Output {
             bar: progress_bar(files, "files"),
+            events,
             files,
             prefix: String::new(),
             files_before: 0,
@@ -130,6 +136,7 @@ pub fn tell_summary(
     mission: &Mission,
     placing: Vec<String>,
     elapsed: Duration,
+    events: &Events,
 ) -> Result<()> {
     let frames = FrameProblems::together(searched.iter().map(|flight| &flight.summary.frames));
     let passed_over =
@@ -153,6 +160,7 @@ pub fn tell_summary(
             .collect(),
         doubts: frames.doubts(),
     };
+    events.set_faults(|| summary.unsearched.clone());
     if for_page::is_on() {
         for_page::tell(&News::Summary(summary));
         return Ok(());

@@ -12,9 +12,11 @@ use super::areas::AreaOptions;
 use super::config::ranges::{DelayMs, StreamFps};
 use super::config::{Config, FlightSettings, LinkConfig, Listen};
 use super::console::{named, say, stop_flag};
+use super::events::EventOptions;
 use super::fly::live_setup;
 use super::options::{ColourOptions, SearchOptions, StartedSearch, ThresholdOptions};
 use super::page::PageOptions;
+use crate::app::events::Events;
 use crate::app::live::{AircraftLink, Feed, FlightFolder, Hold, LiveOptions, NO_QUOTA, Storage};
 use crate::app::page::Live;
 use crate::app::watch::{self, StreamKey, addresses_for};
@@ -44,6 +46,8 @@ pub struct Args {
     thresholds: ThresholdOptions,
     #[command(flatten)]
     colours: ColourOptions,
+    #[command(flatten)]
+    pub events: EventOptions,
     /// The aircraft's MAVLink, for positions: serial:PATH:BAUD, udpin:HOST:PORT, udpout:HOST:PORT or tcp:HOST:PORT
     #[arg(long, value_name = "URL")]
     link: Option<LinkUrl>,
@@ -68,7 +72,7 @@ pub struct Args {
     flight: FlightSettings,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, events: &Events) -> Result<ExitCode> {
     let (stop, config) = (stop_flag()?, args.search.config()?);
     args.check()?;
     let mission = Mission::open_to_add(&args.out)?;
@@ -90,7 +94,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         settings.terrain = mission.terrain_with(&settings.terrain)?.paths();
     }
     let link_settings = LinkConfig::default().or(&config.link)?;
-    let (options, live) = (args.live_options(&config, &settings, &folder)?, Arc::<Live>::default());
+    let (options, live) =
+        (args.live_options(&config, &settings, &folder, events.clone())?, Arc::<Live>::default());
     key.as_ref().map_or(Ok(()), StreamKey::keep)?;
     args.page.show_live(args.out.clone(), live.clone(), args.listen)?;
     for address in addresses_for(&stream.settings().origin) {
@@ -107,9 +112,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         settings: link_settings,
         autopilot: Autopilot::new(system_id, settings.mount()),
     });
-    let watching = watch::start(options, stream, link, live);
+    events.follow(&args.out, 0);
+    let watching = watch::start(options, stream, link, live.clone());
     say("Ctrl-C stops the search.");
-    watching.until(|| stop.load(Ordering::Relaxed), || false)?;
+    let is_over = || {
+        events.set_faults(|| live.view().troubles());
+        stop.load(Ordering::Relaxed)
+    };
+    watching.until(is_over, || false)?;
     let (command, log) = if args.link.is_some() {
         ("review", "")
     } else {
@@ -143,6 +153,7 @@ impl Args {
         config: &Config,
         settings: &FlightSettings,
         folder: &Path,
+        events: Events,
     ) -> Result<LiveOptions> {
         let locator = settings.locator()?;
         let StartedSearch { model, models, setup } =
@@ -165,10 +176,16 @@ impl Args {
             models,
             feed: Feed::Controller,
             locator,
+            assumed_delay: None,
             // There is no radio or pilot to spare, so the crew needs no mark.
             hold: Hold { below_m: 0.0, launch_radius_m: 0.0 },
             storage,
-            on_alert: Box::new(move |alert| say(&named(status_text(alert), &prefix))),
+            on_alert: Box::new(move |alert, is_stored| {
+                if !is_stored {
+                    events.unstored(alert, &prefix);
+                }
+                say(&named(status_text(alert), &prefix));
+            }),
         })
     }
 }

@@ -115,6 +115,13 @@ impl FromStr for Colour {
     }
 }
 
+impl Colour {
+    /// Searching for whichever colour is rare costs as much as searching for all the named ones.
+    pub fn is_any(&self) -> bool {
+        self.hues.is_none()
+    }
+}
+
 impl fmt::Display for Colour {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.name)
@@ -147,7 +154,7 @@ struct Table {
 /// What one frame showed.
 #[derive(Default)]
 pub struct ColourFinds {
-    /// The surest comes first.
+    /// Each finder's surest comes first.
     pub detections: Vec<Detection>,
     /// These are all the patches of a named colour, rare or not.
     patches: Vec<BBox>,
@@ -167,6 +174,16 @@ fn is_mostly_in(patch: BBox, person: BBox) -> bool {
 impl ColourFinds {
     pub fn is_on(&self, person: BBox) -> bool {
         self.patches.iter().any(|&patch| is_mostly_in(patch, person))
+    }
+
+    /// Adds what another finder saw. Every find that these have stays.
+    pub fn with(mut self, mut more: ColourFinds) -> Self {
+        let is_known =
+            |new: BBox| self.detections.iter().any(|find| find.bbox.shared_area(new) > 0.0);
+        more.detections.retain(|new| !is_known(new.bbox));
+        self.detections.extend(more.detections);
+        self.patches.extend(more.patches);
+        self
     }
 }
 

@@ -36,6 +36,10 @@ pub enum Fault {
         minutes: u8,
     },
     NotRecording,
+    WrongLens,
+    WrongDelay,
+    StickFull,
+    StickFailed,
     /// The radio gave a number that this release has no name for.
     #[serde(other)]
     Unknown,
@@ -44,7 +48,11 @@ pub enum Fault {
 impl Fault {
     /// Says whether the aircraft is fit to search in spite of it.
     pub fn allows_ready(self) -> bool {
-        matches!(self, Fault::NoLens | Fault::LittleRoom { .. })
+        use Fault::*;
+        matches!(
+            self,
+            NoLens | LittleRoom { .. } | WrongLens | WrongDelay | StickFull | StickFailed
+        )
     }
 
     /// Says whether they are the same fault, whatever their numbers.
@@ -67,7 +75,7 @@ impl fmt::Display for Fault {
             Fault::NoAutopilot => "NO POSE, no pins: check autopilot cable",
             Fault::NoFix => "NO POSE, no pins: wait for a GPS fix",
             Fault::NoAttitude => "NO ATTITUDE, vague pins: check the gimbal",
-            Fault::NoLens => "NO LENS SET, vague pins: set fov_deg",
+            Fault::NoLens => "NO LENS SET, vague pins until measured",
             Fault::Disk => "DISK FULL OR BAD: alerts go on; free space",
             Fault::Hot => "CPU HOT, search slow: slow down, cool it",
             Fault::LowPower => "CPU POWER LOW: check its supply",
@@ -75,6 +83,10 @@ impl fmt::Display for Fault {
             Fault::SeveralAircraft => "OTHER AIRCRAFT, no pins: set system_id",
             Fault::WrongModel => "WRONG MODEL for this camera, blind: fix it",
             Fault::NotRecording => "DISK FULL: not recording; alerts go on",
+            Fault::WrongLens => "LENS OR HEIGHT WRONG: check fov_deg",
+            Fault::WrongDelay => "CAMERA DELAY WRONG: remove delay_ms",
+            Fault::StickFull => "STICK FULL: the flight stays on board",
+            Fault::StickFailed => "STICK BAD OR PULLED: flight stays on board",
             Fault::Unknown => "UNKNOWN FAULT: upgrade sarspot ground",
             Fault::TooFast { top_m_per_s } => {
                 return write!(out, "TOO FAST, missing ground: slow to {top_m_per_s} m/s");

@@ -43,5 +43,8 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let unfinished = path.with_extension("part");
     let mut file = File::create(&unfinished)?;
     file.write_all(bytes)?;
-    file.sync_all().and_then(|()| std::fs::rename(unfinished, path))
+    file.sync_all().and_then(|()| std::fs::rename(unfinished, path))?;
+    // Without this, a pulled battery may bring the old one back. Windows cannot open a folder so.
+    _ = File::open(path.with_file_name(".")).and_then(|folder| folder.sync_all());
+    Ok(())
 }

@@ -63,6 +63,11 @@ impl Lens {
         (0.05..200.0).contains(&focal).then_some(Lens { focal, error, distortion: None })
     }
 
+    /// Gives its angle along the picture's longer side.
+    pub fn field_of_view_deg(self) -> f64 {
+        2.0 * (0.5 / self.focal).atan().to_degrees()
+    }
+
     /// The equivalence is by the sensor's diagonal, and a wide picture is a crop of a 4:3 sensor.
     pub fn of_35mm_equivalent(
         focal_mm: f64,

@@ -59,10 +59,17 @@ pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Res
     let middle = [x - crop.view.left, y - crop.view.top];
     let (pixels, part) =
         whole.crop(BBox::around(middle, [(context * person.longer_side()).max(LEAST_VIEW_PX); 2]));
-    let view = part.shifted([crop.view.left, crop.view.top]);
+    Ok(Crop {
+        view: part.shifted([crop.view.left, crop.view.top]),
+        jpeg: encode_within(&pixels, most_bytes)?,
+    })
+}
+
+/// Gives a progressive JPEG that is as fine as fits.
+pub fn encode_within(pixels: &RgbImage, most_bytes: usize) -> Result<Vec<u8>> {
     // Below a quality of 40, fewer pixels look better than coarser ones.
     for step in 0..16 {
-        let picture = scaled(&pixels, 0.8_f64.powi(step))?;
+        let picture = scaled(pixels, 0.8_f64.powi(step))?;
         for quality in [90, 80, 70, 60, 50, 40] {
             let mut compressor = turbojpeg::Compressor::new()?;
             compressor.set_quality(quality)?;
@@ -70,7 +77,7 @@ pub fn shrink(crop: &Crop, person: BBox, context: f64, most_bytes: usize) -> Res
             compressor.set_progressive(true)?;
             let jpeg = compressor.compress_to_vec(as_image(&picture))?;
             if jpeg.len() <= most_bytes {
-                return Ok(Crop { view, jpeg });
+                return Ok(jpeg);
             }
         }
     }

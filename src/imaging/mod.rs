@@ -32,7 +32,8 @@ pub use buffer::Buffer;
 pub use drawing::mark;
 pub use edges::Edges;
 pub use encode::{
-    Crop, alert_crop, encode_jpeg, encode_overview, encode_png, encode_recording, shrink,
+    Crop, alert_crop, encode_jpeg, encode_overview, encode_png, encode_recording, encode_within,
+    shrink,
 };
 pub use flat_profile::restore_colours;
 pub use grey_grid::GreyGrid;

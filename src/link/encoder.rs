@@ -35,6 +35,15 @@ pub enum Notice {
     NearLaunch(u32),
     /// The last search's mission has been put aside, with this many alerts that no ground had.
     NewMission(usize),
+    Stick(StickNews),
+    /// The lens has been measured at this many degrees across.
+    LensMeasured(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StickNews {
+    Copying,
+    SafeToPull,
 }
 
 impl Notice {
@@ -42,7 +51,8 @@ impl Notice {
     pub fn is_like(&self, other: &Notice) -> bool {
         match (self, other) {
             (Notice::Fault(fault), Notice::Fault(other)) => fault.is_like(*other),
-            (Notice::NearLaunch(_), Notice::NearLaunch(_)) => true,
+            (Notice::NearLaunch(_), Notice::NearLaunch(_))
+            | (Notice::Stick(_), Notice::Stick(_)) => true,
             _ => self == other,
         }
     }
@@ -56,6 +66,13 @@ impl Notice {
             Notice::NewMission(unsent) => {
                 format!("SARSPOT NEW MISSION; old alerts unsent: {unsent}")
             }
+            Notice::Stick(StickNews::Copying) => {
+                "SARSPOT STICK COPYING: leave it in, power on".to_owned()
+            }
+            Notice::Stick(StickNews::SafeToPull) => {
+                "SARSPOT STICK UP TO DATE: safe to pull".to_owned()
+            }
+            Notice::LensMeasured(angle_deg) => format!("SARSPOT LENS MEASURED: {angle_deg} deg"),
             Notice::CannotStart(cause) => format!("SARSPOT FAILED: {cause}"),
         }
     }
@@ -145,8 +162,8 @@ impl Encoder {
 
     pub fn notice(&mut self, notice: &Notice) -> Vec<u8> {
         let severity = match notice {
-            Notice::Ready | Notice::NearLaunch(_) | Notice::NewMission(_) => self.severities.ready,
             Notice::Fault(_) | Notice::CannotStart(_) => self.severities.fault,
+            _ => self.severities.ready,
         };
         self.text(severity, &notice.text())
     }

@@ -24,10 +24,13 @@ mod transport;
 mod url;
 
 pub use connection::Connection;
-pub use encoder::{Encoder, Notice};
-pub use inbox::{Contact, GroundStore, Inbox};
+pub use encoder::{Encoder, Notice, StickNews};
+pub use inbox::{Contact, GroundStore, Inbox, Request};
 pub use outbox::{Outbox, StoreRequest};
-pub use protocol::{AlertKey, AlertMessage, Point, RadioPicture, Status, Swath, SwathPicker};
+pub use protocol::{
+    AlertKey, AlertMessage, ColourWish, Colours, Finding, Grade, MOST_ADDED_COLOURS, Point,
+    RadioPicture, Status, Swath, SwathPicker, addable_colour,
+};
 pub use radio::Radio;
 pub use radio_loop::{RadioLoop, ToRadio};
 pub use severity::{Severities, Severity};

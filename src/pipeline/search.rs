@@ -31,7 +31,11 @@ pub struct Search {
     pub is_thermal: bool,
     /// This is the share of people that it finds at its best.
     pub recall: f64,
+    /// It was started with these.
+    pub colour_names: Vec<String>,
     colours: ColourFinder,
+    /// Each has a finder of its own, so that it cannot crowd out another colour's finds.
+    added_colours: Vec<ColourFinder>,
     /// It is set if the frames come one after another from a controller's screen.
     overlay: Option<Mutex<Overlay>>,
     detector: Box<dyn Detector>,
@@ -43,7 +47,7 @@ pub struct Search {
     heat_weight: f64,
     list_threshold: f64,
     /// The finest and coarsest that the model expects.
-    cm_per_px: [f64; 2],
+    pub cm_per_px: [f64; 2],
 }
 
 pub struct SearchResult {
@@ -123,7 +127,9 @@ impl Search {
             model_name: model.manifest.name.clone(),
             is_thermal: model.is_thermal(),
             recall: recall_of(model, alert_threshold, recall),
+            colour_names: colours.iter().map(Colour::to_string).collect(),
             colours: ColourFinder::new(colours),
+            added_colours: Vec::new(),
             overlay: None,
             detector: model.start(threads, &progress)?,
             progress,
@@ -142,7 +148,9 @@ impl Search {
             model_name: "test".into(),
             is_thermal: false,
             recall: 1.0,
+            colour_names: Vec::new(),
             colours: ColourFinder::new(&[]),
+            added_colours: Vec::new(),
             overlay: None,
             detector: Box::new(detector),
             progress: Progress::default(),
@@ -156,6 +164,11 @@ impl Search {
 
     pub fn expect_overlay(&mut self) {
         self.overlay = Some(Mutex::default());
+    }
+
+    /// These take the place of any that were added before, and never of those that it started with.
+    pub fn add_colours(&mut self, colours: &[Colour]) {
+        self.added_colours = colours.chunks(1).map(ColourFinder::new).collect();
     }
 
     /// This advances with each tile, so a slow frame is not taken for a hang.
@@ -232,7 +245,10 @@ impl Search {
             detection.label = Label::Overlay;
         }
         let cm_per_px = resolution.map(|resolution| resolution.cm_per_px);
-        let find = || self.colours.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true));
+        let finds =
+            [&self.colours].into_iter().chain(&self.added_colours).filter(|_| !self.is_thermal);
+        let finds = finds
+            .map(|finder| finder.find(&frame.picture, cm_per_px, |bbox| is_overlay(bbox, true)));
         let people: Vec<BBox> = detections
             .iter()
             .filter(|detection| self.is_alert(detection))
@@ -250,7 +266,7 @@ impl Search {
         Ok(SearchResult {
             heat,
             detections,
-            colours: (!self.is_thermal).then(find).unwrap_or_default(),
+            colours: finds.reduce(ColourFinds::with).unwrap_or_default(),
             coarsest_cm_per_px: reach * self.cm_per_px[1] / enlargement,
             work,
             merging,

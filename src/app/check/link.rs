@@ -5,14 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, bail};
 use parking_lot::Mutex;
 
-use super::CheckResult;
-use crate::app::demo::scene_people;
-use crate::domain::{Alert, Delivery, Fault, Label, PictureSize, Run, Sighting, now_s, uptime_s};
-use crate::imaging::{SCENE, alert_crop};
+use super::findings::{CheckResult, judge_autopilot};
+use crate::domain::{Alert, Delivery, Label, PictureSize, Run, Sighting, now_s, uptime_s};
+use crate::imaging::{SCENE, alert_crop, scene_people};
 use crate::input::footage::read_picture;
 use crate::input::pose::Autopilot;
 use crate::link::{
-    Connection, LinkSettings, Outbox, Radio, RadioLoop, RadioPicture, Status, StoreRequest,
+    Connection, Finding, LinkSettings, Outbox, Radio, RadioLoop, RadioPicture, Status, StoreRequest,
 };
 
 /// The check waits this long for the autopilot's first heartbeat, which says whose the alert is.
@@ -20,23 +19,36 @@ const LISTENING_S: f64 = 1.5;
 const ANSWER_S: f64 = 8.0;
 /// Once the ground has answered, the check waits this long for the picture too.
 const PICTURE_S: f64 = 40.0;
+/// A ground of an earlier release never asks for the report.
+const ASKED_WITHIN_S: f64 = 4.0;
+const REPORT_S: f64 = 30.0;
 
-/// Gives the result for the autopilot, and then the one for the alert.
+/// Sends the whole check to the ground's page, if a ground is listening.
+pub fn send_report(mut radio_loop: RadioLoop, findings: Vec<Finding>, jpeg: Vec<u8>) {
+    let start_s = uptime_s();
+    radio_loop.outbox.offer_check(findings, jpeg);
+    radio_loop.run(|RadioLoop { outbox, .. }, time_s| {
+        let patience_s = if outbox.check.is_on_its_way(time_s) { REPORT_S } else { ASKED_WITHIN_S };
+        (outbox.check.has_arrived
+            || !outbox.hears_receiver(time_s)
+            || time_s > start_s + patience_s)
+            .then_some(())
+    });
+}
+
+/// Gives the results for the autopilot and for the alert, and the link as it is left.
 pub fn check_link(
     connection: Connection,
     settings: &LinkSettings,
     autopilot: Autopilot,
-) -> [Result<CheckResult>; 2] {
-    let (alert, picture) = match test_alert() {
-        Ok(made) => made,
-        Err(error) => return [Err(anyhow!("not tried")), Err(error)],
-    };
+) -> Result<([Result<CheckResult>; 2], RadioLoop)> {
+    let (alert, picture) = test_alert()?;
     let (run, start_s, shared) = (Run::random(), uptime_s(), Arc::new(Mutex::new(autopilot)));
     let mut outbox = Outbox::new(settings, run, start_s);
     outbox.set_status(Status::default());
     let (mut raised_s, mut has_station) = (None, false);
     let mut radio_loop = RadioLoop::new(Radio::start(connection), outbox, Some(shared.clone()));
-    radio_loop.run(|RadioLoop { radio, outbox, .. }, time_s| {
+    let results = radio_loop.run(|RadioLoop { radio, outbox, .. }, time_s| {
         let autopilot = shared.lock();
         if raised_s.is_none() && (autopilot.is_heard(time_s) || time_s > start_s + LISTENING_S) {
             outbox.raise(run, &alert, Some(now_s()), Delivery::default());
@@ -56,7 +68,8 @@ pub fn check_link(
         let is_done = outbox.is_delivered() && autopilot.is_quick(time_s) && waited_s > LISTENING_S
             || waited_s > if awaits_picture { PICTURE_S } else { ANSWER_S };
         is_done.then(|| [judge_autopilot(&autopilot, time_s), judge_alert(outbox, has_station)])
-    })
+    });
+    Ok((results, radio_loop))
 }
 
 /// It has no position, so that it can put no pin on anyone's map.
@@ -75,35 +88,6 @@ fn test_alert() -> Result<(Alert, RadioPicture)> {
         position: Err(String::new()),
     };
     Ok((Alert::first(1, best), RadioPicture::fitted(bbox, &crop, PictureSize::Thumbnail)?))
-}
-
-fn judge_autopilot(autopilot: &Autopilot, time_s: f64) -> Result<CheckResult> {
-    let (system, doubt) = (autopilot.system().unwrap_or_default(), autopilot.gimbal_doubt());
-    match autopilot.fault(time_s) {
-        Some(Fault::NoAutopilot) => bail!(
-            "none is heard; check the wiring, the baud rate, and that its port speaks MAVLink 2"
-        ),
-        Some(Fault::SeveralAircraft) => bail!(
-            "several aircraft are heard, with the system ids {:?}; set `link.system_id` to this one's",
-            autopilot.rivals().chain([system]).collect::<Vec<_>>()
-        ),
-        Some(Fault::NoFix | Fault::GpsLost) => {
-            bail!("system {system} gives no position; wait under open sky for a GPS fix")
-        }
-        Some(_) => bail!(
-            "system {system} gives no attitude for the camera; {}",
-            doubt
-                .as_deref()
-                .unwrap_or("check that it sends ATTITUDE, and the gimbal's if there is one")
-        ),
-        None if doubt.is_some() => Ok(CheckResult::Doubtful(doubt.unwrap_or_default())),
-        None if autopilot.is_quick(time_s) => {
-            Ok(CheckResult::Good(format!("system {system} gives position and attitude")))
-        }
-        None => Ok(CheckResult::Doubtful(format!(
-            "system {system} gives its pose under 3 times a second, so pins will be wide; raise the port's stream rates"
-        ))),
-    }
 }
 
 fn judge_alert(outbox: &Outbox, has_station: bool) -> Result<CheckResult> {

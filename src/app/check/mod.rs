@@ -1,25 +1,24 @@
 //! `sarspot check`: tests before a flight, each through the part that will fly. A failure's message gives its fix.
 
 mod camera;
+mod findings;
 mod link;
 mod model;
 
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::app::live::{ENOUGH_MINUTES, NO_QUOTA, Recorder, minutes_that_fit};
+use crate::app::live::{NO_QUOTA, Recorder};
 use crate::mission::store::{FRAMES_FOLDER, History};
-pub use camera::{RecordingRate, check_camera};
-pub use link::check_link;
+pub use camera::{CameraTrial, try_camera};
+pub use findings::{
+    CheckResult, RecordingRate, finding, judge_autopilot, judge_camera, judge_lens, judge_room,
+    judge_speed, picture_of,
+};
+pub use link::{check_link, send_report};
 pub use model::check_model;
-
-pub enum CheckResult {
-    Good(String),
-    /// It can fly, and would do better with this put right.
-    Doubtful(String),
-}
 
 /// It leaves nothing behind, not even the folder.
 pub fn check_disk(
@@ -48,18 +47,5 @@ pub fn check_disk(
     } else {
         "free some space, or leave out `record_mb`"
     };
-    ensure!(room_bytes > 0, "{name} has no room to record a flight; {remedy}");
-    let words = format!("{name} has {} MB to spare", room_bytes / 1_000_000);
-    Ok(
-        match rate.map(|rate| minutes_that_fit(room_bytes, rate.frame_bytes, rate.period_s).floor())
-        {
-            Some(minutes) if minutes < ENOUGH_MINUTES => CheckResult::Doubtful(format!(
-                "{words}, for only {minutes} minutes of flight; {remedy}"
-            )),
-            Some(minutes) => {
-                CheckResult::Good(format!("{words}, for {minutes} minutes of flight or more"))
-            }
-            None => CheckResult::Good(words),
-        },
-    )
+    judge_room(&name.to_string(), room_bytes, rate, remedy)
 }

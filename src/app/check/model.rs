@@ -4,11 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::CheckResult;
-use crate::app::demo::{night_scene_people, scene_people};
-use crate::app::fly::board_faults;
+use super::findings::CheckResult;
+use crate::app::live::board_faults;
 use crate::detect::{DEFAULT_MODEL, Model};
-use crate::imaging::{BBox, NIGHT_SCENE, SCENE};
+use crate::imaging::{BBox, NIGHT_SCENE, SCENE, night_scene_people, scene_people};
 use crate::input::footage::read_picture;
 use crate::pipeline::{ModelChoice, Search};
 

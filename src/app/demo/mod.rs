@@ -11,7 +11,6 @@ use anyhow::Result;
 
 use crate::domain::uptime_s;
 use crate::imaging::encode_recording;
-pub use crate::imaging::{night_scene_people, scene_people};
 use crate::input::camera::{Content, Exposure, FrameSource, Next};
 pub use radio::{LOSS, OUTAGE_S, connect};
 pub use route::Route;

@@ -1,7 +1,7 @@
 //! When to tell the pilot: at once, again in case that was lost, and then now and then.
 
 use crate::domain::{Fault, Timer};
-use crate::link::Notice;
+use crate::link::{Notice, StickNews};
 
 const AGAIN_S: f64 = 4.0;
 const REMINDER_S: f64 = 30.0;
@@ -32,12 +32,14 @@ impl Announcer {
         now_s: f64,
         faults: &[Fault],
         is_ready: bool,
+        stick: Option<StickNews>,
         has_station: bool,
     ) -> Vec<(Notice, bool)> {
         let has_arrived = !std::mem::replace(&mut self.had_station, has_station) && has_station;
         let retells = has_arrived && self.retold.is_due(now_s, READY_AGAIN_S);
         let is_stale = |told: &Told| match told.notice {
             Notice::Ready => !is_ready && faults.iter().any(|fault| !fault.allows_ready()),
+            Notice::Stick(news) => stick != Some(news),
             _ => now_s - told.true_s > FORGOTTEN_S,
         };
         self.told.retain(|told| !is_stale(told));
@@ -50,7 +52,8 @@ impl Announcer {
             .iter()
             .copied()
             .map(Notice::Fault)
-            .chain((is_ready && is_settled).then_some(Notice::Ready));
+            .chain((is_ready && is_settled).then_some(Notice::Ready))
+            .chain(stick.map(Notice::Stick));
         notices.filter_map(|notice| self.tell(now_s, notice, retells)).collect()
     }
 
@@ -62,13 +65,17 @@ impl Announcer {
         told.true_s = now_s;
         let gap_s = match notice {
             _ if told.times == 1 || retells => AGAIN_S,
-            Notice::Ready => f64::INFINITY,
+            Notice::Ready | Notice::Stick(_) => f64::INFINITY,
             Notice::Fault(
                 Fault::NoLens
                 | Fault::Disk
                 | Fault::FootageEnded
                 | Fault::LittleRoom { .. }
-                | Fault::NotRecording,
+                | Fault::NotRecording
+                | Fault::WrongLens
+                | Fault::WrongDelay
+                | Fault::StickFull
+                | Fault::StickFailed,
             ) => RARE_REMINDER_S,
             _ => REMINDER_S,
         };
@@ -89,7 +96,7 @@ mod tests {
         for second in 0..200_u8 {
             let is_bad = (20..90).contains(&second) && second % 3 != 0;
             let faults = Vec::from_iter(is_bad.then_some(Fault::TooFast { top_m_per_s: second }));
-            let due = announcer.due(second.into(), &faults, !is_bad, second >= 150);
+            let due = announcer.due(second.into(), &faults, !is_bad, None, second >= 150);
             heard.extend(due.into_iter().map(|(notice, _)| (second, notice == Notice::Ready)));
         }
         let when = |ready: bool| {

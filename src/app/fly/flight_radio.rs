@@ -40,7 +40,7 @@ impl FlightRadio {
         let (to_store, requests) = bounded(QUEUED_STORE_REQUESTS);
         let ends = RadioEnds { to_radio, requests, autopilot: autopilot.clone() };
         let loops = options.into_loops(Some(autopilot.clone()), Outlet::Radio(ends));
-        let reporter = Reporter::new(autopilot, loops.health.clone(), camera);
+        let reporter = Reporter::new(autopilot, &loops, camera);
         (FlightRadio { radio_loop, reporter, for_radio, to_store, run }, loops)
     }
 

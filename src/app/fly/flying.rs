@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::flight_radio::FlightRadio;
 use super::reporter::FlightState;
+use super::stick::{self, StickSetup};
 use crate::app::live::{AircraftLink, LiveOptions, Running, start_camera};
 use crate::input::camera::FrameSource;
 
@@ -16,10 +17,16 @@ pub struct Flying {
 }
 
 impl Flying {
-    pub fn start(options: LiveOptions, source: Box<dyn FrameSource>, link: AircraftLink) -> Self {
+    pub fn start(
+        options: LiveOptions,
+        source: Box<dyn FrameSource>,
+        link: AircraftLink,
+        stick: Option<StickSetup>,
+    ) -> Self {
         let camera = start_camera(source, options.least_period_s());
         let (mut radio, loops) = FlightRadio::with_loops(options, link, camera.state.clone());
         let state = radio.reporter.state.clone();
+        stick.into_iter().for_each(|setup| stick::start(setup, radio.reporter.stick.clone()));
         Flying { running: Running::start(camera, loops, move || radio.turn()), state }
     }
 
@@ -31,6 +38,11 @@ impl Flying {
     /// Gives what the pilot is told: READY, or the faults.
     pub fn condition(&self) -> String {
         self.state.lock().words()
+    }
+
+    pub fn troubles(&self) -> Vec<String> {
+        let state = self.state.lock();
+        state.faults.iter().map(ToString::to_string).chain(state.link_trouble.clone()).collect()
     }
 
     pub fn has_progressed(&self) -> bool {

@@ -9,11 +9,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::announcer::Announcer;
-use super::board::board_faults;
-use crate::app::live::{CameraState, Health};
+use super::own_check::{Observed, OwnCheck};
+use super::stick::StickNotes;
+use crate::app::live::{Adjustments, CameraState, Health, Loops, board_faults};
 use crate::domain::{Fault, Run, Timer, uptime_s};
 use crate::input::pose::{Autopilot, Mount};
-use crate::link::{Connection, LinkSettings, Notice, Outbox, Point, Radio, RadioLoop, Status};
+use crate::link::{
+    Colours, Connection, LinkSettings, Notice, Outbox, Point, Radio, RadioLoop, Status,
+};
 
 const HEALTH_PERIOD_S: f64 = 0.25;
 const BOARD_PERIOD_S: f64 = 2.0;
@@ -46,7 +49,11 @@ pub struct Reporter {
     autopilot: Arc<Mutex<Autopilot>>,
     health: Arc<Mutex<Health>>,
     camera: Arc<Mutex<CameraState>>,
+    adjustments: Arc<Mutex<Adjustments>>,
+    pub stick: Arc<Mutex<StickNotes>>,
     pub state: Arc<Mutex<FlightState>>,
+    own_check: OwnCheck,
+    has_told_of_lens: bool,
     announcer: Announcer,
     board_faults: Vec<Fault>,
     board_checked: Timer,
@@ -59,13 +66,17 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(
         autopilot: Arc<Mutex<Autopilot>>,
-        health: Arc<Mutex<Health>>,
+        loops: &Loops,
         camera: Arc<Mutex<CameraState>>,
     ) -> Self {
         Reporter {
             autopilot,
-            health,
+            health: loops.health.clone(),
             camera,
+            adjustments: loops.adjustments.clone(),
+            stick: Arc::default(),
+            own_check: OwnCheck::new(uptime_s()),
+            has_told_of_lens: false,
             state: Arc::default(),
             announcer: Announcer::default(),
             board_faults: Vec::new(),
@@ -84,19 +95,36 @@ impl Reporter {
         if self.board_checked.is_due(now_s, BOARD_PERIOD_S) {
             self.board_faults = board_faults(Path::new("/sys"));
         }
-        let camera = self.camera.lock().clone();
-        let (pose_fault, pose) = {
-            let autopilot = self.autopilot.lock();
-            (autopilot.fault(now_s), autopilot.position(now_s).map(|(_, pose)| pose))
+        let (camera, autopilot, health) =
+            (self.camera.lock().clone(), self.autopilot.lock(), self.health.lock());
+        let (stick, stick_news) = {
+            let mut notes = self.stick.lock();
+            (notes.is_armed, notes.is_search_settled) =
+                (autopilot.is_armed(now_s), health.is_search_settled);
+            (notes.state, notes.news(now_s))
         };
-        let ((faults, is_ready), counts) = {
-            let health = self.health.lock();
-            (health.judge(now_s, &camera, pose_fault, &self.board_faults), health.status(&camera))
-        };
+        let others = [&self.board_faults[..], stick.fault().as_slice()].concat();
+        let (faults, is_ready) = health.judge(now_s, &camera, autopilot.fault(now_s), &others);
+        let observed = Observed { health: &health, autopilot: &autopilot, faults: &faults, stick };
+        self.own_check.tend(now_s, &observed, outbox);
+        let (pose, counts) =
+            (autopilot.position(now_s).map(|(_, pose)| pose), health.status(&camera));
+        let seen = health.last_seen.as_ref();
+        let is_thermal = seen.is_some_and(|seen| seen.is_thermal);
+        let measured_lens = seen.filter(|seen| seen.is_lens_measured).and_then(|seen| seen.lens);
+        drop((autopilot, health));
+        if let Some(lens) =
+            measured_lens.filter(|_| !std::mem::replace(&mut self.has_told_of_lens, true))
+        {
+            tracing::info!("the lens measures {:.1} degrees across", lens.field_of_view_deg());
+            outbox.announce(Notice::LensMeasured(lens.field_of_view_deg().round() as u8));
+        }
         let has_station = outbox.hears_station(now_s);
-        for (notice, is_new) in self.announcer.due(now_s, &faults, is_ready, has_station) {
+        for (notice, is_new) in
+            self.announcer.due(now_s, &faults, is_ready, stick_news, has_station)
+        {
             match notice {
-                Notice::Ready if is_new => tracing::info!("{}", notice.text()),
+                Notice::Ready | Notice::Stick(_) if is_new => tracing::info!("{}", notice.text()),
                 _ if is_new => tracing::warn!("{}", notice.text()),
                 _ => {}
             }
@@ -112,6 +140,7 @@ impl Reporter {
             place: pose.map(|pose| Point::of(pose.place)),
             above_launch_m: above_launch_m.map(|height_m| height_m.round() as i16),
             faults: faults.clone(),
+            colours: Some(Colours { is_thermal, ..self.adjustments.lock().colours_in_use.clone() }),
             ..counts
         });
         *self.state.lock() = FlightState {

@@ -35,6 +35,9 @@ impl LastHeard {
             heard_s_ago: (now_s() - heard_s).max(0.0).floor(),
             is_silent: true,
             troubles: vec![SILENT.to_owned()],
+            colour_wishes: Vec::new(),
+            check: None,
+            awaits_check: false,
             ..view.clone()
         }));
         if !heard.is_empty() && self.written.is_due(uptime_s(), WRITTEN_EVERY_S) {

@@ -1,5 +1,6 @@
 //! `sarspot ground`: receives from any number of aircraft, stores, acknowledges, and keeps the page live.
 
+mod aircraft_view;
 mod kept_requests;
 mod last_heard;
 mod received_flights;
@@ -11,18 +12,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use crate::app::page::{AircraftView, Live, LiveView};
+use crate::app::page::{Live, LiveView};
 use crate::domain::{Run, Timer, uptime_s};
-use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, Point, Radio};
+use crate::link::{AlertKey, Connection, Contact, Inbox, LinkSettings, Radio, Request};
 use crate::mission::store::{Mission, lock_ground};
+use aircraft_view::{SILENT_S, view_of};
 use kept_requests::KeptRequests;
-use last_heard::{LastHeard, SILENT};
+use last_heard::LastHeard;
 use received_flights::OnAlert;
 pub use received_flights::ReceivedFlights;
 use trouble::Trouble;
 
-/// Four statuses in a row have then been lost.
-const SILENT_S: f64 = 8.5;
 const SHOWN_EVERY_S: f64 = 0.25;
 
 pub struct GroundLoop {
@@ -50,7 +50,7 @@ impl GroundLoop {
             (Radio::start(connection), Inbox::new(settings, Run::random(), uptime_s()))
         };
         let (requests, live) = (KeptRequests::read(folder), Arc::<Live>::default());
-        live.state.lock().asked.clone_from(&requests.keys);
+        requests.keys.iter().for_each(|&key| live.ask(Request::LargerPicture(key)));
         Ok(GroundLoop {
             flights: ReceivedFlights::open(folder, on_alert)?,
             links: connections.into_iter().map(link).collect(),
@@ -74,9 +74,9 @@ impl GroundLoop {
     pub fn run_until(mut self, mut is_over: impl FnMut(&Self) -> bool) {
         let mut shown = Timer::default();
         while !is_over(&self) {
-            let asked = std::mem::take(&mut self.live.state.lock().asked);
+            let asked = self.live.take_requests();
             for (radio, inbox) in &mut self.links {
-                asked.iter().for_each(|&key| inbox.ask_for_larger(key));
+                asked.iter().for_each(|request| inbox.ask(request.clone()));
                 radio.receive(|heard_s, packet| inbox.receive(heard_s, &packet, &mut self.flights));
                 radio.send(|| inbox.poll(uptime_s(), &self.flights));
             }
@@ -88,9 +88,15 @@ impl GroundLoop {
 
     fn show(&mut self, now_s: f64) {
         let contacts = self.aircraft();
-        let aircraft = self
-            .last_heard
-            .added_to(contacts.iter().map(|contact| view_of(contact, now_s)).collect());
+        let view = |contact: &Contact| {
+            // Only a link that hears the aircraft learns that a wish has been met.
+            let own = |(_, inbox): &&(_, Inbox)| {
+                inbox.contacts().any(|own| own.heard_s == contact.heard_s)
+            };
+            let wishes = self.links.iter().find(own).map(|(_, inbox)| inbox.colour_wishes(contact));
+            view_of(contact, wishes.unwrap_or_default(), now_s)
+        };
+        let aircraft = self.last_heard.added_to(contacts.iter().map(view).collect());
         let mut troubles = Vec::from_iter(self.flights.trouble.clone().map(Trouble::Store));
         troubles.extend(shared_ids(&contacts, now_s).map(Trouble::SharedId));
         for (radio, inbox) in &self.links {
@@ -154,24 +160,4 @@ fn shared_ids(contacts: &[Contact], now_s: f64) -> impl Iterator<Item = u8> {
     };
     let systems = contacts.chunk_by(|a, b| a.system == b.system);
     systems.filter(move |runs| runs.windows(2).any(are_both_heard)).map(|runs| runs[0].system)
-}
-
-fn view_of(contact: &Contact, now_s: f64) -> AircraftView {
-    let status = contact.status.clone().unwrap_or_default();
-    let is_silent = now_s - contact.heard_s > SILENT_S && !status.has_ended;
-    let silent = is_silent.then(|| SILENT.to_owned());
-    AircraftView {
-        system: contact.system,
-        heard_s_ago: (now_s - contact.heard_s).floor(),
-        is_silent,
-        has_ended: status.has_ended,
-        troubles: silent.into_iter().chain(status.faults.iter().map(ToString::to_string)).collect(),
-        place: status.place.and_then(Point::place),
-        above_launch_m: status.above_launch_m,
-        fps: (status.frame_period_ms > 0).then(|| 1e3 / f64::from(status.frame_period_ms)),
-        frames_searched: status.frames_searched,
-        frames_skipped: status.frames_skipped,
-        alerts_waiting: status.alerts_waiting,
-        alerts_held: status.alerts_held,
-    }
 }

@@ -13,8 +13,8 @@ use crate::mission::store::{FlightRecord, GroundWriter, Kind, Mission};
 const MAX_FLIGHTS: usize = 200;
 const MAX_UNSTORED_TOLD: usize = 10_000;
 
-/// It is called once for each alert, with its flight unless that could not be stored.
-pub type OnAlert = fn(Option<&FlightRecord>, &Alert);
+/// It is called once for each alert, with its flight if there is one, and whether the alert is stored.
+pub type OnAlert = Box<dyn Fn(Option<&FlightRecord>, &Alert, bool) + Send>;
 
 pub struct ReceivedFlights {
     folder: PathBuf,
@@ -98,6 +98,7 @@ impl GroundStore for ReceivedFlights {
             (self.on_alert)(
                 self.flights.get(&message.key.run).map(|writer| &writer.flight),
                 &alert,
+                self.trouble.is_none(),
             );
         }
     }

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, never, select};
+use glam::DVec2;
 use parking_lot::Mutex;
 
+use super::adjustments::Adjuster;
 use super::disk::Storage;
 use super::flight_folder::FlightFolder;
 use super::frame_condition::FrameCondition;
@@ -32,7 +34,7 @@ const LAST_FRAME_WAIT_S: f64 = 1.5;
 /// During a hover, later sightings keep a crop only if they are the best yet, or start an encounter.
 const CROPS_AN_ALERT: usize = 10;
 
-pub type OnAlert = Box<dyn Fn(&Alert) + Send>;
+pub type OnAlert = Box<dyn Fn(&Alert, bool) + Send>;
 
 /// What the alert writer has of a radio's loop.
 pub struct RadioEnds {
@@ -54,6 +56,7 @@ pub struct AlertWriter {
     dispatcher: Dispatcher,
     hold: Hold,
     health: Arc<Mutex<Health>>,
+    adjuster: Adjuster,
     on_alert: OnAlert,
     /// These alerts have been seen only at the launch point.
     near_launch: BTreeSet<usize>,
@@ -72,6 +75,7 @@ impl AlertWriter {
         radio: Option<RadioEnds>,
         hold: Hold,
         health: Arc<Mutex<Health>>,
+        adjuster: Adjuster,
         on_alert: OnAlert,
     ) -> Self {
         let tracker = Tracker::after(history.last_alert_id, &history.recent);
@@ -88,6 +92,7 @@ impl AlertWriter {
             dispatcher: Dispatcher::new(to_radio),
             hold,
             health,
+            adjuster,
             on_alert,
             near_launch: near_launch.map(|(alert, _)| alert.id).collect(),
             was_telling: false,
@@ -178,6 +183,7 @@ impl AlertWriter {
             self.near_launch.clear();
         }
         self.store.begin_new_mission();
+        self.adjuster.begin_new_search(&mut self.store);
     }
 
     fn take(&mut self, (frame, condition): (SearchedFrame, FrameCondition)) {
@@ -200,7 +206,12 @@ impl AlertWriter {
     fn write_frames(&mut self, located: Vec<(LocatedFrame, FrameCondition)>) {
         for (frame, condition) in located {
             self.waiting_since_s = None;
+            let size_px = DVec2::from(frame.details.size_px.unwrap_or_default().map(f64::from));
+            let motion = frame.details.measured.as_ref().and_then(|kept| kept.motion(size_px));
+            let camera = (size_px, frame.details.is_thermal);
             self.write_frame(frame, &condition);
+            self.adjuster
+                .measure(|measurer| measurer.push(camera, condition.possible_poses, motion));
         }
     }
 
@@ -224,7 +235,9 @@ impl AlertWriter {
         self.dispatcher.store_then_send(frame, |mut frame, adds_coverage| {
             frame.overview_jpeg.take_if(|_| !adds_coverage);
             self.store.add(frame);
-            to_tell.iter().for_each(&self.on_alert);
+            to_tell
+                .iter()
+                .for_each(|alert| (self.on_alert)(alert, self.store.has_stored(alert.id)));
         });
     }
 
@@ -233,6 +246,7 @@ impl AlertWriter {
             StoreRequest::Save(id, delivery) => {
                 _ = self.store.write(move |folder| folder.save(id, delivery))
             }
+            StoreRequest::Colour(wish) => self.adjuster.grant(&wish, &mut self.store),
             StoreRequest::Picture(id, size) => {
                 let answer =
                     self.picture(id, size).map(|picture| ToRadio::Picture(id, size, picture));
@@ -250,6 +264,8 @@ impl AlertWriter {
         self.dispatcher.hand_on();
         let mut health = self.health.lock();
         self.store.report(&mut health);
+        health.is_search_settled =
+            self.question.as_ref().is_none_or(|(asked, _)| asked.is_presumed);
         health.alerts_held = self.near_launch.len() as u32;
     }
 }

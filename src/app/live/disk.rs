@@ -26,6 +26,8 @@ pub type JobRunner = Box<dyn Fn(DiskJob, Duration) + Send>;
 pub struct Storage {
     pub disk: Disk,
     pub history: History,
+    /// A ground added these before this start.
+    pub(super) added_colours: Vec<String>,
     pub run: Run,
     pub(super) is_recording: bool,
 }
@@ -46,7 +48,9 @@ impl Storage {
     }
 
     pub fn open(mut disk: Disk, run: Run, is_recording: bool) -> Result<Self> {
-        Ok(Storage { history: disk.read_history()?, disk, run, is_recording })
+        let history = disk.read_history()?;
+        let added_colours = disk.run(|folder| folder.added_colours()).unwrap_or_default();
+        Ok(Storage { history, added_colours, disk, run, is_recording })
     }
 }
 

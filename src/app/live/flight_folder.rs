@@ -7,12 +7,14 @@ use anyhow::{Context, Result};
 use fs4::FileExt;
 
 use super::recorder::{Recorder, move_later_frames};
-use crate::domain::{Delivery, Run, Timer, clock_text, now_s, uptime_s};
+use crate::domain::{
+    Delivery, Run, Timer, clock_text, now_s, read_settings, uptime_s, write_whole,
+};
 use crate::geo::SearchArea;
 use crate::imaging::{BBox, Crop};
 use crate::mission::store::{
     FRAMES_FOLDER, FlightRecord, History, LiveWriter, Mission, Prepared, RunSetup, TerrainFiles,
-    free_flight_folder, put_aside,
+    free_flight_folder, mission_folder_of, put_aside,
 };
 use crate::pipeline::LocatedFrame;
 
@@ -22,6 +24,7 @@ const RESERVE_BYTES: u64 = 32 << 20;
 
 /// A flight that cannot go on at the top of its mission gets a folder with this name and a number.
 const LATE: &str = "late";
+const COLOURS_FILE: &str = "colours.json";
 const NOT_OPEN: &str = "the mission is not open";
 
 /// This run numbers its alerts and frames on from these.
@@ -214,6 +217,18 @@ impl FlightFolder {
     pub(super) fn record(&mut self, name: &str, jpeg: &[u8]) -> Result<()> {
         self.writer()?;
         self.recorder().keep(name, jpeg)
+    }
+
+    pub(super) fn added_colours(&self) -> Result<Vec<String>> {
+        Ok(serde_json::from_str(&read_settings(
+            &mission_folder_of(&self.path).join(COLOURS_FILE),
+        )?)?)
+    }
+
+    pub(super) fn keep_added_colours(&mut self, names: &[String]) -> Result<()> {
+        self.writer()?;
+        let path = mission_folder_of(&self.path).join(COLOURS_FILE);
+        Ok(write_whole(&path, &serde_json::to_vec(names)?)?)
     }
 
     pub(super) fn save(&mut self, alert_id: u32, delivery: Delivery) -> Result<()> {

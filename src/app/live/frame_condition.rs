@@ -6,6 +6,7 @@ use super::stillness::Stillness;
 use crate::detect::Pace;
 use crate::domain::Fault;
 use crate::geo::{Footprint, Pose};
+use crate::pipeline::PossiblePoses;
 
 /// Between frames, the aircraft should fly at most this share of a footprint's length.
 pub const COVERED_SHARE: f64 = 0.8;
@@ -25,8 +26,8 @@ pub struct FrameCondition {
     pub is_low: bool,
     /// It stands on the ground at its launch point.
     pub is_landed: bool,
-    /// A recording of such a frame in flight takes about this much.
-    pub recording_bytes: u64,
+    /// The camera is measured against these.
+    pub possible_poses: Option<PossiblePoses>,
     /// Its recording is kept only if a reviewer will need it for an alert.
     pub is_recording_optional: bool,
     pub footprint: Option<Footprint>,

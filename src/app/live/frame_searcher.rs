@@ -10,14 +10,18 @@ use super::aircraft_link::time_and_pose;
 use super::decode_loop::Decoded;
 use super::frame_condition::FrameCondition;
 use super::hold::Hold;
+use super::seen_frame::SeenFrame;
 use super::stillness::{Look, Stillness};
 use crate::detect::Pace;
 use crate::domain::{Fault, Frame, uptime_s};
-use crate::geo::{Attitude, Band, Lens, NoPosition};
+use crate::geo::{Attitude, Band, NoPosition, Pose};
 use crate::imaging::overview;
 use crate::input::footage::{FootageFrame, Source, Trouble};
 use crate::input::pose::Autopilot;
-use crate::pipeline::{Locator, ModelChoice, Outcome, PixelSample, SearchedFrame};
+use crate::pipeline::{
+    AssumedDelay, CameraMeasurement, Locator, ModelChoice, Outcome, PixelSample, PossiblePoses,
+    SearchedFrame,
+};
 
 /// Within this of straight down, the camera's own position is a fair pin.
 const DOWNWARD_DEG: f64 = 30.0;
@@ -34,23 +38,56 @@ const RAW_BYTES_A_PIXEL: f64 = 0.6;
 
 pub struct FrameSearcher {
     pub models: ModelChoice,
-    pub locator: Locator,
+    /// It has no lens of its own, so that a measured one can take the place of a wrong one.
+    locator: Locator,
+    /// It has only the lenses that the user gave.
+    lens_settings: Locator,
     /// Without one, a frame has only the pose that it brings.
-    pub autopilot: Option<Arc<Mutex<Autopilot>>>,
-    pub hold: Hold,
+    autopilot: Option<Arc<Mutex<Autopilot>>>,
+    hold: Hold,
     /// The frames have been through a video encoder.
-    pub is_stream: bool,
+    is_stream: bool,
+    /// Without this, the camera is not measured.
+    assumed_delay: Option<AssumedDelay>,
+    pub(super) measured: CameraMeasurement,
 }
 
 pub struct SearchedExposure {
     pub searched: SearchedFrame,
     pub condition: FrameCondition,
-    pub lens: Option<Lens>,
+    pub seen: SeenFrame,
     /// A frame that came as a JPEG has its bytes with it.
     pub(super) frame: Option<(Frame, Option<Vec<u8>>)>,
 }
 
 impl FrameSearcher {
+    pub fn new(
+        models: ModelChoice,
+        mut locator: Locator,
+        autopilot: Option<Arc<Mutex<Autopilot>>>,
+        hold: Hold,
+        is_stream: bool,
+        assumed_delay: Option<AssumedDelay>,
+    ) -> Self {
+        let lens_settings = Locator {
+            lens: locator.lens.take(),
+            thermal_lens: locator.thermal_lens.take(),
+            is_lens_visible_only: locator.is_lens_visible_only,
+            ..Locator::default()
+        };
+        let measured = CameraMeasurement::default();
+        FrameSearcher {
+            models,
+            locator,
+            lens_settings,
+            autopilot,
+            hold,
+            is_stream,
+            assumed_delay,
+            measured,
+        }
+    }
+
     /// A photo keeps its own name.
     pub fn search(
         &mut self,
@@ -73,12 +110,29 @@ impl FrameSearcher {
             Err(error) => (Err(Trouble::Unreadable(error)), None),
         };
         let search = self.models.choose(&mut shown);
-        let (mut sample, mut streamed) = (None, None);
+        let (mut sample, mut streamed, mut whole_pose) = (None, None, None);
+        let mut seen = SeenFrame {
+            model_name: search.model_name.clone(),
+            is_thermal: search.is_thermal,
+            cm_per_px: search.cm_per_px,
+            ..SeenFrame::default()
+        };
         if let Ok(frame) = &mut shown {
             // Once the pilot has switched cameras, the one lens that was set is not the thermal camera's.
-            self.locator.is_lens_visible_only |=
+            self.lens_settings.is_lens_visible_only |=
                 frame.capture.band == Some(Band::Visible) && !search.is_thermal;
-            self.place(frame, &mut condition, timing_error_s);
+            let measured = self.measured.of_frames_like(frame.size_px(), search.is_thermal);
+            self.choose_lens(frame, measured, &mut condition, &mut seen);
+            let timing = match self.assumed_delay.filter(|_| photo.is_none()) {
+                Some(assumed) => {
+                    let (delay, fault) = measured.delay_for(assumed, timing_error_s);
+                    condition.symptoms.extend(fault);
+                    (captured_s + assumed.delay_s - delay.delay_s, delay.error_s)
+                }
+                None => (captured_s, timing_error_s),
+            };
+            seen.measured_delay_s = measured.delay.map(|delay| delay.delay_s);
+            whole_pose = self.place(frame, &mut condition, timing);
             let sample = *sample.insert(PixelSample::at(&frame.picture));
             streamed = self.is_stream.then(|| overview(&frame.picture).ok()).flatten();
             self.look_over(
@@ -91,7 +145,7 @@ impl FrameSearcher {
             );
             let pixels = frame.size_px().element_product();
             let least_bytes = |jpeg: &Vec<u8>| (JPEG_BYTES_A_PIXEL * pixels).max(jpeg.len() as f64);
-            condition.recording_bytes =
+            seen.recording_bytes =
                 jpeg.as_ref().map_or(RAW_BYTES_A_PIXEL * pixels, least_bytes) as u64;
         }
         let frame = shown.as_ref().ok().map(|frame| (frame.clone(), jpeg));
@@ -106,6 +160,10 @@ impl FrameSearcher {
             (sample, streamed),
         );
         condition.search_s = uptime_s() - start_s;
+        let is_timed = photo.is_none() && !condition.is_geotagged;
+        condition.possible_poses = whole_pose
+            .filter(|_| !condition.is_low)
+            .and_then(|pose| self.possible_poses(pose, is_timed.then_some(captured_s)));
         searched.details.photo_bytes =
             photo.and_then(|photo| Some(photo.path.metadata().ok()?.len()));
         if let Ok(view) = &searched.view {
@@ -128,18 +186,48 @@ impl FrameSearcher {
             _ => None,
         });
         condition.follow(before);
-        SearchedExposure {
-            searched,
-            condition,
-            lens: frame.as_ref().and_then(|(frame, _)| frame.capture.lens),
-            frame,
-        }
+        (seen.size_px, seen.overview, seen.error) =
+            (searched.size_px(), searched.overview.clone(), searched.details.error.clone());
+        SearchedExposure { searched, condition, seen, frame }
     }
 
-    /// A photo's own pose wins if it is whole.
-    fn place(&self, frame: &mut Frame, condition: &mut FrameCondition, timing_error_s: f64) {
-        frame.capture.lens = self.locator.lens_of(frame);
-        let (capture, captured_s) = (&mut frame.capture, condition.captured_s);
+    /// A photo's own lens is never doubted.
+    fn choose_lens(
+        &self,
+        frame: &mut Frame,
+        measured: CameraMeasurement,
+        condition: &mut FrameCondition,
+        seen: &mut SeenFrame,
+    ) {
+        let Locator { lens: setting, thermal_lens, .. } = self.lens_settings;
+        let given = self.lens_settings.lens_of(frame);
+        let (lens, fault) = match setting.or(thermal_lens) {
+            Some(_) => measured.lens_for(given),
+            None => (given.or(measured.lens), None),
+        };
+        (frame.capture.lens, seen.lens) = (lens, lens);
+        seen.is_lens_measured = lens.is_some() && (given.is_none() || fault.is_some());
+        condition.symptoms.extend(fault);
+    }
+
+    /// A frame that is not a photo was `captured_s` if the assumed delay is right.
+    fn possible_poses(&self, pose: Pose, captured_s: Option<f64>) -> Option<PossiblePoses> {
+        let (assumed_s, surface) = (self.assumed_delay?.delay_s, &self.locator.surface);
+        let Some(captured_s) = captured_s else { return PossiblePoses::of(&[pose], 0.0, surface) };
+        let times_s =
+            PossiblePoses::delays_s(assumed_s).map(|delay_s| captured_s + assumed_s - delay_s);
+        let poses = self.autopilot.as_ref()?.lock().poses_at(&times_s.collect::<Vec<_>>())?;
+        PossiblePoses::of(&poses, assumed_s, surface)
+    }
+
+    /// A photo's own pose wins if it is whole. It gives the pose as it would be with a lens.
+    fn place(
+        &self,
+        frame: &mut Frame,
+        condition: &mut FrameCondition,
+        (captured_s, timing_error_s): (f64, f64),
+    ) -> Option<Pose> {
+        let capture = &mut frame.capture;
         condition.is_geotagged = capture.pose.as_ref().is_ok_and(|pose| pose.attitude.is_some());
         if !condition.is_geotagged {
             let (taken_s, pose) =
@@ -149,6 +237,7 @@ impl FrameSearcher {
                 capture.pose = pose.or_else(|reason| capture.pose.clone().or(Err(reason)));
             }
         }
+        let whole_pose = capture.pose.clone().ok();
         if let Ok(pose) = &mut capture.pose {
             pose.launch = self.locator.surface.launch.or(pose.launch);
             if capture.lens.is_none() {
@@ -168,6 +257,7 @@ impl FrameSearcher {
                 .map(|hold| hold.is_low(pose, over_terrain.map(|height| height.above_ground_m)));
         }
         condition.pose = capture.pose.clone().ok();
+        whole_pose
     }
 
     /// Notes whether the picture is blank or frozen.

@@ -71,6 +71,10 @@ impl FrameStore {
         outcome.is_ok()
     }
 
+    pub fn has_stored(&self, alert_id: usize) -> bool {
+        !self.unstored.has(alert_id)
+    }
+
     /// Puts the last search's mission aside.
     pub fn begin_new_mission(&mut self) {
         self.disk.begin_new_mission();

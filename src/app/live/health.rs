@@ -3,6 +3,7 @@
 use super::camera_loop::CameraState;
 use super::frame_condition::FrameCondition;
 use super::recorder::minutes_that_fit;
+use super::seen_frame::SeenFrame;
 use crate::domain::Fault;
 use crate::link::Status;
 
@@ -23,14 +24,17 @@ pub struct Health {
     pub alerts_unstored: usize,
     /// This much is left for recorded frames. It is `None` if none are wanted.
     pub room_bytes: Option<u64>,
+    /// Until this is true, the mission may yet turn out to be the last search's.
+    pub is_search_settled: bool,
+    pub last_seen: Option<SeenFrame>,
     recording_bytes: u64,
     started_s: f64,
     frames: u32,
     searched_s: Option<f64>,
-    period_s: Option<f64>,
+    pub period_s: Option<f64>,
     /// From a frame's exposure to the end of its search.
     effort_s: f64,
-    is_geotagged: bool,
+    pub is_geotagged: bool,
     /// Of the last frame, each with since when.
     symptoms: Vec<(Fault, f64)>,
 }
@@ -43,6 +47,8 @@ impl Health {
             alerts_held: 0,
             alerts_unstored: 0,
             room_bytes: None,
+            is_search_settled: false,
+            last_seen: None,
             recording_bytes: 0,
             started_s: now_s,
             frames: 0,
@@ -54,14 +60,15 @@ impl Health {
         }
     }
 
-    pub fn frame_searched(&mut self, now_s: f64, condition: &FrameCondition) {
+    pub fn frame_searched(&mut self, now_s: f64, condition: &FrameCondition, seen: SeenFrame) {
         if let Some(gap_s) = self.searched_s.replace(now_s).map(|last_s| now_s - last_s) {
             self.period_s =
                 Some(self.period_s.map_or(gap_s, |period_s| 0.7 * period_s + 0.3 * gap_s));
         }
         (self.frames, self.effort_s, self.is_geotagged) =
             (self.frames.saturating_add(1), now_s - condition.captured_s, condition.is_geotagged);
-        self.recording_bytes = self.recording_bytes.max(condition.recording_bytes);
+        self.recording_bytes = self.recording_bytes.max(seen.recording_bytes);
+        self.last_seen = Some(seen);
         let since_s = |new: Fault| {
             self.symptoms
                 .iter()
@@ -159,6 +166,7 @@ mod tests {
                         symptoms,
                         ..FrameCondition::default()
                     },
+                    SeenFrame::default(),
                 );
             }
             step.is_multiple_of(2).then(|| health.judge(now_s, &camera, None, &[]))

@@ -22,7 +22,8 @@
 //! No thread waits on the link, and only the alert writer waits on the disk.
 //!
 //! The last loop is the program's own. `fly` has the radio's. `watch` has one that tells the page how
-//! things stand, and has no channels 4 and 5. It also has a loop that writes down its recording's times.
+//! things stand, and has no channels 4 and 5. It also has a loop that writes down its recording's times,
+//! and `fly` has one that copies the flight to a USB stick. No other loop waits for either.
 //!
 //! Three parts that the loops are given bring threads of their own, which end when the part is
 //! dropped: the detector's workers, the link's reads and writes, and a pipe's reader.
@@ -32,6 +33,7 @@ use std::sync::Arc;
 use crossbeam_channel::bounded;
 use parking_lot::Mutex;
 
+use super::adjustments::{Adjuster, Adjustments};
 use super::alert_writer::{AlertWriter, OnAlert, RadioEnds};
 use super::disk::Storage;
 use super::frame_condition::FrameCondition;
@@ -42,7 +44,7 @@ use super::recording_choice::RecordingChooser;
 use super::search_loop::{OnSearched, SearchLoop};
 use crate::domain::uptime_s;
 use crate::input::pose::Autopilot;
-use crate::pipeline::{Locator, ModelChoice};
+use crate::pipeline::{AssumedDelay, Locator, ModelChoice};
 
 /// A searched frame is small, but a recording is megabytes.
 const QUEUED_FOR_ALERT_WRITER: usize = 4;
@@ -55,9 +57,12 @@ pub struct LiveOptions {
     pub models: ModelChoice,
     pub feed: Feed,
     pub locator: Locator,
+    /// With this, the lens and the delay are measured. A controller's stream may zoom at any moment.
+    pub assumed_delay: Option<AssumedDelay>,
     pub hold: Hold,
     pub storage: Storage,
     /// This is called at an alert's first sighting, and again if it is then seen away from the launch point.
+    /// It is told whether the alert is stored.
     pub on_alert: OnAlert,
 }
 
@@ -82,6 +87,7 @@ pub struct Loops {
     pub search: SearchLoop,
     pub alert_writer: AlertWriter,
     pub health: Arc<Mutex<Health>>,
+    pub adjustments: Arc<Mutex<Adjustments>>,
 }
 
 impl LiveOptions {
@@ -92,7 +98,9 @@ impl LiveOptions {
     /// Without an autopilot, a frame has only the pose that it brings.
     pub fn into_loops(self, autopilot: Option<Arc<Mutex<Autopilot>>>, outlet: Outlet) -> Loops {
         let health = Arc::new(Mutex::new(Health::new(uptime_s(), self.least_period_s())));
-        let LiveOptions { mut models, feed, locator, hold, storage, on_alert, .. } = self;
+        let LiveOptions {
+            mut models, feed, locator, assumed_delay, hold, storage, on_alert, ..
+        } = self;
         let (radio, on_searched) = match outlet {
             Outlet::Radio(radio) => (Some(radio), None),
             Outlet::Screen(on_searched) => (None, Some(on_searched)),
@@ -104,19 +112,29 @@ impl LiveOptions {
         let picture_period_s = if is_controller { CONTROLLER_PICTURE_PERIOD_S } else { 0.0 };
         let (to_alert_writer, searched) = bounded(QUEUED_FOR_ALERT_WRITER);
         let is_stream = feed != Feed::Camera;
+        let adjuster = Adjuster::new(&models.usual.colour_names, storage.added_colours.clone());
+        let adjustments = adjuster.shared.clone();
         let search = SearchLoop {
-            searcher: FrameSearcher { models, locator, autopilot, hold, is_stream },
+            searcher: FrameSearcher::new(
+                models,
+                locator,
+                autopilot,
+                hold,
+                is_stream,
+                assumed_delay,
+            ),
             number: storage.history.frames + 1,
             chooser: storage.is_recording.then(|| RecordingChooser::new(picture_period_s)),
             // Spare looks would delay a picture that someone watches.
             is_paced: !is_controller,
             on_searched,
             health: health.clone(),
+            adjustments: adjustments.clone(),
             alert_writer: to_alert_writer,
             before: FrameCondition::default(),
         };
         let alert_writer =
-            AlertWriter::new(storage, searched, radio, hold, health.clone(), on_alert);
-        Loops { search, alert_writer, health }
+            AlertWriter::new(storage, searched, radio, hold, health.clone(), adjuster, on_alert);
+        Loops { search, alert_writer, health, adjustments }
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! Start with loops.rs, which shows every thread and channel.
 
+mod adjustments;
 mod aircraft_link;
 mod alert_writer;
+mod board;
 mod camera_loop;
 mod camera_threads;
 mod decode_loop;
@@ -20,12 +22,15 @@ mod recording_choice;
 mod running;
 mod same_search;
 mod search_loop;
+mod seen_frame;
 mod stillness;
 mod unstored;
 mod watched_thread;
 
+pub use adjustments::Adjustments;
 pub use aircraft_link::{AircraftLink, time_and_pose};
 pub use alert_writer::RadioEnds;
+pub use board::board_faults;
 pub use camera_loop::CameraState;
 pub use camera_threads::start_camera;
 pub use decode_loop::DecodedFrames;
@@ -36,8 +41,9 @@ pub use frame_searcher::{FrameSearcher, SearchedExposure};
 pub use health::{ENOUGH_MINUTES, Health};
 pub use hold::Hold;
 pub use loops::{Feed, LiveOptions, Loops, Outlet};
-pub use recorder::{NO_QUOTA, Recorder, minutes_that_fit};
+pub use recorder::{NO_QUOTA, Recorder, minutes_that_fit, recorded_files};
 pub use running::Running;
+pub use seen_frame::SeenFrame;
 // A simulated flight turns each loop by hand.
 #[cfg(test)]
 pub use {

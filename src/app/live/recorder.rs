@@ -1,4 +1,4 @@
-//! Keeps frames for as long as there is room. It never deletes one: the search may have missed someone in it.
+//! Keeps frames for as long as there is room. It deletes none: the search may have missed someone in it.
 
 use std::fs;
 use std::io;
@@ -21,7 +21,7 @@ pub fn minutes_that_fit(room_bytes: u64, frame_bytes: u64, period_s: f64) -> f64
 }
 
 /// Gives the number, name and size of each file that a recorder named.
-fn recorded_files(folder: &Path) -> impl Iterator<Item = (u32, String, u64)> {
+pub fn recorded_files(folder: &Path) -> impl Iterator<Item = (u32, String, u64)> {
     let recorded = |file: fs::DirEntry| {
         let name = file.file_name().into_string().ok()?;
         let number = name.split(['-', '.']).next()?.parse().ok()?;

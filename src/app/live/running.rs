@@ -33,7 +33,7 @@ impl Running {
     /// `report` takes one turn of the last loop, and gives false when that is to end.
     pub fn start(
         CameraThreads { frames, camera_loop, decode_loop, stop, .. }: CameraThreads,
-        Loops { search, alert_writer, health }: Loops,
+        Loops { search, alert_writer, health, .. }: Loops,
         mut report: impl FnMut() -> bool + Send + 'static,
     ) -> Self {
         let [for_search, for_writer] = [stop.clone(), stop.clone()];

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 
+use super::adjustments::Adjustments;
 use super::decode_loop::{Decoded, DecodedFrames};
 use super::frame_condition::FrameCondition;
 use super::frame_searcher::{FrameSearcher, SearchedExposure};
@@ -44,6 +45,7 @@ pub struct SearchLoop {
     pub is_paced: bool,
     pub on_searched: Option<Box<OnSearched>>,
     pub health: Arc<Mutex<Health>>,
+    pub adjustments: Arc<Mutex<Adjustments>>,
     pub alert_writer: Sender<ToAlertWriter>,
     pub before: FrameCondition,
 }
@@ -61,7 +63,7 @@ impl SearchLoop {
                     let Some(has_failed) = self.turn(decoded) else { return };
                     is_failing = has_failed;
                 }
-                Next::NotYet => {}
+                Next::NotYet => self.take_up_adjustments(),
                 Next::Ended => break,
             }
         }
@@ -70,16 +72,30 @@ impl SearchLoop {
         }
     }
 
+    fn take_up_adjustments(&mut self) {
+        let mut adjustments = self.adjustments.lock();
+        let Adjustments { measured, colours_granted: granted, colours_in_use: in_use } =
+            &mut *adjustments;
+        self.searcher.measured = *measured;
+        if granted.revision != in_use.revision {
+            let colours: Vec<_> =
+                granted.added.iter().filter_map(|name| name.parse().ok()).collect();
+            self.searcher.models.usual.add_colours(&colours);
+            in_use.clone_from(granted);
+        }
+    }
+
     /// Says whether the search failed on a sound frame. It gives `None` if the alert writer has gone.
     pub fn turn(&mut self, decoded: Decoded) -> Option<bool> {
+        self.take_up_adjustments();
         let was_decoded = decoded.frame.is_ok();
         // A folder's photos are never skipped, so spare looks would only make them queue.
         let is_paced = self.is_paced && decoded.photo.is_none();
         let pace = if is_paced { self.before.next_pace(uptime_s()) } else { Pace::Usual };
-        let SearchedExposure { mut searched, mut condition, frame, .. } =
+        let SearchedExposure { mut searched, mut condition, seen, frame } =
             self.searcher.search(decoded, &format!("{:07}", self.number), &self.before, pace);
         let has_failed = was_decoded && searched.facts.outcome == Outcome::NotSearched;
-        self.health.lock().frame_searched(uptime_s(), &condition);
+        self.health.lock().frame_searched(uptime_s(), &condition, seen);
         let name = file_name(self.number, !searched.alerting.is_empty());
         if let Some((tell, (frame, _))) = self.on_searched.as_ref().zip(frame.as_ref()) {
             tell(frame, &searched, &condition);

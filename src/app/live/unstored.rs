@@ -36,6 +36,10 @@ impl Unstored {
         }
     }
 
+    pub fn has(&self, alert_id: usize) -> bool {
+        self.alert_ids.contains(&alert_id)
+    }
+
     pub fn alert_count(&self) -> usize {
         self.alert_ids.len()
     }

@@ -133,13 +133,11 @@ impl Job {
             let Ok(news) = serde_json::from_str(&line) else { return };
             of_news.lock().add(news);
             let live = of_news.lock().live.clone();
-            for key in
-                live.map(|live| std::mem::take(&mut live.state.lock().asked)).unwrap_or_default()
-            {
+            for request in live.map(|live| live.take_requests()).unwrap_or_default() {
                 _ = to_job
                     .lock()
                     .as_mut()
-                    .map(|input| writeln!(input, "{}", serde_json::json!(key)));
+                    .map(|input| writeln!(input, "{}", serde_json::json!(request)));
             }
         };
         let take_warning =

@@ -1,6 +1,5 @@
 //! What `sarspot ground` or `watch` shares with the page, beyond what is stored.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,29 +8,41 @@ use serde::{Deserialize, Serialize};
 use super::live_picture::LivePicture;
 use crate::domain::uptime_s;
 use crate::geo::LatLon;
-use crate::link::AlertKey;
+use crate::link::{ColourWish, Colours, Finding, Request};
 
 /// The view is renewed at least four times a second.
 const STALE_S: f64 = 3.0;
+const MOST_REQUESTS: usize = 512;
 
 #[derive(Default)]
 pub struct Live {
-    pub state: Mutex<State>,
+    state: Mutex<State>,
     picture: Mutex<Option<(u64, Arc<LivePicture>)>>,
 }
 
 #[derive(Default)]
-pub struct State {
+struct State {
     view: LiveView,
     shown_s: f64,
-    /// The operator has just asked for larger pictures of these.
-    pub asked: BTreeSet<AlertKey>,
+    /// The radio has not taken these yet.
+    requests: Vec<Request>,
 }
 
 impl Live {
     pub fn show(&self, view: LiveView) {
         let mut state = self.state.lock();
         (state.view, state.shown_s) = (view, uptime_s());
+    }
+
+    pub fn ask(&self, request: Request) {
+        let requests = &mut self.state.lock().requests;
+        if requests.len() < MOST_REQUESTS {
+            requests.push(request);
+        }
+    }
+
+    pub fn take_requests(&self) -> Vec<Request> {
+        std::mem::take(&mut self.state.lock().requests)
     }
 
     pub fn show_picture(&self, picture: LivePicture) {
@@ -94,6 +105,17 @@ pub struct StreamView {
 }
 
 impl LiveView {
+    /// Lists all that is wrong. An aircraft's troubles go by its system id.
+    pub fn troubles(self) -> Vec<String> {
+        let on_board = self.aircraft.iter().flat_map(|view| {
+            view.troubles.iter().map(|words| format!("aircraft {}: {words}", view.system))
+        });
+        on_board
+            .chain(self.warnings)
+            .chain(self.stream.into_iter().flat_map(|stream| stream.troubles))
+            .collect()
+    }
+
     pub fn with(mut self, other: LiveView) -> Self {
         self.aircraft.extend(other.aircraft);
         self.warnings.extend(other.warnings);
@@ -123,4 +145,17 @@ pub struct AircraftView {
     pub frames_skipped: u32,
     pub alerts_waiting: u32,
     pub alerts_held: u32,
+    /// An aircraft of an earlier release does not say, and cannot be given any.
+    pub colours: Option<Colours>,
+    /// It has not shown these changes yet.
+    pub colour_wishes: Vec<ColourWish>,
+    pub check: Option<CheckView>,
+    pub awaits_check: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CheckView {
+    pub findings: Vec<Finding>,
+    pub jpeg_base64: String,
+    pub age_s: f64,
 }

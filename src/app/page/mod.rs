@@ -41,7 +41,7 @@ use guard::Secrets;
 pub use guard::made_up_token;
 pub use home::Home;
 use jobs::Jobs;
-pub use live::{AircraftView, Live, LiveView, StreamView};
+pub use live::{AircraftView, CheckView, Live, LiveView, StreamView};
 pub use live_picture::LivePicture;
 pub use news::{News, ScanSummary};
 use phones::Phones;

@@ -42,6 +42,7 @@ pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         "mission/home.js",
         "mission/jobs.js",
         "mission/live.js",
+        "mission/onboard.js",
         "mission/phones.js",
         "mission/picker.js",
         "mission/plan.js",

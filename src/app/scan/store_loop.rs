@@ -17,7 +17,7 @@ use crate::pipeline::{
 /// What the person at the keyboard is told while the scan runs.
 pub trait Observer: Sync {
     /// This is called at an alert's first sighting.
-    fn alert(&self, alert: &Alert, crop: &Path);
+    fn alert(&self, alert: &Alert, crop: &Path, is_stored: bool);
     fn frame_done(&self, frame: &FrameFacts, alerts_so_far: usize);
 }
 
@@ -95,7 +95,8 @@ impl<'a, O: Observer> StoreLoop<'a, O> {
         self.warn_of_view(&frame);
         for tracked in frame.sightings.iter().filter(|tracked| tracked.is_first()) {
             self.summary.alerts += 1;
-            self.observer.alert(&tracked.alert, &self.writer.crop_path(tracked.alert.id));
+            let crop = self.writer.crop_path(tracked.alert.id);
+            self.observer.alert(&tracked.alert, &crop, self.summary.write_error.is_none());
         }
         self.summary.alerts -=
             frame.sightings.iter().filter_map(|tracked| tracked.absorbed).count();

@@ -30,7 +30,7 @@ pub struct CameraConfig {
     /// The bytes from one row to the next, for a raw pipe with padded rows
     #[arg(long, value_name = "BYTES")]
     stride: Option<u32>,
-    /// From the exposure until the frame is here [default: 0 for a device, 150 for a pipe, 500 for a stream]
+    /// From the exposure until the frame is here [default: measured in flight]
     #[arg(long, value_name = "MS")]
     #[serde(deserialize_with = "as_flag")]
     delay_ms: Option<DelayMs>,

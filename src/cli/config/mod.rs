@@ -72,6 +72,7 @@ impl Config {
             &mut config.link.key_file,
             &mut config.link.signing_key_file,
             &mut config.onboard.out,
+            &mut config.onboard.stick,
             &mut config.ground.out,
             &mut config.ground.mbtiles,
         ];

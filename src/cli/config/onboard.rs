@@ -8,6 +8,9 @@ use super::ranges::{HoldBelowM, HoldRadiusM, RecordMb};
 use super::values::as_flag;
 use crate::app::fly::{Hold, NO_QUOTA};
 
+/// systemd/sarspot-stick@.service makes this on a stick that is named SARSPOT.
+const PACKAGED_STICK: &str = "/media/sarspot-stick/flights";
+
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "On board")]
@@ -15,6 +18,9 @@ pub struct OnboardConfig {
     /// The mission folder; the same search's is added to, and another's is moved aside [default: mission]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// A folder on a USB stick, to which the flights are copied whenever it is there [default: /media/sarspot-stick/flights]
+    #[arg(long, value_name = "DIR")]
+    pub stick: Option<PathBuf>,
     /// Below this height at the launch point, alerts go last, and give the pilot no text [default: 10]
     #[arg(long = "hold-below", value_name = "M")]
     #[serde(deserialize_with = "as_flag")]
@@ -31,6 +37,7 @@ pub struct OnboardConfig {
 
 pub struct OnboardSettings {
     pub out: PathBuf,
+    pub stick: PathBuf,
     pub hold: Hold,
     pub quota_bytes: u64,
 }
@@ -41,6 +48,7 @@ impl OnboardConfig {
         let usual = Hold::default();
         OnboardSettings {
             out: self.out.clone().or(file.out.clone()).unwrap_or("mission".into()),
+            stick: self.stick.clone().or(file.stick.clone()).unwrap_or(PACKAGED_STICK.into()),
             hold: Hold {
                 below_m: self
                     .hold_below_m

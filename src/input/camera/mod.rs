@@ -22,7 +22,7 @@ use crate::geo::Capture;
 use crate::imaging::Buffer;
 use crate::input::footage::{Source, is_padding, read_photo, read_picture};
 pub use folder::Folder;
-pub use open::{is_path, open};
+pub use open::{delay_s, is_path, open};
 pub use pipe::end_program;
 pub use pixels::{Layout, PixelFormat};
 pub use settings::{CameraSettings, FrameSize};

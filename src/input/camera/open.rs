@@ -24,8 +24,8 @@ pub fn open(
 ) -> Result<Box<dyn FrameSource>> {
     let (source, size_px) = (settings.source.as_str(), settings.size_px.unwrap_or(USUAL_SIZE_PX));
     let fps = PROGRAM_FPS.max(settings.fps.unwrap_or(0.0).ceil() as u32);
-    let mjpeg = |delay_s| Framing { layout: None, delay_s: settings.delay_s.unwrap_or(delay_s) };
-    let as_set = || anyhow::Ok(Framing { layout: settings.raw_layout()?, ..mjpeg(PIPE_DELAY_S) });
+    let mjpeg = Framing { layout: None, delay_s: delay_s(settings) };
+    let as_set = || anyhow::Ok(Framing { layout: settings.raw_layout()?, ..mjpeg });
     Ok(match source.to_lowercase().as_str() {
         "-" => Box::new(Pipe::new(std::io::stdin(), as_set()?)),
         "rpicam" => {
@@ -40,15 +40,12 @@ pub fn open(
             };
             let tuning = csi::capped_tuning(settings.longest_exposure_us()).inspect_err(warn).ok();
             let command = programs::rpicam(size_px, enough, tuning.as_deref());
-            Box::new(Program::new(command, mjpeg(PIPE_DELAY_S)).keeping(tuning))
+            Box::new(Program::new(command, mjpeg).keeping(tuning))
         }
         "jetson" => {
             let (exposure_us, is_imx219) =
                 (settings.longest_exposure_us(), csi::is_jetson_with_imx219());
-            Box::new(Program::new(
-                programs::jetson(size_px, fps, exposure_us, is_imx219),
-                mjpeg(PIPE_DELAY_S),
-            ))
+            Box::new(Program::new(programs::jetson(size_px, fps, exposure_us, is_imx219), mjpeg))
         }
         "command" => {
             let (program, arguments) = settings
@@ -59,9 +56,7 @@ pub fn open(
             command.args(arguments);
             Box::new(Program::new(command, as_set()?))
         }
-        _ if settings.is_stream() => {
-            Box::new(Program::new(programs::stream(source, fps)?, mjpeg(STREAM_DELAY_S)))
-        }
+        _ if settings.is_stream() => Box::new(Program::new(programs::stream(source, fps)?, mjpeg)),
         _ if is_device(Path::new(source)) => device(source.into(), settings)?,
         _ => {
             let listing = list_sources(&[source.into()], is_own_output).context(
@@ -86,6 +81,15 @@ pub fn open(
             }
             Box::new(Folder(photos.into_iter()))
         }
+    })
+}
+
+/// Gives what the source takes off the time at which each frame comes. A driver knows that time itself.
+pub fn delay_s(settings: &CameraSettings) -> f64 {
+    settings.delay_s.unwrap_or(match () {
+        _ if settings.is_stream() => STREAM_DELAY_S,
+        _ if is_path(&settings.source) => 0.0,
+        _ => PIPE_DELAY_S,
     })
 }
 

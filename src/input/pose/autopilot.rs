@@ -184,20 +184,29 @@ impl Autopilot {
         }
     }
 
+    pub fn is_armed(&self, now_s: f64) -> bool {
+        self.is_heard(now_s) && self.aircraft.is_armed
+    }
+
+    fn log_around(&self, time_s: f64) -> FlightLog {
+        let is_near = |record: &&StampedMessage| (record.received_s - time_s).abs() <= FRESH_S;
+        let near = self.records.iter().filter(is_near).chain(self.last_reports.values());
+        FlightLog::of(poses(&near.cloned().collect::<Vec<_>>(), self.mount))
+    }
+
+    /// Gives a pose for each of these moments, which must lie close together, or else for none.
+    pub fn poses_at(&self, times_s: &[f64]) -> Option<Vec<Pose>> {
+        let log = self.log_around(*times_s.first().filter(|_| self.aircraft.is_certain())?);
+        let pose = |&time_s: &f64| Some(Pose { launch: self.launch, ..log.poses.pose_at(time_s)? });
+        times_s.iter().map(pose).collect()
+    }
+
     /// The errors allow for `timing_error_s`, and for the time since the last position.
     pub fn pose_at(&self, time_s: f64, timing_error_s: f64) -> Result<Pose, String> {
         if !self.aircraft.rivals.is_empty() {
             return Err("several aircraft are heard on the link; set `link.system_id`".to_owned());
         }
-        let is_near = |record: &&StampedMessage| (record.received_s - time_s).abs() <= FRESH_S;
-        let near: Vec<StampedMessage> = self
-            .records
-            .iter()
-            .filter(is_near)
-            .chain(self.last_reports.values())
-            .cloned()
-            .collect();
-        let log = FlightLog::of(poses(&near, self.mount));
+        let log = self.log_around(time_s);
         let last_s = self.positions().next_back().map_or(time_s, |(last_s, _)| last_s.min(time_s));
         let pose = log.pose_at(time_s, timing_error_s + 2.0 * (time_s - last_s));
         pose.filter(|_| self.aircraft.is_certain())

@@ -8,6 +8,7 @@ use crate::input::packet::{Packet, id};
 const LISTENING_S: f64 = 1.2;
 /// Other aircraft are heard only through ours, so one that was alone for this long is ours.
 const ALONE_S: f64 = 10.0;
+const SAFETY_ARMED: u8 = 128;
 
 #[derive(Default)]
 pub struct OwnAircraft {
@@ -20,6 +21,7 @@ pub struct OwnAircraft {
     heard_s: Option<[f64; 2]>,
     /// These other aircraft were heard so early that any of them may be ours.
     pub rivals: BTreeSet<u8>,
+    pub is_armed: bool,
 }
 
 impl OwnAircraft {
@@ -36,6 +38,10 @@ impl OwnAircraft {
             self.heard_s = Some([self.heard_s.map_or(now_s, |[first_s, _]| first_s), now_s]);
             if is_heartbeat || self.component.is_none() {
                 self.component = Some(packet.component);
+            }
+            if is_heartbeat {
+                let [base_mode] = packet.field(6);
+                self.is_armed = base_mode & SAFETY_ARMED != 0;
             }
         } else if is_heartbeat && !self.is_named && self.heard_for_s() < ALONE_S {
             self.rivals.insert(packet.system);

@@ -1,19 +1,25 @@
 //! The ground's end of one link. It acknowledges only what has been stored.
 
+mod colour_wishes;
 mod lasting_troubles;
 mod reassembly;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::LinkSettings;
 use super::budget::Budget;
 use super::encoder::{Encoder, ONBOARD_COMPUTER};
 use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    AlertKey, AlertMessage, FromAircraft, FromGround, RadioPicture, Status, Swath, decode, encode,
+    AlertKey, AlertMessage, CheckHeld, CheckReport, ColourWish, Colours, FromAircraft, FromGround,
+    RadioPicture, Status, Swath, decode, encode,
 };
 use crate::domain::{PictureSize, Run, Stored, Timer};
 use crate::input::packet::Packet;
+use colour_wishes::ColourWishes;
 use lasting_troubles::LastingTroubles;
 use reassembly::Reassembly;
 
@@ -39,6 +45,15 @@ pub trait GroundStore {
     fn add_swaths(&mut self, system: u8, run: Run, swaths: &[Swath]);
 }
 
+/// What someone at the ground wants of an aircraft. None of it changes how the aircraft flies.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    LargerPicture(AlertKey),
+    Colour { system: u8, name: String, is_wanted: bool },
+    Check { system: u8 },
+}
+
 /// One run of an aircraft's program.
 #[derive(Clone, Debug)]
 pub struct Contact {
@@ -47,7 +62,21 @@ pub struct Contact {
     pub first_heard_s: f64,
     pub heard_s: f64,
     pub status: Option<Status>,
+    /// This is its latest check, with when that came.
+    pub check: Option<(Arc<CheckReport>, f64)>,
+    wants_newer_check: bool,
     greeted_s: f64,
+}
+
+impl Contact {
+    pub fn awaits_check(&self) -> bool {
+        let offered = self.status.as_ref().and_then(|status| status.check_edition);
+        self.wants_newer_check || offered.is_some() && offered != self.check_edition()
+    }
+
+    fn check_edition(&self) -> Option<u8> {
+        self.check.as_ref().map(|(report, _)| report.edition)
+    }
 }
 
 /// Who an answer is for.
@@ -68,6 +97,7 @@ pub struct Inbox {
     /// The aircraft has said that it cannot meet these requests.
     unmet: BTreeSet<AlertKey>,
     pictures: Reassembly,
+    colour_wishes: ColourWishes,
     refused: LastingTroubles,
     unreached: LastingTroubles,
     heartbeat: Timer,
@@ -86,6 +116,7 @@ impl Inbox {
             requests: BTreeMap::new(),
             unmet: BTreeSet::new(),
             pictures: Reassembly::default(),
+            colour_wishes: ColourWishes::default(),
             refused: LastingTroubles::default(),
             unreached: LastingTroubles::default(),
             heartbeat: Timer::default(),
@@ -104,6 +135,25 @@ impl Inbox {
     /// Systems that we hear, and that do not hear us. QGroundControl forwards only one way.
     pub fn unreached(&self, now_s: f64) -> impl Iterator<Item = u8> {
         self.unreached.lasting(now_s)
+    }
+
+    pub fn ask(&mut self, request: Request) {
+        match request {
+            Request::LargerPicture(key) => self.ask_for_larger(key),
+            Request::Colour { system, name, is_wanted } => {
+                self.colour_wishes.add(system, name, is_wanted)
+            }
+            Request::Check { system } => {
+                let runs = self.contacts.values_mut().filter(|contact| contact.system == system);
+                runs.for_each(|contact| contact.wants_newer_check = contact.check.is_some());
+            }
+        }
+    }
+
+    /// Lists the changes of colour that this aircraft has yet to show.
+    pub fn colour_wishes(&self, Contact { system, status, .. }: &Contact) -> Vec<ColourWish> {
+        let colours = status.as_ref().and_then(|status| status.colours.as_ref());
+        colours.iter().flat_map(|colours| self.colour_wishes.open(*system, colours)).collect()
     }
 
     pub fn ask_for_larger(&mut self, key: AlertKey) {
@@ -159,17 +209,36 @@ impl Inbox {
             first_heard_s: now_s,
             heard_s: now_s,
             status: None,
+            check: None,
+            wants_newer_check: false,
             greeted_s: never_s,
         };
         let contact = self.contacts.entry(run).or_insert(new);
         (contact.system, contact.heard_s) = (system, now_s);
         let (key, ack_s) = match message {
-            FromAircraft::Status(status) => {
+            FromAircraft::Status(mut status) => {
+                // A status may have been overtaken on its way.
+                let known = contact.status.take().and_then(|last| last.colours);
+                let is_later = |known: &Colours| {
+                    status.colours.as_ref().is_none_or(|told| known.is_later_than(told))
+                };
+                status.colours = known.filter(is_later).or(status.colours);
                 match status.hears_ground {
                     true => self.unreached.end(system),
                     false => self.unreached.note(system, now_s),
                 }
+                status
+                    .colours
+                    .iter()
+                    .for_each(|colours| self.colour_wishes.settle(system, colours));
                 return contact.status = Some(status);
+            }
+            FromAircraft::CheckPiece(piece) => {
+                if let Some(report) = self.pictures.add(piece) {
+                    (contact.check, contact.wants_newer_check) =
+                        (Some((Arc::new(report), now_s)), false);
+                }
+                return;
             }
             FromAircraft::NoPicture(key) => {
                 return self.unmet.extend(self.requests.remove(&key).map(|_| key));
@@ -199,7 +268,7 @@ impl Inbox {
                     }
                 });
                 let is_wanted = stored.revision > 0 && stored.picture < Some(size);
-                match is_wanted.then(|| self.pictures.add(piece)).flatten() {
+                match is_wanted.then(|| self.pictures.add::<RadioPicture>(piece)).flatten() {
                     Some(picture) => {
                         store.add_picture(key, size, &picture);
                         (key, now_s)
@@ -265,7 +334,17 @@ impl Inbox {
             (contact.system, contact.run)
         });
         let to @ (_, run) = greeted.or_else(|| self.knocks.pop_front())?;
-        Some((to, FromGround::Hello { run, swaths: store.swaths_stored(run) }))
+        let contact = self.contacts.get(&run);
+        let has_check = |contact: &&Contact| {
+            contact.status.as_ref().is_some_and(|status| status.check_edition.is_some())
+        };
+        let check = contact.filter(has_check).map(|contact| CheckHeld {
+            edition: contact.check_edition(),
+            wants_newer: contact.wants_newer_check,
+            pieces: self.pictures.pieces_held(CheckReport::key(run)),
+        });
+        let colour = contact.and_then(|contact| self.colour_wishes(contact).pop());
+        Some((to, FromGround::Hello { run, swaths: store.swaths_stored(run), check, colour }))
     }
 
     /// An alert from before a reboot is with whichever run now flies, so they take turns to be asked.

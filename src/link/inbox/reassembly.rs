@@ -1,8 +1,10 @@
-//! Puts pictures together from their pieces, in at most 64 × 12 kB of memory.
+//! Puts pictures and reports together from their pieces, in at most 64 × 12 kB of memory.
 
 use std::collections::VecDeque;
 
-use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, decode, digest};
+use crate::link::protocol::{
+    AlertKey, Message, PIECE_BYTES, Piece, PiecesHeld, RadioPicture, decode, digest,
+};
 
 /// Past this, the one that has waited longest is forgotten, and its aircraft sends it again.
 const MAX_PICTURES: usize = 64;
@@ -19,11 +21,11 @@ struct Partial {
 pub struct Reassembly(VecDeque<Partial>);
 
 impl Reassembly {
-    /// The picture, if this was its last piece.
-    pub fn add(
+    /// Gives the whole, if this was its last piece.
+    pub fn add<M: Message>(
         &mut self,
         Piece { key, size, digest: whole, index, count, bytes }: Piece,
-    ) -> Option<RadioPicture> {
+    ) -> Option<M> {
         if index >= count || usize::from(count) > size.most_pieces() || bytes.len() > PIECE_BYTES {
             return None;
         }
@@ -56,8 +58,7 @@ impl Reassembly {
         RadioPicture::preview(&start).inspect(|_| partial.has_given_preview = true)
     }
 
-    /// Gives the picture's digest, and a bit for each piece.
-    pub fn pieces_held(&self, key: AlertKey) -> Option<([u8; 4], Vec<u8>)> {
+    pub fn pieces_held(&self, key: AlertKey) -> Option<PiecesHeld> {
         let partial = self.0.iter().find(|partial| partial.key == key)?;
         let bits = |eight: &[Option<Vec<u8>>]| {
             eight.iter().rev().fold(0, |bits, piece| bits << 1 | u8::from(piece.is_some()))
@@ -122,7 +123,7 @@ mod tests {
             let (index, count) = (rng.u8(..), [1, 128, 255][key.id as usize % 3]);
             assert!(
                 reassembly
-                    .add(Piece {
+                    .add::<RadioPicture>(Piece {
                         key,
                         size: PictureSize::Larger,
                         digest: [0; 4],

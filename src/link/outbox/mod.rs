@@ -1,5 +1,6 @@
 //! The aircraft's end: whenever the budget allows a packet, it picks the most urgent.
 
+mod check_offer;
 mod grounds;
 mod pending_alert;
 mod progress;
@@ -12,10 +13,12 @@ use super::budget::Budget;
 use super::encoder::{Encoder, Notice, SigningTrouble, is_grounds_heartbeat};
 use super::envelope::{Direction, Envelope, Opened};
 use super::protocol::{
-    AlertKey, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status, Swath, decode, encode,
+    AlertKey, ColourWish, Finding, FromAircraft, FromGround, MAX_BODY_BYTES, RadioPicture, Status,
+    Swath, decode, encode,
 };
 use crate::domain::{Alert, Delivery, PictureSize, Run, Stored, Timer};
 use crate::input::packet::Packet;
+use check_offer::CheckOffer;
 use grounds::{GroundId, Grounds};
 use pending_alert::{Due, Listeners, PendingAlert};
 use transfer::Transfer;
@@ -49,6 +52,8 @@ pub enum StoreRequest {
     /// Answer with [`Outbox::supply`].
     Picture(u32, PictureSize),
     Save(u32, Delivery),
+    /// Once it is granted, the status shows it.
+    Colour(ColourWish),
 }
 
 pub struct Outbox {
@@ -64,6 +69,8 @@ pub struct Outbox {
     notices: VecDeque<Notice>,
     rates_to_ask: VecDeque<(u32, f64)>,
     status: Option<Status>,
+    pub check: CheckOffer,
+    colour_wish: Option<ColourWish>,
     swaths: Vec<Swath>,
     grounds: Grounds,
     /// This alert was the last to go again unasked.
@@ -100,6 +107,8 @@ impl Outbox {
             notices: VecDeque::new(),
             rates_to_ask: VecDeque::new(),
             status: None,
+            check: CheckOffer::default(),
+            colour_wish: None,
             swaths: Vec::new(),
             grounds: Grounds::default(),
             reminded_id: 0,
@@ -163,9 +172,15 @@ impl Outbox {
         // What is still waiting from an outage may no longer be true.
         let stays = |waiting: &Notice| {
             let both = [waiting, &notice];
-            let is_unrelated = both
-                .iter()
-                .any(|notice| matches!(notice, Notice::NearLaunch(_) | Notice::NewMission(_)));
+            let is_unrelated = both.iter().any(|notice| {
+                matches!(
+                    notice,
+                    Notice::NearLaunch(_)
+                        | Notice::NewMission(_)
+                        | Notice::Stick(_)
+                        | Notice::LensMeasured(_)
+                )
+            });
             !waiting.is_like(&notice) && (is_unrelated || !both.contains(&&Notice::Ready))
         };
         self.notices.retain(stays);
@@ -180,14 +195,27 @@ impl Outbox {
     pub fn set_status(&mut self, mut status: Status) {
         // The newest faults go last, since a ground may misread whatever follows one that it does not know.
         status.faults.sort();
-        if status.has_ended && self.status.as_ref().is_none_or(|last| !last.has_ended) {
-            self.timers.status = Timer::default();
-            self.grounds
-                .served_mut()
-                .iter_mut()
-                .for_each(|ground| ground.status_sent = Timer::default());
+        let last = self.status.as_ref();
+        if status.has_ended && last.is_none_or(|last| !last.has_ended)
+            || last.is_some_and(|last| last.colours != status.colours)
+        {
+            self.hasten_status();
         }
         self.status = Some(status);
+    }
+
+    fn hasten_status(&mut self) {
+        self.timers.status = Timer::default();
+        self.grounds
+            .served_mut()
+            .iter_mut()
+            .for_each(|ground| ground.status_sent = Timer::default());
+    }
+
+    /// It takes the place of the last check, and goes when the radio has little else to do.
+    pub fn offer_check(&mut self, findings: Vec<Finding>, jpeg: Vec<u8>) {
+        self.check.renew(findings, jpeg);
+        self.hasten_status();
     }
 
     pub fn add_swath(&mut self, swath: Swath) {
@@ -195,10 +223,12 @@ impl Outbox {
     }
 
     pub fn next_request(&mut self) -> Option<StoreRequest> {
-        self.to_load.take().or_else(|| {
-            let id = self.unsaved.pop_first()?;
-            Some(StoreRequest::Save(id, self.alerts.get(&id)?.delivery))
-        })
+        self.to_load.take().or_else(|| self.colour_wish.take().map(StoreRequest::Colour)).or_else(
+            || {
+                let id = self.unsaved.pop_first()?;
+                Some(StoreRequest::Save(id, self.alerts.get(&id)?.delivery))
+            },
+        )
     }
 
     pub fn supply(&mut self, id: u32, size: PictureSize, picture: Option<RadioPicture>) {
@@ -293,12 +323,14 @@ impl Outbox {
         let (ground, has_arrived) = self.grounds.hear(from, now_s);
         let id = ground.id;
         match message {
-            FromGround::Hello { swaths, .. } => {
+            FromGround::Hello { swaths, check, colour, .. } => {
                 let swaths = swaths as usize;
                 if swaths > ground.swaths_stored && self.swaths.len() > swaths.saturating_add(2) {
                     self.timers.swaths = Timer::default();
                 }
                 ground.swaths_stored = swaths;
+                check.into_iter().for_each(|held| self.check.hear(now_s, id, held, &self.grounds));
+                self.colour_wish = colour.or(self.colour_wish.take());
             }
             FromGround::Ack { key, revision, picture, pieces } => {
                 let Some(pending) = self.alerts.get_mut(&key.id) else { return };
@@ -354,22 +386,29 @@ impl Outbox {
             return Some(packet);
         }
         let all_due = self.alerts.iter().filter_map(|(&id, pending)| {
-            Some((pending.due(now_s, listeners, &self.grounds)?, pending.strength, id))
+            Some((pending.due(now_s, listeners, &self.grounds)?, pending, id))
         });
-        let first = all_due.min_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        // However many patches of a colour there are, they hold up no person.
+        let turn =
+            |due: Due, pending: &PendingAlert| (due == Due::NearLaunch, pending.is_colour, due);
+        let first = all_due
+            .min_by(|a, b| {
+                turn(a.0, a.1).cmp(&turn(b.0, b.1)).then(b.1.strength.total_cmp(&a.1.strength))
+            })
+            .map(|(due, _, id)| (due, id));
         if !matches!(first, Some((Due::FirstText, ..)))
             && let Some((message, per_s)) = self.rates_to_ask.pop_front()
         {
             return Some(self.encoder.ask_for(message, per_s));
         }
         let (to, message) = match first {
-            Some((Due::FirstText | Due::FirstHeardText | Due::RepeatedText, _, id)) => {
+            Some((Due::FirstText | Due::FirstHeardText | Due::RepeatedText, id)) => {
                 self.unsaved.extend(listeners.has_station.then_some(id));
                 return Some(
                     self.encoder.alert(self.alerts.get_mut(&id)?.send_text(now_s, listeners)),
                 );
             }
-            Some((Due::NewAlert | Due::CatchUp | Due::Revision, _, id)) => {
+            Some((Due::NewAlert | Due::CatchUp | Due::Revision, id)) => {
                 self.alert_message(now_s, listeners, id)?
             }
             Some((Due::NearLaunch, ..)) | None => {
@@ -407,6 +446,10 @@ impl Outbox {
             .or_else(|| self.alert_message(now_s, listeners, near_launch?))
             .or_else(|| listeners.has_receiver.then(|| self.coverage(now_s))?)
             .or_else(|| self.reminder(now_s, listeners))
+            .or_else(|| {
+                let (to, piece) = self.check.piece(now_s, self.envelope.run)?;
+                Some((to, FromAircraft::CheckPiece(piece)))
+            })
             .or_else(|| picture(self, true))
     }
 
@@ -437,6 +480,7 @@ impl Outbox {
         let status = Status {
             alerts_waiting: self.alerts_waiting() as u32,
             hears_ground: listeners.has_receiver,
+            check_edition: self.check.edition(),
             ..status.clone()
         };
         Some(self.tunnel(to, &encode(&FromAircraft::Status(status))))

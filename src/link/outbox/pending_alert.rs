@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::grounds::{GroundId, Grounds};
 use super::progress::GroundProgress;
-use crate::domain::{Alert, Delivery, PictureSize, Stored, Timer};
+use crate::domain::{Alert, Delivery, Label, PictureSize, Stored, Timer};
 use crate::geo::Position;
 use crate::link::protocol::{AlertKey, AlertMessage};
 use crate::link::text::status_text;
@@ -43,6 +43,7 @@ pub enum Due {
 pub struct PendingAlert {
     pub message: AlertMessage,
     pub strength: f64,
+    pub is_colour: bool,
     /// This is the most that any ground has said.
     pub delivery: Delivery,
     /// It may be of another search, and nothing of it goes until that is known.
@@ -66,6 +67,7 @@ impl PendingAlert {
             message: AlertMessage::of(key, alert, taken_s),
             strength: alert.strength(),
             delivery,
+            is_colour: alert.best.label == Label::Colour,
             is_withheld: false,
             is_picture_lost: false,
             read_failed: Timer::default(),

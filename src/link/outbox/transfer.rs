@@ -1,10 +1,10 @@
-//! A picture on its way down, in pieces.
+//! A picture or a check's report on its way down, in pieces.
 
 use std::collections::BTreeMap;
 
 use super::grounds::{GroundId, Grounds};
 use crate::domain::PictureSize;
-use crate::link::protocol::{AlertKey, PIECE_BYTES, Piece, RadioPicture, digest, encode};
+use crate::link::protocol::{AlertKey, Message, PIECE_BYTES, Piece, PiecesHeld, digest, encode};
 
 /// The ground says once a second which pieces it has.
 const RETRY_S: f64 = 2.5;
@@ -26,8 +26,8 @@ struct PieceState {
 }
 
 impl Transfer {
-    pub fn new(size: PictureSize, picture: &RadioPicture) -> Option<Self> {
-        let bytes = encode(picture);
+    pub fn new(size: PictureSize, whole: &impl Message) -> Option<Self> {
+        let bytes = encode(whole);
         let pieces = vec![PieceState::default(); bytes.len().div_ceil(PIECE_BYTES)];
         (pieces.len() <= size.most_pieces()).then(|| Transfer {
             size,
@@ -70,13 +70,8 @@ impl Transfer {
         Some((to, Piece { key, size, digest, index: index as u8, count, bytes }))
     }
 
-    /// `pieces` has a picture's digest and a bit for each piece. It replaces what that ground said before.
-    pub fn acknowledge(
-        &mut self,
-        ground: GroundId,
-        pieces: Option<([u8; 4], Vec<u8>)>,
-        all: &Grounds,
-    ) {
+    /// `pieces` replaces what that ground said before.
+    pub fn acknowledge(&mut self, ground: GroundId, pieces: Option<PiecesHeld>, all: &Grounds) {
         let held = pieces.filter(|(digest, _)| *digest == self.digest).map(|(_, held)| held);
         self.held.retain(|&id, _| all.is_known(id));
         self.held.insert(ground, held.unwrap_or_default());

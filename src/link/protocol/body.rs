@@ -2,26 +2,13 @@
 //!
 //! Each added field starts with its length, so a reader can step over those that it does not know.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+
+use super::added_field::AddedField;
 
 /// This much is left of a TUNNEL's 128 bytes inside the envelope.
 pub const MAX_BODY_BYTES: usize = 112;
-
-/// A field's place here is its number on the air, so a new one goes last.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum AddedField {
-    /// In a status: the sender has finished, so its silence from now on is no fault.
-    HasEnded,
-    /// Nothing sends or reads this, but its number stays taken.
-    Retired,
-    /// In an alert: it has had this many encounters after its first.
-    LaterEncounters(u32),
-    /// In an alert: the person wears a colour that is being searched for.
-    HasColour,
-    /// In an alert: it has been seen only at the launch point.
-    NearLaunch,
-}
 
 pub trait Message: Serialize + DeserializeOwned {
     /// The most important comes first, since those that do not fit the body are left out.

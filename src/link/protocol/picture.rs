@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::alert::AlertKey;
-use super::body::Message;
 use super::units::{bbox, pixels};
 use crate::domain::PictureSize;
 use crate::imaging::{BBox, Crop, preview, shrink};
@@ -62,9 +61,7 @@ impl RadioPicture {
     }
 }
 
-impl Message for RadioPicture {}
-
-/// A piece of an encoded [`RadioPicture`].
+/// A piece of an encoded [`RadioPicture`], or of a check's report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
     pub key: AlertKey,
@@ -75,6 +72,9 @@ pub struct Piece {
     pub count: u8,
     pub bytes: Vec<u8>,
 }
+
+/// This is a whole's digest, and a bit for each of its pieces.
+pub type PiecesHeld = ([u8; 4], Vec<u8>);
 
 pub fn digest(bytes: &[u8]) -> [u8; 4] {
     let whole = Sha256::digest(bytes);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::colours::Colours;
 use super::units::Point;
 use crate::domain::Fault;
 
@@ -23,4 +24,9 @@ pub struct Status {
     /// This is true once a scan has sent all that it has.
     #[serde(skip)]
     pub has_ended: bool,
+    #[serde(skip)]
+    pub check_edition: Option<u8>,
+    /// Only a flight has these.
+    #[serde(skip)]
+    pub colours: Option<Colours>,
 }

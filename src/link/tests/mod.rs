@@ -2,6 +2,7 @@
 
 mod forgery;
 mod releases;
+mod requests;
 mod rig;
 
 use super::protocol::{FromAircraft, MAX_BODY_BYTES, PIECE_BYTES, Piece, encode};

@@ -37,7 +37,7 @@ fn from_aircraft() -> [FromAircraft; 4] {
 fn from_ground() -> [FromGround; 3] {
     let (picture, pieces) = (Some(PictureSize::Thumbnail), Some(([9; 4], vec![3])));
     [
-        FromGround::Hello { run: KEY.run, swaths: 5 },
+        FromGround::Hello { run: KEY.run, swaths: 5, check: None, colour: None },
         FromGround::Ack { key: KEY, revision: 2, picture, pieces },
         FromGround::SendLarger(KEY),
     ]

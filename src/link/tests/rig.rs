@@ -151,6 +151,8 @@ pub struct Rig {
     pub failing_reads: u32,
     /// What a stock ground station would have shown.
     pub texts: Vec<String>,
+    /// These outlast a restart of the aircraft.
+    pub colours: Colours,
     pub down: Air,
     pub up: Air,
 }
@@ -170,6 +172,7 @@ impl Rig {
             has_station: true,
             failing_reads: 0,
             texts: Vec::new(),
+            colours: Colours::default(),
             down: Air::default(),
             up: Air::default(),
         };
@@ -185,6 +188,11 @@ impl Rig {
         self.stored
             .values()
             .for_each(|(run, alert, delivery)| self.aircraft.raise(*run, alert, None, *delivery));
+    }
+
+    pub fn tell_colours(&mut self) {
+        self.aircraft
+            .set_status(Status { colours: Some(self.colours.clone()), ..Status::default() });
     }
 
     pub fn restart_ground(&mut self) {
@@ -255,6 +263,10 @@ impl Rig {
                 }
                 StoreRequest::Picture(id, size) => {
                     self.aircraft.supply(id, size, Some(picture(id, size)))
+                }
+                StoreRequest::Colour(wish) => {
+                    self.colours = self.colours.granting(&wish).unwrap_or(self.colours.clone());
+                    self.tell_colours();
                 }
                 StoreRequest::Save(id, delivery) => {
                     _ = self.stored.entry(id).and_modify(|stored| stored.2 = delivery)

@@ -30,7 +30,7 @@ pub use dataset::{Written, write_dataset};
 pub use markup::{events, removals};
 pub use paper::Paper;
 pub use qr_code::qr_code;
-pub use ranked_alerts::RankedAlert;
+pub use ranked_alerts::{RankedAlert, title_of};
 pub use relief::Relief;
 pub use twins::Twins;
 pub use unsearched::{passed_over, unsearched};

@@ -120,6 +120,14 @@ pub fn by_strength(flights: &[FlightRecord]) -> Result<Vec<RankedAlert>> {
     Ok(alerts)
 }
 
+/// A GPS unit or a map's label may show nothing but this.
+pub fn title_of(alert: &Alert, pin: &str) -> String {
+    let is_cameras = alert.position.is_some_and(|position| position.basis == Basis::Camera);
+    let of_camera = if is_cameras { " (camera's position)" } else { "" };
+    let at_launch = if alert.is_near_launch { " (near launch)" } else { "" };
+    format!("{} #{pin}{of_camera}{at_launch}", alert.best.label.as_str().to_uppercase())
+}
+
 /// The alert keeps its name and its picture, and takes the better pin.
 fn add_twin(alert: &mut Alert, twin: Alert) {
     let doubt = |position: &Position| (position.basis != Basis::Terrain, position.radius_m);
@@ -153,10 +161,6 @@ impl RankedAlert {
                 camera.unwrap_or_default()
             )
         };
-        // A GPS unit or a map's label may show nothing but the title.
-        let is_cameras = position.is_some_and(|position| position.basis == Basis::Camera);
-        let of_camera = if is_cameras { " (camera's position)" } else { "" };
-        let at_launch = if alert.is_near_launch { " (near launch)" } else { "" };
         let of_mission =
             flight.other_mission.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         let pin = match alert.id.saturating_sub(LAST_DETECTED_ID) {
@@ -166,10 +170,7 @@ impl RankedAlert {
         RankedAlert {
             id: alert.id,
             rank: 0,
-            title: format!(
-                "{} #{pin}{of_camera}{at_launch}{of_mission}",
-                alert.best.label.as_str().to_uppercase()
-            ),
+            title: title_of(&alert, &pin) + &of_mission,
             pin,
             boxes: best.crop_box.map(|view| [alert.best.bbox, view]),
             verdict,

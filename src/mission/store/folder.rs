@@ -120,6 +120,24 @@ pub fn put_aside(folder: &Path, day: &str) -> Result<PathBuf> {
     Ok(aside)
 }
 
+/// Lists the missions that were put aside from this folder, with the oldest first.
+pub fn missions_put_aside(folder: &Path) -> Result<Vec<PathBuf>> {
+    let folder = folder.canonicalize()?;
+    let stem = format!("{}-", folder.file_name().unwrap_or_default().display());
+    let is_put_aside = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_prefix(&stem)
+            .and_then(|rest| rest.get(..10)?.parse::<jiff::civil::Date>().ok())
+            .is_some()
+    };
+    let beside = fs::read_dir(folder.join(".."))?
+        .flatten()
+        .map(|entry| folder.with_file_name(entry.file_name()));
+    let mut missions: Vec<_> = beside.filter(is_put_aside).collect();
+    missions.sort();
+    Ok(missions)
+}
+
 /// Keeps any other run, and any placing, out of one flight.
 pub fn lock_flight(folder: &Path) -> Result<File> {
     try_lock(folder, FLIGHT_LOCK_FILE, "scan or flight")

@@ -7,7 +7,6 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::columns::{count, place};
-use super::database::Older;
 use super::folder::has_database;
 use super::live_writer::admit;
 use super::reader::FlightRecord;
@@ -51,7 +50,7 @@ impl History {
         if !has_database(folder) {
             return Ok(History::default());
         }
-        let flight = FlightRecord::open_with(folder, || Older::Copy)?;
+        let flight = FlightRecord::open_unchanged(folder)?;
         admit(flight.kind)?;
         let deliveries: HashMap<usize, _> = flight.rows("SELECT * FROM deliveries", [], |row| {
             let (revision, has_picture, heard_texts) =

@@ -35,6 +35,7 @@ mod rows;
 mod run_setup;
 mod run_writer;
 mod scan_writer;
+mod snapshot;
 mod sources;
 mod statement;
 mod summaries;
@@ -46,8 +47,9 @@ pub use cameras::FlownCamera;
 pub use changes::ChangeWatch;
 pub use copies::gather_detections;
 pub use folder::{
-    ANNOTATED_FOLDER, DOWNLOADS_FOLDER, FRAMES_FOLDER, RECORDING_FOLDER, Refusal,
-    free_flight_folder, is_mission, is_own_output, lock_ground, put_aside,
+    ANNOTATED_FOLDER, DATABASE_FILE, DOWNLOADS_FOLDER, FRAMES_FOLDER, PREPARED_FILE,
+    RECORDING_FOLDER, Refusal, TERRAIN_FOLDER, flight_folders, free_flight_folder, is_mission,
+    is_own_output, lock_ground, mission_folder_of, missions_put_aside, put_aside,
 };
 pub use footing::{Elevation, Placed};
 pub use ground_writer::GroundWriter;
@@ -66,6 +68,7 @@ pub use rows::{AlertRow, Kind, LAST_DETECTED_ID, SightingRow, SourceRow};
 pub use run_setup::{RunSettings, RunSetup};
 pub use run_writer::LockedFlight;
 pub use scan_writer::{ScanSetup, ScanWriter};
+pub use snapshot::Extent;
 pub use sources::known_sources;
 pub use statement::{FieldState, Reason, Verdict};
 pub use summaries::{FlightSummary, MissionSummary};

@@ -57,6 +57,11 @@ impl FlightRecord {
         Self::open_with(folder, older)
     }
 
+    /// It leaves a flight from an earlier release as it is.
+    pub fn open_unchanged(folder: &Path) -> Result<Self> {
+        Self::open_with(folder, || Older::Copy)
+    }
+
     pub(super) fn open_with(folder: &Path, older: impl FnOnce() -> Older) -> Result<Self> {
         let opened = || {
             let database = open(folder, older)?;

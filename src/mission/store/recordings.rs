@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::columns::count;
-use super::database::Older;
 use super::folder::{FRAMES_FOLDER, RECORDING_FOLDER, has_database, mission_folder_of};
 use super::kept_files::TerrainFiles;
 use super::placing::restate_alerts;
@@ -41,7 +40,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn open(folder: &Path) -> Result<Self> {
-        let flight = FlightRecord::open_with(folder, || Older::Copy)?;
+        let flight = FlightRecord::open_unchanged(folder)?;
         let mut recorded: HashMap<usize, Vec<_>> = HashMap::new();
         let sql =
             "SELECT run_id, recording, taken_s FROM frames WHERE recording NOT NULL ORDER BY id";

@@ -1,5 +1,6 @@
 //! Whole flights with one fault each, checked against the rules in docs/design.md.
 
+mod measuring;
 mod recording;
 mod rig;
 mod world;

@@ -29,7 +29,7 @@ use crate::input::packet::{Packet, id};
 use crate::input::pose::{Autopilot, Mount};
 use crate::link::{Encoder, Inbox, LinkSettings, Radio};
 use crate::mission::store::{FlightRecord, lock_ground};
-use crate::pipeline::{LensSetting, Locator, ModelChoice, Search};
+use crate::pipeline::{AssumedDelay, LensSetting, Locator, ModelChoice, Search};
 
 const TICK_S: f64 = 0.05;
 /// The people lie along the first part of the flight, so that the last alert has time to arrive.
@@ -170,7 +170,8 @@ impl Rig {
         lock_ground(&folder.path().join("ground")).unwrap();
         Rig {
             people_m: (1..5).map(person).collect(),
-            ground: ReceivedFlights::open(&folder.path().join("ground"), |_, _| {}).unwrap(),
+            ground: ReceivedFlights::open(&folder.path().join("ground"), Box::new(|_, _, _| {}))
+                .unwrap(),
             inbox: Inbox::new(&LinkSettings::default(), Run::random(), 0.0),
             autopilot: Encoder::new(1, 1),
             plan,
@@ -397,9 +398,10 @@ fn start_program(shared: &Arc<Mutex<Rig>>) -> AlertWriter {
             lens: Some(LensSetting::FieldOfViewDeg(FIELD_OF_VIEW_DEG)),
             ..Locator::default()
         },
+        assumed_delay: Some(AssumedDelay { delay_s: 0.0, is_given: true }),
         hold: Hold::default(),
         storage,
-        on_alert: Box::new(|_| {}),
+        on_alert: Box::new(|_, _| {}),
     };
     let ((camera, exposures), (radio, carry)) =
         (CameraLoop::new(Box::new(Camera(offer)), Arc::default()), Radio::by_hand());

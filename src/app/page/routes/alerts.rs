@@ -18,7 +18,7 @@ use crate::app::page::live_picture::LiveBox;
 use crate::app::page::presence::Visit;
 use crate::app::page::review::Review;
 use crate::app::page::{Live, Page, listings};
-use crate::link::AlertKey;
+use crate::link::{AlertKey, Request};
 use crate::mission::export::views_of;
 use crate::mission::store::{Change, FlightRecord, Kind};
 
@@ -192,7 +192,7 @@ async fn ask_for_larger(page: Shared, Path((uid, alert_id)): InFlight) -> Respon
         let run = flight.run.filter(|_| is_known && flight.kind == Kind::Received);
         let radio = page.lives().into_iter().find(|live| live.view().has_radio);
         let ask = |(run, radio): (_, Arc<Live>)| {
-            radio.state.lock().asked.insert(AlertKey { run, id: alert_id as u32 })
+            radio.ask(Request::LargerPicture(AlertKey { run, id: alert_id as u32 }))
         };
         Ok(run.zip(radio).map(ask).map(|_| StatusCode::ACCEPTED))
     })

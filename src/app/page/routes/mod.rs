@@ -1,6 +1,7 @@
 //! What the page asks for. A flight goes by its uid, so that a tab left open from another search
 //! cannot save a verdict into this one.
 
+mod aircraft;
 mod alerts;
 mod answers;
 mod exports;
@@ -18,7 +19,13 @@ use super::{Page, web_files};
 const MAX_BODY_BYTES: usize = 32 << 10;
 
 pub fn router() -> Router<Arc<Page>> {
-    let parts = [alerts::router(), exports::router(), maps::router(), mission::router(router)];
+    let parts = [
+        aircraft::router(),
+        alerts::router(),
+        exports::router(),
+        maps::router(),
+        mission::router(router),
+    ];
     parts
         .into_iter()
         .fold(web_files::router(), Router::merge)

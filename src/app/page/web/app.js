@@ -10,6 +10,7 @@ import { startFlights } from "./mission/flights.js";
 import { startHome } from "./mission/home.js";
 import { startJobs } from "./mission/jobs.js";
 import { startLive } from "./mission/live.js";
+import { startOnboard } from "./mission/onboard.js";
 import { startPhones } from "./mission/phones.js";
 import { startPlan } from "./mission/plan.js";
 import { startPrepare } from "./mission/prepare.js";
@@ -44,6 +45,7 @@ const parts = [
   startPhones,
   startSound,
   startLive,
+  startOnboard,
   startStream,
   startGallery,
   startStage,

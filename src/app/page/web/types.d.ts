@@ -47,6 +47,8 @@ export type SpotView = Spot & { frame: string; taken_s: number | null; is_detect
 export type Frame = { uid: string; id: number; name: string; taken_s: number | null; seen: Place[] | null; looked_through_by: string | null };
 export type FrameBox = { box: Box; peak: number; alert_id: number | null };
 
+export type Colours = { fixed: string[]; added: string[]; is_thermal: boolean };
+export type Finding = { part: string; grade: "good" | "doubtful" | "failed"; words: string };
 export type Aircraft = {
   system: number;
   heard_s_ago: number;
@@ -60,6 +62,10 @@ export type Aircraft = {
   frames_skipped: number;
   alerts_waiting: number;
   alerts_held: number;
+  colours: Colours | null;
+  colour_wishes: { name: string; is_wanted: boolean }[];
+  check: { findings: Finding[]; jpeg_base64: string; age_s: number } | null;
+  awaits_check: boolean;
 };
 export type Stream = { is_running: boolean; addresses: string[]; frames_searched: number; frames_skipped: number; fps: number | null; behind_s: number; troubles: string[] };
 export type Live = { has_radio: boolean; aircraft: Aircraft[]; warnings: string[]; asked_for: [string, number][]; refused: [string, number][]; stream?: Stream };

@@ -87,7 +87,7 @@ export function showChildren(holder, facts, make) {
 
 /**
  * Each choice is a value and its words. The menu keeps its choice while that is among them.
- * @param {HTMLInputElement} menu
+ * @param {HTMLInputElement | HTMLSelectElement} menu
  * @param {string[][]} choices
  */
 export function showChoices(menu, choices) {

@@ -6,6 +6,9 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 /** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+/** @type {(seconds: number) => string} */
+export const ago = (seconds) => (seconds < 120 ? `${seconds} s ago` : `${Math.floor(seconds / 60)} min ago`);
+
 /** A camera's clock knows no zone, so it is shown as it stands. @type {(momentS: number) => string} */
 export const clockText = (momentS) => new Date(1000 * momentS).toISOString().slice(0, 19).replace("T", " ");
 

@@ -2,7 +2,7 @@
 
 import { byId, element } from "../core/dom.js";
 import { state } from "../core/state.js";
-import { forPage } from "../core/words.js";
+import { ago, forPage } from "../core/words.js";
 import { TROUBLE_HZ, play } from "./sound.js";
 
 /** @import { Aircraft, Live, Stream } from "../types.js" */
@@ -19,12 +19,12 @@ function streamFacts({ frames_searched, frames_skipped, fps, behind_s }) {
 
 /** @param {Aircraft} aircraft */
 function aircraftFacts(aircraft) {
-  const ago = aircraft.heard_s_ago < 120 ? `${aircraft.heard_s_ago} s` : `${Math.floor(aircraft.heard_s_ago / 60)} min`;
   const facts = [
-    aircraft.has_ended ? `Its scan ended ${ago} ago` : `Last heard ${ago} ago`,
+    aircraft.has_ended ? `Its scan ended ${ago(aircraft.heard_s_ago)}` : `Last heard ${ago(aircraft.heard_s_ago)}`,
     aircraft.above_launch_m !== null && `${aircraft.above_launch_m} m up`,
     aircraft.fps && `${aircraft.frames_searched} frames searched, ${aircraft.fps.toFixed(1)} a second`,
     aircraft.frames_skipped && `${aircraft.frames_skipped} passed over`,
+    aircraft.colours?.added.length && `also searching for ${aircraft.colours.added.join(", ")}`,
     aircraft.alerts_waiting && `${aircraft.alerts_waiting} alerts on their way`,
     aircraft.alerts_held && `${aircraft.alerts_held} held back from the pilot, as near the launch`,
   ];

@@ -31,8 +31,9 @@ test: dev-build
 test-guest: dev-build
 	cargo test --locked --test cli -- --ignored the_kernels_test_camera
 
-# These do not fit in CI's hour: the packaged service in such a guest, and most quantized models of other makers.
+# These do not fit in CI's hour: the packaged service and its stick in such a guest, and most quantized models of other makers.
 test-slow: dev-build $(TRAINING)/installed
+	@scripts/install-missing udevadm:udev /sbin/mkfs.vfat:dosfstools /sbin/mkfs.exfat:exfatprogs tsk_recover:sleuthkit
 	cargo test --locked --test cli -- --ignored in_a_guest
 	$(PYTEST) -m slow
 
@@ -131,7 +132,7 @@ tools:
 
 # Other people's programs, which the tests check sarspot against.
 peers:
-	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl zbarimg:zbar-tools
+	@scripts/install-missing ffmpeg:ffmpeg ogrinfo:gdal-bin chromium:chromium systemd-analyze:systemd strace:strace exiftool:libimage-exiftool-perl zbarimg:zbar-tools /usr/sbin/mosquitto:mosquitto mosquitto_pub:mosquitto-clients jq:jq
 	@$(MAKE) --no-print-directory .venv/installed .venv/old-ffmpeg .venv/exiftool node_modules/installed
 
 node_modules/installed: package.json

@@ -14,6 +14,7 @@ use crate::flight::{HEIGHT_M, Spot, degrees};
 struct State {
     spot: Option<Spot>,
     height_m: f64,
+    is_armed: bool,
     heard: Vec<(u8, MavMessage)>,
 }
 
@@ -71,6 +72,10 @@ impl Autopilot {
         (state.spot, state.height_m) = (Some(spot), height_m);
     }
 
+    pub fn arm(&self, is_armed: bool) {
+        self.state.lock().unwrap().is_armed = is_armed;
+    }
+
     /// Each with the system that sent it.
     pub fn heard(&self) -> Vec<(u8, MavMessage)> {
         self.state.lock().unwrap().heard.clone()
@@ -103,8 +108,15 @@ fn messages(state: &State, start: Instant) -> [MavMessage; 5] {
         (state.spot.map_or([0; 2], in_units), in_units(Autopilot::LAUNCH));
     let (time_boot_ms, relative_alt) =
         (start.elapsed().as_millis() as u32, (state.height_m * 1e3) as i32);
+    let mut base_mode = MavModeFlag::empty();
+    base_mode.set(MavModeFlag::MAV_MODE_FLAG_SAFETY_ARMED, state.is_armed);
     let heartbeat = |mavtype, autopilot| {
-        MavMessage::HEARTBEAT(HEARTBEAT_DATA { mavtype, autopilot, ..Default::default() })
+        MavMessage::HEARTBEAT(HEARTBEAT_DATA {
+            mavtype,
+            autopilot,
+            base_mode,
+            ..Default::default()
+        })
     };
     [
         heartbeat(MavType::MAV_TYPE_QUADROTOR, MavAutopilot::MAV_AUTOPILOT_ARDUPILOTMEGA),

@@ -144,7 +144,7 @@ fn in_a_guest_the_packaged_service_gets_ready_and_is_restarted_when_it_hangs() {
     guest.env("SYSTEMD", "1");
     guest.env("QEMU_ARGS", format!("-serial tcp:127.0.0.1:{}", serial_port_to(&autopilot)));
     guest.arg(in_repository("tests/guest/service.sh")).arg(package(&folder).unwrap());
-    guest.args(small_model_files());
+    guest.arg(in_repository("tests/guest/packaged.sh")).args(small_model_files());
     let output = folder.tool(guest, "");
     assert!(output.contains("ALL SERVED"), "{output}");
     assert!(autopilot.has_shown("SARSPOT READY"), "{:?}", autopilot.texts());

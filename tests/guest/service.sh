@@ -1,27 +1,6 @@
 # Runs in the guest, under systemd, with the package in /given and an autopilot on /dev/ttyS2.
-set -eux
-trap '[ $? = 0 ] || journalctl --no-pager --lines 80 --unit "sarspot*"' EXIT
-
-await() {
-  for _ in $(seq 60); do
-    if eval "$1"; then echo "$(cut -d. -f1 /proc/uptime) s: $1"; return; fi
-    sleep 1
-  done
-  echo "never true: $1"
-  exit 1
-}
-shown() { systemctl show --value --property "$1" "${2:-sarspot}"; }
-says() { shown StatusText "${2:-}" | grep -q "$1"; }
-logs() { journalctl --unit sarspot | grep -q "$1"; }
-
-# This machine's list of packages would take minutes to read, so dpkg starts a new one.
-mount -t tmpfs dpkg /var/lib/dpkg
-install_package() { dpkg --force-depends --install /given/sarspot_amd64.deb; }
-install_package
-config=/etc/sarspot/sarspot.toml
+. /given/packaged.sh
 sed 's/^# size = "3840x2160"/size = "320x180"\nfps = 0.5/' /usr/share/sarspot/pi-usb.toml > $config
-# An emulated CPU takes a minute to start the built-in model.
-use_small_model() { printf '\n[search]\nmodel = "/given"\n' >> $config; }
 use_small_model
 mkdir -p /etc/systemd/system/sarspot.service.d
 printf '[Service]\nWatchdogSec=15\n' > /etc/systemd/system/sarspot.service.d/impatient.conf

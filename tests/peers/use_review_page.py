@@ -7,8 +7,9 @@ import re
 import sys
 from pathlib import Path
 
-from chromium import devices, go, wait_for_crop, wait_for_picture
+from chromium import PHONE, devices, go, wait_for_crop, wait_for_picture
 from playwright.sync_api import expect
+from screens import check_screen
 
 MARKUP = "<img src=x onerror=alert(1)> =1+1 é"
 
@@ -167,7 +168,33 @@ def live(page):
     expect(page.locator("#aircraft")).to_contain_text("does not answer", timeout=200_000)
 
 
+def onboard(page):
+    """The aircraft's config has pink."""
+    page.click("#show-onboard")
+    rows = page.locator("#onboard-colour-rows li")
+    expect(page.locator("#check-findings")).to_contain_text("frames a second searched")
+    assert page.locator("#check-picture").evaluate("(picture) => picture.naturalWidth") >= 120
+    expect(rows).to_have_text(["pinkIn use, from its config"])
+    page.get_by_label("Colour to add").select_option("red")
+    page.click("text=Send to the aircraft")
+    expect(rows.last).to_have_text("redIn useRemove")
+    expect(page.locator("#aircraft")).to_contain_text("also searching for red")
+    on_phone = page.context.browser.new_context(**PHONE).new_page()
+    on_phone.goto(page.url)
+    on_phone.tap("#show-onboard")
+    for screen in (page, on_phone):
+        check_screen(
+            screen, "onboard", Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+        )
+    rows.last.get_by_role("button").click()
+    expect(rows).to_have_count(1)
+    expect(page.locator("#check-words")).to_contain_text(re.compile(r"READY ([5-9]|\d\d+) s ago"))
+    page.click("#check-again")
+    expect(page.locator("#check-words")).to_contain_text(re.compile("READY [0-4] s ago"))
+
+
 scenario, url = sys.argv[1:]
-scenarios = {play.__name__: play for play in (desk, phone, thousands, tiles, second_day, live)}
+plays = (desk, phone, thousands, tiles, second_day, live, onboard)
+scenarios = {play.__name__: play for play in plays}
 with devices() as open_page:
     scenarios[scenario](open_page(url, is_phone=scenario == "phone"))

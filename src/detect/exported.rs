@@ -15,6 +15,7 @@ const WORDS_FOR_PEOPLE: &str = "person persons people human humans pedestrian pe
     walking running standing stands sitting seated lying laying";
 /// Trainers give these names to an only class.
 const PLACEHOLDERS: [&str; 5] = ["item", "object", "objects", "0", "class0"];
+const TASKS_WITH_BOXES: [&str; 3] = ["detect", "segment", "pose"];
 const USUAL_OVERLAP_PX: u32 = 100;
 const IMAGENET: [[f64; 3]; 2] = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]];
 /// RF-DETR's own weights have a score for each of COCO's ids, of which a person is 1.
@@ -84,13 +85,21 @@ fn fixed_size_px(outline: &Outline) -> Option<[u32; 2]> {
 /// `names` is a dictionary as Python prints it.
 fn by_ultralytics(outline: &Outline, names: &str) -> Result<Export> {
     let (said, has) = (&outline.metadata, |operator| outline.operators.contains(operator));
+    let says = |key: &str, word: &str| {
+        said.get(key).is_some_and(|text| text.to_lowercase().replace('-', "").contains(word))
+    };
+    // Earlier releases of the exporter say less, so the graph speaks too.
+    let is_detr = says("head", "rtdetr") || says("description", "rtdetr") || has("GridSample");
+    let gives_six = outline.outputs.values().any(|lengths| matches!(lengths[..], [_, _, Some(6)]));
     let kind = match said.get("task").map(String::as_str) {
-        Some("detect" | "segment" | "pose") if has("GridSample") => "rt-detr",
-        Some("detect" | "segment" | "pose") if has("TopK") => "end-to-end",
-        Some("detect" | "segment" | "pose") => "yolov8",
         // Only YOLOv5's own exporter names no task.
         None => "yolov5",
-        Some(task) => bail!("it was trained for the task {task:?}; train it for `detect`"),
+        Some(task) if !TASKS_WITH_BOXES.contains(&task) => {
+            bail!("it was trained for the task {task:?}; train it for `detect`")
+        }
+        _ if is_detr => "rt-detr",
+        _ if says("end2end", "true") || gives_six || has("TopK") => "end-to-end",
+        _ => "yolov8",
     };
     let entry = Regex::new(r#"([0-9]+)"?: *(?:'([^']*)'|"([^"]*)")"#)?;
     let names = entry.captures_iter(names).filter_map(|parts| {

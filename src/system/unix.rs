@@ -53,6 +53,20 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize()
 }
 
+/// Lets a pipe hold as much as Linux allows any user, which is 16 times the usual. Without a path, it is standard output.
+pub fn widen_pipe(_path: Option<&Path>) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::pipe::fcntl_setpipe_size;
+        const MOST_BYTES: usize = 1 << 20;
+        // A named pipe that is opened both ways waits for nobody.
+        let _ = match _path.map(|path| fs::File::options().read(true).write(true).open(path)) {
+            Some(opened) => opened.map(|pipe| fcntl_setpipe_size(pipe, MOST_BYTES)),
+            None => Ok(fcntl_setpipe_size(io::stdout(), MOST_BYTES)),
+        };
+    }
+}
+
 pub fn prefer_huge_pages(_pages: &MmapMut) {
     #[cfg(target_os = "linux")]
     let _ = _pages.advise(memmap2::Advice::HugePage);

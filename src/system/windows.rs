@@ -52,6 +52,8 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     std::path::absolute(path)
 }
 
+pub fn widen_pipe(_: Option<&Path>) {}
+
 pub fn prefer_huge_pages(_: &MmapMut) {}
 
 /// Explorer gives a program a console of its own, while a shell shares its console.

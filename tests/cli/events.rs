@@ -132,31 +132,25 @@ fn a_reader_that_stalls_holds_up_no_search_and_is_told_so_and_then_gets_every_al
     let mut pipe = File::options().read(true).write(true).open(folder.path("pipe")).unwrap();
     // This fills it.
     pipe.write_all(&[b'\n'; 65_536]).unwrap();
-    folder.run("scan card --out scanned --effort quick --events pipe").exits(0).logs("has stalled");
-
     let flight = Background::start(
         &folder,
         "fly --source card --fps 20 --link serial:none:57600 --events pipe",
     );
     flight.says("INPUT ENDED");
     std::thread::sleep(std::time::Duration::from_secs(3));
-    let reader = std::thread::spawn(move || {
-        let lines =
-            BufReader::new(pipe).lines().map(Result::unwrap).filter(|line| !line.is_empty());
-        json_lines(
-            &lines
-                .take_while(|line| !line.contains(r#""event":"end""#))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
-    });
     flight.stop();
-    let events = reader.join().unwrap();
+    let lines = BufReader::new(&pipe).lines().map(Result::unwrap).filter(|line| !line.is_empty());
+    let lines: Vec<_> = lines.take_while(|line| !line.contains(r#""event":"end""#)).collect();
+    let events = json_lines(&lines.join("\n"));
     assert!(
         named(&events, "missed").any(|missed| missed["stalled_s"].as_f64() >= Some(3.0)),
         "{events:?}"
     );
     assert_eq!(pins(named(&events, "alert")), pins(&folder.alerts("mission")));
+
+    // It is wider now, and this fills it again.
+    pipe.write_all(&vec![b'\n'; 1 << 20]).unwrap();
+    folder.run("scan card --out scanned --effort quick --events pipe").exits(0).logs("has stalled");
 }
 
 #[test]

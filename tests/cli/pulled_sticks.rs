@@ -90,8 +90,14 @@ fn titles_on(folder: &Folder, kind: &str, frames: &mut BTreeSet<OsString>) -> Ve
         assert!(frame.file_name() == ".writing" || is_whole(), "{frame:?} on {kind}");
         frames.extend(Some(frame.file_name()).filter(|name| name != ".writing"));
     }
-    assert!(frames.is_superset(&before), "{kind} has lost {:?}", before.difference(frames));
+    // The one that was being renamed at the last pull may have been taken back at mounting, to be copied again.
+    assert!(before.difference(frames).count() <= 1, "{kind} has lost frames");
     titles(folder, flight)
+}
+
+/// A pull may leave two under one name, until the stick is next written.
+fn databases_on(folder: &Folder, kind: &str) -> usize {
+    folder.tool(Command::new("fls"), &format!("-r -u {kind}")).matches("mission.db").count()
 }
 
 fn titles(folder: &Folder, mission: &str) -> Vec<String> {
@@ -157,6 +163,7 @@ fn in_a_guest_a_stick_that_is_pulled_at_any_moment_costs_no_alert_and_still_open
             "pull {pull}, {kind}, after {writes} writes: {} alerts on it, {heard} heard",
             on_stick.len()
         );
+        println!("it has {} databases", databases_on(&folder, kind));
         ground.says(&format!("PERSON #{} ", heard.max(on_stick.len()) + 1));
     }
 
@@ -170,9 +177,7 @@ fn in_a_guest_a_stick_that_is_pulled_at_any_moment_costs_no_alert_and_still_open
         heard.len()
     );
     assert_eq!(titles_on(&folder, "exfat", &mut frames[1]).len(), heard.len());
-    // The guest's disk is small, so it deletes frames that only the other stick has.
-    assert_eq!(frames[0].union(&frames[1]).count(), heard.len());
-    let status = if frames[1].len() == heard.len() { 0 } else { 3 };
-    folder.run("scan read --out ground --effort quick").exits(status).prints("Flight A: ");
+    assert_eq!((frames[1].len(), databases_on(&folder, "exfat")), (heard.len(), 1));
+    folder.run("scan read --out ground --effort quick").exits(0);
     assert_eq!(titles(&folder, "ground").len(), heard.len());
 }

@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 
 use crate::domain::{Alert, timed};
 use crate::mission::export::title_of;
+use crate::system::widen_pipe;
 use mission_events::MissionEvents;
 use writer::{Counts, Writer};
 
@@ -38,6 +39,7 @@ struct Shared {
     queue: Sender<Value>,
     steps: Sender<Step>,
     counts: Arc<Counts>,
+    file: Option<PathBuf>,
     /// It closes when the last line has been written.
     ended: Receiver<()>,
     /// Each goes by its words without their numbers, so that a changing speed is not a new fault.
@@ -61,7 +63,15 @@ impl Events {
             writer.run(&queued, &of_mission);
             drop(running);
         });
-        Ok(Events(Some(Arc::new(Shared { queue, steps, counts, ended, faults: Mutex::default() }))))
+        let file = file.map(Path::to_owned);
+        Ok(Events(Some(Arc::new(Shared {
+            queue,
+            steps,
+            counts,
+            file,
+            ended,
+            faults: Mutex::default(),
+        }))))
     }
 
     /// Call it once the mission is there. The alerts that it has now, up to this id, are not told.
@@ -118,6 +128,8 @@ impl Events {
         _ = shared
             .steps
             .try_send(Step::End(json!({ "event": "end", "status": status, "error": error })));
+        // A reader that has stalled can then still have the rest once this program has gone.
+        widen_pipe(shared.file.as_deref());
         let mut written = shared.counts.written.load(Ordering::Relaxed);
         while shared.ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
             if std::mem::replace(&mut written, shared.counts.written.load(Ordering::Relaxed))

@@ -254,18 +254,22 @@ impl Reading<'_> {
             SCORE_RANGE.contains(&low) && SCORE_RANGE.contains(&high),
             "its scores run from {low:.2} to {high:.2}, not from 0 to 1; check `head.kind` and `head.probabilities`"
         );
-        let (tile_px, boxes) = (self.tile_px.map(|length| length as f64), self.boxes.boxes);
-        let reach = (0..boxes).map(|index| self.bbox(index).centre()[0] / tile_px[0]);
+        // A head that chooses may fill its last rows with zeros.
+        let is_filled = |&index: &usize| self.first_class.is_some() || scores[index] > 0.0;
+        let boxes: Vec<BBox> =
+            (0..self.boxes.boxes).filter(is_filled).map(|index| self.bbox(index)).collect();
+        let tile_px = self.tile_px.map(|length| length as f64);
+        let reach = boxes.iter().map(|bbox| bbox.centre()[0] / tile_px[0]);
         let furthest = reach.fold(0.0, f64::max);
-        // A head that chooses may have put all its boxes on one side.
+        // It may also have put all its boxes on one side.
         let least_reach = if self.first_class.is_some() { 0.25 } else { 0.01 };
         ensure!(
-            (least_reach..=8.0).contains(&furthest),
+            boxes.is_empty() || (least_reach..=8.0).contains(&furthest),
             "its boxes do not spread over the tile; check `head.fractions` and `head.anchors`"
         );
-        let sound = (0..boxes).filter(|&index| self.bbox(index).clipped(tile_px).area() > 0.0);
+        let sound = boxes.iter().filter(|bbox| bbox.clipped(tile_px).area() > 0.0);
         ensure!(
-            sound.count() as f64 >= LEAST_SOUND_SHARE * boxes as f64,
+            sound.count() as f64 >= LEAST_SOUND_SHARE * boxes.len() as f64,
             "its boxes have no area, so it would find nobody; check `head.kind`, which is `rf-detr` for centres and sizes with logits"
         );
         Ok([low, high])

@@ -72,6 +72,12 @@ impl<'a> StickCopy<'a> {
 
     /// It goes before the frames, so that a scan can name any that never came.
     pub fn put_database(&self, is_stale: bool) -> Result<()> {
+        // On exFAT, a pull in the middle of a renaming leaves both the old and the new under one name.
+        let namesakes = fs::read_dir(&self.folder)?
+            .flatten()
+            .filter(|entry| entry.file_name() == DATABASE_FILE);
+        (1..namesakes.count())
+            .try_for_each(|_| fs::remove_file(self.folder.join(DATABASE_FILE)))?;
         let copied = FlightRecord::open_unchanged(&self.folder).and_then(|copy| copy.extent());
         if !is_stale && copied.is_ok_and(|extent| extent == self.board.contents.extent) {
             return Ok(());

@@ -110,7 +110,7 @@ bench: build peers $(TRAINING)/installed
 	@scripts/install-missing djpeg:libjpeg-turbo-progs
 	$(PYTHON) -m pip install --quiet --no-deps --requirement benches/requirements.txt
 	$(PYTHON) benches/networks.py
-	$(PYTHON) benches/scan.py $(PHOTOS)
+	$(PYTHON) benches/scan.py $(DATA)/flight $(DATA)/rgb/terrain $(PHOTOS)
 	$(PYTHON) benches/sizes.py $(PHOTOS)
 	$(TRAINING)/bin/python benches/usual_recipe.py $(PHOTOS)
 	$(PYTHON) benches/scaling.py
@@ -118,13 +118,16 @@ bench: build peers $(TRAINING)/installed
 	$(PYTHON) benches/review.py
 	$(PYTHON) benches/areas.py
 	$(PYTHON) benches/video.py
+	$(PYTHON) benches/following.py $(DATA)/rgb/terrain/*-0.jpg
 	$(PYTHON) benches/watch.py ../shared/data/rgb/terrain/heridal-bra-0.jpg --minutes 2
 	$(PYTHON) benches/radio.py $(TLOG)
 	$(PYTHON) benches/soak.py $(PHOTOS)
 
-# Instruction counts under qemu, after `make packages`.
+# Instruction counts under qemu, and the kernels on models of the cores, after `make packages`.
 bench-arm:
-	python3 benches/instructions.py
+	@scripts/install-missing llvm-mca-19:llvm-19
+	python3 benches/instructions.py --photos $(DATA)/rgb/terrain/[chl]*-[01].jpg
+	python3 benches/pipelines.py
 
 # libjpeg-turbo is built from source, and its x86 code is in nasm's assembly. v4l needs libclang.
 tools:

@@ -39,16 +39,18 @@ def report_network(plugin: Path, cpu: str, place: int, engine: list[str]) -> Non
     )
 
 
-def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
+def report_photos(plugin: Path, cpu: str, photos: list[Path]) -> None:
+    """The first photo is scanned alone, and then with a copy of itself and with the others."""
     counts = []
     with tempfile.TemporaryDirectory() as scratch:
-        for copies in (1, 2):
-            card = fill(Path(scratch, f"card-{copies}"), [photo], copies)
-            options = ["--out", f"{scratch}/{copies}", "--effort=quick", "--threads", "4"]
+        for number, chosen in enumerate([photos[:1], photos[:1] * 2, photos[:1] + photos]):
+            card = fill(Path(scratch, f"card-{number}"), chosen, len(chosen))
+            options = ["--out", f"{scratch}/{number}", "--effort=quick", "--threads", "4"]
             counts.append(counted(plugin, cpu, "scan", card, *options)[0])
+    alone, twice, with_all = counts
     print(
-        f"{cpu}, a whole scan of {photo.name}: {counts[0] / 1e6:.0f} million, "
-        f"and {(counts[1] - counts[0]) / 1e6:.0f} million for each further copy",
+        f"{cpu}, a quick scan: {(2 * alone - twice) / 1e6:.0f} million to start, "
+        f"and {(with_all - alone) / len(photos) / 1e6:.0f} million for the mean photo",
         flush=True,
     )
 
@@ -56,7 +58,7 @@ def report_photo(plugin: Path, cpu: str, photo: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpus", nargs="*", choices=BINARIES, default=list(BINARIES))
-    parser.add_argument("--photo", type=Path, help="count a scan of this too")
+    parser.add_argument("--photos", type=Path, nargs="+", help="count a scan of these too")
     parser.add_argument("--stock", action="store_true", help="count stock tract too")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -66,8 +68,8 @@ def main() -> None:
             for engine in ([], ["--stock"]) if args.stock else ([],):
                 for place in (1, 2, 3):
                     report_network(plugin, cpu, place, engine)
-            if args.photo:
-                report_photo(plugin, cpu, args.photo)
+            if args.photos:
+                report_photos(plugin, cpu, args.photos)
 
 
 if __name__ == "__main__":

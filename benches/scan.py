@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -11,15 +12,21 @@ from pathlib import Path
 from common import SARSPOT, fill, jpegs_in, kernels_like, measure, scan
 
 QUICK = "--effort=quick"
-ROUNDS = 7
+ROUNDS = 5
 PHOTOS_A_CORE = 16
+MOST_PHOTOS = 32
 
 
-def compare_with_djpeg(card: Path) -> None:
+def billions_a_photo(card: Path, effort: str) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(SARSPOT), "scan", str(card), f"--effort={effort}", "--out", out, "--verbose"]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    counts = [int(count) for count in re.findall(r"multiply_adds: (\d+)", log)]
+    return sum(counts) / len(counts) / 1e9
+
+
+def compare_with_djpeg(card: Path, kernels: list[str]) -> None:
     photos = sorted(card.iterdir())
-    bench = json.loads(subprocess.check_output([SARSPOT, "bench", "--json", "--rounds", "1"]))
-    engine = bench["networks"][0]["engine"]
-    kernels = kernels_like(engine)
     ways = [(effort, kernel) for effort in ("quick", "thorough") for kernel in kernels]
     options = [
         ("--threads=1", f"--effort={effort}", f"--kernel={kernel}") for effort, kernel in ways
@@ -33,6 +40,8 @@ def compare_with_djpeg(card: Path) -> None:
     for (effort, kernel), ms in zip(ways, scans_ms, strict=True):
         beside = f"djpeg {djpeg_ms:.0f} ms; {ms / djpeg_ms:.2f}x"
         print(f"CPU a photo, {effort}, {kernel}: {ms:.0f} ms; {beside}")
+    for effort in ("quick", "thorough"):
+        print(f"Multiply-adds a photo, {effort}: {billions_a_photo(card, effort):.1f} billion")
 
 
 def side_by_side_s(card: Path, processes: list[list[int]]) -> float:
@@ -77,12 +86,18 @@ def first_alert_s(card: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=jpegs_in)
+    parser.add_argument("folders", type=jpegs_in, nargs="+", help="the last is measured in full")
     parser.add_argument("--counts", type=int, nargs="*", default=[10, 300])
     args = parser.parse_args()
-    photos = args.photos[:PHOTOS_A_CORE]
+    bench = json.loads(subprocess.check_output([SARSPOT, "bench", "--json", "--rounds", "1"]))
+    kernels = kernels_like(bench["networks"][0]["engine"])
+    kernels = list(dict.fromkeys([kernels[0], kernels[-1]]))
     with tempfile.TemporaryDirectory() as scratch:
-        compare_with_djpeg(once := fill(Path(scratch, "once"), photos, len(photos)))
+        for number, folder in enumerate(args.folders):
+            photos = folder[:MOST_PHOTOS]
+            print(f"{len(photos)} photos in {photos[0].parent}")
+            once = fill(Path(scratch, f"once-{number}"), photos, len(photos))
+            compare_with_djpeg(once, kernels)
         print(f"First alert: {max(first_alert_s(once) for _ in range(ROUNDS)):.2f} s at worst")
         compare_threads_with_processes(
             fill(Path(scratch, "half"), photos, PHOTOS_A_CORE),

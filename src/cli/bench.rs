@@ -1,5 +1,6 @@
 //! `sarspot bench`
 
+use std::env::consts::{ARCH, OS};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use crate::app::bench::{
 use crate::detect::Effort;
 use crate::imaging::SCENE;
 use crate::pipeline::all_cores;
+use crate::system::hardware_name;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,6 +76,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             json!({ "networks": networks, "stages": stages, "flight": flight })
         )?;
     } else {
+        let (version, hardware) = (env!("CARGO_PKG_VERSION"), hardware_name());
+        writeln!(stdout, "sarspot {version} for {ARCH} {OS}, with the model {}", model.title())?;
+        writeln!(stdout, "on {}\n", hardware.as_deref().unwrap_or("unnamed hardware"))?;
         print_tables(&mut stdout, &networks, &stages)?;
         let FlightRate { threads, frames_per_s } = flight;
         let cores = count(threads.get(), "core");

@@ -97,7 +97,7 @@ fn measure(
         (threshold, (100.0 * share).floor() / 100.0)
     };
     Ok(MeasuredRecall {
-        networks_crc32: model.networks_crc32(),
+        networks_crc32: model.networks_crc32,
         by_threshold: STEPS.map(point).into(),
     })
 }

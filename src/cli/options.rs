@@ -148,8 +148,11 @@ impl SearchOptions {
             colours: search.colour_names.clone(),
             ..RunSettings::default()
         };
-        let setup =
-            RunSetup { model: model.manifest.name.clone(), model_sha256: model.sha256(), settings };
+        let setup = RunSetup {
+            model: model.manifest.name.clone(),
+            model_sha256: model.sha256.clone(),
+            settings,
+        };
         let models =
             ModelChoice::new(search, (!self.model.is_chosen(config)).then_some(start_thermal));
         Ok(StartedSearch { model, models, setup })

@@ -32,6 +32,8 @@ pub struct NetworkSource<'a> {
     pub folder: &'a Path,
     pub input: Input,
     pub kernel: Kernel,
+    /// The tests have tried it, so every start need not.
+    pub is_built_in: bool,
 }
 
 impl NetworkSource<'_> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::cleared::Cleared;
 use super::pace::Pace;
 use crate::domain::Detection;
 use crate::imaging::Picture;
@@ -14,12 +15,14 @@ pub trait Detector: Send + Sync {
     /// Gives the unmerged boxes that score `least_score` or more, in the photo's own pixels.
     ///
     /// The photo is searched as if it were `zoom` times as large, and the cost is added to `work`.
+    /// A detector may spare its looks at what is `cleared`, and add to that.
     fn detect(
         &self,
         photo: &Arc<Picture>,
         zoom: f64,
         least_score: f64,
         pace: Pace,
+        cleared: &mut Cleared,
         work: &mut Work,
     ) -> Result<Vec<Detection>>;
 }

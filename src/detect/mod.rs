@@ -6,6 +6,7 @@
 
 mod cascade;
 mod cell;
+mod cleared;
 mod colour;
 mod common_keys;
 mod cutter;
@@ -29,6 +30,7 @@ mod region;
 mod two_stage;
 mod workers;
 
+pub use cleared::Cleared;
 pub use colour::{Colour, ColourFinder, ColourFinds, colour_names, is_worn};
 pub use detector::{Detector, Work};
 pub use duplicates::without_duplicates;

@@ -17,6 +17,7 @@ use super::measured::MeasuredRecall;
 use super::workers::Workers;
 use crate::domain::{Progress, read_settings};
 use crate::infer::{Kernel, Network, Shape, outline};
+use crate::system::release_pages;
 
 pub const DEFAULT_MODEL: &str = "rgb";
 const MANIFEST_FILE: &str = "model.toml";
@@ -50,6 +51,9 @@ pub struct Model {
     pub manifest_path: Option<PathBuf>,
     /// In the order of the manifest's files.
     pub networks: Vec<NetworkFile>,
+    /// It covers the manifest and the networks, one after the other.
+    pub sha256: String,
+    pub networks_crc32: u32,
 }
 
 pub struct NetworkFile {
@@ -74,24 +78,10 @@ fn built_in(folder: &Path, name_or_path: &Path) -> Option<&'static BuiltIn> {
 }
 
 impl Model {
-    /// Of the manifest and the networks, one after the other.
-    pub fn sha256(&self) -> String {
-        let mut hash = Sha256::new().chain_update(&self.manifest.text);
-        self.networks.iter().for_each(|file| hash.update(&file.onnx));
-        hex::encode(hash.finalize())
-    }
-
-    /// This is quick enough to work out at every start.
-    pub fn networks_crc32(&self) -> u32 {
-        let mut hash = crc32fast::Hasher::new();
-        self.networks.iter().for_each(|file| hash.update(&file.onnx));
-        hash.finalize()
-    }
-
     /// It gives `None` unless these very networks were measured.
     pub fn recall(&self) -> Option<&MeasuredRecall> {
         let measured = self.manifest.recall.as_ref()?;
-        if measured.networks_crc32 != self.networks_crc32() {
+        if measured.networks_crc32 != self.networks_crc32 {
             tracing::warn!(
                 "the recall in the manifest of {} was measured with other networks, and is not used; run `sarspot calibrate --save` again",
                 self.manifest.name
@@ -192,7 +182,8 @@ impl Model {
         onnx_files: Vec<Cow<'static, [u8]>>,
         kernel: Kernel,
     ) -> Result<Self> {
-        let mut networks = Vec::new();
+        let (mut networks, mut crc32) = (Vec::new(), crc32fast::Hasher::new());
+        let mut sha256 = Sha256::new().chain_update(&manifest.text);
         for (index, (file, onnx)) in manifest.design.files().into_iter().zip(onnx_files).enumerate()
         {
             let path = folder.join(file);
@@ -204,6 +195,7 @@ impl Model {
                 folder,
                 input: manifest.input,
                 kernel,
+                is_built_in: matches!(onnx, Cow::Borrowed(_)),
             };
             // tract panics on some malformed graphs.
             let (network, input_shape) =
@@ -214,9 +206,15 @@ impl Model {
                             "cannot run {name} (docs/models.md says what it must take and give)"
                         )
                     })?;
+            sha256.update(&onnx);
+            crc32.update(&onnx);
+            if let Cow::Borrowed(built_in) = onnx {
+                release_pages(built_in);
+            }
             networks.push(NetworkFile { path, onnx, network, input_shape });
         }
-        Ok(Model { manifest, manifest_path: None, networks })
+        let (sha256, networks_crc32) = (hex::encode(sha256.finalize()), crc32.finalize());
+        Ok(Model { manifest, manifest_path: None, networks, sha256, networks_crc32 })
     }
 }
 

@@ -64,11 +64,10 @@ impl<'a> Palette<'a> {
         let step_px = (inside.area().sqrt() / BOX_SAMPLES_A_SIDE).ceil().max(1.0) as u32;
         let mut counts: Vec<u32> =
             colours(&within(step_px)).map(|colour| elsewhere[colour]).collect();
-        counts.sort_unstable();
-        let rarest = &counts[..(counts.len() as f64 * TELLING_SHARE).ceil() as usize];
-        if rarest.is_empty() {
-            return 0.0;
-        }
+        let telling = (counts.len() as f64 * TELLING_SHARE).ceil() as usize;
+        let Some(last) = telling.checked_sub(1) else { return 0.0 };
+        counts.select_nth_unstable(last);
+        let rarest = &counts[..telling];
         let surprises = rarest.iter().map(|&count| surprise_nats(f64::from(count) / self.total));
         let mean_nats = surprises.sum::<f64>() / rarest.len() as f64;
         (mean_nats - USUAL_NATS - self.entropy_nats / 2.0).clamp(LIMITS_NATS[0], LIMITS_NATS[1])

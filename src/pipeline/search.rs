@@ -12,8 +12,8 @@ use super::overlay::Overlay;
 use super::recall::recall_of;
 use crate::detect::merge::{Method, merge};
 use crate::detect::{
-    Colour, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work, find_heat,
-    without_duplicates,
+    Cleared, Colour, ColourFinder, ColourFinds, Detector, HEAT_THRESHOLD, Model, Pace, Work,
+    find_heat, without_duplicates,
 };
 use crate::domain::{Detection, Frame, Label, Progress, timed};
 use crate::imaging::{BBox, Palette};
@@ -195,12 +195,13 @@ impl Search {
     }
 
     pub fn search(&self, frame: &Frame, resolution: Option<Resolution>) -> Result<SearchResult> {
-        self.search_at(Pace::Usual, frame, resolution)
+        self.search_at(Pace::Usual, &mut Cleared::default(), frame, resolution)
     }
 
     pub fn search_at(
         &self,
         pace: Pace,
+        cleared: &mut Cleared,
         frame: &Frame,
         resolution: Option<Resolution>,
     ) -> Result<SearchResult> {
@@ -222,6 +223,7 @@ impl Search {
                 zoom / enlargement,
                 self.list_threshold,
                 pace,
+                cleared,
                 &mut work,
             )?);
         }

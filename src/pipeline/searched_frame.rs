@@ -10,7 +10,7 @@ use super::measured::Measured;
 use super::pixel_sample::PixelSample;
 use super::recall::left_by;
 use super::search::Search;
-use crate::detect::{Pace, is_worn};
+use crate::detect::{Cleared, Pace, is_worn};
 use crate::domain::{Detection, Frame, Label};
 use crate::geo::{Band, NoPosition, View};
 use crate::imaging::{Appearance, Crop, alert_crop, overview};
@@ -26,6 +26,14 @@ pub struct Alerting {
     pub appearance: Option<Appearance>,
     pub has_colour: bool,
     pub warmest_c: Option<f64>,
+}
+
+/// What a live search has made of a picture before it is searched.
+#[derive(Default)]
+pub struct LookedOver<'a> {
+    pub sample: Option<PixelSample>,
+    pub overview: Option<RgbImage>,
+    pub cleared: Option<&'a mut Cleared>,
 }
 
 pub struct SearchedFrame {
@@ -53,17 +61,16 @@ impl SearchedFrame {
         pace: Pace,
         is_stored: bool,
     ) -> Self {
-        Self::after_look(footage, search, locator, pace, is_stored, (None, None))
+        Self::after_look(footage, search, locator, pace, is_stored, LookedOver::default())
     }
 
-    /// A live search has looked the picture over already, and hands in what it made of it.
     pub fn after_look(
         FootageFrame { source, name, moment, is_of_stream, still_for_s, frame }: FootageFrame,
         search: &Search,
         locator: &Locator,
         pace: Pace,
         is_stored: bool,
-        (sample, overview): (Option<PixelSample>, Option<RgbImage>),
+        LookedOver { sample, overview, cleared }: LookedOver,
     ) -> Self {
         let mut searched = SearchedFrame {
             facts: FrameFacts { source, moment, ..FrameFacts::named(name) },
@@ -78,9 +85,9 @@ impl SearchedFrame {
             is_stored,
         };
         let damage = match frame {
-            Ok(frame) => {
-                searched.search(&frame, sample, search, locator, pace).map(|()| frame.damage)
-            }
+            Ok(frame) => searched
+                .search(&frame, sample, search, locator, pace, cleared)
+                .map(|()| frame.damage),
             Err(Trouble::DamagedVideo(damage)) => Ok(Some(damage)),
             Err(Trouble::Unreadable(error)) => Err(error),
         };
@@ -107,6 +114,7 @@ impl SearchedFrame {
         search: &Search,
         locator: &Locator,
         pace: Pace,
+        cleared: Option<&mut Cleared>,
     ) -> Result<()> {
         let (picture, Located { pose, lens, camera, view, resolution }) =
             (&frame.picture, locator.locate(frame));
@@ -126,7 +134,12 @@ impl SearchedFrame {
         self.in_video =
             self.in_video.or(frame.capture.stream_s.map(|time_s| (LIVE_CAMERA, time_s)));
         if !self.is_stored {
-            let result = search.search_at(pace, frame, resolution)?;
+            let result = search.search_at(
+                pace,
+                cleared.unwrap_or(&mut Cleared::default()),
+                frame,
+                resolution,
+            )?;
             self.facts.model = Some(search.model_name.clone());
             self.coarsest_cm_per_px = result.coarsest_cm_per_px;
             self.facts.is_coarse = self.details.cm_per_px > Some(result.coarsest_cm_per_px);

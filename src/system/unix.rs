@@ -67,6 +67,32 @@ pub fn widen_pipe(_path: Option<&Path>) {
     }
 }
 
+/// Lets go of the pages of one of the program's own constants. They are read again if it is used.
+#[cfg_attr(target_os = "linux", expect(unsafe_code))]
+pub fn release_pages(_constant: &'static [u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::mm::{Advice, madvise};
+        let page_bytes = rustix::param::page_size();
+        let aligned = _constant.get(_constant.as_ptr().align_offset(page_bytes)..).unwrap_or(&[]);
+        let whole_bytes = aligned.len() / page_bytes * page_bytes;
+        // SAFETY: These whole pages are mapped from the program's file, which still holds the same bytes.
+        _ = unsafe {
+            madvise(aligned.as_ptr().cast_mut().cast(), whole_bytes, Advice::LinuxDontNeed)
+        };
+    }
+}
+
+/// Gives the board's name, or else the processor's.
+pub fn hardware_name() -> Option<String> {
+    let board = fs::read_to_string("/proc/device-tree/model");
+    board.map(|name| name.trim_end_matches('\0').to_owned()).ok().or_else(|| {
+        let facts = fs::read_to_string("/proc/cpuinfo").ok()?;
+        let line = facts.lines().find(|line| line.starts_with("model name"))?;
+        Some(line.split_once(':')?.1.trim().to_owned())
+    })
+}
+
 pub fn prefer_huge_pages(_pages: &MmapMut) {
     #[cfg(target_os = "linux")]
     let _ = _pages.advise(memmap2::Advice::HugePage);

@@ -54,6 +54,12 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 
 pub fn widen_pipe(_: Option<&Path>) {}
 
+pub fn release_pages(_: &'static [u8]) {}
+
+pub fn hardware_name() -> Option<String> {
+    std::env::var("PROCESSOR_IDENTIFIER").ok()
+}
+
 pub fn prefer_huge_pages(_: &MmapMut) {}
 
 /// Explorer gives a program a console of its own, while a shell shares its console.

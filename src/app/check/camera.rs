@@ -12,6 +12,7 @@ use crate::detect::Pace;
 use crate::domain::uptime_s;
 use crate::input::camera::{CameraSettings, Next, open};
 use crate::mission::store::is_own_output;
+use crate::pipeline::RecentGround;
 
 const FIRST_FRAME_S: f64 = 15.0;
 /// A program that failed to start may do better the second time.
@@ -50,7 +51,9 @@ fn search_some(
                 first_s = if frames == 0 { uptime_s() - decoded.decoding_s } else { first_s };
                 let before =
                     last.take().map_or_else(FrameCondition::default, |last| last.condition);
-                last = Some(searcher.search(decoded, "check", &before, Pace::Usual));
+                // A parked camera would be spared more looks than a flying one.
+                let afresh = &mut RecentGround::default();
+                last = Some(searcher.search(decoded, "check", &before, Pace::Usual, afresh));
                 (frames, done_s) = (frames + 1, uptime_s());
             }
             Next::NotYet => match trouble {

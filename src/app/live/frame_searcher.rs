@@ -19,8 +19,8 @@ use crate::imaging::overview;
 use crate::input::footage::{FootageFrame, Source, Trouble};
 use crate::input::pose::Autopilot;
 use crate::pipeline::{
-    AssumedDelay, CameraMeasurement, Locator, ModelChoice, Outcome, PixelSample, PossiblePoses,
-    SearchedFrame,
+    AssumedDelay, CameraMeasurement, Locator, LookedOver, ModelChoice, Outcome, PixelSample,
+    PossiblePoses, RecentGround, SearchedFrame,
 };
 
 /// Within this of straight down, the camera's own position is a fair pin.
@@ -95,6 +95,7 @@ impl FrameSearcher {
         name: &str,
         before: &FrameCondition,
         pace: Pace,
+        recent: &mut RecentGround,
     ) -> SearchedExposure {
         let name = photo.as_ref().map_or(name, |photo| &photo.name).to_owned();
         let _span = tracing::warn_span!("frame", ?name).entered();
@@ -110,7 +111,7 @@ impl FrameSearcher {
             Err(error) => (Err(Trouble::Unreadable(error)), None),
         };
         let search = self.models.choose(&mut shown);
-        let (mut sample, mut streamed, mut whole_pose) = (None, None, None);
+        let (mut looked_over, mut whole_pose) = (LookedOver::default(), None);
         let mut seen = SeenFrame {
             model_name: search.model_name.clone(),
             is_thermal: search.is_thermal,
@@ -133,12 +134,15 @@ impl FrameSearcher {
             };
             seen.measured_delay_s = measured.delay.map(|delay| delay.delay_s);
             whole_pose = self.place(frame, &mut condition, timing);
-            let sample = *sample.insert(PixelSample::at(&frame.picture));
-            streamed = self.is_stream.then(|| overview(&frame.picture).ok()).flatten();
+            let sample = *looked_over.sample.insert(PixelSample::at(&frame.picture));
+            let is_video = self.is_stream || photo.is_none();
+            looked_over.overview = is_video.then(|| overview(&frame.picture).ok()).flatten();
+            looked_over.cleared = (looked_over.overview.as_ref())
+                .map(|overview| recent.follow(search, overview, frame.size_px(), captured_s));
             self.look_over(
                 frame,
                 sample,
-                streamed.as_ref(),
+                looked_over.overview.as_ref().filter(|_| self.is_stream),
                 &mut condition,
                 before,
                 photo.is_none(),
@@ -157,7 +161,7 @@ impl FrameSearcher {
             &self.locator,
             pace,
             false,
-            (sample, streamed),
+            looked_over,
         );
         condition.search_s = uptime_s() - start_s;
         let is_timed = photo.is_none() && !condition.is_geotagged;

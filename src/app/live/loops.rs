@@ -44,7 +44,7 @@ use super::recording_choice::RecordingChooser;
 use super::search_loop::{OnSearched, SearchLoop};
 use crate::domain::uptime_s;
 use crate::input::pose::Autopilot;
-use crate::pipeline::{AssumedDelay, Locator, ModelChoice};
+use crate::pipeline::{AssumedDelay, Locator, ModelChoice, RecentGround};
 
 /// A searched frame is small, but a recording is megabytes.
 const QUEUED_FOR_ALERT_WRITER: usize = 4;
@@ -115,6 +115,7 @@ impl LiveOptions {
         let adjuster = Adjuster::new(&models.usual.colour_names, storage.added_colours.clone());
         let adjustments = adjuster.shared.clone();
         let search = SearchLoop {
+            recent: RecentGround::default(),
             searcher: FrameSearcher::new(
                 models,
                 locator,

@@ -20,7 +20,7 @@ use crate::imaging::encode_recording;
 use crate::input::camera::Next;
 use crate::input::pose::geotag;
 use crate::mission::store::FRAMES_FOLDER;
-use crate::pipeline::{Outcome, SearchedFrame};
+use crate::pipeline::{Outcome, RecentGround, SearchedFrame};
 
 pub enum ToAlertWriter {
     Frame(Box<(SearchedFrame, FrameCondition)>),
@@ -48,6 +48,7 @@ pub struct SearchLoop {
     pub adjustments: Arc<Mutex<Adjustments>>,
     pub alert_writer: Sender<ToAlertWriter>,
     pub before: FrameCondition,
+    pub recent: RecentGround,
 }
 
 impl SearchLoop {
@@ -92,8 +93,13 @@ impl SearchLoop {
         // A folder's photos are never skipped, so spare looks would only make them queue.
         let is_paced = self.is_paced && decoded.photo.is_none();
         let pace = if is_paced { self.before.next_pace(uptime_s()) } else { Pace::Usual };
-        let SearchedExposure { mut searched, mut condition, seen, frame } =
-            self.searcher.search(decoded, &format!("{:07}", self.number), &self.before, pace);
+        let SearchedExposure { mut searched, mut condition, seen, frame } = self.searcher.search(
+            decoded,
+            &format!("{:07}", self.number),
+            &self.before,
+            pace,
+            &mut self.recent,
+        );
         let has_failed = was_decoded && searched.facts.outcome == Outcome::NotSearched;
         self.health.lock().frame_searched(uptime_s(), &condition, seen);
         let name = file_name(self.number, !searched.alerting.is_empty());

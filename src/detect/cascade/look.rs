@@ -39,8 +39,11 @@ impl Look {
 
 impl Looker<'_> {
     /// Revises the first of `candidates`, and says how many. It starts no look after `until_s`.
+    ///
+    /// `place` is the look's among the effort's. A candidate that a recent frame took past it is a miss that costs nothing.
     pub fn revise(
         &self,
+        place: usize,
         look: &Look,
         candidates: &mut [Candidate],
         until_s: Option<f64>,
@@ -71,16 +74,23 @@ impl Looker<'_> {
                         .turned_upright(head_deg)
                 })
             };
-            let close_ups: Vec<CloseUp> = batch.iter().flat_map(views).collect();
+            let is_due = |candidate: &Candidate| candidate.looks_taken <= place;
+            let close_ups: Vec<CloseUp> =
+                batch.iter().filter(|each| is_due(each)).flat_map(views).collect();
             let answers =
                 self.workers.run(network, self.view, &close_ups, |outputs, close_up| {
                     Ok((outputs[0].values.clone(), close_up))
                 })?;
             work.second_looks += close_ups.len();
             work.multiply_adds += self.workers.multiply_adds(network, &close_ups);
-            for (candidate, answers) in batch.iter_mut().zip(answers.chunks(look.views)) {
-                self.take_in(look, candidate, answers);
+            let mut answers = answers.chunks(look.views);
+            for candidate in batch {
                 done += 1;
+                let Some(answers) = is_due(candidate).then(|| answers.next()).flatten() else {
+                    continue;
+                };
+                (candidate.looks_taken, candidate.is_looked_at_in_this_frame) = (place + 1, true);
+                self.take_in(look, candidate, answers);
                 if sigmoid(candidate.logit) >= look.hit_score {
                     last_hit = done;
                 }

@@ -44,7 +44,9 @@ mod tests {
 
     fn thing(place: usize, logit: f64, appearance: [f32; 2]) -> Candidate {
         let bbox = BBox::around([50.0 * place as f64, 0.0], [20.0; 2]);
-        Candidate { bbox, logit, appearance: appearance.into(), head_deg: 0 }
+        let mut thing = Candidate::new(bbox, logit);
+        thing.appearance = appearance.into();
+        thing
     }
 
     #[test]

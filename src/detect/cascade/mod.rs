@@ -1,10 +1,12 @@
 //! sarspot's own detector: a cheap first pass over every pixel at several scales, and then closer
 //! looks at fewer and fewer of its candidates.
 
+mod candidate;
 mod close_up;
 mod direction;
 mod look;
 mod look_alikes;
+mod pyramid;
 mod quiet;
 mod settings;
 
@@ -13,12 +15,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::cell::{self, CELL_VALUES};
+use super::cleared::Cleared;
 use super::common_keys::{Input, Range};
 use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
-use super::levels::Levels;
 use super::neighbours::{without_bridges, without_pair_boxes};
 use super::pace::Pace;
 use super::rarity::Palette;
@@ -27,27 +29,21 @@ use super::workers::Workers;
 use crate::domain::{Detection, rounded_score, sigmoid, timed};
 use crate::imaging::{BBox, Picture};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
+use candidate::Candidate;
 use look::Looker;
+use pyramid::{Scale, pyramid};
 pub use settings::{Framing, Look, Settings, Stages};
 
 /// For each allowed miss, how many of the best candidates may move up for their colours.
 const REORDERED: usize = 6;
+/// At least this many may. Their colours cost far less to judge than a look does.
+const LEAST_REORDERED: usize = 240;
 /// Bounds the time that a frame of noise can take.
 const MAX_CANDIDATES: usize = 32_768;
 
 /// When the search is behind, a candidate that scores less gets only the first look, and no
 /// candidate is shown to the judge twice.
 const LEAST_SCORE_BEHIND: f64 = 0.1;
-
-/// A place that may hold a person, in the photo's pixels.
-struct Candidate {
-    bbox: BBox,
-    logit: f64,
-    /// Of unit length, or empty.
-    appearance: Vec<f32>,
-    /// The head lies this far clockwise from the top, if a look has said so.
-    head_deg: i32,
-}
 
 impl Design for Settings {
     /// Names the first pass's, and then each look's that is not there already.
@@ -71,7 +67,7 @@ impl Design for Settings {
 
     fn load(&self, source: &NetworkSource) -> Result<(Network, Shape)> {
         let network = source.network()?;
-        let shape = prove(self, source.index, &network)?;
+        let shape = prove(self, source, &network)?;
         Ok((network, shape))
     }
 
@@ -93,6 +89,7 @@ impl Detector for Cascade {
         zoom: f64,
         least_score: f64,
         pace: Pace,
+        cleared: &mut Cleared,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, input, workers) = (&self.settings, self.input, &self.workers);
@@ -101,14 +98,14 @@ impl Detector for Cascade {
         let megapixels = f64::from(photo.width()) * f64::from(photo.height()) * zoom * zoom / 1e6;
         let (candidates, time) = timed(|| {
             let is_doubled = megapixels <= stages.doubled_up_to_megapixels && pace != Pace::Behind;
-            let views = pyramid(stages, input, photo, zoom * input.scale, is_doubled)?;
-            propose(settings, workers, &views, photo, work)
+            let scales = pyramid(stages, input, photo, zoom * input.scale, is_doubled)?;
+            propose(settings, workers, &scales, work)
         });
         work.first_pass += time;
         let view =
             &ScaledPicture { picture: photo.clone(), shrink: 1, bits: input.bits, levels: None };
         let looker = Looker { settings, workers, view, is_grey: input.grey, megapixels };
-        let (candidates, time) = timed(|| look_closer(&looker, candidates?, pace, work));
+        let (candidates, time) = timed(|| look_closer(&looker, candidates?, pace, cleared, work));
         work.second_look += time;
         let detection = |Candidate { bbox, logit, .. }| {
             let size = [0, 1].map(|axis| bbox.size()[axis] * stages.box_growth[axis]);
@@ -124,48 +121,19 @@ impl Detector for Cascade {
     }
 }
 
-/// Finest first.
-fn pyramid(
-    stages: &Stages,
-    input: Input,
-    photo: &Arc<Picture>,
-    scale: f64,
-    is_doubled: bool,
-) -> Result<Vec<ScaledPicture>> {
-    // Enlarging adds no detail.
-    let is_doubled = is_doubled && 2.0 * scale <= 1.0;
-    let halvings = stages.halvings + u32::from(is_doubled);
-    let finest = ScaledPicture::at(
-        photo,
-        if is_doubled { 2.0 * scale } else { scale },
-        input.bits,
-        16 >> halvings,
-    )?;
-    // A thermal camera has spread its range already.
-    let levels = (!input.grey).then(|| Levels::for_frame(photo)).flatten();
-    let halved =
-        |times: u32| ScaledPicture { shrink: finest.shrink << times, levels, ..finest.clone() };
-    Ok((0..=halvings).map(halved).collect())
-}
-
 /// Best first, and one for each thing.
 fn propose(
     settings: &Settings,
     workers: &Workers,
-    views: &[ScaledPicture],
-    photo: &Picture,
+    scales: &[Scale],
     work: &mut Work,
 ) -> Result<Vec<Candidate>> {
     let mut candidates = Vec::new();
-    for view in views {
-        let factor = f64::from(view.shrink * photo.width()) / f64::from(view.picture.width());
+    for Scale { view, photo_px } in scales {
         let peaks = first_pass::peaks(&settings.first_pass, settings.head, workers, view, work)?;
-        candidates.extend(peaks.into_iter().map(|peak| Candidate {
-            bbox: peak.bbox.scaled(factor),
-            logit: peak.logit,
-            appearance: Vec::new(),
-            head_deg: 0,
-        }));
+        candidates.extend(
+            peaks.into_iter().map(|peak| Candidate::new(peak.bbox.scaled(*photo_px), peak.logit)),
+        );
     }
     sort(&mut candidates);
     candidates.truncate(MAX_CANDIDATES);
@@ -186,6 +154,7 @@ fn look_closer(
     looker: &Looker,
     mut candidates: Vec<Candidate>,
     pace: Pace,
+    cleared: &mut Cleared,
     work: &mut Work,
 ) -> Result<Vec<Candidate>> {
     let stages = &looker.settings.stages;
@@ -196,18 +165,22 @@ fn look_closer(
         }
         let worthy = look.worthy(&candidates, if is_hurried { LEAST_SCORE_BEHIND } else { 0.0 });
         let doubtful = &mut candidates[worthy.clone()];
-        if index == 0 && stages.rarity_weight > 0.0 {
-            let best = worthy.len().min(REORDERED * look.allowed_misses(looker.megapixels));
-            let photo = &looker.view.picture;
-            bring_rare_colours_forward(&mut doubtful[..best], photo, stages.rarity_weight);
+        if index == 0 {
+            let within_reach =
+                (REORDERED * look.allowed_misses(looker.megapixels)).max(LEAST_REORDERED);
+            let best = &mut doubtful[..worthy.len().min(within_reach)];
+            if stages.rarity_weight > 0.0 {
+                bring_rare_colours_forward(best, &looker.view.picture, stages.rarity_weight);
+            }
+            best.iter_mut().for_each(|candidate| candidate.recall_from(cleared));
         }
-        let revised = looker.revise(look, doubtful, None, work)?;
+        let revised = looker.revise(index, look, doubtful, None, work)?;
         if let (Pace::Ahead { until_s }, Some(spare)) = (pace, &looker.settings.spare_look)
             && stages.judging_look() == Some(index)
         {
             let rest = &mut candidates[worthy.start + revised..];
             let worthy = spare.worthy(rest, 0.0);
-            looker.revise(spare, &mut rest[worthy], Some(until_s), work)?;
+            looker.revise(index, spare, &mut rest[worthy], Some(until_s), work)?;
         }
         if index == 0 {
             if revised == look.most && worthy.len() > revised {
@@ -218,6 +191,7 @@ fn look_closer(
         }
         sort(&mut candidates);
     }
+    candidates.iter().rev().for_each(|candidate| candidate.note_in(cleared));
     look_alikes::compare(&mut candidates, stages.look_alike_weight);
     quiet::favour(&mut candidates, stages.quiet_bonus);
     Ok(candidates)
@@ -234,8 +208,9 @@ fn bring_rare_colours_forward(candidates: &mut [Candidate], photo: &Picture, wei
     });
 }
 
-/// Tries the network at `index`, and gives the largest input that it will get.
-fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> {
+/// Tries the network, and gives the largest input that it will get.
+fn prove(settings: &Settings, source: &NetworkSource, network: &Network) -> Result<Shape> {
+    let index = source.index;
     if index == FIRST_PASS {
         return settings.first_pass.prove(network);
     }
@@ -245,7 +220,7 @@ fn prove(settings: &Settings, index: usize, network: &Network) -> Result<Shape> 
         looks.map(|look| [1, look.crop_px as usize, look.crop_px as usize, RGB_CHANNELS]).collect();
     shapes.dedup();
     let fits = |values| values == 1 && directions == 0 || values >= CELL_VALUES + directions;
-    for &shape in &shapes {
+    for &shape in shapes.iter().filter(|_| !source.is_built_in) {
         cell::prove(network, shape, 1, fits)?;
     }
     Ok(shapes.into_iter().max().unwrap_or_default())
@@ -267,7 +242,9 @@ mod tests {
         let [behind, usual, without_time, with_time] =
             [Pace::Behind, Pace::Usual, without_time, with_time].map(|pace| {
                 let mut work = Work::default();
-                let found = detector.detect(&scene, 1.0, 0.3, pace, &mut work).unwrap();
+                let found = detector
+                    .detect(&scene, 1.0, 0.3, pace, &mut Cleared::default(), &mut work)
+                    .unwrap();
                 (found, work.multiply_adds)
             });
         assert!(behind.1 < usual.1 && usual.1 == without_time.1 && usual.1 < with_time.1);

@@ -23,7 +23,7 @@ mod tests {
     fn a_doubtful_shape_passes_alone_or_beside_sure_people_and_not_among_many_like_it() {
         let first_among = |others: f64, count: usize| {
             let bbox = BBox::around([0.0; 2], [9.0; 2]);
-            let thing = |logit| Candidate { bbox, logit, appearance: Vec::new(), head_deg: 0 };
+            let thing = |logit| Candidate::new(bbox, logit);
             let mut all: Vec<_> =
                 [-0.8].into_iter().chain(vec![others; count]).map(thing).collect();
             favour(&mut all, 1.3);

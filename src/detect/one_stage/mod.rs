@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::cleared::Cleared;
 use super::common_keys::{Input, Range};
 use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
@@ -63,6 +64,7 @@ impl Detector for OneStage {
         zoom: f64,
         least_score: f64,
         _: Pace,
+        _: &mut Cleared,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, workers, view) =

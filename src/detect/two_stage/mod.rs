@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::cell::{self, CELL_VALUES};
+use super::cleared::Cleared;
 use super::common_keys::{Input, Range};
 use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
@@ -73,6 +74,7 @@ impl Detector for TwoStage {
         zoom: f64,
         least_score: f64,
         _: Pace,
+        _: &mut Cleared,
         work: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (settings, workers, scale) = (&self.settings, &self.workers, self.input.scale);

@@ -60,16 +60,20 @@ macro_rules! multiply {
     };
 }
 
-/// The loads come first, since a Cortex-A53 would wait for each.
+/// A Cortex-A53 waits for each result in turn, so no address is used right after it is made.
 macro_rules! one_group {
     ($op:literal) => {
         concat!(
             "ldr {tap}, [{taps}], #8\n",
-            "ld1 {{v0.16b-v3.16b}}, [{group}], #64\n",
-            "add {at}, {first}, {tap}\nld1r {{v4.4s}}, [{at}]\n",
+            "ldp q0, q1, [{group}], #64\n",
             ".if {PIXELS} == 3\n",
-            "add {at}, {second}, {tap}\nld1r {{v5.4s}}, [{at}]\n",
-            "add {at}, {third}, {tap}\nld1r {{v6.4s}}, [{at}]\n",
+            "add {at_second}, {second}, {tap}\nadd {at_third}, {third}, {tap}\n",
+            ".endif\n",
+            "add {tap}, {first}, {tap}\n",
+            "ldp q2, q3, [{group}, #-32]\n",
+            "ld1r {{v4.4s}}, [{tap}]\n",
+            ".if {PIXELS} == 3\n",
+            "ld1r {{v5.4s}}, [{at_second}]\nld1r {{v6.4s}}, [{at_third}]\n",
             ".endif\n",
             "cmp {taps}, {end}\n",
             multiply!($op, 4, 0 => 8 9, 1 => 10 11, 2 => 12 13, 3 => 14 15),
@@ -127,7 +131,8 @@ unsafe fn add_run<const PIXELS: usize>(
             second = in(reg) windows[1 % PIXELS],
             third = in(reg) windows[2 % PIXELS],
             tap = out(reg) _,
-            at = out(reg) _,
+            at_second = out(reg) _,
+            at_third = out(reg) _,
             out("v0") _, out("v1") _, out("v2") _, out("v3") _, out("v4") _, out("v5") _,
             out("v6") _, out("v8") _, out("v9") _, out("v10") _, out("v11") _, out("v12") _,
             out("v13") _, out("v14") _, out("v15") _, out("v16") _, out("v17") _, out("v18") _,

@@ -16,7 +16,7 @@ use super::world::START;
 use crate::app::live::{
     Disk, Feed, FlightFolder, Hold, LiveOptions, LiveSetup, Loops, Outlet, Storage, decode,
 };
-use crate::detect::{Detector, Pace, Work};
+use crate::detect::{Cleared, Detector, Pace, Work};
 use crate::domain::{Detection, Fault, SIMULATED_CLOCKS_S};
 use crate::geo::rotation_of;
 use crate::imaging::{BBox, Picture};
@@ -147,6 +147,7 @@ impl Detector for ToldDetector {
         _: f64,
         _: f64,
         _: Pace,
+        _: &mut Cleared,
         _: &mut Work,
     ) -> Result<Vec<Detection>> {
         Ok(vec![Detection::new("person", BBox::around(self.0.lock().to_array(), [4.0; 2]), 0.9)])

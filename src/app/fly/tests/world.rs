@@ -8,7 +8,7 @@ use image::{Rgb, RgbImage};
 use mavlink::dialects::common::*;
 use parking_lot::Mutex;
 
-use crate::detect::{Detector, Pace, Work};
+use crate::detect::{Cleared, Detector, Pace, Work};
 use crate::domain::{Detection, uptime_s};
 use crate::geo::LatLon;
 use crate::imaging::{BBox, Picture};
@@ -63,6 +63,7 @@ impl Detector for JacketDetector {
         _: f64,
         _: f64,
         _: Pace,
+        _: &mut Cleared,
         _: &mut Work,
     ) -> Result<Vec<Detection>> {
         let (picture, side) = (photo.to_rgb(), (PERSON_M / M_PER_PX) as u32);

@@ -4,7 +4,6 @@ use anyhow::Result;
 use multiversion::multiversion;
 
 use super::region::{Region, ScaledPicture};
-use crate::imaging::{Ycc, add_bytes};
 use crate::infer::{RGB_CHANNELS, Shape};
 
 /// A part of a view that a network can be given.
@@ -35,6 +34,7 @@ impl Cut for Region {
 pub struct Cutter {
     converted: Vec<u8>,
     column_sums: Vec<u16>,
+    pair_sums: [Vec<u16>; RGB_CHANNELS],
     means: Vec<u8>,
 }
 
@@ -69,33 +69,31 @@ impl Cutter {
         output: &mut [Pixel],
     ) {
         let (xs, ys) = (x * SHRINK..(x + output.len()) * SHRINK, y * SHRINK..(y + 1) * SHRINK);
+        let zero = |sums: &mut Vec<u16>, length: usize| {
+            sums.clear();
+            sums.resize(length, 0);
+        };
         match view.picture.planes() {
             _ if SHRINK == 1 => {
                 let row = view.picture.row(y, xs, &mut self.converted);
                 keep_top_bits(row, view.bits, output.as_flattened_mut());
             }
             Some(planes) => {
-                let block_means = match SHRINK {
-                    2 => Ycc::block_means::<1>,
-                    4 => Ycc::block_means::<2>,
-                    8 => Ycc::block_means::<4>,
-                    _ => Ycc::block_means::<8>,
-                };
-                self.converted.resize(output.as_flattened().len(), 0);
-                block_means(
-                    planes,
-                    [x, y],
-                    &mut self.column_sums,
-                    self.converted.as_chunks_mut().0,
-                );
-                keep_top_bits(&self.converted, view.bits, output.as_flattened_mut());
+                self.pair_sums.iter_mut().for_each(|sums| zero(sums, xs.len() / 2));
+                ys.for_each(|y| planes.row(y).add_pairs(xs.start / 2, &mut self.pair_sums));
+                let [reds, greens, blues] = &self.pair_sums;
+                match SHRINK {
+                    2 => average_pairs::<1>(reds, greens, blues, view.bits, output),
+                    4 => average_pairs::<2>(reds, greens, blues, view.bits, output),
+                    8 => average_pairs::<4>(reds, greens, blues, view.bits, output),
+                    _ => average_pairs::<8>(reds, greens, blues, view.bits, output),
+                }
             }
             None => {
-                self.column_sums.clear();
-                self.column_sums.resize(xs.len() * RGB_CHANNELS, 0);
+                zero(&mut self.column_sums, xs.len() * RGB_CHANNELS);
                 for y in ys {
                     let row = view.picture.row(y, xs.clone(), &mut self.converted);
-                    add_bytes(row, &mut self.column_sums);
+                    add_row(row, &mut self.column_sums);
                 }
                 average_columns::<SHRINK>(&self.column_sums, view.bits, &mut self.means, output);
             }
@@ -110,9 +108,35 @@ fn mean(total: u16, side: usize, bits: u32) -> u8 {
     ((total + area / 2) >> (area.ilog2() + u8::BITS - bits)) as u8
 }
 
+/// Plain loops, here and below: iterators' adapters are not always inlined, and then none vectorises.
+#[multiversion(targets("x86_64+avx2"))]
+fn average_pairs<const PAIRS: usize>(
+    reds: &[u16],
+    greens: &[u16],
+    blues: &[u16],
+    bits: u32,
+    output: &mut [Pixel],
+) {
+    let [reds, greens, blues] = [reds, greens, blues].map(|sums| sums.as_chunks::<PAIRS>().0);
+    for (((pixel, red), green), blue) in output.iter_mut().zip(reds).zip(greens).zip(blues) {
+        let mut totals = [0; RGB_CHANNELS];
+        for pair in 0..PAIRS {
+            totals = [totals[0] + red[pair], totals[1] + green[pair], totals[2] + blue[pair]];
+        }
+        for (byte, total) in pixel.iter_mut().zip(totals) {
+            *byte = mean(total, 2 * PAIRS, bits);
+        }
+    }
+}
+
 #[multiversion(targets("x86_64+avx2"))]
 fn keep_top_bits(row: &[u8], bits: u32, output: &mut [u8]) {
     output.iter_mut().zip(row).for_each(|(level, &byte)| *level = byte >> (u8::BITS - bits));
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_row(row: &[u8], sums: &mut [u16]) {
+    sums.iter_mut().zip(row).for_each(|(sum, &byte)| *sum += u16::from(byte));
 }
 
 /// At every offset, and then one pixel in `SHRINK` is kept, because that form vectorises.
@@ -150,15 +174,10 @@ mod tests {
         for seed in 0..300 {
             let mut rng = fastrand::Rng::with_seed(seed);
             let size_px = [rng.u32(16..200), rng.u32(16..56)];
-            let rows_per_colour = rng.usize(..3);
-            // Planes are averaged before they are converted, so they are kept clear of clipping.
-            let middle = rng.u8(112..144);
-            let bytes = (0..3 * size_px[0] * size_px[1]).map(|at| match rows_per_colour {
-                0 => rng.u8(..) | [0, 0, 255][at as usize % 3],
-                _ => rng.u8(middle - 18..middle + 18),
-            });
+            let bytes = (0..3 * size_px[0] * size_px[1])
+                .map(|at| rng.u8(..) | [0, 0, 255][at as usize % 3]);
             let bytes = bytes.collect::<Vec<u8>>().into();
-            let picture = Arc::new(match rows_per_colour {
+            let picture = Arc::new(match rng.usize(..3) {
                 0 => Picture::from_rgb(size_px, bytes),
                 rows_per_colour => Picture::from_planes(size_px, rows_per_colour, bytes),
             });
@@ -183,10 +202,7 @@ mod tests {
                 });
                 let mean =
                     (block.map(f64::from).sum::<f64>() / f64::from(shrink * shrink)).round() as u8;
-                let rounding = if rows_per_colour == 0 || shrink == 1 { 0 } else { 2 };
-                let [low, high] =
-                    [mean - rounding, mean + rounding].map(|level| level >> (8 - bits));
-                assert!((low..=high).contains(&byte), "seed {seed}");
+                assert_eq!(byte, mean >> (8 - bits), "seed {seed}");
             }
         }
     }

@@ -50,4 +50,3 @@ pub use temperatures::{Temperatures, ZERO_CELSIUS_K};
 pub use thermal::{stretched, stretched_bytes};
 pub use turned::TurnedSquare;
 pub use video_levels::VideoLevels;
-pub use ycc::{Ycc, add_bytes};

@@ -41,38 +41,6 @@ impl<'a> Ycc<'a> {
             red: &red[colour..][..self.pairs],
         }
     }
-
-    /// Fills `output` with the means of a row of squares that are `PAIRS` pairs of pixels wide,
-    /// from the square at `[x, y]` on. Averaging the planes first spares most of the conversions.
-    pub fn block_means<const PAIRS: usize>(
-        self,
-        [x, y]: [usize; 2],
-        sums: &mut Vec<u16>,
-        output: &mut [[u8; 3]],
-    ) {
-        let (side, first, pairs) = (2 * PAIRS, x * PAIRS, output.len() * PAIRS);
-        sums.clear();
-        sums.resize(3 * pairs, 0);
-        let (luma, colours) = sums.split_at_mut(pairs);
-        let (blue, red) = colours.split_at_mut(pairs);
-        for y in y * side..(y + 1) * side {
-            let row = self.row(y);
-            add_pairs(&row.luma[first..], luma);
-            if y.trailing_zeros() >= self.rows_log2 {
-                add_bytes(&row.blue[first..], blue);
-                add_bytes(&row.red[first..], red);
-            }
-        }
-        let (area_log2, mut planes) = (2 * side.ilog2(), [[0; BATCH_PIXELS]; 3]);
-        let colours_log2 = area_log2 - 1 - self.rows_log2;
-        let parts = [(&*luma, area_log2), (&*blue, colours_log2), (&*red, colours_log2)];
-        for (index, batch) in output.chunks_mut(BATCH_PIXELS).enumerate() {
-            for (plane, (sums, count_log2)) in planes.iter_mut().zip(parts) {
-                average::<PAIRS>(&sums[index * BATCH_PIXELS * PAIRS..], count_log2, plane);
-            }
-            convert(&planes, batch);
-        }
-    }
 }
 
 /// What a colour adds to the brightness, for red, green and blue. It is JFIF's conversion in
@@ -120,6 +88,18 @@ impl Row<'_> {
             convert(&planes, batch);
         }
     }
+
+    /// Adds the red, green and blue of each pair of pixels, from the pair `first` on, to its sums.
+    pub fn add_pairs(self, first: usize, [reds, greens, blues]: &mut [Vec<u16>; 3]) {
+        add_pairs(
+            &self.luma[first..],
+            &self.blue[first..],
+            &self.red[first..],
+            reds,
+            greens,
+            blues,
+        );
+    }
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -131,31 +111,25 @@ fn convert([luma, blue, red]: &[[u8; BATCH_PIXELS]; 3], output: &mut [[u8; 3]]) 
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn add_pairs(pairs: &[[u8; 2]], sums: &mut [u16]) {
-    for (sum, &pair) in sums.iter_mut().zip(pairs) {
+/// Each slice is an argument, so that the compiler knows that none overlaps another.
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn add_pairs(
+    luma: &[[u8; 2]],
+    blue: &[u8],
+    red: &[u8],
+    reds: &mut [u16],
+    greens: &mut [u16],
+    blues: &mut [u16],
+) {
+    let sums = reds.iter_mut().zip(greens).zip(blues);
+    for (((reds, greens), blues), ((&luma, &blue), &red)) in
+        sums.zip(luma.iter().zip(blue).zip(red))
+    {
         // One load and two masks, where two bytes apart would need shuffles.
-        let both = u16::from_le_bytes(pair);
-        *sum += (both & 0xFF) + (both >> 8);
-    }
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-pub fn add_bytes(bytes: &[u8], sums: &mut [u16]) {
-    sums.iter_mut().zip(bytes).for_each(|(sum, &byte)| *sum += u16::from(byte));
-}
-
-/// Each run of `RUN` sums holds `1 << count_log2` bytes.
-///
-/// The loops are plain: iterators' adapters are not always inlined, and then none vectorises.
-#[multiversion(targets("x86_64+avx2"))]
-fn average<const RUN: usize>(sums: &[u16], count_log2: u32, means: &mut [u8]) {
-    for (mean, run) in means.iter_mut().zip(sums.as_chunks::<RUN>().0) {
-        let mut total = (1 << count_log2) >> 1;
-        for sum in run {
-            total += sum;
+        let both = u16::from_le_bytes(luma);
+        for (sum, tint) in [reds, greens, blues].into_iter().zip(tints(blue, red)) {
+            *sum += level(both as u8, tint) + level((both >> 8) as u8, tint);
         }
-        *mean = (total >> count_log2) as u8;
     }
 }
 

@@ -67,7 +67,9 @@ def main() -> None:
         [sum(figures) / len(costs) for figures in zip(*way, strict=True)]
         for way in zip(*costs, strict=True)
     )
-    print(f"Afresh: {fresh_count / 1e9:.1f} billion multiply-adds and {1e3 * fresh_s:.0f} ms a frame")
+    print(
+        f"Afresh: {fresh_count / 1e9:.1f} billion multiply-adds and {1e3 * fresh_s:.0f} ms a frame"
+    )
     for fps, (count, spent_s) in zip(args.fps, others, strict=True):
         print(f"At {fps} a second: {count / fresh_count:.2f} and {spent_s / fresh_s:.2f} of those")
 

@@ -56,7 +56,9 @@ def only(instruction: str, loop: list[str]) -> list[str]:
 
 def multiply_adds_a_cycle(core: Core, loop: list[str]) -> float:
     options = ["-mtriple=aarch64", f"-mcpu={core.model}", f"-iterations={ITERATIONS}"]
-    report = subprocess.check_output([f"llvm-mca-{LLVM}", *options], input="\n".join(loop), text=True)
+    report = subprocess.check_output(
+        [f"llvm-mca-{LLVM}", *options], input="\n".join(loop), text=True
+    )
     cycles = int(re.findall(r"Total Cycles:\s+(\d+)", report)[0]) / ITERATIONS
     return MULTIPLY_ADDS[core.instruction] * len(only(core.instruction, loop)) / cycles
 
@@ -67,7 +69,9 @@ def main() -> None:
     loops = loops_in(parser.parse_args().binary)
     for core in CORES:
         # The int8 kernels multiply bytes, while the libraries' own loops multiply wider numbers.
-        ours = [loop for loop in loops if re.search(r"\.(8|16)b", "".join(only(core.instruction, loop)))]
+        ours = [
+            loop for loop in loops if re.search(r"\.(8|16)b", "".join(only(core.instruction, loop)))
+        ]
         loop = max(ours, key=lambda each: len(only(core.instruction, each)))
         given, limit = (
             multiply_adds_a_cycle(core, each) for each in (loop, only(core.instruction, loop))

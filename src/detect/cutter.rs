@@ -4,6 +4,7 @@ use anyhow::Result;
 use multiversion::multiversion;
 
 use super::region::{Region, ScaledPicture};
+use crate::imaging::SquareSums;
 use crate::infer::{RGB_CHANNELS, Shape};
 
 /// A part of a view that a network can be given.
@@ -34,7 +35,7 @@ impl Cut for Region {
 pub struct Cutter {
     converted: Vec<u8>,
     column_sums: Vec<u16>,
-    pair_sums: [Vec<u16>; RGB_CHANNELS],
+    channel_sums: [Vec<u16>; RGB_CHANNELS],
     means: Vec<u8>,
 }
 
@@ -73,30 +74,34 @@ impl Cutter {
             sums.clear();
             sums.resize(length, 0);
         };
-        match view.picture.planes() {
-            _ if SHRINK == 1 => {
-                let row = view.picture.row(y, xs, &mut self.converted);
-                keep_top_bits(row, view.bits, output.as_flattened_mut());
+        if SHRINK == 1 {
+            let row = view.picture.row(y, xs, &mut self.converted);
+            keep_top_bits(row, view.bits, output.as_flattened_mut());
+        } else if SHRINK >= SquareSums::SIDE_PX
+            && let Some(squares) = view.picture.square_sums()
+        {
+            let [columns, rows] = [xs, ys]
+                .map(|span| span.start / SquareSums::SIDE_PX..span.end / SquareSums::SIDE_PX);
+            self.channel_sums.iter_mut().for_each(|sums| zero(sums, columns.len()));
+            rows.for_each(|row| squares.add_row(row, columns.clone(), &mut self.channel_sums));
+            let [reds, greens, blues] = &self.channel_sums;
+            match SHRINK {
+                4 => average_runs::<1, 4>(reds, greens, blues, view.bits, output),
+                8 => average_runs::<2, 8>(reds, greens, blues, view.bits, output),
+                _ => average_runs::<4, 16>(reds, greens, blues, view.bits, output),
             }
-            Some(planes) => {
-                self.pair_sums.iter_mut().for_each(|sums| zero(sums, xs.len() / 2));
-                ys.for_each(|y| planes.row(y).add_pairs(xs.start / 2, &mut self.pair_sums));
-                let [reds, greens, blues] = &self.pair_sums;
-                match SHRINK {
-                    2 => average_pairs::<1>(reds, greens, blues, view.bits, output),
-                    4 => average_pairs::<2>(reds, greens, blues, view.bits, output),
-                    8 => average_pairs::<4>(reds, greens, blues, view.bits, output),
-                    _ => average_pairs::<8>(reds, greens, blues, view.bits, output),
-                }
+        } else if let Some(planes) = view.picture.planes() {
+            self.channel_sums.iter_mut().for_each(|sums| zero(sums, output.len()));
+            ys.for_each(|y| planes.row(y).add_pairs(x, &mut self.channel_sums));
+            let [reds, greens, blues] = &self.channel_sums;
+            average_runs::<1, 2>(reds, greens, blues, view.bits, output);
+        } else {
+            zero(&mut self.column_sums, xs.len() * RGB_CHANNELS);
+            for y in ys {
+                let row = view.picture.row(y, xs.clone(), &mut self.converted);
+                add_row(row, &mut self.column_sums);
             }
-            None => {
-                zero(&mut self.column_sums, xs.len() * RGB_CHANNELS);
-                for y in ys {
-                    let row = view.picture.row(y, xs.clone(), &mut self.converted);
-                    add_row(row, &mut self.column_sums);
-                }
-                average_columns::<SHRINK>(&self.column_sums, view.bits, &mut self.means, output);
-            }
+            average_columns::<SHRINK>(&self.column_sums, view.bits, &mut self.means, output);
         }
     }
 }
@@ -108,23 +113,25 @@ fn mean(total: u16, side: usize, bits: u32) -> u8 {
     ((total + area / 2) >> (area.ilog2() + u8::BITS - bits)) as u8
 }
 
+/// `RUN` sums side by side make up a square of `SIDE` pixels.
+///
 /// Plain loops, here and below: iterators' adapters are not always inlined, and then none vectorises.
 #[multiversion(targets("x86_64+avx2"))]
-fn average_pairs<const PAIRS: usize>(
+fn average_runs<const RUN: usize, const SIDE: usize>(
     reds: &[u16],
     greens: &[u16],
     blues: &[u16],
     bits: u32,
     output: &mut [Pixel],
 ) {
-    let [reds, greens, blues] = [reds, greens, blues].map(|sums| sums.as_chunks::<PAIRS>().0);
+    let [reds, greens, blues] = [reds, greens, blues].map(|sums| sums.as_chunks::<RUN>().0);
     for (((pixel, red), green), blue) in output.iter_mut().zip(reds).zip(greens).zip(blues) {
         let mut totals = [0; RGB_CHANNELS];
-        for pair in 0..PAIRS {
-            totals = [totals[0] + red[pair], totals[1] + green[pair], totals[2] + blue[pair]];
+        for at in 0..RUN {
+            totals = [totals[0] + red[at], totals[1] + green[at], totals[2] + blue[at]];
         }
         for (byte, total) in pixel.iter_mut().zip(totals) {
-            *byte = mean(total, 2 * PAIRS, bits);
+            *byte = mean(total, SIDE, bits);
         }
     }
 }

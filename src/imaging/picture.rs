@@ -1,11 +1,13 @@
 //! A frame's pixels, as they were decoded, and crops and scaled copies of them.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use image::{ImageBuffer, Rgb, RgbImage};
 
 use super::bbox::BBox;
 use super::buffer::Buffer;
+use super::square_sums::SquareSums;
 use super::ycc::Ycc;
 
 /// Above any drone camera. A picture at the limit takes 480 MB once decoded.
@@ -25,6 +27,7 @@ pub struct Picture {
     bytes: Buffer,
     /// For planes, how many rows share one of colour.
     rows_per_colour: Option<usize>,
+    square_sums: OnceLock<SquareSums>,
 }
 
 impl From<RgbImage> for Picture {
@@ -36,12 +39,12 @@ impl From<RgbImage> for Picture {
 impl Picture {
     /// `bytes` has three for each pixel.
     pub fn from_rgb(size_px: [u32; 2], bytes: Buffer) -> Self {
-        Picture { size_px, bytes, rows_per_colour: None }
+        Picture { size_px, bytes, rows_per_colour: None, square_sums: OnceLock::new() }
     }
 
     /// `bytes` is laid out as `Ycc` says.
     pub fn from_planes(size_px: [u32; 2], rows_per_colour: usize, bytes: Buffer) -> Self {
-        Picture { size_px, bytes, rows_per_colour: Some(rows_per_colour) }
+        Picture { rows_per_colour: Some(rows_per_colour), ..Picture::from_rgb(size_px, bytes) }
     }
 
     pub fn width(&self) -> u32 {
@@ -55,6 +58,12 @@ impl Picture {
     #[inline]
     pub fn planes(&self) -> Option<Ycc<'_>> {
         Some(Ycc::new(self.size_px, self.rows_per_colour?, &self.bytes))
+    }
+
+    /// They are made once, since converting planes costs more than adding them up. RGB has none.
+    pub fn square_sums(&self) -> Option<&SquareSums> {
+        let planes = self.planes()?;
+        Some(self.square_sums.get_or_init(|| SquareSums::of(planes, self.size_px)))
     }
 
     /// Fills `output` from row `y`, with the pixels at `first` and at every `step` on.

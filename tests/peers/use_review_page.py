@@ -102,7 +102,7 @@ def second_day(page):
     expect(page.locator("#areas")).to_contain_text("<b>West")
     canvas = page.locator("#map canvas")
     go(page, "Plan")
-    page.get_by_label("Aircraft").select_option("Another camera")
+    page.locator("#plan-form").get_by_label("Aircraft").select_option("Another camera")
     page.get_by_label("Field of view").first.fill("72")
     page.get_by_label("Picture size").fill("4000x3000")
     page.click("text=Draw the plan")

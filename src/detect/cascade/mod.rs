@@ -6,7 +6,6 @@ mod close_up;
 mod direction;
 mod look;
 mod look_alikes;
-mod pyramid;
 mod quiet;
 mod settings;
 
@@ -21,6 +20,7 @@ use super::design::{Design, NetworkSource};
 use super::detector::{Detector, Work, in_photo};
 use super::duplicates::{survivors, without_duplicates};
 use super::first_pass::{self, FIRST_PASS};
+use super::levels::Levels;
 use super::neighbours::{without_bridges, without_pair_boxes};
 use super::pace::Pace;
 use super::rarity::Palette;
@@ -31,13 +31,10 @@ use crate::imaging::{BBox, Picture};
 use crate::infer::{Network, RGB_CHANNELS, Shape};
 use candidate::Candidate;
 use look::Looker;
-use pyramid::{Scale, pyramid};
 pub use settings::{Framing, Look, Settings, Stages};
 
 /// For each allowed miss, how many of the best candidates may move up for their colours.
 const REORDERED: usize = 6;
-/// At least this many may. Their colours cost far less to judge than a look does.
-const LEAST_REORDERED: usize = 240;
 /// Bounds the time that a frame of noise can take.
 const MAX_CANDIDATES: usize = 32_768;
 
@@ -98,8 +95,8 @@ impl Detector for Cascade {
         let megapixels = f64::from(photo.width()) * f64::from(photo.height()) * zoom * zoom / 1e6;
         let (candidates, time) = timed(|| {
             let is_doubled = megapixels <= stages.doubled_up_to_megapixels && pace != Pace::Behind;
-            let scales = pyramid(stages, input, photo, zoom * input.scale, is_doubled)?;
-            propose(settings, workers, &scales, work)
+            let views = pyramid(stages, input, photo, zoom * input.scale, is_doubled)?;
+            propose(settings, workers, &views, photo, work)
         });
         work.first_pass += time;
         let view =
@@ -121,18 +118,44 @@ impl Detector for Cascade {
     }
 }
 
+/// The finest scale comes first.
+fn pyramid(
+    stages: &Stages,
+    input: Input,
+    photo: &Arc<Picture>,
+    scale: f64,
+    is_doubled: bool,
+) -> Result<Vec<ScaledPicture>> {
+    // Enlarging adds no detail.
+    let is_doubled = is_doubled && 2.0 * scale <= 1.0;
+    let halvings = stages.halvings + u32::from(is_doubled);
+    let finest = ScaledPicture::at(
+        photo,
+        if is_doubled { 2.0 * scale } else { scale },
+        input.bits,
+        16 >> halvings,
+    )?;
+    // A thermal camera has spread its range already.
+    let levels = (!input.grey).then(|| Levels::for_frame(photo)).flatten();
+    let halved =
+        |times: u32| ScaledPicture { shrink: finest.shrink << times, levels, ..finest.clone() };
+    Ok((0..=halvings).map(halved).collect())
+}
+
 /// Best first, and one for each thing.
 fn propose(
     settings: &Settings,
     workers: &Workers,
-    scales: &[Scale],
+    views: &[ScaledPicture],
+    photo: &Picture,
     work: &mut Work,
 ) -> Result<Vec<Candidate>> {
     let mut candidates = Vec::new();
-    for Scale { view, photo_px } in scales {
+    for view in views {
+        let factor = f64::from(view.shrink * photo.width()) / f64::from(view.picture.width());
         let peaks = first_pass::peaks(&settings.first_pass, settings.head, workers, view, work)?;
         candidates.extend(
-            peaks.into_iter().map(|peak| Candidate::new(peak.bbox.scaled(*photo_px), peak.logit)),
+            peaks.into_iter().map(|peak| Candidate::new(peak.bbox.scaled(factor), peak.logit)),
         );
     }
     sort(&mut candidates);
@@ -166,8 +189,7 @@ fn look_closer(
         let worthy = look.worthy(&candidates, if is_hurried { LEAST_SCORE_BEHIND } else { 0.0 });
         let doubtful = &mut candidates[worthy.clone()];
         if index == 0 {
-            let within_reach =
-                (REORDERED * look.allowed_misses(looker.megapixels)).max(LEAST_REORDERED);
+            let within_reach = REORDERED * look.allowed_misses(looker.megapixels);
             let best = &mut doubtful[..worthy.len().min(within_reach)];
             if stages.rarity_weight > 0.0 {
                 bring_rare_colours_forward(best, &looker.view.picture, stages.rarity_weight);

@@ -16,7 +16,7 @@ pub use radio::{LOSS, OUTAGE_S, connect};
 pub use route::Route;
 pub use world::{FIELD_OF_VIEW_DEG, World};
 
-const FRAME_PERIOD: Duration = Duration::from_millis(400);
+const FRAME_PERIOD_S: f64 = 0.4;
 
 pub struct SimulatedCamera {
     pub world: World,
@@ -25,9 +25,12 @@ pub struct SimulatedCamera {
 
 impl FrameSource for SimulatedCamera {
     fn next(&mut self) -> Result<Next> {
-        thread::sleep(FRAME_PERIOD);
-        let captured_s = uptime_s();
-        let jpeg = encode_recording(&self.world.picture(self.route.spot_m(captured_s)).into())?;
+        // Frames keep to the route's clock, so every flight shows the same ones.
+        let number = ((uptime_s() - self.route.start_s) / FRAME_PERIOD_S).floor() + 1.0;
+        let captured_s = self.route.start_s + number * FRAME_PERIOD_S;
+        thread::sleep(Duration::from_secs_f64((captured_s - uptime_s()).max(0.0)));
+        let picture = self.world.picture(self.route.spot_m(captured_s), number.to_bits());
+        let jpeg = encode_recording(&picture.into())?;
         Ok(Next::Frame(Exposure { content: Content::Jpeg(jpeg), captured_s, timing_error_s: 0.05 }))
     }
 }

@@ -17,7 +17,6 @@ const PATCH_PX: f64 = 90.0;
 
 pub struct World {
     land: RgbImage,
-    rng: fastrand::Rng,
 }
 
 fn metres_a_pixel() -> f64 {
@@ -54,11 +53,11 @@ impl World {
         {
             paste(&scene, person.centre().into(), &mut land, pixel_of(spot_m));
         }
-        Ok(World { land, rng })
+        Ok(World { land })
     }
 
-    /// Straight down, with north up and a sensor's noise.
-    pub fn picture(&mut self, spot_m: DVec2) -> RgbImage {
+    /// The view is straight down, with north up and a sensor's noise.
+    pub fn picture(&self, spot_m: DVec2, noise_seed: u64) -> RgbImage {
         let ([width, height], middle) = (FRAME_PX, whole(pixel_of(spot_m).round()));
         let mut picture = imageops::crop_imm(
             &self.land,
@@ -68,7 +67,8 @@ impl World {
             height,
         )
         .to_image();
-        picture.iter_mut().for_each(|level| *level = level.saturating_add(self.rng.u8(..3)));
+        let mut rng = fastrand::Rng::with_seed(noise_seed);
+        picture.iter_mut().for_each(|level| *level = level.saturating_add(rng.u8(..3)));
         picture
     }
 }

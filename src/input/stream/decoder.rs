@@ -41,7 +41,9 @@ impl Decoder {
                     return;
                 }
             }
-            source.log().first_error.map(|error| decoded.send(Err(anyhow!(error))));
+            if let Some(error) = source.log().first_error {
+                _ = decoded.send(Err(anyhow!(error)));
+            }
         });
         Ok(Decoder { process, frames })
     }

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -35,6 +36,18 @@ def measure(*command: str | Path) -> Cost:
 def scan(footage: Path, *options: str) -> Cost:
     with tempfile.TemporaryDirectory() as out:
         return measure(SARSPOT, "scan", footage, "--out", out, *options)
+
+
+def scan_log(footage: Path, *options: str) -> str:
+    """Gives what a scan says of each frame's work."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(SARSPOT), "scan", str(footage), "--out", out, "--verbose", *options]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+
+def multiply_adds_in(log: str) -> list[int]:
+    """Gives one count for each searched frame."""
+    return [int(count) for count in re.findall(r"multiply_adds: (\d+)", log)]
 
 
 def kernels_like(fastest: str) -> list[str]:

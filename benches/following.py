@@ -7,14 +7,13 @@ import argparse
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from common import SARSPOT, measure
+from common import SARSPOT, measure, multiply_adds_in, scan_log
 
 SPEED_PX_S, CLIP_S, FPS = 10 / 0.025, 4.5, 30
-SEARCH = ["--effort=quick", "--threads=1", "--verbose"]
+SEARCH = ["--effort=quick", "--threads=1"]
 UNITS_S = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 
 
@@ -25,29 +24,23 @@ def write_video(photo: Path, video: Path) -> None:
     measure("ffmpeg", "-nostdin", "-i", photo, "-vf", f"{still},{view}", *codec, video)
 
 
-def cost_a_frame(log: Iterable[str]) -> tuple[float, float]:
+def cost_a_frame(log: str) -> tuple[float, float]:
     """Gives the multiply-adds and the seconds, with those of following the ground."""
-    text = "".join(log)
-    counts = [int(count) for count in re.findall(r"multiply_adds: (\d+)", text)]
-    stages = re.findall(r"(?:first_pass: |second_look: |following=)([\d.]+)(\w+)", text)
+    counts = multiply_adds_in(log)
+    stages = re.findall(r"(?:first_pass: |second_look: |following=)([\d.]+)(\w+)", log)
     spent_s = sum(float(number) * UNITS_S[unit] for number, unit in stages)
     return sum(counts) / len(counts), spent_s / len(counts)
 
 
-def afresh(video: Path, out: Path) -> tuple[float, float]:
-    command = [str(SARSPOT), "scan", str(video), "--out", str(out), *SEARCH]
-    return cost_a_frame(subprocess.run(command, capture_output=True, text=True).stderr)
-
-
 def live(video: Path, out: Path, fps: int) -> tuple[float, float]:
     flags = f"--source {video} --out {out} --listen 127.0.0.1:0 --fps {fps} --no-recording"
-    command = [str(SARSPOT), "watch", *flags.split(), *SEARCH]
+    command = [str(SARSPOT), "watch", *flags.split(), *SEARCH, "--verbose"]
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as watch:
         try:
             lines = (line for line in watch.stderr or [] if re.search("following=|work=", line))
-            return cost_a_frame(islice(lines, 2 * int(fps * (CLIP_S - 1))))
+            return cost_a_frame("".join(islice(lines, 2 * int(fps * (CLIP_S - 1)))))
         finally:
             watch.terminate()
 
@@ -62,7 +55,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             write_video(photo, video := Path(scratch, "flight.mp4"))
             followed = [live(video, Path(scratch, str(fps)), fps) for fps in args.fps]
-            costs.append([afresh(video, Path(scratch, "afresh")), *followed])
+            costs.append([cost_a_frame(scan_log(video, *SEARCH)), *followed])
     (fresh_count, fresh_s), *others = (
         [sum(figures) / len(costs) for figures in zip(*way, strict=True)]
         for way in zip(*costs, strict=True)

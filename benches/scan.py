@@ -3,13 +3,12 @@
 import argparse
 import json
 import os
-import re
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from common import SARSPOT, fill, jpegs_in, kernels_like, measure, scan
+from common import SARSPOT, fill, jpegs_in, kernels_like, measure, multiply_adds_in, scan, scan_log
 
 QUICK = "--effort=quick"
 ROUNDS = 5
@@ -18,10 +17,7 @@ MOST_PHOTOS = 32
 
 
 def billions_a_photo(card: Path, effort: str) -> float:
-    with tempfile.TemporaryDirectory() as out:
-        command = [str(SARSPOT), "scan", str(card), f"--effort={effort}", "--out", out, "--verbose"]
-        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    counts = [int(count) for count in re.findall(r"multiply_adds: (\d+)", log)]
+    counts = multiply_adds_in(scan_log(card, f"--effort={effort}"))
     return sum(counts) / len(counts) / 1e9
 
 
